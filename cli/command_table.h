@@ -1,0 +1,38 @@
+// Each command's flags, help and function.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cli/invocation.h"
+
+namespace podsim {
+
+enum class FlagUse : std::uint8_t {
+  setting,   // sets the key of the same name
+  override,  // KEY=VALUE, for any key of a system
+  option,    // goes to Invocation::options
+};
+
+struct Flag {
+  std::string_view names;  // as CLI11 takes them, with the long one last
+  std::string_view value;  // what the help calls it; empty if the flag takes none
+  std::string_view help;
+  FlagUse use = FlagUse::setting;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view operand;  // what the help calls it; empty if there is none
+  std::string_view operand_help;
+  std::vector<Flag> flags;
+  std::string_view examples;
+  int (*run)(const Invocation&);  // returns the exit status
+};
+
+std::span<const Command> commands();
+
+}  // namespace podsim

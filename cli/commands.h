@@ -1,0 +1,14 @@
+// Each returns the exit status.
+#pragma once
+
+#include "cli/invocation.h"
+
+namespace podsim {
+
+int run_command(const Invocation& invocation);
+int scale_command(const Invocation& invocation);
+int topology_command(const Invocation& invocation);
+int systems_command(const Invocation& invocation);
+int show_command(const Invocation& invocation);
+
+}  // namespace podsim

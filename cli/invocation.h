@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/settings.h"
+
+namespace podsim {
+
+/// A command line, taken apart.
+struct Invocation {
+  std::string command;
+  std::optional<std::string> operand;  // the file or name after the command
+  Settings settings;                   // from flags that a study file could also hold, and from --set
+
+  /// The other flags, by name without dashes.
+  std::map<std::string, std::string, std::less<>> options;
+
+  std::optional<std::string> option(std::string_view name) const {
+    const auto found = options.find(name);
+    return found == options.end() ? std::nullopt : std::optional(found->second);
+  }
+};
+
+}  // namespace podsim

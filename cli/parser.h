@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/invocation.h"
+
+namespace podsim {
+
+/// Returns nothing if it has printed the help or the version. Throws an InputError for a bad command line.
+std::optional<Invocation> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace podsim

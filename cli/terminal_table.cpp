@@ -1,0 +1,156 @@
+#include "cli/terminal_table.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/names.h"
+#include "core/units.h"
+#include "study/results.h"
+
+namespace podsim {
+namespace {
+
+struct Shown {
+  std::string title;
+  std::string unit;
+  bool on_the_right;
+  std::vector<std::string> cells;
+};
+
+std::string decimals(double number, int places) { return fmt::format("{:.{}f}", number, places); }
+
+std::string readable(const Column& column, const Cell& cell) {
+  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
+  const std::string text = printable(to_text(cell));
+  const double number = to_number(cell);
+  if (text.empty()) return "-";
+  if (!(number >= 0 && number < 1e18)) return text;
+  if (column.unit == "s") return format_seconds(number);
+  if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
+  if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
+  if (column.name == "scaling_efficiency") return decimals(100 * number, 1) + "%";
+  return column.name == "mean_hops" ? decimals(number, 3) : text;
+}
+
+Shown show(const Column& column) {
+  Shown shown{printable(column.name), column.unit == "GB/s" ? "(GB/s)" : "", !column.unit.empty(), {}};
+  for (const std::string_view suffix : {"_s", "_bytes", "_GBps"}) {
+    if (shown.title.ends_with(suffix)) shown.title.resize(shown.title.size() - suffix.size());
+  }
+  if (shown.title == "scaling_efficiency") shown.title = "efficiency";
+  for (const Cell& cell : column.cells) shown.cells.push_back(readable(column, cell));
+  return shown;
+}
+
+bool is_constant(const Shown& shown) {
+  return std::ranges::adjacent_find(shown.cells, std::not_equal_to()) == shown.cells.end();
+}
+
+bool says_nothing(const Shown& shown) {
+  return is_constant(shown) && (shown.cells[0] == "-" || shown.cells[0] == "no" || shown.cells[0] == status_ok);
+}
+
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](char letter) { return (static_cast<unsigned char>(letter) & 0xc0U) != 0x80; });
+}
+
+void write_grid(std::ostream& out, const std::vector<Shown>& columns) {
+  std::vector<std::size_t> widths;
+  for (const Shown& column : columns) {
+    std::size_t& width = widths.emplace_back(std::max(width_of(column.title), column.unit.size()));
+    for (const std::string& cell : column.cells) width = std::max(width, width_of(cell));
+  }
+  const auto write_line = [&](const auto& text_of) {
+    std::string line;
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      const std::string& text = std::invoke(text_of, columns[index]);
+      const std::string padding(widths[index] - width_of(text), ' ');
+      line += columns[index].on_the_right ? padding + text : text + padding;
+      line += "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    if (!line.empty()) out << line << '\n';
+  };
+  write_line(&Shown::title);
+  write_line(&Shown::unit);
+  for (std::size_t row = 0; !columns.empty() && row < columns[0].cells.size(); ++row) {
+    write_line([row](const Shown& column) { return column.cells[row]; });
+  }
+}
+
+/// A column that says what ran, and how it reads in the heading.
+struct Input {
+  std::string_view name;
+  std::string_view phrase;
+};
+
+constexpr std::array inputs{Input{"system", "{}"},     Input{"ranks", "{} ranks"},         Input{"shape", "{}"},
+                            Input{"twist", "twisted"}, Input{"collective", "{}"},          Input{"engine", "{} engine"},
+                            Input{"seed", "seed {}"},  Input{"compute_s", "{} of compute"}};
+
+constexpr std::array always_shown{"size_bytes", "algorithm", "time_s",    "algbw_GBps",
+                                  "busbw_GBps", "bound_s",   "bottleneck"};
+
+/// Returns whether there were any.
+bool mark_approximate_times(const Table& results, std::vector<Shown>& columns) {
+  const Column* approximate = results.find("approximate");
+  const auto time = std::ranges::find(columns, "time", &Shown::title);
+  bool any = false;
+  for (std::size_t row = 0; approximate != nullptr && row < results.rows(); ++row) {
+    if (to_number(approximate->cells[row]) != 1) continue;
+    time->cells[row].insert(0, 1, '~');
+    any = true;
+  }
+  return any;
+}
+
+void write_results(std::ostream& out, const Table& results) {
+  std::vector<std::string> heading;
+  std::vector<Shown> columns;
+  for (const Input& input : inputs) {
+    const Column* column = results.find(input.name);
+    if (column == nullptr) continue;
+    Shown shown = show(*column);
+    if (!is_constant(shown)) {
+      columns.push_back(std::move(shown));
+    } else if (!says_nothing(shown) && shown.cells[0] != "0") {
+      heading.push_back(fmt::format(fmt::runtime(input.phrase), shown.cells[0]));
+    }
+  }
+  for (const Column& column : results.columns()) {
+    if (column.name.find('.') != std::string::npos) columns.push_back(show(column));
+  }
+  for (const char* name : always_shown) {
+    if (const Column* column = results.find(name)) columns.push_back(show(*column));
+  }
+  for (const char* name : {"scaling_efficiency", "status"}) {
+    if (const Column* column = results.find(name); column != nullptr && !says_nothing(show(*column))) {
+      columns.push_back(show(*column));
+    }
+  }
+  const bool approximate = mark_approximate_times(results, columns);
+  if (!heading.empty()) out << fmt::format("# {}\n", fmt::join(heading, ", "));
+  write_grid(out, columns);
+  if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
+}
+
+}  // namespace
+
+void write_terminal_table(std::ostream& out, const Table& table) {
+  if (table.rows() == 0) return;
+  if (table.find("time_s") != nullptr) {
+    write_results(out, table);
+    return;
+  }
+  std::vector<Shown> columns;
+  for (const Column& column : table.columns()) columns.push_back(show(column));
+  std::erase_if(columns, says_nothing);
+  write_grid(out, columns);
+}
+
+}  // namespace podsim

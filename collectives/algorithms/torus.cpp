@@ -1,0 +1,23 @@
+// All-reduce on one torus: reduce-scatter along each axis in turn, then all-gather back (see torus_phases.h).
+#include "collectives/algorithms.h"
+#include "collectives/torus_phases.h"
+
+namespace podsim {
+namespace {
+
+Program build(const Request& request) {
+  Program program;
+  add_torus_channels(request, 1, [](std::uint32_t, const std::vector<StageId>& after) { return after; }, program);
+  return program;
+}
+
+std::string_view obstacle(const Blueprint& blueprint) {
+  if (!blueprint.torus) return "this system is not a torus";
+  return blueprint.domains() > 1 ? "these ranks span several tori" : "";
+}
+
+}  // namespace
+
+Algorithm torus_all_reduce() { return {"torus", Collective::all_reduce, build, obstacle}; }
+
+}  // namespace podsim

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "topology/blueprint.h"
+#include "topology/link.h"
+
+namespace podsim {
+
+/// Directed cycles through the chips of one domain, numbered from 0, that together load its links evenly.
+struct DomainCycles {
+  std::uint32_t count = 1;
+  std::function<std::vector<Chip>(std::uint32_t index)> cycle;
+};
+
+DomainCycles domain_cycles(const Blueprint& blueprint, std::uint32_t chips);
+
+}  // namespace podsim

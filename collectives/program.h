@@ -1,0 +1,96 @@
+// What the engines run: a small dependency graph of stages.
+//
+// A stage is a number of equal teams of chips that all send equal messages in one pattern. Its members and its cargo
+// are functions, so a program takes the same memory for 8 ranks as for a million. Engines read who sends how much; only
+// the verifier reads what the bytes are.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "core/units.h"
+#include "topology/link.h"
+
+namespace podsim {
+
+using StageId = std::uint32_t;
+
+/// A part of every rank's buffer that is handled apart from the rest, in equal chunks.
+struct Part {
+  Bytes bytes;
+  std::uint64_t chunks = 1;
+
+  Bytes size_of(std::uint64_t count) const { return {ceil_share(bytes.count, count, chunks)}; }
+};
+
+struct Send {
+  std::uint32_t team = 0;
+  std::uint32_t round = 0;
+  std::uint32_t from_position = 0;
+  std::uint32_t to_position = 0;
+  Chip from = 0;
+};
+
+struct Cargo {
+  std::uint32_t part = 0;  // the same for all of a team's sends
+  bool reduce = false;     // combined with what the receiver has, rather than replacing it
+  std::vector<std::uint64_t> chunks;
+};
+
+enum class Pattern : std::uint8_t {
+  ring,      // each member sends to the next; its round k waits for its receive of round k - 1
+  exchange,  // each member sends to every other, in one round
+};
+
+struct Stage {
+  Pattern pattern = Pattern::ring;
+  std::uint32_t teams = 1;
+  std::uint32_t team_size = 2;
+  std::uint32_t rounds = 1;
+  Bytes message;
+  std::vector<StageId> after;  // earlier stages that a chip must finish before it starts this one
+
+  std::function<std::vector<Chip>(std::uint32_t team)> members;
+  std::function<Cargo(const Send&)> cargo;
+
+  /// The position at an offset from another, for an exchange. If empty, their sum modulo the team size.
+  std::function<std::uint32_t(std::uint32_t position, std::uint32_t offset)> peer;
+
+  /// Every chip of one torus sends to the same displacements, and chip 0 leads team 0.
+  bool same_from_every_chip = false;
+
+  /// Only the first member is simulated, and it receives what it sends.
+  bool folded = false;
+
+  std::uint32_t simulated_members() const { return folded ? 1 : team_size; }
+};
+
+struct Program {
+  std::vector<Stage> stages;
+  std::vector<Part> parts;
+  Time launch_latency;  // before the first stages
+  Time step_latency;    // between what a send waits for and the send
+
+  StageId add(Stage stage) {
+    stages.push_back(std::move(stage));
+    return static_cast<StageId>(stages.size() - 1);
+  }
+
+  std::uint32_t add(Part part) {
+    parts.push_back(part);
+    return static_cast<std::uint32_t>(parts.size() - 1);
+  }
+
+  /// By stage, the stages that wait for it.
+  std::vector<std::vector<StageId>> successors() const {
+    std::vector<std::vector<StageId>> waiting(stages.size());
+    for (StageId stage = 0; stage < stages.size(); ++stage) {
+      for (const StageId earlier : stages[stage].after) waiting[earlier].push_back(stage);
+    }
+    return waiting;
+  }
+};
+
+}  // namespace podsim

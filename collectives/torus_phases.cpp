@@ -1,0 +1,151 @@
+#include "collectives/torus_phases.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+
+#include "collectives/phases.h"
+
+namespace podsim {
+namespace {
+
+struct Channel {
+  std::vector<int> axes;  // in the order that it reduces them
+  bool down = false;
+  std::uint32_t part = 0;
+  std::uint64_t block_chunks = 1;
+};
+
+/// The rings that steps along one axis close.
+struct AxisRings {
+  std::vector<Chip> starts;
+  std::uint32_t length = 0;
+};
+
+std::shared_ptr<const AxisRings> find_rings(const Lattice& torus, int axis) {
+  auto rings = std::make_shared<AxisRings>();
+  std::vector<bool> seen(torus.chips());
+  for (Chip start = 0; start < torus.chips(); ++start) {
+    if (!seen[start]) rings->starts.push_back(start);
+    for (Chip chip = start; !seen[chip]; chip = torus.step(chip, direction_of(axis, false))) seen[chip] = true;
+  }
+  rings->length = torus.chips() / static_cast<std::uint32_t>(rings->starts.size());
+  return rings;
+}
+
+std::vector<int> starting_with(std::vector<int> axes, std::size_t first) {
+  std::ranges::rotate(axes, axes.begin() + static_cast<std::ptrdiff_t>(first));
+  return axes;
+}
+
+/// How to share the buffer among the starting axes. A channel is held up by the sum of its own stages or by the load on
+/// its first axis, whichever is longer, and the shares are moved until all are held up equally.
+std::vector<double> channel_shares(const Lattice& torus, const std::vector<double>& axis_rates) {
+  const std::vector<int> axes = torus.linked_axes();
+  std::vector<std::array<double, max_axes>> cost(axes.size());  // by channel and axis, for the whole buffer
+  for (std::size_t channel = 0; channel < axes.size(); ++channel) {
+    double left = 1;
+    for (const int axis : starting_with(axes, channel)) {
+      const double rate = (axis < std::ssize(axis_rates) ? axis_rates[axis] : 1) * (torus.wraps(axis) ? 2 : 1);
+      cost[channel].at(axis) = left * (1 - 1.0 / torus.side(axis)) / rate;
+      left /= torus.side(axis);
+    }
+  }
+  std::vector<double> shares(axes.size(), 1);
+  for (int iteration = 0; iteration < 64; ++iteration) {
+    const std::vector<double> before = shares;
+    for (std::size_t channel = 0; channel < axes.size(); ++channel) {
+      double on_first_axis = 0;
+      for (std::size_t other = 0; other < axes.size(); ++other)
+        on_first_axis += before[other] * cost[other].at(axes[channel]);
+      const double own = before[channel] * std::accumulate(cost[channel].begin(), cost[channel].end(), 0.0);
+      shares[channel] /= std::sqrt(std::max(own, on_first_axis));
+    }
+    const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+    for (double& share : shares) share /= total;
+  }
+  return shares;
+}
+
+/// The blocks of the owners `along` steps away on the axis of `step`, and any number of steps on each later axis.
+Cargo slab(const Lattice& torus, const Channel& channel, std::size_t step, Chip from, std::uint32_t along,
+           bool reduce) {
+  // A sum travels towards its owner, and a result away from it.
+  const int sign = reduce != channel.down ? 1 : -1;
+  std::uint32_t owners = 1;
+  for (std::size_t later = step + 1; later < channel.axes.size(); ++later) owners *= torus.side(channel.axes[later]);
+
+  Cargo cargo{channel.part, reduce};
+  for (std::uint32_t index = 0; index < owners; ++index) {
+    Offset offset{};
+    offset[channel.axes[step]] = sign * static_cast<int>(along);
+    std::uint32_t rest = index;
+    for (std::size_t later = step + 1; later < channel.axes.size(); ++later) {
+      const int axis = channel.axes[later];
+      offset[axis] = sign * static_cast<int>(rest % torus.side(axis));
+      rest /= torus.side(axis);
+    }
+    append_chunks(cargo, torus.shift(from % torus.chips(), offset) * channel.block_chunks, channel.block_chunks);
+  }
+  return cargo;
+}
+
+Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& channel, std::size_t step,
+                 const std::shared_ptr<const AxisRings>& rings, bool reduce) {
+  const int axis = channel.axes[step];
+  const auto per_domain = static_cast<std::uint32_t>(rings->starts.size());
+  Stage stage{.teams = domains * per_domain, .team_size = rings->length, .rounds = torus.side(axis) - 1};
+  stage.members = [=, direction = direction_of(axis, channel.down)](std::uint32_t team) {
+    std::vector<Chip> members(rings->length);
+    Chip local = rings->starts[team % per_domain];
+    for (Chip& member : members) {
+      member = team / per_domain * torus.chips() + local;
+      local = torus.step(local, direction);
+    }
+    return members;
+  };
+  stage.cargo = [=, rounds = stage.rounds](const Send& send) {
+    return slab(torus, channel, step, send.from, reduce ? rounds - send.round : send.round, reduce);
+  };
+  stage.same_from_every_chip = domains == 1;
+  return stage;
+}
+
+}  // namespace
+
+void add_torus_channels(const Request& request, std::uint64_t block_chunks, const Interlude& interlude,
+                        Program& program) {
+  const Lattice& torus = request.blueprint.torus.value();
+  const std::vector<int> axes = torus.linked_axes();
+  const std::vector<double> shares = channel_shares(torus, request.blueprint.hardware.scale_up.value().axis_rates);
+  std::array<std::shared_ptr<const AxisRings>, max_axes> rings;
+  for (const int axis : axes) rings.at(axis) = find_rings(torus, axis);
+
+  // Cutting at running totals makes the parts add up to the buffer exactly.
+  double share_so_far = 0;
+  std::uint64_t bytes_so_far = 0;
+  for (std::size_t index = 0; index < 2 * axes.size(); ++index) {
+    share_so_far += shares[index / 2] / 2;
+    const auto cut = static_cast<std::uint64_t>(std::llround(share_so_far * request.size.real()));
+    const std::uint64_t end = index + 1 == 2 * axes.size() ? request.size.count : std::min(cut, request.size.count);
+    const Part part{{end - std::exchange(bytes_so_far, end)}, torus.chips() * block_chunks};
+    if (part.bytes.count == 0) continue;
+
+    const Channel channel{starting_with(axes, index / 2), index % 2 == 1, program.add(part), block_chunks};
+    std::vector<StageId> last;
+    const auto add_step = [&](std::size_t step, bool reduce) {
+      Stage stage = axis_stage(torus, request.blueprint.domains(), channel, step, rings.at(channel.axes[step]), reduce);
+      std::uint64_t chunks = part.chunks;
+      for (std::size_t done = 0; done <= step; ++done) chunks /= torus.side(channel.axes[done]);
+      stage.message = part.size_of(chunks);
+      stage.after = last;
+      last = {program.add(std::move(stage))};
+    };
+    for (std::size_t step = 0; step < axes.size(); ++step) add_step(step, true);
+    last = interlude(channel.part, last);
+    for (std::size_t step = axes.size(); step-- > 0;) add_step(step, false);
+  }
+}
+
+}  // namespace podsim

@@ -1,0 +1,171 @@
+#include "collectives/verifier.h"
+
+#include <algorithm>
+#include <bitset>
+#include <limits>
+
+#include "core/error.h"
+
+namespace podsim {
+namespace {
+
+using Contributors = std::bitset<most_verified_ranks>;
+
+struct Team {
+  StageId stage = std::numeric_limits<StageId>::max();
+  std::uint32_t index = 0;
+
+  bool operator==(const Team&) const = default;
+};
+
+struct Cell {
+  Contributors contributors;
+  Team writer;
+};
+
+struct Delivery {
+  Chip to;
+  std::uint64_t chunk;
+  bool reduce;
+  Contributors contributors;
+};
+
+/// Whether, for each pair of stages, the second comes before the first through dependencies.
+std::vector<std::vector<bool>> ancestors_of(const Program& program) {
+  std::vector<std::vector<bool>> ancestors(program.stages.size(), std::vector<bool>(program.stages.size()));
+  for (StageId stage = 0; stage < program.stages.size(); ++stage) {
+    for (const StageId parent : program.stages[stage].after) {
+      if (parent >= stage) throw RunError("stage {} waits for stage {}, which is not earlier", stage, parent);
+      for (StageId other = 0; other <= parent; ++other) {
+        if (other == parent || ancestors[parent][other]) ancestors[stage][other] = true;
+      }
+    }
+  }
+  return ancestors;
+}
+
+/// Runs the teams that work on one part. Throws a RunError at a flaw.
+class PartRun {
+ public:
+  PartRun(const Program& program, Collective collective, std::uint32_t ranks, std::uint32_t part)
+      : program_(program),
+        collective_(collective),
+        ranks_(ranks),
+        part_id_(part),
+        part_(program.parts[part]),
+        ancestors_(ancestors_of(program)),
+        cells_(ranks * part_.chunks) {
+    for (std::size_t index = 0; index < cells_.size(); ++index) cells_[index].contributors.set(index / part_.chunks);
+  }
+
+  void run(Team team) {
+    const Stage& stage = program_.stages[team.stage];
+    const std::vector<Chip> members = stage.members(team.index);
+    if (members.size() != stage.team_size || std::ranges::max(members) >= ranks_) {
+      throw RunError("team {} of stage {} has the wrong members", team.index, team.stage);
+    }
+    const std::uint32_t peers = stage.pattern == Pattern::ring ? 1 : stage.team_size - 1;
+    for (std::uint32_t round = 0; round < stage.rounds; ++round) {
+      deliveries_.clear();
+      for (std::uint32_t from = 0; from < stage.team_size; ++from) {
+        for (std::uint32_t offset = 1; offset <= peers; ++offset) {
+          const std::uint32_t to = stage.peer ? stage.peer(from, offset) : (from + offset) % stage.team_size;
+          post(team, {team.index, round, from, to, members[from]}, members.at(to));
+        }
+      }
+      for (const Delivery& delivery : deliveries_) deliver(team, delivery);
+    }
+  }
+
+  void check_result() const {
+    for (Chip rank = 0; rank < ranks_; ++rank) {
+      for (std::uint64_t chunk = 0; chunk < part_.chunks; ++chunk) {
+        const bool wanted = collective_ == Collective::all_reduce || chunk * ranks_ / part_.chunks == rank;
+        const std::size_t count = cells_[rank * part_.chunks + chunk].contributors.count();
+        if (wanted && count != ranks_) {
+          throw RunError("rank {} ends with {} of {} contributions to chunk {} of part {}", rank, count, ranks_, chunk,
+                         part_id_);
+        }
+      }
+    }
+  }
+
+ private:
+  Cell& touch(Team team, Chip rank, std::uint64_t chunk) {
+    if (chunk >= part_.chunks) throw RunError("stage {} names chunk {} of {}", team.stage, chunk, part_.chunks);
+    Cell& cell = cells_[rank * part_.chunks + chunk];
+    if (cell.writer != Team{} && cell.writer != team && !ancestors_[team.stage][cell.writer.stage]) {
+      throw RunError("stage {} uses chunk {} at rank {} without waiting for stage {}", team.stage, chunk, rank,
+                     cell.writer.stage);
+    }
+    return cell;
+  }
+
+  void post(Team team, const Send& send, Chip to) {
+    const Stage& stage = program_.stages[team.stage];
+    const Cargo cargo = stage.cargo(send);
+    if (cargo.part != part_id_) throw RunError("team {} of stage {} changes part", team.index, team.stage);
+    std::uint64_t pieces = 0;
+    for (const std::uint64_t chunk : cargo.chunks) {
+      const Contributors& contributors = touch(team, send.from, chunk).contributors;
+      pieces += collective_ == Collective::all_to_all ? contributors.count() : 1;
+      deliveries_.push_back({to, chunk, cargo.reduce, contributors});
+    }
+    if (stage.message < part_.size_of(pieces)) {
+      throw RunError("stage {} sends {} bytes for a cargo of {}", team.stage, stage.message.count,
+                     part_.size_of(pieces).count);
+    }
+  }
+
+  void deliver(Team team, const Delivery& delivery) {
+    Cell& cell = touch(team, delivery.to, delivery.chunk);
+    if (delivery.reduce && (cell.contributors & delivery.contributors).any()) {
+      throw RunError("stage {} adds a contribution twice to chunk {} at rank {}", team.stage, delivery.chunk,
+                     delivery.to);
+    }
+    cell = {delivery.reduce ? cell.contributors | delivery.contributors : delivery.contributors, team};
+  }
+
+  const Program& program_;
+  Collective collective_;
+  std::uint32_t ranks_;
+  std::uint32_t part_id_;
+  Part part_;
+  std::vector<std::vector<bool>> ancestors_;
+  std::vector<Cell> cells_;  // by rank, then chunk
+  std::vector<Delivery> deliveries_;
+};
+
+void verify(const Program& program, Collective collective, std::uint32_t ranks, Bytes size) {
+  std::uint64_t covered = 0;
+  for (const Part& part : program.parts) covered += part.bytes.count;
+  if (ranks > 1 && covered < size.count) throw RunError("the parts cover {} of {} bytes", covered, size.count);
+
+  std::vector<std::vector<Team>> teams_by_part(program.parts.size());
+  for (StageId id = 0; id < program.stages.size(); ++id) {
+    const Stage& stage = program.stages[id];
+    for (std::uint32_t team = 0; team < stage.teams; ++team) {
+      teams_by_part.at(stage.cargo({team, 0, 0, 1, stage.members(team).front()}).part).push_back({id, team});
+    }
+  }
+  for (std::uint32_t part = 0; part < program.parts.size(); ++part) {
+    PartRun run(program, collective, ranks, part);
+    for (const Team team : teams_by_part[part]) run.run(team);
+    run.check_result();
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> find_flaw(const Program& program, Collective collective, std::uint32_t ranks, Bytes size) {
+  if (ranks > most_verified_ranks)
+    throw InputError("the verifier takes up to {} ranks, not {}", most_verified_ranks, ranks);
+  try {
+    verify(program, collective, ranks, size);
+  } catch (const RunError& flaw) {
+    return flaw.what();
+  }
+  return std::nullopt;
+}
+
+}  // namespace podsim

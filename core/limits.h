@@ -1,0 +1,17 @@
+// Past these podsim refuses. docs/usage.md lists them for users.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace podsim::limits {
+
+inline constexpr std::uint32_t ranks = 1U << 21;
+inline constexpr std::uint64_t buffer_bytes = 1ULL << 50;
+inline constexpr std::uint64_t cables = 1ULL << 25;
+inline constexpr std::size_t rows = 1'000'000;
+inline constexpr std::size_t file_bytes = 16U << 20;
+inline constexpr int nesting = 64;
+inline constexpr double simulated_seconds = 100 * 86'400.0;  // 64-bit picoseconds end at 106 days
+
+}  // namespace podsim::limits

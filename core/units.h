@@ -1,0 +1,44 @@
+// Times, sizes and rates as distinct types, and how they read in messages and tables.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace podsim {
+
+struct Time {
+  std::int64_t picoseconds = 0;
+
+  constexpr double seconds() const { return static_cast<double>(picoseconds) / 1e12; }
+  constexpr Time operator+(Time other) const { return {picoseconds + other.picoseconds}; }
+  constexpr Time operator*(std::int64_t times) const { return {picoseconds * times}; }
+  auto operator<=>(const Time&) const = default;
+};
+
+struct Bytes {
+  std::uint64_t count = 0;
+
+  constexpr double real() const { return static_cast<double>(count); }
+  auto operator<=>(const Bytes&) const = default;
+};
+
+struct Bandwidth {
+  double bytes_per_second = 0;
+
+  constexpr double gigabytes_per_second() const { return bytes_per_second / 1e9; }
+  constexpr double seconds_for(Bytes bytes) const { return bytes.real() / bytes_per_second; }
+  constexpr Bandwidth operator*(double factor) const { return {bytes_per_second * factor}; }
+  auto operator<=>(const Bandwidth&) const = default;
+};
+
+/// Exact, in the largest binary or decimal unit that divides it: "1 GiB", "100 MB", "1000003 B".
+std::string format_bytes(Bytes bytes);
+
+/// Four significant digits: "3.514 ms".
+std::string format_seconds(double seconds);
+
+/// With thousands separators: "9,216".
+std::string format_count(std::uint64_t count);
+
+}  // namespace podsim

@@ -1,0 +1,7 @@
+#include "core/version.h"
+
+namespace podsim {
+
+std::string_view version() { return PODSIM_VERSION; }
+
+}  // namespace podsim

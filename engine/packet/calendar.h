@@ -1,0 +1,77 @@
+// One partition's future events, filed by window.
+//
+// A window is no longer than any link's latency, so within it no node can affect another. Events are therefore sorted
+// only among those of one node, and each node's state is used in one go while it is in cache.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "engine/packet/event.h"
+
+namespace podsim {
+
+using Window = std::int64_t;
+inline constexpr Window no_window = std::numeric_limits<Window>::max();
+
+/// An event of the open window. `order` is its time since the window began, above its key.
+struct Due {
+  std::uint64_t order;
+  const Packet* packet;
+};
+
+class Calendar {
+ public:
+  static constexpr Picoseconds longest_window = Picoseconds{1} << 31;
+
+  Calendar(Picoseconds window_length, std::uint32_t nodes) : window_length_(window_length), places_(nodes) {}
+
+  Window window_of(Picoseconds time) const { return time / window_length_; }
+  Window next_window() const { return buckets_.empty() ? no_window : buckets_.begin()->first; }
+
+  void add(const Event& event) {
+    const Window window = window_of(event.time);
+    Shortcut& shortcut = shortcuts_[window % shortcuts_.size()];
+    if (shortcut.window != window) shortcut = {window, &bucket(window)};
+    shortcut.events->push_back(event);
+  }
+
+  /// Calls `visit(node, events)` for each node with events in the window, with those in order.
+  template <typename Visit>
+  void drain(Window window, const Visit& visit) {
+    if (next_window() != window) return;
+    open(window);
+    std::uint32_t first = 0;
+    for (const Node node : nodes_) {
+      const std::uint32_t end = std::exchange(places_[node], 0);
+      visit(node, sorted(first, end));
+      first = end;
+    }
+  }
+
+ private:
+  struct Shortcut {
+    Window window = no_window;
+    std::vector<Event>* events = nullptr;
+  };
+
+  std::vector<Event>& bucket(Window window);
+  void open(Window window);
+  std::span<const Due> sorted(std::uint32_t first, std::uint32_t end);
+
+  Picoseconds window_length_;
+  std::map<Window, std::vector<Event>> buckets_;
+  std::array<Shortcut, 64> shortcuts_;
+  std::vector<std::vector<Event>> spare_;
+
+  std::vector<Event> open_;
+  std::vector<Node> nodes_;            // with events in the open window
+  std::vector<std::uint32_t> places_;  // by node: where its events end in due_
+  std::vector<Due> due_;
+};
+
+}  // namespace podsim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "topology/network.h"
+
+namespace podsim {
+
+using Picoseconds = std::int64_t;
+
+/// One chip's place in one team of one stage.
+using SeatId = std::uint32_t;
+
+struct Packet {
+  Route route = 0;
+  SeatId receiver = 0;
+  std::uint32_t round = 0;
+  std::uint32_t bytes = 0;  // payload
+};
+
+/// Events at one node and time are handled in this order, and then by subject.
+enum class EventType : std::uint8_t {
+  credit,   // a buffer at the far end of the link has come free
+  arrival,  // a packet has come in against the link
+  release,  // the seat may send another round
+  wake,     // the link has finished sending
+};
+
+/// The subject is one of the node's own links or seats. Their ids rise in port and stage order at every chip alike, so
+/// ties break the same way in a folded run.
+struct Event {
+  static constexpr int subject_bits = 30;
+
+  Picoseconds time = 0;
+  Node node = 0;
+  std::uint32_t key = 0;
+  Packet packet;
+
+  static std::uint32_t key_of(EventType type, std::uint32_t subject) {
+    return static_cast<std::uint32_t>(type) << subject_bits | subject;
+  }
+  static EventType type_of(std::uint32_t key) { return static_cast<EventType>(key >> subject_bits); }
+  static std::uint32_t subject_of(std::uint32_t key) { return key % (1U << subject_bits); }
+};
+
+}  // namespace podsim

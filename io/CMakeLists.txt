@@ -1,0 +1,25 @@
+# The presets are compiled in, so the executable needs no files beside it.
+file(GLOB preset_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/systems/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset_files})
+set(PRESET_ENTRIES "")
+foreach(path IN LISTS preset_files)
+  cmake_path(GET path STEM name)
+  file(READ ${path} text)
+  string(APPEND PRESET_ENTRIES "      Preset{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+configure_file(presets.cpp.in presets.cpp @ONLY)
+
+add_library(podsim_io STATIC
+  ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
+  graph_export.cpp
+  hdf5.cpp
+  output_file.cpp
+  results_reader.cpp
+  results_writer.cpp
+  study_loader.cpp
+  table_formats.cpp
+  text_file.cpp
+  toml.cpp)
+target_link_libraries(podsim_io
+  PUBLIC podsim_study HDF5::HDF5
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

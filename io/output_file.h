@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+namespace podsim {
+
+/// A file that appears whole or not at all. It is written under a draft name beside its place, and renamed at the end.
+class OutputFile {
+ public:
+  /// Creates the draft, so that a path that cannot be written is an InputError before any work is done.
+  OutputFile(const std::filesystem::path& path, bool replace);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& draft() const { return draft_; }
+
+  void commit();
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path target_;  // with symbolic links followed
+  std::filesystem::path draft_;
+  bool replace_;
+  bool keep_draft_ = false;
+};
+
+}  // namespace podsim

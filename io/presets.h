@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace podsim {
+
+/// A file of configs/systems, as compiled in.
+struct Preset {
+  std::string_view name;
+  std::string_view toml;
+};
+
+std::span<const Preset> presets();
+
+}  // namespace podsim

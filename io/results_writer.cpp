@@ -1,0 +1,182 @@
+#include "io/results_writer.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "core/version.h"
+
+namespace podsim {
+namespace {
+
+using hdf5::check;
+using hdf5::Handle;
+
+/// Datasets are compressed and written in blocks of this many elements, which bounds the memory needed.
+constexpr hsize_t block = 1 << 15;
+
+Handle creation_properties(hid_t kind) {
+  Handle properties(H5Pcreate(kind));
+  check(H5Pset_obj_track_times(properties.id(), false));
+  return properties;
+}
+
+Handle create_group(const Handle& parent, const std::string& name) {
+  const Handle properties = creation_properties(H5P_GROUP_CREATE);
+  check(H5Pset_link_creation_order(properties.id(), H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+  return Handle(H5Gcreate2(parent.id(), name.c_str(), H5P_DEFAULT, properties.id(), H5P_DEFAULT));
+}
+
+void write_attribute(const Handle& object, const char* name, hid_t type, const void* value) {
+  const Handle scalar(H5Screate(H5S_SCALAR));
+  const Handle attribute(H5Acreate2(object.id(), name, type, scalar.id(), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute.id(), type, value));
+}
+
+void write_attribute(const Handle& object, const char* name, const std::string& value) {
+  const char* text = value.c_str();
+  write_attribute(object, name, hdf5::string_type(H5T_VARIABLE).id(), static_cast<const void*>(&text));
+}
+
+struct Dataset {
+  const Handle& group;
+  std::string name;
+  std::string unit;
+  hsize_t size;
+};
+
+/// `fill(first, count)` returns the address of those elements.
+template <typename Fill>
+void write_blocks(const Dataset& spec, hid_t type, const Fill& fill) {
+  const Handle properties = creation_properties(H5P_DATASET_CREATE);
+  if (spec.size > 0 && H5Tis_variable_str(type) == 0) {
+    const hsize_t chunk = std::min(spec.size, block);
+    check(H5Pset_chunk(properties.id(), 1, &chunk));
+    check(H5Pset_shuffle(properties.id()));
+    check(H5Pset_deflate(properties.id(), 1));
+  }
+  Handle dataset(H5Dcreate2(spec.group.id(), spec.name.c_str(), type, hdf5::space_of(spec.size).id(), H5P_DEFAULT,
+                            properties.id(), H5P_DEFAULT));
+  write_attribute(dataset, "unit", spec.unit);
+  for (hsize_t first = 0; first < spec.size; first += block) {
+    const hsize_t count = std::min(block, spec.size - first);
+    check(H5Dwrite(dataset.id(), type, hdf5::space_of(count).id(), hdf5::select(dataset, first, count).id(),
+                   H5P_DEFAULT, fill(first, count)));
+  }
+  dataset.close();
+}
+
+template <typename Number, typename Get>
+void write_numbers(const Dataset& spec, hid_t type, const Get& get) {
+  std::vector<Number> numbers;
+  write_blocks(spec, type, [&](hsize_t first, hsize_t count) {
+    numbers.resize(count);
+    for (hsize_t index = 0; index < count; ++index) numbers[index] = static_cast<Number>(get(first + index));
+    return numbers.data();
+  });
+}
+
+template <typename Get>
+void write_texts(const Dataset& spec, const Get& get) {
+  std::vector<std::string> texts;
+  std::vector<const char*> pointers;
+  write_blocks(spec, hdf5::string_type(H5T_VARIABLE).id(), [&](hsize_t first, hsize_t count) {
+    texts.resize(count);
+    pointers.resize(count);
+    for (hsize_t index = 0; index < count; ++index) pointers[index] = (texts[index] = get(first + index)).c_str();
+    return static_cast<const void*>(pointers.data());
+  });
+}
+
+/// Names have a fixed size here, since HDF5 cannot compress the other kind.
+template <typename Get>
+void write_node_names(const Dataset& spec, const Fabric& fabric, const Get& node_of) {
+  std::size_t width = 0;
+  for (const NodeRange& range : fabric.node_ranges()) {
+    width = std::max(width, fabric.node_name(range.first + range.count - 1).size());
+  }
+  std::string letters;
+  write_blocks(spec, hdf5::string_type(width).id(), [&](hsize_t first, hsize_t count) {
+    letters.assign(count * width, '\0');
+    for (hsize_t index = 0; index < count; ++index) {
+      fabric.node_name(node_of(static_cast<LinkId>(first + index))).copy(&letters[index * width], width);
+    }
+    return letters.data();
+  });
+}
+
+void write_column(const Handle& runs, const Column& column) {
+  const Dataset spec{runs, column.name, column.unit, column.cells.size()};
+  const auto& cells = column.cells;
+  if (std::holds_alternative<std::string>(cells.front())) {
+    write_texts(spec, [&](hsize_t row) { return std::get<std::string>(cells[row]); });
+  } else if (std::holds_alternative<bool>(cells.front())) {
+    write_numbers<std::int8_t>(spec, hdf5::flag_type().id(), [&](hsize_t row) { return std::get<bool>(cells[row]); });
+  } else if (std::holds_alternative<double>(cells.front())) {
+    write_numbers<double>(spec, H5T_NATIVE_DOUBLE, [&](hsize_t row) { return std::get<double>(cells[row]); });
+  } else {
+    write_numbers<std::int64_t>(spec, H5T_NATIVE_INT64,
+                                [&](hsize_t row) { return std::get<std::int64_t>(cells[row]); });
+  }
+}
+
+template <typename Error, typename Action>
+auto writing(const OutputFile& output, const Action& action) {
+  try {
+    return action();
+  } catch (const Hdf5Error& error) {
+    throw Error("cannot write {}: {}", quote(output.path().string()), error.what());
+  }
+}
+
+Handle create_file(const OutputFile& output) {
+  hdf5::start();
+  return writing<InputError>(output, [&] {
+    Handle file(
+        H5Fcreate(output.draft().c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(), H5P_DEFAULT));
+    write_attribute(file, "format_version", H5T_NATIVE_INT, &results_format_version);
+    write_attribute(file, "podsim_version", std::string(version()));
+    return file;
+  });
+}
+
+}  // namespace
+
+ResultsWriter::ResultsWriter(const std::filesystem::path& path, bool replace)
+    : output_(path, replace), file_(create_file(output_)) {}
+
+void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome) {
+  writing<RunError>(output_, [&] {
+    const Handle all = check(H5Lexists(file_.id(), "detail", H5P_DEFAULT)) > 0
+                           ? Handle(H5Gopen2(file_.id(), "detail", H5P_DEFAULT))
+                           : create_group(file_, "detail");
+    const Handle group = create_group(all, std::to_string(row));
+    const Handle links = create_group(group, "links");
+    const Detail& detail = outcome.detail;
+    const hsize_t count = fabric.links().size();
+    write_node_names({links, "source", "", count}, fabric, [&](LinkId link) { return fabric.source(link); });
+    write_node_names({links, "target", "", count}, fabric, [&](LinkId link) { return fabric.link(link).target; });
+    write_numbers<double>({links, "bytes", "B", count}, H5T_NATIVE_DOUBLE,
+                          [&](hsize_t link) { return detail.link_bytes[link]; });
+    write_numbers<double>({links, "utilization", "1", count}, H5T_NATIVE_DOUBLE, [&](hsize_t link) {
+      return outcome.time_s > 0 ? std::min(1.0, detail.link_busy_s[link] / outcome.time_s) : 0;
+    });
+    write_numbers<double>({create_group(group, "ranks"), "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
+                          [&](hsize_t rank) { return detail.finish_s[rank]; });
+  });
+}
+
+void ResultsWriter::finish(const Table& results, const std::function<std::string(std::size_t)>& scenario_of) {
+  writing<RunError>(output_, [&] {
+    Handle runs = create_group(file_, "runs");
+    for (const Column& column : results.columns()) write_column(runs, column);
+    write_texts({runs, "scenario", "", results.rows()}, scenario_of);
+    runs.close();
+    check(H5Fflush(file_.id(), H5F_SCOPE_GLOBAL));
+    file_.close();
+  });
+  output_.commit();
+}
+
+}  // namespace podsim

@@ -1,0 +1,31 @@
+// Writes a results file. docs/results.md gives the layout. It holds no time stamps.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "core/table.h"
+#include "engine/outcome.h"
+#include "io/hdf5.h"
+#include "io/output_file.h"
+#include "topology/fabric.h"
+
+namespace podsim {
+
+/// Until `finish` succeeds, whatever is at the path stays as it was. A failed write is a RunError.
+class ResultsWriter {
+ public:
+  /// Throws an InputError if the path cannot be written.
+  ResultsWriter(const std::filesystem::path& path, bool replace);
+
+  void add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome);
+  void finish(const Table& results, const std::function<std::string(std::size_t row)>& scenario_of);
+
+ private:
+  OutputFile output_;
+  hdf5::Handle file_;
+};
+
+}  // namespace podsim

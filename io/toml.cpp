@@ -1,0 +1,163 @@
+#include "io/toml.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include <toml++/toml.h>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/quantity.h"
+#include "study/values.h"
+
+namespace podsim {
+namespace {
+
+/// Where the string that opens at `start` ends.
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  const char mark = text[start];
+  const std::string closer(text.substr(start, 3) == std::string(3, mark) ? 3 : 1, mark);
+  std::size_t at = start + closer.size();
+  while (at < text.size() && text.substr(at, closer.size()) != closer) at += mark == '"' && text[at] == '\\' ? 2 : 1;
+  at += closer.size();
+  while (closer.size() == 3 && at < text.size() && text[at] == mark) ++at;
+  return at;
+}
+
+/// The parser recurses once for each bracket and each dot of a key, so deep nesting must be refused before it runs.
+void check_nesting(std::string_view text, std::string_view source) {
+  int brackets = 0;
+  int dots = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    const char letter = text[at];
+    if (letter == '"' || letter == '\'' || letter == '#') {
+      at = letter == '#' ? text.find('\n', at) : end_of_string(text, at);
+      continue;
+    }
+    if (letter == '[' || letter == '{') ++brackets;
+    if (letter == ']' || letter == '}') brackets = std::max(0, brackets - 1);
+    if (letter == '.') ++dots;
+    if (letter == '\n' || letter == ',' || letter == '=') dots = 0;
+    if (brackets + dots > limits::nesting) {
+      throw InputError("{}:{}: past the limit of {} levels of nesting", source,
+                       std::ranges::count(text.substr(0, at), '\n') + 1, limits::nesting);
+    }
+    ++at;
+  }
+}
+
+std::string_view hint_for(std::string_view text, std::string_view line) {
+  if (text.find('\n') == std::string_view::npos && trim(text).find('\r') != std::string_view::npos) {
+    return "; end lines with LF or CRLF, not CR alone";
+  }
+  for (const std::string_view typographic : {"“", "”", "‘", "’", "„"}) {
+    if (line.find(typographic) != std::string_view::npos) return "; use plain quotes (\"), not typographic ones";
+  }
+  if (line.find("\u00a0") != std::string_view::npos) return "; the line has a no-break space";
+  if (line.find('=') != std::string_view::npos && line.find_first_of("\"'") == std::string_view::npos) {
+    return "; names, and numbers with units, need quotes";
+  }
+  return "";
+}
+
+toml::table parse_syntax(std::string_view text, std::string_view source) {
+  check_nesting(text, source);
+  const auto lines = [&] { return split(text, "\n"); };
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    const std::string reason = printable(error.description());
+    if (lower_case(reason).find("utf-8") != std::string::npos) {
+      throw InputError("{}: is not UTF-8 text; save it as UTF-8", source);
+    }
+    const std::size_t number = std::clamp<std::size_t>(error.source().begin.line, 1, lines().size());
+    const std::string_view line = lines()[number - 1];
+    throw InputError("{}:{}: {} is not valid TOML ({}){}", source, number, quote(line), reason, hint_for(text, line));
+  }
+}
+
+std::string scalar_text(const toml::node& node, std::string_view origin) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+  if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+  throw InputError("{}: expected text, a number, true or false, or a flat list of those", origin);
+}
+
+void add_setting(const std::string& name, const toml::node& node, std::string_view source, Settings& settings) {
+  const std::string place = fmt::format("{}:{}", source, node.source().begin.line);
+  const Key& key = *at_place(place, [&] { return &find_key(name); });
+  const std::string origin = fmt::format("{}: {}", place, key.name);
+  std::vector<std::string> written;
+  if (const auto* list = node.as_array()) {
+    for (const toml::node& element : *list) written.push_back(scalar_text(element, origin));
+  } else {
+    written.push_back(scalar_text(node, origin));
+  }
+  const auto entry = settings.emplace(key.name, make_setting(key, written, origin));
+  if (!entry.second) throw InputError("{}: also set at {}; keep one", origin, entry.first->second.origin);
+}
+
+void add_table(const toml::table& table, const std::string& prefix, std::string_view source, Settings& settings) {
+  for (const auto& entry : table) {
+    const std::string name = prefix + std::string(entry.first.str());
+    const auto* inner = entry.second.as_table();
+    if (inner == nullptr || (inner->empty() && !find_name(name, {"chip", "scale_up", "scale_out", "library"}))) {
+      add_setting(name, entry.second, source, settings);
+    } else {
+      add_table(*inner, name + ".", source, settings);
+    }
+  }
+}
+
+void append_value(toml::array& values, ValueType type, const std::string& text) {
+  switch (type) {
+    case ValueType::flag:
+      values.push_back(parse_flag(text));
+      break;
+    case ValueType::count:
+      values.push_back(static_cast<std::int64_t>(parse_count(text)));
+      break;
+    case ValueType::number:
+      values.push_back(parse_number(text));
+      break;
+    default:
+      values.push_back(text);
+  }
+}
+
+}  // namespace
+
+Settings parse_toml(std::string_view text, std::string_view source) {
+  const toml::table table = parse_syntax(text, source);
+  // A newer file may well have keys that are unknown here, so its version is the more useful complaint.
+  const std::int64_t version = table["format_version"].value_or(std::int64_t{0});
+  if (std::cmp_greater(version, toml_format_version)) {
+    throw InputError("{}: format_version is {}, but this podsim reads up to {}; upgrade podsim", source, version,
+                     toml_format_version);
+  }
+  Settings settings;
+  add_table(table, "", source, settings);
+  return settings;
+}
+
+std::string format_toml(const Settings& settings) {
+  toml::table root{{"format_version", static_cast<std::int64_t>(toml_format_version)}};
+  for (const auto& entry : settings) {
+    const Key& key = key_named(entry.first);
+    const auto path = split(key.name, ".");
+    toml::table& table = path.size() == 1 ? root : *root.emplace<toml::table>(path[0]).first->second.as_table();
+    toml::array values;
+    for (const std::string& text : entry.second.values) append_value(values, key.type, text);
+    if (key.arity == Arity::list || values.size() != 1) {
+      table.insert_or_assign(path.back(), std::move(values));
+    } else {
+      table.insert_or_assign(path.back(), values.front());
+    }
+  }
+  std::ostringstream text;
+  text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
+  return text.str();
+}
+
+}  // namespace podsim

@@ -1,0 +1,19 @@
+// Settings to and from TOML.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/settings.h"
+
+namespace podsim {
+
+inline constexpr std::uint64_t toml_format_version = 1;
+
+/// Checks every key and value. `source` names the text in messages.
+Settings parse_toml(std::string_view text, std::string_view source);
+
+std::string format_toml(const Settings& settings);
+
+}  // namespace podsim

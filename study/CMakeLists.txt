@@ -1,0 +1,11 @@
+add_library(podsim_study STATIC
+  keys.cpp
+  point.cpp
+  results.cpp
+  run.cpp
+  scenario.cpp
+  simulate.cpp
+  sweep.cpp
+  system.cpp
+  values.cpp)
+target_link_libraries(podsim_study PUBLIC podsim_engine)

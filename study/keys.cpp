@@ -1,0 +1,149 @@
+#include "study/keys.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "collectives/algorithms.h"
+#include "core/error.h"
+#include "topology/generators.h"
+
+namespace podsim {
+namespace {
+
+using enum ValueType;
+
+Key choice_of(std::string_view name, Scope scope, std::string_view fallback, Names choices,
+              Arity arity = Arity::sweeps) {
+  return {name, scope, choice, fallback, "", "", arity, std::move(choices)};
+}
+
+Key only_for(Names kinds, Key key) {
+  key.kinds = std::move(kinds);
+  return key;
+}
+
+Names with_first(std::string_view first, Names rest) {
+  rest.insert(rest.begin(), first);
+  return rest;
+}
+
+std::vector<Key> make_keys() {
+  constexpr Scope system = Scope::system;
+  const Names domains = names_of(domain_generators());
+  return {
+      {"name", system, text, "", "", "", Arity::single},
+      {"description", system, text, "", "", "", Arity::single},
+      {"chip.name", system, text, "", "", "", Arity::single},
+
+      choice_of("scale_up.kind", system, "", with_first("none", domains), Arity::single),
+      {"scale_up.chips", system, count, "0", "0", "2097152"},
+      {"scale_up.bandwidth", system, rate, "", "1 B/s", "1 PB/s"},
+      {"scale_up.latency", system, time, "1 us", "0 s", "1 s"},
+      {"scale_up.efficiency", system, number, "1", "0.01", "1"},
+      {"scale_up.packet_size", system, size, "4096", "1", "16 MiB"},
+      {"scale_up.header_size", system, size, "0", "0", "4096"},
+      {"scale_up.credits", system, count, "0", "0", "1000000"},
+      only_for(domains, {"scale_up.links", system, count, "", "1", "1024"}),
+      only_for({"switched"}, {"scale_up.switches", system, count, "1", "1", "1024"}),
+      only_for({"switched"}, {"scale_up.switches_reduce", system, flag, "false"}),
+      only_for({"torus"}, {"scale_up.axes", system, count, "", "1", "4"}),
+      only_for({"torus"}, {"scale_up.shapes", system, shape, "", "", "", Arity::list}),
+      only_for({"torus"}, {"scale_up.cube", system, shape}),
+      only_for({"torus"}, {"scale_up.wrap_from", system, count, "3", "3", "2097152"}),
+      only_for({"torus"}, {"scale_up.wrap", system, flag, "", "", "", Arity::list}),
+      only_for({"torus"}, {"scale_up.axis_rates", system, number, "", "0.001", "1000", Arity::list}),
+
+      choice_of("scale_out.kind", system, "", {"none", "clos"}, Arity::single),
+      choice_of("scale_out.wiring", system, "top-of-rack", {"top-of-rack", "rails"}),
+      {"scale_out.rails", system, count, "", "1", "2097152"},
+      {"scale_out.bandwidth", system, rate, "", "1 B/s", "1 PB/s"},
+      {"scale_out.latency", system, time, "1 us", "0 s", "1 s"},
+      {"scale_out.efficiency", system, number, "1", "0.01", "1"},
+      {"scale_out.packet_size", system, size, "4096", "1", "16 MiB"},
+      {"scale_out.header_size", system, size, "0", "0", "4096"},
+      {"scale_out.credits", system, count, "0", "0", "1000000"},
+      {"scale_out.ports", system, count, "64", "0", "2048"},
+      {"scale_out.chips_per_leaf", system, count, "", "1", "1024"},
+      {"scale_out.oversubscription", system, number, "1", "1", "1024"},
+      {"scale_out.core_oversubscription", system, number, "1", "1", "1024"},
+      choice_of("scale_out.balancing", system, "ecmp", {"ecmp", "spray"}),
+      {"scale_out.queue_pairs", system, count, "1", "1", "256"},
+
+      {"library.launch_latency", system, time, "0 us", "0 s", "1 s"},
+      {"library.step_latency", system, time, "0 us", "0 s", "1 s"},
+      choice_of("library.rings", system, "all-ports", {"all-ports", "one"}),
+      choice_of("library.algorithms", system, "", algorithm_names(), Arity::list),
+
+      {"shape", Scope::extent, shape},
+      {"ranks", Scope::extent, count, "", "1", "2097152"},
+      {"twist", Scope::extent, flag, "false"},
+
+      choice_of("collective", Scope::row, "all-reduce", collective_names()),
+      choice_of("algorithm", Scope::row, "auto", with_first("auto", algorithm_names())),
+      choice_of("engine", Scope::row, "flow", {"flow", "packet"}),
+      {"seed", Scope::row, count, "0"},
+      {"compute", Scope::row, time},
+      {"size", Scope::row, size, "1 GiB"},
+      {"no_fold", Scope::row, flag, "false", "", "", Arity::single},
+      {"max_events", Scope::row, count, "1e10", "1", "", Arity::single},
+
+      {"format_version", Scope::command, count, "", "1", "", Arity::single},
+      {"extends", Scope::command, text},
+      {"system", Scope::command, text},
+      {"threads", Scope::command, count, "", "1", "1024", Arity::single},
+      choice_of("format", Scope::command, "table", {"table", "json", "csv"}, Arity::single),
+      {"output", Scope::command, text, "", "", "", Arity::single},
+      {"detail", Scope::command, flag, "", "", "", Arity::single},
+      {"no_detail", Scope::command, flag, "", "", "", Arity::single},
+  };
+}
+
+}  // namespace
+
+std::span<const Key> keys() {
+  static const std::vector<Key> all = make_keys();
+  return all;
+}
+
+const Key& key_named(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Key*> index;
+    for (const Key& key : keys()) index[key.name] = &key;
+    return index;
+  }();
+  return *by_name.at(name);
+}
+
+const Key& find_key(std::string_view name) {
+  const Names all = names_of(keys());
+  if (const auto index = find_name(name, all)) return keys()[*index];
+
+  // A run key written below a table's heading lands in that table.
+  const std::size_t dot = name.rfind('.');
+  const auto misplaced = dot == std::string_view::npos ? std::nullopt : find_name(name.substr(dot + 1), all);
+  const auto nearest = nearest_name(name, all);
+  if (misplaced && !nearest) {
+    throw InputError("unknown key {}; '{}' belongs above the first [table] of a file", quote(name), all[*misplaced]);
+  }
+  if (nearest) throw InputError("unknown key {}; did you mean '{}'?", quote(name), *nearest);
+
+  const auto table_of = [](std::string_view key) { return key.substr(0, key.find('.') + 1); };
+  std::vector<std::string> siblings;
+  for (const std::string_view key : all) {
+    if (find_name(table_of(name), {table_of(key)})) siblings.emplace_back(key.substr(table_of(key).size()));
+  }
+  if (siblings.empty())
+    throw InputError("unknown key {}; the tables are chip, scale_up, scale_out and library", quote(name));
+  throw InputError("unknown key {}; choose from {}", quote(name), list_choices(siblings));
+}
+
+void extend(Settings& base, const Settings& changes) {
+  const auto old_kind = base.find("scale_up.kind");
+  const auto new_kind = changes.find("scale_up.kind");
+  if (old_kind != base.end() && new_kind != changes.end() && old_kind->second.values != new_kind->second.values) {
+    std::erase_if(base, [](const auto& entry) { return !key_named(entry.first).kinds.empty(); });
+  }
+  overlay(base, changes);
+}
+
+}  // namespace podsim

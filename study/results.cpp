@@ -1,0 +1,137 @@
+#include "study/results.h"
+
+#include <map>
+
+#include "core/error.h"
+
+namespace podsim {
+namespace {
+
+Cell whole(std::uint64_t count) { return static_cast<std::int64_t>(count); }
+Cell text(std::string_view value) { return std::string(value); }
+
+std::string shape_of(const Blueprint& blueprint) {
+  return blueprint.torus ? format_shape(blueprint.torus->shape()) : "";
+}
+
+/// Quantities stay as they were written, since a key's name does not carry its unit.
+void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row) {
+  for (const Key* key : sweep.swept_keys()) {
+    if (key->type == ValueType::count || key->type == ValueType::number) {
+      row.push_back({key->name, point.has(key->name) ? point.number(key->name) : undefined, "1"});
+    } else if (key->type == ValueType::flag) {
+      row.push_back({key->name, point.flag(key->name)});
+    } else {
+      row.push_back({key->name, text(point.text(key->name))});
+    }
+  }
+}
+
+void add_measures(const Blueprint& blueprint, const RowResult& result, std::vector<Field>& row) {
+  const Outcome& outcome = result.simulation.outcome;
+  const bool ok = result.status == status_ok;
+  const double algbw = ok && outcome.time_s > 0 ? result.scenario.size.real() / outcome.time_s / 1e9 : undefined;
+  // Credits lose nothing, and need neither pause frames nor marks.
+  const double none_by_packets = ok && result.scenario.packets ? 0 : undefined;
+  row.insert(row.end(), {{"status", result.status},
+                         {"time_s", ok ? outcome.time_s : undefined, "s"},
+                         {"algbw_GBps", algbw, "GB/s"},
+                         {"busbw_GBps", algbw * bus_factor(result.scenario.collective, blueprint.chips), "GB/s"},
+                         {"bound_s", result.bound_s, "s"},
+                         {"bottleneck", outcome.bottleneck},
+                         {"scaling_efficiency", undefined, "1"},
+                         {"fold", whole(result.simulation.fold), "1"},
+                         {"approximate", outcome.approximate},
+                         {"events", whole(outcome.events), "1"},
+                         {"packet_hops", static_cast<std::int64_t>(outcome.packet_hops), "1"},
+                         {"wall_s", result.wall_s, "s"},
+                         {"drops", none_by_packets, "1"},
+                         {"pauses", none_by_packets, "1"},
+                         {"ecn_marks", none_by_packets, "1"},
+                         {"max_queue_bytes", none_by_packets + static_cast<double>(outcome.max_queue_bytes), "B"}});
+}
+
+/// What rows that differ only in their rank count or shape have in common.
+std::string series_of(const Point& point) {
+  std::string series;
+  for (const Key& key : keys()) {
+    if (key.name == "ranks" || key.name == "shape") continue;
+    series += point.text(key.name);
+    series += '\n';
+  }
+  return series;
+}
+
+}  // namespace
+
+std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint,
+                              const RowResult& result) {
+  const Point point = sweep.point(row);
+  std::vector<Field> fields{{"system", text(point.text("name"))},
+                            {"collective", text(name_of(result.scenario.collective))},
+                            {"algorithm", text(result.simulation.algorithm->name)},
+                            {"protocol", text("")},
+                            {"engine", text(point.text("engine"))},
+                            {"ranks", whole(blueprint.chips), "1"},
+                            {"shape", shape_of(blueprint)},
+                            {"twist", point.flag("twist")},
+                            {"ranks_per_domain", whole(blueprint.domain_chips), "1"},
+                            {"group_size", whole(blueprint.chips), "1"},
+                            {"group_stride", whole(1), "1"},
+                            {"faults", text("")},
+                            {"size_bytes", whole(result.scenario.size.count), "B"},
+                            {"seed", whole(result.scenario.seed), "1"},
+                            {"compute_s", point.has("compute") ? point.time("compute").seconds() : undefined, "s"}};
+  add_swept_keys(sweep, point, fields);
+  add_measures(blueprint, result, fields);
+  return fields;
+}
+
+std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey) {
+  const Point point = sweep.point(row);
+  std::vector<Field> fields{
+      {"system", text(point.text("name"))}, {"shape", shape_of(blueprint)}, {"twist", point.flag("twist")}};
+  add_swept_keys(sweep, point, fields);
+  fields.insert(fields.end(), {{"chips", whole(survey.chips), "1"},
+                               {"switches", whole(survey.switches), "1"},
+                               {"links", whole(survey.cables), "1"},
+                               {"diameter", whole(survey.diameter), "1"},
+                               {"mean_hops", survey.mean_hops, "1"},
+                               {"bisection_GBps", survey.bisection.gigabytes_per_second(), "GB/s"}});
+  return fields;
+}
+
+void fill_scaling_efficiency(const Sweep& sweep, Table& results) {
+  if (results.rows() == 0 || !sweep.point(0).has("compute")) return;
+  const auto number = [&](std::string_view column, std::size_t row) { return to_number(results.at(column, row)); };
+  std::map<std::string, std::size_t> smallest;
+  std::vector<const std::size_t*> baselines;
+  for (std::size_t row = 0; row < results.rows(); ++row) {
+    std::size_t& baseline = smallest.try_emplace(series_of(sweep.point(row)), row).first->second;
+    if (number("ranks", row) < number("ranks", baseline)) baseline = row;
+    baselines.push_back(&baseline);
+  }
+  for (std::size_t row = 0; row < results.rows(); ++row) {
+    const double step_s = number("compute_s", row) + number("time_s", row);
+    const double baseline_s = number("compute_s", row) + number("time_s", *baselines[row]);
+    results.set("scaling_efficiency", row, step_s == baseline_s ? 1 : baseline_s / step_s);
+  }
+}
+
+Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t row) {
+  const Point point = sweep.point(row);
+  Settings resolved;
+  for (const Key& key : keys()) {
+    if (key.scope == Scope::command || !point.has(key.name) || !applies(key, point)) continue;
+    const auto list = point.list(key.name);
+    resolved[std::string(key.name)].values = key.arity == Arity::list ? std::vector(list.begin(), list.end())
+                                                                      : std::vector{std::string(point.text(key.name))};
+  }
+  for (const char* chosen : {"ranks", "shape", "algorithm"}) {
+    if (std::string value = to_text(results.at(chosen, row)); !value.empty())
+      resolved[chosen].values = {std::move(value)};
+  }
+  return resolved;
+}
+
+}  // namespace podsim

@@ -1,0 +1,34 @@
+// The columns of result rows. docs/results.md describes them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/settings.h"
+#include "core/table.h"
+#include "study/simulate.h"
+#include "study/sweep.h"
+#include "topology/survey.h"
+
+namespace podsim {
+
+inline constexpr std::string_view status_ok = "ok";
+
+struct RowResult {
+  Scenario scenario;
+  Simulation simulation;
+  std::string status{status_ok};
+  double bound_s = 0;
+  double wall_s = 0;
+};
+
+std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const RowResult& result);
+std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey);
+
+/// Compares each row that has a compute time with the one of fewest ranks that is otherwise the same.
+void fill_scaling_efficiency(const Sweep& sweep, Table& results);
+
+/// Everything that decided a row, defaults and choices included, so that it runs again to the same time.
+Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t row);
+
+}  // namespace podsim

@@ -1,0 +1,46 @@
+// Every combination of the listed values, system by system. Keys that change the fabric vary most slowly, so the rows
+// come in batches that share one. Rows are computed from their number, never stored.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "core/settings.h"
+#include "study/keys.h"
+#include "study/point.h"
+
+namespace podsim {
+
+class Sweep {
+ public:
+  /// Each element is one system with the run keys laid over it. Throws an InputError past the limit on rows.
+  explicit Sweep(std::vector<Settings> systems);
+  Sweep(const Sweep&) = delete;
+  Sweep& operator=(const Sweep&) = delete;
+
+  std::size_t rows() const { return rows_; }
+  Point point(std::size_t row) const;
+
+  /// The first row after this one that has another fabric.
+  std::size_t batch_end(std::size_t row) const;
+
+  /// The keys of systems that have more than one value.
+  const std::vector<const Key*>& swept_keys() const { return swept_keys_; }
+
+ private:
+  struct Block {
+    Settings settings;
+    std::vector<const Setting*> axes;
+    std::size_t first_row = 0;
+    std::size_t batch_rows = 1;
+  };
+
+  const Block& block_of(std::size_t row) const;
+
+  std::vector<Block> blocks_;
+  std::vector<const Key*> swept_keys_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace podsim

@@ -1,0 +1,146 @@
+#include "study/system.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/quantity.h"
+
+namespace podsim {
+namespace {
+
+bool has_network(const Point& point, std::string_view table) {
+  const std::string_view kind = point.text(fmt::format("{}.kind", table));
+  return !kind.empty() && kind != "none";
+}
+
+void require(const Point& point, std::string_view table, std::string_view name, std::string_view example) {
+  if (point.has(fmt::format("{}.{}", table, name))) return;
+  for (const Key& key : keys()) {
+    if (key.name.starts_with(table) && point.find(key.name) != nullptr) {
+      throw InputError("{}: [{}] also needs {}, such as {} = \"{}\"", point.origin(key.name), table, name, name,
+                       example);
+    }
+  }
+}
+
+Cable read_cable(const Point& point, std::string_view table) {
+  require(point, table, "bandwidth", "400 Gb/s");
+  const auto key = [table](std::string_view name) { return fmt::format("{}.{}", table, name); };
+  return {point.bandwidth(key("bandwidth")), point.time(key("latency")),      point.number(key("efficiency")),
+          point.bytes(key("packet_size")),   point.bytes(key("header_size")), point.small_count(key("credits"))};
+}
+
+void read_torus(const Point& point, ScaleUp& domain) {
+  SliceRules& rules = domain.slices;
+  rules.axes = point.small_count("scale_up.axes");
+  rules.wrap_from = point.small_count("scale_up.wrap_from");
+  if (point.has("scale_up.cube")) rules.cube = parse_shape(point.text("scale_up.cube"));
+  for (const std::string& text : point.list("scale_up.shapes")) rules.shapes.push_back(parse_shape(text));
+  for (const std::string& text : point.list("scale_up.wrap")) rules.wrap.push_back(parse_flag(text));
+  for (const std::string& text : point.list("scale_up.axis_rates")) domain.axis_rates.push_back(parse_number(text));
+  for (const std::string_view key : {"scale_up.wrap", "scale_up.axis_rates"}) {
+    const std::size_t axes = rules.axes == 0 ? max_axes : rules.axes;
+    if (point.list(key).size() > axes) {
+      throw InputError("{}: has {} values for at most {} axes", point.origin(key), point.list(key).size(), axes);
+    }
+  }
+  if (domain.chips == 0 && !rules.cube) {
+    for (const Shape& shape : rules.shapes) domain.chips = std::max(domain.chips, chips_in(shape));
+  }
+  if (domain.cable.credits == 1) {
+    throw InputError("{}: 1 is too few; a torus needs 2 to stay free of deadlock", point.origin("scale_up.credits"));
+  }
+}
+
+ScaleUp read_scale_up(const Point& point) {
+  ScaleUp domain{std::string(point.text("scale_up.kind")), read_cable(point, "scale_up"),
+                 point.small_count("scale_up.chips")};
+  if (domain.kind == "switched") {
+    domain.switches = point.small_count("scale_up.switches");
+    domain.switches_reduce = point.flag("scale_up.switches_reduce");
+  }
+  domain.links = point.has("scale_up.links") ? point.small_count("scale_up.links") : domain.switches;
+  if (domain.links < domain.switches) {
+    throw InputError("{}: {} cannot reach {} switches ({}); a chip needs a link to each",
+                     point.origin("scale_up.links"), domain.links, domain.switches, point.origin("scale_up.switches"));
+  }
+  if (domain.kind == "torus") read_torus(point, domain);
+  return domain;
+}
+
+ScaleOut read_scale_out(const Point& point) {
+  const ScaleOut network{.cable = read_cable(point, "scale_out"),
+                         .rails = point.text("scale_out.wiring") == "rails" ? point.small_count("scale_out.rails") : 1,
+                         .ports = point.small_count("scale_out.ports"),
+                         .chips_per_leaf = point.small_count("scale_out.chips_per_leaf"),
+                         .oversubscription = point.number("scale_out.oversubscription"),
+                         .core_oversubscription = point.number("scale_out.core_oversubscription"),
+                         .spray = point.text("scale_out.balancing") == "spray",
+                         .queue_pairs = point.small_count("scale_out.queue_pairs")};
+  if (network.ports == 1) {
+    throw InputError("{}: 1 is too few; give 2 or more, or 0 for no limit", point.origin("scale_out.ports"));
+  }
+  return network;
+}
+
+Library read_library(const Point& point) {
+  Library library{point.time("library.launch_latency"), point.time("library.step_latency"),
+                  point.text("library.rings") == "one"};
+  const auto listed = point.list("library.algorithms");
+  library.algorithms.assign(listed.begin(), listed.end());
+  if (point.find("library.algorithms") == nullptr) {
+    for (const std::string_view name : algorithm_names()) library.algorithms.emplace_back(name);
+  }
+  return library;
+}
+
+}  // namespace
+
+System read_system(const Point& point) {
+  require(point, "scale_up", "kind", "switched");
+  require(point, "scale_out", "kind", "clos");
+  System system{std::string(point.text("name")), {}, read_library(point)};
+  if (has_network(point, "scale_up")) system.hardware.scale_up = read_scale_up(point);
+  if (has_network(point, "scale_out")) system.hardware.scale_out = read_scale_out(point);
+  if (!system.hardware.scale_up && !system.hardware.scale_out) {
+    throw InputError("system {} has no network; give it a [scale_up] or [scale_out] table, or extend a preset",
+                     quote(system.name));
+  }
+  return system;
+}
+
+Blueprint read_blueprint(const Point& point, const System& system) {
+  SizeRequest request{.twist = point.flag("twist")};
+  if (point.has("ranks")) request.ranks = point.small_count("ranks");
+  if (point.has("shape")) request.shape = parse_shape(point.text("shape"));
+
+  std::string place;
+  for (const std::string_view key : {"ranks", "shape", "twist"}) {
+    if (point.find(key) == nullptr || point.text(key) == "false") continue;
+    place +=
+        fmt::format("{}{}{} ", point.origin(key), key == "twist" ? "" : " ", key == "twist" ? "" : point.text(key));
+  }
+  return at_place(fmt::format("{}{}{}", place, place.empty() ? "" : "on ", system.name),
+                  [&] { return draw_blueprint(system.hardware, request); });
+}
+
+bool applies(const Key& key, const Point& point) {
+  for (const std::string_view table : {"scale_up", "scale_out"}) {
+    if (key.name.starts_with(table) && !key.name.ends_with(".kind") && !has_network(point, table)) return false;
+  }
+  return key.kinds.empty() || std::ranges::count(key.kinds, point.text("scale_up.kind")) > 0;
+}
+
+std::vector<std::string> idle_keys(const Point& point) {
+  std::vector<std::string> messages;
+  for (const Key& key : keys()) {
+    const Setting* setting = point.find(key.name);
+    if (setting == nullptr || setting->from_preset || applies(key, point)) continue;
+    const std::string kind = fmt::format("{}.kind", key.name.substr(0, key.name.find('.')));
+    messages.push_back(fmt::format("{} has no effect on {}, whose {} is \"{}\"", setting->origin, point.text("name"),
+                                   kind, point.text(kind)));
+  }
+  return messages;
+}
+
+}  // namespace podsim

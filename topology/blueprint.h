@@ -1,0 +1,38 @@
+// Hardware sized for a rank count. Drawing one is cheap and finds every mistake, so that a whole sweep is checked
+// before any fabric is built.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "topology/generators/clos_layout.h"
+#include "topology/hardware.h"
+#include "topology/lattice.h"
+
+namespace podsim {
+
+struct SizeRequest {
+  std::optional<std::uint32_t> ranks;
+  std::optional<Shape> shape;
+  bool twist = false;
+};
+
+struct Blueprint {
+  Hardware hardware;
+  std::uint32_t chips = 1;
+  std::uint32_t domain_chips = 1;  // in each domain but the last, which may hold fewer unless it is a torus
+  std::optional<Lattice> torus;    // of each domain
+  std::optional<ClosLayout> clos;  // absent where one domain holds every chip
+
+  bool is_full_mesh() const { return hardware.scale_up && hardware.scale_up->kind == "full-mesh"; }
+  std::uint32_t domains() const { return (chips + domain_chips - 1) / domain_chips; }
+  std::uint32_t chips_in_domain(std::uint32_t domain) const {
+    return std::min(domain_chips, chips - domain * domain_chips);
+  }
+};
+
+/// Throws an InputError if the hardware cannot be built at that size.
+Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request);
+
+}  // namespace podsim

@@ -1,0 +1,145 @@
+#include "topology/cuts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/push_relabel_max_flow.hpp>
+#include <boost/range/iterator_range.hpp>
+
+#include "topology/graph.h"
+
+namespace podsim {
+namespace {
+
+using FlowTraits = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>;
+
+struct FlowEdge {
+  std::int64_t capacity = 0;
+  std::int64_t residual = 0;
+  FlowTraits::edge_descriptor reverse;
+};
+
+using FlowGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, FlowEdge>;
+using Capacities = std::map<std::pair<Node, Node>, double>;
+
+constexpr Node source = 0;
+constexpr Node sink = 1;
+
+/// Merges the chips into a source and a sink, and switches that are alike into one node. Returns the node count.
+Node merge_nodes(const Fabric& fabric, const std::vector<bool>& inside, std::vector<Node>& merged) {
+  Node next = 2;
+  for (const NodeRange& range : fabric.node_ranges()) {
+    for (std::uint32_t index = 0; index < range.count; ++index) {
+      if (range.first == 0) {
+        merged.push_back(inside[index] ? source : sink);
+      } else {
+        merged.push_back(next + index / range.alike);
+      }
+    }
+    if (range.first != 0) next += ceil_div(range.count, range.alike);
+  }
+  return next;
+}
+
+Capacities merge_links(const Fabric& fabric, const std::vector<Node>& merged) {
+  const Graph& graph = fabric.store().graph;
+  Capacities capacities;
+  auto last = capacities.end();  // neighbouring links mostly join the same two nodes
+  for (const auto edge : boost::make_iterator_range(boost::edges(graph))) {
+    const std::pair ends(merged[boost::source(edge, graph)], merged[boost::target(edge, graph)]);
+    if (ends.first >= ends.second) continue;
+    if (last == capacities.end() || last->first != ends) last = capacities.try_emplace(ends).first;
+    last->second += fabric.kinds()[graph[edge].kind].nominal().bytes_per_second;
+  }
+  return capacities;
+}
+
+Bandwidth maximum_flow(const Capacities& capacities, Node nodes) {
+  double total = 0;
+  for (const auto& edge : capacities) total += edge.second;
+  if (total == 0) return {};
+  // Push-relabel needs exact arithmetic. A power of two keeps whole rates exact, and rounding up keeps bounds valid.
+  const double scale = std::exp2(60 - std::ceil(std::log2(total)));
+
+  FlowGraph graph(nodes);
+  for (const auto& edge : capacities) {
+    for (const auto& ends : {edge.first, std::pair(edge.first.second, edge.first.first)}) {
+      const auto forward = boost::add_edge(ends.first, ends.second, graph).first;
+      const auto back = boost::add_edge(ends.second, ends.first, graph).first;
+      graph[forward] = {static_cast<std::int64_t>(std::ceil(edge.second * scale)), 0, back};
+      graph[back] = {0, 0, forward};
+    }
+  }
+  const std::int64_t flow = boost::push_relabel_max_flow(
+      graph, source, sink, boost::get(&FlowEdge::capacity, graph), boost::get(&FlowEdge::residual, graph),
+      boost::get(&FlowEdge::reverse, graph), boost::get(boost::vertex_index, graph));
+  return {static_cast<double>(flow) / scale};
+}
+
+using ChipKey = std::function<std::uint32_t(Chip)>;
+
+/// The half of the chips with the smallest keys.
+Cut lower_half(const Fabric& fabric, const ChipKey& key) {
+  std::vector<std::pair<std::uint32_t, Chip>> order;
+  for (Chip chip = 0; chip < fabric.chips(); ++chip) order.emplace_back(key(chip), chip);
+  const std::uint32_t half = fabric.chips() / 2;
+  std::ranges::nth_element(order, order.begin() + half);
+  std::vector<bool> inside(fabric.chips());
+  for (std::uint32_t index = 0; index < half; ++index) inside[order[index].second] = true;
+  return {half, cut_capacity(fabric, inside)};
+}
+
+/// The chips that share their key with `member`.
+Cut group_of(const Fabric& fabric, Chip member, const ChipKey& key) {
+  std::vector<bool> inside(fabric.chips());
+  for (Chip chip = 0; chip < fabric.chips(); ++chip) inside[chip] = key(chip) == key(member);
+  return {static_cast<std::uint32_t>(std::count(inside.begin(), inside.end(), true)), cut_capacity(fabric, inside)};
+}
+
+}  // namespace
+
+Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside) {
+  std::vector<Node> merged;
+  const Node nodes = merge_nodes(fabric, inside, merged);
+  return maximum_flow(merge_links(fabric, merged), nodes);
+}
+
+Cut bisection(const Fabric& fabric) {
+  const Blueprint& blueprint = fabric.blueprint();
+  std::vector<ChipKey> keys{[](Chip chip) { return chip; }};
+  if (blueprint.clos && blueprint.domain_chips > 1) {
+    keys.emplace_back([&](Chip chip) { return chip % blueprint.domain_chips; });
+  }
+  if (const auto& torus = blueprint.torus) {
+    for (const int axis : torus->linked_axes()) {
+      keys.emplace_back(
+          [&lattice = *torus, axis](Chip chip) { return lattice.position(chip % lattice.chips())[axis]; });
+    }
+  }
+  std::vector<Cut> halves;
+  halves.reserve(keys.size());
+  for (const ChipKey& key : keys) halves.push_back(lower_half(fabric, key));
+  return std::ranges::min(halves, {}, &Cut::capacity);
+}
+
+std::vector<Cut> narrow_cuts(const Fabric& fabric) {
+  const Blueprint& blueprint = fabric.blueprint();
+  const Chip last = fabric.chips() - 1;
+  std::vector<Cut> cuts{bisection(fabric), group_of(fabric, last, [](Chip chip) { return chip; })};
+  if (blueprint.clos) {
+    const ClosLayout& clos = *blueprint.clos;
+    const ChipKey domain = [&](Chip chip) { return chip / blueprint.domain_chips; };
+    cuts.push_back(group_of(fabric, 0, domain));
+    cuts.push_back(group_of(fabric, last, domain));
+    cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.leaf_of(chip) / clos.rails; }));
+    cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.pod_of(clos.leaf_of(chip)); }));
+  }
+  std::erase_if(cuts, [&](const Cut& cut) { return cut.chips == 0 || cut.chips == fabric.chips(); });
+  return cuts;
+}
+
+}  // namespace podsim

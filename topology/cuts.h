@@ -1,0 +1,28 @@
+// The narrow places of a fabric: sets of chips, and the most that can flow from them to the rest.
+//
+// Each capacity is an exact maximum flow, but only the sets that the wiring suggests are tried, since the narrowest
+// half of a graph is NP-hard to find. The cost is a pass over the links for each set.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "topology/fabric.h"
+
+namespace podsim {
+
+struct Cut {
+  std::uint32_t chips = 0;
+  Bandwidth capacity;  // nominal, one way
+};
+
+/// The most that can flow from the chips marked `inside` to the other chips.
+Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside);
+
+/// The narrowest split of the chips into halves: by number, along each torus axis, and through every domain.
+Cut bisection(const Fabric& fabric);
+
+/// The bisection, and the cuts round a chip, a domain, a leaf and a pod.
+std::vector<Cut> narrow_cuts(const Fabric& fabric);
+
+}  // namespace podsim

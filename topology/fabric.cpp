@@ -1,0 +1,93 @@
+#include "topology/fabric.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <boost/iterator/transform_iterator.hpp>
+
+#include "core/error.h"
+#include "topology/generators.h"
+#include "topology/graph.h"
+
+namespace podsim {
+namespace {
+
+std::vector<Link> place_links(const Wiring& wiring, const std::vector<LinkId>& first_link) {
+  const auto link_at = [&](Port port) {
+    ensure(port.number < wiring.ports[port.node], "a generator left a gap in a node's ports");
+    return first_link[port.node] + port.number;
+  };
+  std::vector<Link> links(first_link.back());
+  for (const Wiring::Connection& connection : wiring.connections) {
+    const Wiring::Connection& leader = wiring.connections[connection.leader];
+    const LinkId out = link_at(connection.one);
+    const LinkId back = link_at(connection.other);
+    links[out] = {connection.other.node, back, link_at(leader.one), connection.kind};
+    links[back] = {connection.one.node, out, link_at(leader.other), connection.kind};
+  }
+  return links;
+}
+
+std::shared_ptr<const GraphStore> make_graph(const std::vector<Link>& links, Node nodes) {
+  const auto ends = [&links](const Link& link) { return std::pair(links[link.reverse].target, link.target); };
+  return std::make_shared<const GraphStore>(GraphStore{Graph(
+      boost::edges_are_sorted, boost::make_transform_iterator(links.begin(), ends),
+      boost::make_transform_iterator(links.end(), ends), links.begin(), nodes, static_cast<LinkId>(links.size()))});
+}
+
+}  // namespace
+
+Fabric::Fabric(Blueprint blueprint, Wiring wiring, Networks networks)
+    : blueprint_(std::move(blueprint)),
+      ranges_(std::move(wiring.ranges)),
+      kinds_(std::move(wiring.kinds)),
+      networks_(std::move(networks)),
+      first_link_(wiring.ports.size() + 1) {
+  for (const LinkKind& kind : kinds_) cables_.at(index_of(kind.tier)) = kind.cable;
+  std::partial_sum(wiring.ports.begin(), wiring.ports.end(), first_link_.begin() + 1);
+  const std::vector<Link> links = place_links(wiring, first_link_);
+  wiring.connections = std::vector<Wiring::Connection>();
+  store_ = make_graph(links, nodes());
+  if (!links.empty()) links_ = {&store_->graph[*boost::edges(store_->graph).first], links.size()};
+}
+
+const NodeRange& Fabric::range_of(Node node) const {
+  return *(std::ranges::upper_bound(ranges_, node, {}, &NodeRange::first) - 1);
+}
+
+std::string Fabric::node_name(Node node) const {
+  const NodeRange& range = range_of(node);
+  return fmt::format("{}{}", range.role, node - range.first);
+}
+
+Time Fabric::least_latency() const {
+  if (kinds_.empty()) return {};
+  return std::ranges::min_element(kinds_, {}, [](const LinkKind& kind) { return kind.cable.latency; })->cable.latency;
+}
+
+std::array<Path, tiers> Fabric::add_exchange(std::vector<Chip> team, Load& load) const {
+  std::ranges::sort(team);
+  Path inside;
+  for (auto first = team.begin(); first != team.end();) {
+    const auto last =
+        std::find_if(first, team.end(), [&](Chip chip) { return tier_between(*first, chip) == Tier::scale_out; });
+    if (last - first > 1) inside = longer_of(inside, network(Tier::scale_up).add_exchange(*this, {first, last}, load));
+    first = last;
+  }
+  if (team.empty() || tier_between(team.front(), team.back()) == Tier::scale_up) return {inside, Path{}};
+  return {inside, network(Tier::scale_out).add_exchange(*this, team, load)};
+}
+
+Fabric build_fabric(const Blueprint& blueprint) {
+  Wiring wiring(blueprint.chips);
+  Fabric::Networks networks;
+  if (const auto& domain = blueprint.hardware.scale_up) {
+    networks[index_of(Tier::scale_up)] = domain_generator(domain->kind).wire(blueprint, *domain, wiring);
+  }
+  if (blueprint.clos && blueprint.hardware.scale_out) {
+    networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
+  }
+  return {blueprint, std::move(wiring), std::move(networks)};
+}
+
+}  // namespace podsim

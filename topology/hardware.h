@@ -1,0 +1,60 @@
+// What a system's networks are made of, before a rank count sizes them. docs/systems.md describes each field.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/units.h"
+#include "topology/shape.h"
+
+namespace podsim {
+
+/// One cable, one way.
+struct Cable {
+  Bandwidth bandwidth;  // nominal
+  Time latency;
+  double efficiency = 1;
+  Bytes packet{4096};  // the largest payload
+  Bytes header;
+  std::uint32_t credits = 0;  // packets that the far end can hold; 0 sizes it from the round trip
+};
+
+/// Which tori a domain can form.
+struct SliceRules {
+  std::uint32_t axes = 0;     // 0: any
+  std::vector<Shape> shapes;  // with no cube either, any shape is legal
+  std::optional<Shape> cube;  // whole cubes make legal shapes, and only those wrap
+  std::uint32_t wrap_from = 3;
+  std::vector<bool> wrap;  // by axis; true where absent
+};
+
+struct ScaleUp {
+  std::string kind;
+  Cable cable;
+  std::uint32_t chips = 0;  // in the largest domain; 0: no limit
+  std::uint32_t switches = 1;
+  std::uint32_t links = 1;  // cables from a chip to all its switches, or to one neighbour
+  bool switches_reduce = false;
+  SliceRules slices;
+  std::vector<double> axis_rates;  // by axis, as a share of the bandwidth; 1 where absent
+};
+
+struct ScaleOut {
+  Cable cable;
+  std::uint32_t rails = 1;           // 1 is top-of-rack; 0 is one for each chip of a domain
+  std::uint32_t ports = 64;          // of a switch; 0: no limit
+  std::uint32_t chips_per_leaf = 0;  // 0: half the ports
+  double oversubscription = 1;
+  double core_oversubscription = 1;
+  bool spray = false;
+  std::uint32_t queue_pairs = 1;
+};
+
+struct Hardware {
+  std::optional<ScaleUp> scale_up;
+  std::optional<ScaleOut> scale_out;
+};
+
+}  // namespace podsim

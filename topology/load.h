@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "topology/link.h"
+
+namespace podsim {
+
+struct LinkLoad {
+  LinkId link;
+  double connections;  // a connection that is split over several paths counts in fractions
+};
+
+/// Adds up how many connections cross each link. One can be reused, so the cost follows the links touched.
+class Load {
+ public:
+  Load(std::size_t links, std::uint64_t seed, int threads) : connections_(links), seed_(seed), threads_(threads) {}
+
+  void add(LinkId link, double connections) {
+    if (connections == 0) return;
+    if (connections_[link] == 0) touched_.push_back(link);
+    connections_[link] += connections;
+  }
+
+  /// The loaded links, in the order first touched. Leaves every link at zero.
+  std::vector<LinkLoad> take() {
+    std::vector<LinkLoad> loads;
+    loads.reserve(touched_.size());
+    for (const LinkId link : touched_) loads.push_back({link, std::exchange(connections_[link], 0)});
+    touched_.clear();
+    return loads;
+  }
+
+  std::uint64_t seed() const { return seed_; }
+  int threads() const { return threads_; }
+  bool approximate() const { return approximate_; }
+  void mark_approximate() { approximate_ = true; }
+
+ private:
+  std::vector<double> connections_;
+  std::vector<LinkId> touched_;
+  std::uint64_t seed_;
+  int threads_;
+  bool approximate_ = false;
+};
+
+}  // namespace podsim

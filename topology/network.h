@@ -1,0 +1,60 @@
+// The routes of one generator, computed from coordinates. They are told twice: as loads for the flow engine, and hop
+// by hop for the packet engine. Tests hold the two to each other.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "topology/link.h"
+#include "topology/load.h"
+
+namespace podsim {
+
+class Fabric;
+
+struct Path {
+  Time latency;
+  std::uint32_t hops = 0;
+  Bandwidth rate;  // usable, for one connection alone
+};
+
+inline Path longer_of(const Path& one, const Path& other) {
+  return {std::max(one.latency, other.latency), std::max(one.hops, other.hops), other.rate};
+}
+
+/// What a packet needs to find the rest of its way, in its network's own encoding. Zero once it has no hop left.
+using Route = std::uint64_t;
+
+struct Departure {
+  Chip from = 0;
+  Chip to = 0;
+  std::uint64_t sequence = 0;  // of the packet in its connection
+  std::uint64_t ticket = 0;    // of the packet among all that its chip has sent into this network
+  std::uint64_t seed = 0;
+};
+
+class Network {
+ public:
+  Network() = default;
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+  virtual ~Network() = default;
+
+  /// Adds one connection.
+  virtual Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const = 0;
+
+  /// Adds a connection for each ordered pair of `team` (sorted) that this network carries, and returns the longest
+  /// path. This version lists the pairs, and is the slow twin of those that override it.
+  virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const;
+
+  virtual Route route(const Departure& departure) const = 0;
+
+  /// The link to take from `node`. Advances the route past it.
+  virtual LinkId forward(const Fabric& fabric, Node node, Route& route) const = 0;
+
+  /// How many of a chip's links one connection can keep busy.
+  virtual std::uint32_t stripes() const { return 1; }
+};
+
+}  // namespace podsim

@@ -1,0 +1,30 @@
+#include "topology/survey.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/table.h"
+#include "topology/cuts.h"
+
+namespace podsim {
+
+Survey survey(const Fabric& fabric, int threads) {
+  Survey result{.chips = fabric.chips(), .switches = fabric.nodes() - fabric.chips()};
+  for (const Link& link : fabric.links()) result.cables += fabric.kinds()[link.kind].width;
+  result.cables /= 2;
+
+  // With a connection between every pair, the loads add up to the hops of all routes.
+  std::vector<Chip> everyone(fabric.chips());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  Load load(fabric.links().size(), 0, threads);
+  for (const Path& path : fabric.add_exchange(everyone, load)) result.diameter = std::max(result.diameter, path.hops);
+  long double hops = 0;
+  for (const LinkLoad& on : load.take()) hops += on.connections * fabric.kind_of(on.link).stands_for;
+  const double pairs = static_cast<double>(fabric.chips()) * (fabric.chips() - 1);
+  result.mean_hops = pairs > 0 ? std::round(static_cast<double>(hops)) / pairs : undefined;
+
+  result.bisection = bisection(fabric).capacity;
+  return result;
+}
+
+}  // namespace podsim

@@ -1,0 +1,63 @@
+// What generators write on: switches, and cables between numbered ports. Each node's ports must run from 0 without
+// gaps.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "topology/link.h"
+
+namespace podsim {
+
+struct Port {
+  Node node = 0;
+  std::uint32_t number = 0;
+};
+
+/// Consecutive nodes of one role, named role0, role1, ...
+struct NodeRange {
+  std::string_view role;
+  Node first = 0;
+  std::uint32_t count = 0;
+  std::uint32_t alike = 1;  // each run of this many reaches the same neighbours, so no cut gains by parting them
+};
+
+struct Wiring {
+  struct Connection {
+    Port one;
+    Port other;
+    std::uint32_t leader;  // the connection that leads its bundle, in both directions
+    std::uint16_t kind;
+  };
+
+  explicit Wiring(std::uint32_t chips) : ranges{{"chip", 0, chips}}, ports(chips) {}
+
+  /// Returns the first of them.
+  Node add_switches(std::string_view role, std::uint32_t count, std::uint32_t alike) {
+    const auto first = static_cast<Node>(ports.size());
+    if (count > 0) ranges.push_back({role, first, count, alike});
+    ports.resize(first + count);
+    return first;
+  }
+
+  std::uint16_t add_kind(LinkKind kind) {
+    kinds.push_back(std::move(kind));
+    return static_cast<std::uint16_t>(kinds.size() - 1);
+  }
+
+  void connect(Port one, Port other, std::uint16_t kind, bool joins_previous_bundle = false) {
+    const auto index = static_cast<std::uint32_t>(connections.size());
+    connections.push_back({one, other, joins_previous_bundle ? connections.back().leader : index, kind});
+    ++ports[one.node];
+    ++ports[other.node];
+  }
+
+  std::vector<NodeRange> ranges;
+  std::vector<std::uint32_t> ports;  // in use, by node
+  std::vector<LinkKind> kinds;
+  std::vector<Connection> connections;
+};
+
+}  // namespace podsim
