@@ -6,6 +6,7 @@ add_library(podsim_collectives STATIC
   phases.cpp
   torus_cycles.cpp
   torus_phases.cpp
+  torus_shares.cpp
   verifier.cpp
   algorithms/direct.cpp
   algorithms/hierarchical.cpp

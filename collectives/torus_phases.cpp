@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numeric>
 
 #include "collectives/phases.h"
+#include "collectives/torus_shares.h"
 
 namespace podsim {
 namespace {
@@ -32,40 +32,6 @@ std::shared_ptr<const AxisRings> find_rings(const Lattice& torus, int axis) {
   }
   rings->length = torus.chips() / static_cast<std::uint32_t>(rings->starts.size());
   return rings;
-}
-
-std::vector<int> starting_with(std::vector<int> axes, std::size_t first) {
-  std::ranges::rotate(axes, axes.begin() + static_cast<std::ptrdiff_t>(first));
-  return axes;
-}
-
-/// How to share the buffer among the starting axes. A channel is held up by the sum of its own stages or by the load on
-/// its first axis, whichever is longer, and the shares are moved until all are held up equally.
-std::vector<double> channel_shares(const Lattice& torus, const std::vector<double>& axis_rates) {
-  const std::vector<int> axes = torus.linked_axes();
-  std::vector<std::array<double, max_axes>> cost(axes.size());  // by channel and axis, for the whole buffer
-  for (std::size_t channel = 0; channel < axes.size(); ++channel) {
-    double left = 1;
-    for (const int axis : starting_with(axes, channel)) {
-      const double rate = (axis < std::ssize(axis_rates) ? axis_rates[axis] : 1) * (torus.wraps(axis) ? 2 : 1);
-      cost[channel].at(axis) = left * (1 - 1.0 / torus.side(axis)) / rate;
-      left /= torus.side(axis);
-    }
-  }
-  std::vector<double> shares(axes.size(), 1);
-  for (int iteration = 0; iteration < 64; ++iteration) {
-    const std::vector<double> before = shares;
-    for (std::size_t channel = 0; channel < axes.size(); ++channel) {
-      double on_first_axis = 0;
-      for (std::size_t other = 0; other < axes.size(); ++other)
-        on_first_axis += before[other] * cost[other].at(axes[channel]);
-      const double own = before[channel] * std::accumulate(cost[channel].begin(), cost[channel].end(), 0.0);
-      shares[channel] /= std::sqrt(std::max(own, on_first_axis));
-    }
-    const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-    for (double& share : shares) share /= total;
-  }
-  return shares;
 }
 
 /// The blocks of the owners `along` steps away on the axis of `step`, and any number of steps on each later axis.
@@ -132,7 +98,7 @@ void add_torus_channels(const Request& request, std::uint64_t block_chunks, cons
     const Part part{{end - std::exchange(bytes_so_far, end)}, torus.chips() * block_chunks};
     if (part.bytes.count == 0) continue;
 
-    const Channel channel{starting_with(axes, index / 2), index % 2 == 1, program.add(part), block_chunks};
+    const Channel channel{axis_order(torus, index / 2), index % 2 == 1, program.add(part), block_chunks};
     std::vector<StageId> last;
     const auto add_step = [&](std::size_t step, bool reduce) {
       Stage stage = axis_stage(torus, request.blueprint.domains(), channel, step, rings.at(channel.axes[step]), reduce);

@@ -147,6 +147,14 @@ ResultsWriter::ResultsWriter(const std::filesystem::path& path, bool replace)
     : output_(path, replace), file_(create_file(output_)) {}
 
 void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome) {
+  try {
+    if (!failure_) write_detail(row, fabric, outcome);
+  } catch (const RunError&) {
+    failure_ = std::current_exception();
+  }
+}
+
+void ResultsWriter::write_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome) {
   writing<RunError>(output_, [&] {
     const Handle all = check(H5Lexists(file_.id(), "detail", H5P_DEFAULT)) > 0
                            ? Handle(H5Gopen2(file_.id(), "detail", H5P_DEFAULT))
@@ -168,6 +176,7 @@ void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const Outc
 }
 
 void ResultsWriter::finish(const Table& results, const std::function<std::string(std::size_t)>& scenario_of) {
+  if (failure_) std::rethrow_exception(failure_);
   writing<RunError>(output_, [&] {
     Handle runs = create_group(file_, "runs");
     for (const Column& column : results.columns()) write_column(runs, column);

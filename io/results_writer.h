@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -20,12 +21,16 @@ class ResultsWriter {
   /// Throws an InputError if the path cannot be written.
   ResultsWriter(const std::filesystem::path& path, bool replace);
 
+  /// A failure here is kept for `finish`, so that the rows still to come are not lost with it.
   void add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome);
   void finish(const Table& results, const std::function<std::string(std::size_t row)>& scenario_of);
 
  private:
+  void write_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome);
+
   OutputFile output_;
   hdf5::Handle file_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace podsim

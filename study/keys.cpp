@@ -122,8 +122,9 @@ const Key& find_key(std::string_view name) {
   const std::size_t dot = name.rfind('.');
   const auto misplaced = dot == std::string_view::npos ? std::nullopt : find_name(name.substr(dot + 1), all);
   const auto nearest = nearest_name(name, all);
-  if (misplaced && !nearest) {
-    throw InputError("unknown key {}; '{}' belongs above the first [table] of a file", quote(name), all[*misplaced]);
+  if (misplaced) {
+    throw InputError("unknown key {}; '{}' is a key of its own, which goes above the first [table] of a file{}",
+                     quote(name), all[*misplaced], nearest ? fmt::format(" (or did you mean '{}'?)", *nearest) : "");
   }
   if (nearest) throw InputError("unknown key {}; did you mean '{}'?", quote(name), *nearest);
 

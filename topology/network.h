@@ -30,7 +30,7 @@ struct Departure {
   Chip from = 0;
   Chip to = 0;
   std::uint64_t sequence = 0;  // of the packet in its connection
-  std::uint64_t ticket = 0;    // of the packet among all that its chip has sent into this network
+  std::uint64_t ticket = 0;    // the same, offset so that a chip's connections start on different paths
   std::uint64_t seed = 0;
 };
 

@@ -53,9 +53,10 @@ void Endpoints::add_stage(StageId id) {
     const std::vector<Chip> members = stage.members(team);
     for (std::uint32_t position = 0; position < stage.simulated_members(); ++position) {
       const Chip chip = members[position];
+      const auto at_chip = static_cast<std::uint32_t>(chips_[chip].seats.size());
       chips_[chip].seats.push_back(static_cast<SeatId>(seats_.size()));
       ++countdown(chip, id).seats;
-      seats_.push_back({chip, id, team * stage.team_size + position, position,
+      seats_.push_back({chip, id, team * stage.team_size + position, position, at_chip,
                         window_for(stage, chip, members[(position + 1) % stage.team_size])});
     }
     plan.members.insert(plan.members.end(), members.begin(), members.end());
@@ -80,6 +81,7 @@ void Endpoints::advance(Seat& seat) const {
   const Plan& plan = plans_[seat.stage];
   if (++seat.peer_step < plan.peers) return;
   seat.peer_step = 0;
+  seat.peers_served = {};
   if (++seat.packet < plan.most_packets) return;
   seat.packet = 0;
   ++seat.rounds_made;
@@ -107,7 +109,9 @@ std::optional<Outgoing> Endpoints::next_packet(SeatId id) {
   const std::uint64_t full = fabric_.cable(tier).packet.count;
 
   const std::uint64_t sequence = seat.rounds_made * plan.packets[index_of(tier)] + seat.packet;
-  Packet packet{network.route({seat.chip, to, sequence, chips_[seat.chip].tickets[index_of(tier)]++, seed_}),
+  // An exchange staggers its peers, and a chip its rings.
+  const std::uint64_t stagger = seat.peers_served[index_of(tier)]++ + seat.at_chip * plan.packets[index_of(tier)];
+  Packet packet{network.route({seat.chip, to, sequence, sequence + stagger, seed_}),
                 stage.folded ? id : id - seat.position + peer, seat.rounds_made,
                 static_cast<std::uint32_t>(std::min(full, stage.message.count - seat.packet * full))};
   const LinkId link = network.forward(fabric_, seat.chip, packet.route);

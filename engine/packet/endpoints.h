@@ -49,13 +49,15 @@ class Endpoints {
     StageId stage = 0;
     std::uint32_t member = 0;  // its place in its stage's members
     std::uint32_t position = 0;
-    std::uint32_t window = 0;  // packets that it may have waiting
+    std::uint32_t at_chip = 0;  // its place among its chip's seats
+    std::uint32_t window = 0;   // packets that it may have waiting
     std::uint32_t waiting = 0;
     std::uint32_t rounds_released = 0;
     std::uint32_t rounds_made = 0;
     std::uint32_t rounds_received = 0;
-    std::uint32_t peer_step = 0;  // how many peers have had this packet
-    std::uint64_t packet = 0;     // within the message
+    std::uint32_t peer_step = 0;                      // how many peers have had this packet
+    std::array<std::uint32_t, tiers> peers_served{};  // of those, by network
+    std::uint64_t packet = 0;                         // within the message
     std::uint64_t bytes_received = 0;
     std::vector<std::uint64_t> bytes_early;  // of later rounds, which spraying lets overtake
     bool started = false;
@@ -79,7 +81,7 @@ class Endpoints {
 
   struct ChipState {
     std::vector<SeatId> seats;  // in stage order
-    std::array<std::uint64_t, tiers> tickets{};
+
     Picoseconds finish = 0;
   };
 

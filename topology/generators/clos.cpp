@@ -1,6 +1,6 @@
 // A Clos of one to three tiers (see clos_layout.h). A packet climbs no higher than it must.
-// Spraying deals a chip's packets over all paths in turn. ECMP hashes each queue pair to one path, with independent
-// bits at each switch.
+// Spraying deals a connection's packets over all paths in turn. ECMP hashes each queue pair to one path, with
+// independent bits at each switch.
 #include <map>
 #include <numeric>
 

@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# What the other scripts share. Everything here prints to standard error, which leaves standard output to podsim.
+
+root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { echo "podsim: $*" >&2; }
+
+# Installs those of the named Debian packages that are missing. Where it cannot, the build lists what it lacks.
+install_packages() {
+  command -v apt-get >/dev/null && command -v dpkg-query >/dev/null || return 0
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      say "without root or sudo, these cannot be installed: apt-get install ${missing[*]}"
+      return 0
+    fi
+    as_root=(sudo)
+  fi
+  say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
+    say "that failed; trying to build with what is here"
+}
+
+install_build_packages() {
+  install_packages g++ cmake ninja-build libboost-graph-dev libcli11-dev libfmt-dev libhdf5-dev libtomlplusplus-dev \
+    nlohmann-json3-dev "$@"
+  local missing=()
+  command -v cmake >/dev/null || missing+=("CMake 3.22 or later;")
+  command -v "${CXX:-c++}" >/dev/null || missing+=("a C++20 compiler with OpenMP;")
+  command -v ninja >/dev/null || command -v make >/dev/null || missing+=("Ninja or Make;")
+  if ((${#missing[@]})); then
+    say "missing: ${missing[*]} the build also needs Boost.Graph, CLI11, fmt, HDF5, nlohmann/json and toml++"
+    return 1
+  fi
+}
+
+install_test_packages() { install_build_packages catch2 python3-h5py python3-pytest; }
+
+is_configured() { [[ -f $1/build.ninja || -f $1/Makefile ]]; }
+
+# configure FOLDER [CMAKE ARGUMENTS]
+configure() {
+  local folder=$1 generator=()
+  shift
+  if [[ ! -f $folder/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  cmake -S "$root" -B "$folder" ${generator[@]+"${generator[@]}"} --log-level=WARNING "$@" >/dev/null
+}
+
+# build FOLDER [CMAKE ARGUMENTS]
+build() {
+  cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" >&2
+}

@@ -1,0 +1,42 @@
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Podsim:
+    """Runs the executable in the test's own folder."""
+
+    path = os.environ.get("PODSIM", str(ROOT / "build" / "podsim"))
+    root = ROOT
+
+    def call(self, line, **options):
+        return subprocess.run([self.path, *shlex.split(line)], capture_output=True, text=True, timeout=300, **options)
+
+    def text(self, line):
+        done = self.call(line)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def rows(self, line):
+        return json.loads(self.text(f"{line} --format json"))["results"]
+
+    def time(self, line):
+        (row,) = self.rows(line)
+        return row["time_s"]
+
+    def refusal(self, line):
+        done = self.call(line)
+        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
+        return done.stderr
+
+
+@pytest.fixture
+def podsim(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Podsim()

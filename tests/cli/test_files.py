@@ -1,0 +1,77 @@
+"""System and study files."""
+
+from pathlib import Path
+
+import pytest
+
+OWN_SYSTEM = """
+[scale_up]
+kind = "switched"
+bandwidth = "25 GB/s"
+latency = "1 µs"
+"""
+RING = "--ranks 4 --algorithm ring --size 100MB"
+RING_TIME = pytest.approx(6 * (2e-6 + 1e-3))
+
+
+def test_a_printed_preset_is_the_same_system(podsim):
+    for row in podsim.rows("systems"):
+        Path("copy.toml").write_text(podsim.text(f"systems {row['system']}"))
+        assert podsim.time("run --system copy.toml --ranks 64") == podsim.time(f"run --system {row['system']} --ranks 64")
+
+
+@pytest.mark.parametrize("text", [OWN_SYSTEM, "\ufeff" + OWN_SYSTEM, OWN_SYSTEM.replace("\n", "\r\n")])
+def test_a_system_of_ones_own_runs_however_it_was_saved(podsim, text):
+    Path("a,b.toml").write_bytes(text.encode())
+    (row,) = podsim.rows(f"run --system a,b.toml {RING}")
+    assert (row["system"], row["time_s"]) == ("a,b", RING_TIME)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_another_encoding_is_named(podsim, encoding):
+    Path("mine.toml").write_bytes(OWN_SYSTEM.encode(encoding))
+    assert "UTF-8" in podsim.refusal("run --system mine.toml")
+
+
+def test_a_study_finds_its_files_beside_itself_and_flags_override_it(podsim):
+    Path("sub").mkdir()
+    Path("sub/base.toml").write_text('extends = "ideal-switch"\nscale_up.latency = "1us"')
+    Path("sub/mine.toml").write_text('extends = "base.toml"\nscale_up.bandwidth = "25GB/s"')
+    Path("sub/study.toml").write_text('system = "mine.toml"\nranks = [2, 3]\nsize = "1KiB..2KiB"\noutput = "out.h5"')
+    assert [row["ranks"] for row in podsim.rows("run sub/study.toml")] == [2, 2, 3, 3]
+    assert Path("sub/out.h5").exists()
+    assert podsim.time(f"run sub/study.toml {RING} --force") == RING_TIME
+
+
+def test_the_system_flag_replaces_a_studys_own_system(podsim):
+    Path("study.toml").write_text("ranks = 8\n" + OWN_SYSTEM)
+    assert podsim.time("run study.toml --system h100") == podsim.time("run --system h100")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('extends = "mine.toml"', "circle"),
+        ('extends = "h10"', "mine.toml:1: extends: unknown system 'h10'; did you mean 'h100'"),
+        ('extends = "h100"\nranks = 8', "mine.toml:2: ranks: belongs in a study file"),
+        ('[scale_up]\nbandwidth = "1GB/s"', "needs kind"),
+        ("", "no network"),
+        pytest.param("#" * (16 * 2**20 + 1), "16 MiB", id="huge"),
+    ],
+)
+def test_a_bad_system_file_is_refused(podsim, text, words):
+    Path("mine.toml").write_text(text, encoding="utf-8")
+    assert words in podsim.refusal("run --system mine.toml")
+
+
+def test_the_example_studies_run(podsim):
+    studies = sorted((podsim.root / "configs" / "studies").glob("*.toml"))
+    assert studies
+    for study in studies:
+        assert all(row["time_s"] >= row["bound_s"] > 0 for row in podsim.rows(f"run '{study}'"))
+
+
+def test_version_1_system_and_study_files_still_run(podsim):
+    # Each chip sends 1 MB to 12 chips of other domains, through a NIC of 200 or 100 Gb/s and two links of 2 us.
+    rows = podsim.rows(f"run '{podsim.root}/tests/fixtures/study-v1.toml'")
+    assert [row["time_s"] for row in rows] == pytest.approx([3e-6 + 4e-6 + 480e-6, 3e-6 + 4e-6 + 960e-6])

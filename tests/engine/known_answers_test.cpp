@@ -1,0 +1,115 @@
+// Textbook links carry 50 GB/s with 0.5 us of latency, so a megabyte takes 20 us.
+#include "tests/support/catch.h"
+#include "tests/support/fabrics.h"
+
+namespace podsim::test {
+namespace {
+
+constexpr double us = 1e-6;
+
+/// The packet engine also stores and forwards one packet at each hop, and has queues.
+void check_both(const std::string& line, double expected, double packet_tolerance) {
+  CAPTURE(line);
+  CHECK_THAT(time_of(line), near(expected));
+  CHECK_THAT(time_of(line + " engine=packet"), near(expected, packet_tolerance));
+}
+
+std::string bottleneck_of(const std::string& line) { return simulate_line(line).outcome.bottleneck; }
+
+}  // namespace
+
+TEST_CASE("a ring takes 2 (n - 1) rounds of latency and one chunk", "[engine]") {
+  const std::string ring = "ideal-switch algorithm=ring ";
+  check_both(ring + "ranks=8 size=100MB", 14 * (1 + 250) * us, 0.005);
+  check_both(ring + "ranks=7 size=70MB", 12 * (1 + 200) * us, 0.005);
+  check_both(ring + "ranks=64 size=64", 126 * (1 + 20e-6) * us, 0.005);
+  check_both(ring + "ranks=8 size=100MB scale_up.bandwidth=200Gb/s", 14 * (1 + 500) * us, 0.005);
+  check_both(ring + "ranks=8 size=8MB library.launch_latency=5us library.step_latency=2us", (5 + 14 * 23) * us, 0.005);
+  check_both(ring + "ranks=1 library.launch_latency=5us", 0, 0);
+  check_both(ring + "ranks=8 size=0", 0, 0);
+  CHECK_THAT(time_of(ring + "ranks=8 size=5GiB"), near(14 * (us + 5 * 0x1p27 / 50e9)));
+  CHECK_THAT(time_of(ring + "ranks=100000 size=10GB"), near(199'998 * (1 + 2) * us));
+}
+
+TEST_CASE("the packet engine serialises one more packet at each hop", "[engine]") {
+  // Two rounds of ten packets, 81.92 ns each, through one switch.
+  CHECK(time_of("ideal-switch ranks=2 size=81920 engine=packet") == Time{2 * (11 * 81'920 + 1'000'000)}.seconds());
+}
+
+TEST_CASE("headers and efficiency slow a link", "[engine]") {
+  // 1,000 packets of 4,096 + 104 bytes, at 80% of 50 GB/s.
+  check_both(
+      "ideal-full-mesh ranks=2 collective=all-to-all size=8192000 scale_up.header_size=104 scale_up.efficiency=0.8",
+      (105 + 0.5) * us, 1e-9);
+}
+
+TEST_CASE("too few credits hold a link to one buffer a round trip", "[engine]") {
+  // Four packets go out, then each next four wait for a packet time and two latencies. 100 packets in all.
+  const double expected = 24 * (0.08192 + 1) + 4 * 0.08192 + 0.5;
+  CHECK_THAT(time_of("ideal-full-mesh ranks=2 collective=all-to-all size=819200 engine=packet scale_up.credits=4"),
+             near(expected * us));
+}
+
+TEST_CASE("an all-to-all takes its busiest link and its longest path", "[engine]") {
+  const std::string all = " collective=all-to-all";
+  check_both("ideal-full-mesh ranks=8 size=80MB" + all, (200 + 0.5) * us, 0.005);
+  // Each link of a ring of side k carries n k / 8 pieces. A twist spreads 440 or 1,104 hops over six links.
+  check_both("ideal-torus shape=4x4x8 size=128MB" + all, (128 * 20 + 4) * us, 0.08);
+  check_both("ideal-torus shape=4x8x8 size=256MB" + all, (256 * 20 + 5) * us, 0.08);
+  check_both("ideal-torus shape=4x4x8 twist=true size=128MB" + all, (440.0 / 6 * 20 + 3) * us, 0.08);
+  check_both("ideal-torus shape=4x8x8 twist=true size=256MB" + all, (1104.0 / 6 * 20 + 3) * us, 0.08);
+  check_both("ideal-torus shape=6 scale_up.wrap=false size=6MB" + all, (3 * 3 * 20 + 2.5) * us, 0.08);
+  CHECK_THAT(time_of("ideal-torus shape=16x24x24 size=9216MB" + all), near((9216 * 3 * 20 + 16) * us));
+  CHECK_THAT(time_of("ideal-switch ranks=2048 size=128MiB" + all), near(2047 * 65536 / 50e9 + us));
+  CHECK_THAT(time_of("ideal-clos ranks=1024 size=1024MB" + all), near((1023 * 20 + 2) * us));
+  CHECK_THAT(time_of("ideal-clos ranks=1024 size=1024MB scale_out.oversubscription=4" + all),
+             near((32 * 992.0 / 8 * 20 + 2) * us));
+}
+
+TEST_CASE("the torus algorithm keeps all six links busy", "[engine]") {
+  check_both("ideal-torus shape=8x8x8 algorithm=torus size=96MB", (2 * 511.0 / 512 * 96 * 20 / 6 + 42 * 0.5) * us,
+             0.03);
+  // The schedule is the same with a twist.
+  CHECK(time_of("ideal-torus shape=4x4x8 algorithm=torus twist=true") ==
+        time_of("ideal-torus shape=4x4x8 algorithm=torus"));
+}
+
+TEST_CASE("an axis that does not wrap runs at half a ring's rate", "[engine]") {
+  const std::string axis = "ideal-torus shape=8 algorithm=torus size=80MB scale_up.latency=0";
+  CHECK_THAT(time_of(axis), near(14 * 100 * us));
+  CHECK_THAT(time_of(axis + " scale_up.wrap=false"), near(14 * 200 * us));
+}
+
+TEST_CASE("a hierarchical all-reduce adds up its three steps", "[engine]") {
+  // 31 rounds of 1 MB under a leaf, twice, and 6 rounds of a quarter of that through the spines.
+  check_both("ideal-clos ranks=128 algorithm=hierarchical size=32MB", (62 * (1 + 20) + 6 * (2 + 5)) * us, 0.01);
+}
+
+TEST_CASE("rings use every port and every NIC", "[engine]") {
+  const auto bus_bandwidth = [](const std::string& line) {
+    return to_number(rows_of(line + " algorithm=ring size=1TiB").at("busbw_GBps", 0));
+  };
+  CHECK_THAT(bus_bandwidth("h100"), near(450 * 0.815, 1e-3));
+  CHECK_THAT(bus_bandwidth("h100 ranks=40 scale_up.efficiency=1"), near(8 * 50 * 4096.0 / 4178, 1e-3));
+  CHECK_THAT(bus_bandwidth("gb200-nvl72 ranks=288 scale_out.bandwidth=1GB/s"), near(72 * 4096.0 / 4178, 1e-3));
+  CHECK_THAT(bus_bandwidth("trn2-ultraserver ranks=256 scale_out.bandwidth=1GB/s"), near(64 * 4096.0 / 4178, 1e-3));
+  CHECK_THAT(bus_bandwidth("tpu-v4 shape=4x4x8 twist=true"), near(6 * 50 * 0.8, 1e-3));
+  CHECK_THAT(bus_bandwidth("ideal-full-mesh ranks=8 library.rings=all-ports"), near(7 * 50, 1e-3));
+  CHECK_THAT(bus_bandwidth("ideal-full-mesh ranks=8"), near(50, 1e-3));
+}
+
+TEST_CASE("the bottleneck is what limits the time", "[engine]") {
+  for (const std::string engine : {" engine=flow", " engine=packet"}) {
+    CHECK(bottleneck_of("h100 size=1KiB" + engine) == "latency");
+    CHECK(bottleneck_of("h100 size=64MiB" + engine) == "scale-up");
+    CHECK(bottleneck_of("h100 ranks=16 collective=all-to-all size=16MiB" + engine) == "nic");
+    CHECK(bottleneck_of("trn2-ultraserver collective=all-to-all size=16MiB" + engine) == "torus-z");
+    CHECK(bottleneck_of("ideal-clos ranks=64 scale_out.oversubscription=4 collective=all-to-all size=4MiB" + engine) ==
+          "leaf-spine");
+  }
+  CHECK(bottleneck_of(
+            "roce ranks=4096 scale_out.balancing=spray scale_out.core_oversubscription=4 collective=all-to-all") ==
+        "spine-core");
+}
+
+}  // namespace podsim::test

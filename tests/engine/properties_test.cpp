@@ -1,0 +1,221 @@
+#include <algorithm>
+#include <numeric>
+
+#include "collectives/lower_bound.h"
+#include "engine/flow/flow_engine.h"
+#include "engine/packet/packet_engine.h"
+#include "tests/support/catch.h"
+#include "tests/support/fabrics.h"
+
+namespace podsim::test {
+namespace {
+
+constexpr std::array<std::uint64_t, 5> sizes{0, 1, 7, 1'000'003, 1ULL << 40};
+
+Outcome by_flow(const Rig& rig, const Program& program) {
+  return run_flow_engine(rig.fabric, program, {.detail = true});
+}
+
+Outcome by_packets(const Rig& rig, const Program& program, int threads = 1) {
+  return run_packet_engine(rig.fabric, program, by_flow(rig, program), {.threads = threads, .detail = true});
+}
+
+/// Every member of a ring or an exchange receives as much as it sends, and a switch keeps nothing. So each node's links
+/// balance, and where chips do not forward, their links carry exactly what the program sends.
+void check_conservation(const Fabric& fabric, const Program& program, const Outcome& outcome) {
+  double sent = 0;
+  for (const Stage& stage : program.stages) {
+    const double peers = stage.pattern == Pattern::ring ? 1 : stage.team_size - 1;
+    sent += stage.message.real() * stage.rounds * peers * stage.teams * stage.team_size;
+  }
+  std::vector<double> surplus(fabric.nodes());
+  double from_chips = 0;
+  for (LinkId link = 0; link < fabric.links().size(); ++link) {
+    const double bytes = outcome.detail.link_bytes[link];
+    surplus[fabric.source(link)] += bytes;
+    surplus[fabric.link(link).target] -= bytes;
+    if (fabric.source(link) < fabric.chips()) from_chips += bytes;
+  }
+  CHECK(std::ranges::max(surplus) <= 1e-12 * sent);
+  CHECK(from_chips >= sent * (1 - 1e-9));
+  if (!fabric.blueprint().torus) CHECK_THAT(from_chips, near(sent));
+}
+
+void check_outcome(const Rig& rig, const Program& program, const Outcome& outcome, double bound_s) {
+  CHECK(outcome.time_s >= bound_s * (1 - 1e-12));
+  CHECK(outcome.time_s >= latency_floor_s(rig.fabric, program) * (1 - 1e-12));
+  CHECK(std::ranges::max(outcome.detail.finish_s) == outcome.time_s);
+  CHECK(std::ranges::all_of(outcome.detail.link_busy_s,
+                            [&](double busy_s) { return busy_s <= outcome.time_s * (1 + 1e-9); }));
+  check_conservation(rig.fabric, program, outcome);
+}
+
+double total_bytes(const Outcome& outcome) {
+  return std::accumulate(outcome.detail.link_bytes.begin(), outcome.detail.link_bytes.end(), 0.0);
+}
+
+void check_identical(const Outcome& one, const Outcome& other) {
+  CHECK(one.time_s == other.time_s);
+  CHECK(one.bottleneck == other.bottleneck);
+  CHECK(one.max_queue_bytes == other.max_queue_bytes);
+  CHECK((one.detail.finish_s == other.detail.finish_s));
+  CHECK((one.detail.link_bytes == other.detail.link_bytes));
+  CHECK((one.detail.link_busy_s == other.detail.link_busy_s));
+}
+
+}  // namespace
+
+TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[engine]") {
+  for (const std::string& line : assorted_fabrics()) {
+    const Rig rig(line);
+    const LowerBound bound(rig.fabric);
+    for (const Algorithm* algorithm : rig.usable()) {
+      for (const std::uint64_t bytes : sizes) {
+        CAPTURE(line, algorithm->name, bytes);
+        const Program program = rig.program(*algorithm, bytes);
+        const Outcome flow = by_flow(rig, program);
+        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, {bytes}));
+        if (bytes == sizes.back()) continue;
+        const Outcome packets = by_packets(rig, program);
+        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, {bytes}));
+        CHECK_THAT(total_bytes(packets), near(total_bytes(flow)));
+        CHECK_THAT(packets.packet_hops, near(flow.packet_hops));
+      }
+    }
+  }
+}
+
+TEST_CASE("with no latency, links ten times slower take ten times as long", "[engine]") {
+  for (const std::string& line : assorted_fabrics()) {
+    const auto at_rate = [&](int rate) {
+      return Rig(
+          fmt::format("{} scale_up.latency=0 scale_out.latency=0 library.launch_latency=0 scale_up.efficiency=1 "
+                      "scale_up.bandwidth={}MB/s scale_out.bandwidth={}MB/s",
+                      line, 4 * rate, rate));
+    };
+    const Rig fast = at_rate(100);
+    const Rig slow = at_rate(10);
+    for (const Algorithm* algorithm : fast.usable()) {
+      for (const std::uint64_t bytes : sizes) {
+        CAPTURE(line, algorithm->name, bytes);
+        const Program program = fast.program(*algorithm, bytes);
+        CHECK_THAT(by_flow(slow, program).time_s, near(10 * by_flow(fast, program).time_s));
+        // A credit takes at least a picosecond, and each packet's time is rounded up to one.
+        if (bytes == sizes.back() || fast.fabric.chips() > 20) continue;
+        CHECK_THAT(by_packets(slow, program).time_s, near(10 * by_packets(fast, program).time_s, 1e-3));
+      }
+    }
+  }
+}
+
+TEST_CASE("the engines agree within 8% on large, even, sprayed traffic", "[engine]") {
+  int compared = 0;
+  for (const std::string& line : assorted_fabrics()) {
+    // Slow links make a few megabytes large beside the latency.
+    const Rig rig(line + " scale_out.balancing=spray scale_up.bandwidth=400MB/s scale_out.bandwidth=100MB/s");
+    const Blueprint& blueprint = rig.fabric.blueprint();
+    if (blueprint.chips % blueprint.domain_chips != 0 || blueprint.chips > 80) continue;
+    for (const Algorithm* algorithm : rig.usable()) {
+      Program program = rig.program(*algorithm, 1ULL << 40);
+      if (program.stages.empty()) continue;
+      // Large means that every message has 32 packets for each link that it is striped over.
+      const auto& domain = rig.fabric.networks()[index_of(Tier::scale_up)];
+      const std::uint64_t large = 32 * 4096 * (domain ? domain->stripes() : 1);
+      const Bytes smallest = std::ranges::min(program.stages, {}, &Stage::message).message;
+      const std::uint64_t bytes = ceil_share(1ULL << 40, large, smallest.count);
+      program = rig.program(*algorithm, bytes);
+      const Outcome flow = by_flow(rig, program);
+      if (flow.packet_hops > 2e6) continue;  // keeps the test quick
+      CAPTURE(line, algorithm->name, bytes);
+      CHECK_THAT(by_packets(rig, program).time_s, near(flow.time_s, 0.08));
+      ++compared;
+    }
+  }
+  CHECK(compared >= 120);
+}
+
+TEST_CASE("the engines agree within 8% on the four fabrics", "[engine]") {
+  for (const std::string line :
+       {"gb200-nvl72 ranks=16 size=256MiB", "h100 ranks=32 size=64MiB", "tpu-v7 ranks=9216 size=256MiB",
+        "tpu-v4 ranks=1024 twist=true size=256MiB", "trn2-ultraserver ranks=128 size=32MiB",
+        "roce ranks=128 size=16MiB scale_out.balancing=spray scale_out.oversubscription=4"}) {
+    for (const char* collective : {" collective=all-reduce", " collective=all-to-all"}) {
+      CAPTURE(line, collective);
+      CHECK_THAT(time_of(line + collective + " engine=packet"), near(time_of(line + collective), 0.08));
+    }
+  }
+}
+
+TEST_CASE("packet results are identical on 1, 2 and 3 threads", "[engine]") {
+  for (const std::string& line : assorted_fabrics()) {
+    const Rig rig(line);
+    for (const Algorithm* algorithm : rig.usable()) {
+      CAPTURE(line, algorithm->name);
+      const Program program = rig.program(*algorithm, 300'007);
+      const Outcome alone = by_packets(rig, program);
+      for (const int threads : {2, 3}) {
+        const Outcome together = by_packets(rig, program, threads);
+        check_identical(alone, together);
+        CHECK(alone.events == together.events);
+      }
+    }
+  }
+}
+
+TEST_CASE("a folded torus gives what the whole torus gives, to the bit", "[engine]") {
+  for (const std::string line :
+       {"ideal-torus shape=5", "ideal-torus shape=3x1x4 scale_up.latency=0", "ideal-torus shape=3x3x3x3",
+        "ideal-torus shape=3x6x6 twist=true scale_up.credits=2", "tpu-v4 shape=4x4x8 twist=true",
+        "tpu-v7 shape=4x4x8 library.step_latency=1us", "trn2-ultraserver"}) {
+    for (const char* run : {" algorithm=torus", " collective=all-to-all"}) {
+      for (const char* engine : {" engine=flow", " engine=packet"}) {
+        const std::string scenario = line + " size=1000003" + run + engine;
+        CAPTURE(scenario);
+        const Simulation folded = simulate_line(scenario, 3);
+        const Simulation whole = simulate_line(scenario + " no_fold=true", 2);
+        CHECK(folded.fold == whole.outcome.detail.finish_s.size());
+        CHECK(whole.fold == 1);
+        check_identical(folded.outcome, whole.outcome);
+      }
+    }
+  }
+}
+
+TEST_CASE("what does not look the same from every chip is not folded", "[engine]") {
+  for (const char* line :
+       {"tpu-v4 shape=2x4x4", "tpu-v4 shape=4x4x4 algorithm=ring", "trn2-ultraserver ranks=128", "h100"}) {
+    CHECK(simulate_line(line).fold == 1);
+  }
+}
+
+TEST_CASE("the smallest buffers do not deadlock", "[engine]") {
+  for (const std::string& line : assorted_fabrics()) {
+    CAPTURE(line);
+    const Rig rig(line + " scale_up.credits=2 scale_out.credits=1");
+    CHECK_NOTHROW(by_packets(rig, rig.program(direct_all_to_all(), 1'000'003)));
+  }
+}
+
+TEST_CASE("a stall is reported with who waits for whom", "[engine]") {
+  // One credit leaves no bubble, so nothing can enter a ring. Users cannot set this.
+  Blueprint blueprint = Rig("ideal-torus shape=4").fabric.blueprint();
+  blueprint.hardware.scale_up.value().cable.credits = 1;
+  const Program program = build_program(torus_all_reduce(), {blueprint, {}, {1'000'000}});
+  CHECK_THROWS_WITH(run_packet_engine(build_fabric(blueprint), program, {}, {.threads = 2}),
+                    says("chip0 waits for round 0 of stage 0 from chip3") && says("credits from chip1"));
+}
+
+TEST_CASE("a progress callback can stop the packet engine on any thread count", "[engine]") {
+  const Rig rig("ideal-switch ranks=8");
+  const Program program = rig.program(direct_all_to_all(), 1 << 28);
+  const Progress stop = [](double share) {
+    if (share > 0) throw Interrupted();
+  };
+  for (const int threads : {1, 3}) {
+    CHECK_THROWS_AS(
+        run_packet_engine(rig.fabric, program, by_flow(rig, program), {.threads = threads, .progress = stop}),
+        Interrupted);
+  }
+}
+
+}  // namespace podsim::test

@@ -1,0 +1,104 @@
+#include "tests/support/fabrics.h"
+
+#include "core/error.h"
+#include "io/study_loader.h"
+#include "study/run.h"
+#include "study/values.h"
+#include "topology/generators.h"
+
+namespace podsim::test {
+namespace {
+
+std::string random_clos(Random& random) {
+  // 12 ports make three tiers from 73 chips on.
+  std::string line = fmt::format(" scale_out.ports={}", random.pick({12, 16, 64}));
+  line += fmt::format(" scale_out.oversubscription={}", random.pick({1.0, 2.0, 2.5}));
+  line += fmt::format(" scale_out.core_oversubscription={}", random.pick({1, 4}));
+  line += fmt::format(" scale_out.balancing={}", random.pick({"ecmp", "spray"}));
+  line += fmt::format(" scale_out.queue_pairs={}", random.pick({1, 2}));
+  return line + fmt::format(" scale_out.packet_size={}", random.pick({4096, 2048}));
+}
+
+void add_generated(std::string_view kind, Random& random, std::vector<std::string>& lines) {
+  const std::string domain = fmt::format("roce scale_up.kind={} scale_up.bandwidth=100GB/s", kind);
+  for (const int ranks : {1, 2, 3, 7, 12, 72}) {
+    lines.push_back(fmt::format("{} ranks={} scale_up.links={}", domain, ranks, random.pick({1, 3})));
+  }
+  for (const int chips : {1, 2, 5, 6, 9}) {
+    // A torus comes only in whole domains.
+    int ranks = chips * random.pick({2, 3, 7, 13});
+    if (kind != "torus") ranks += static_cast<int>(random.below(chips));
+    std::string line = fmt::format("{} scale_up.chips={} ranks={}", domain, chips, ranks);
+    line += fmt::format(" scale_out.wiring={}", random.pick({"rails", "top-of-rack"}));
+    lines.push_back(line + random_clos(random));
+  }
+}
+
+std::vector<std::string> make_assortment() {
+  std::vector<std::string> lines{"ideal-torus shape=3x3x6 twist=true",
+                                 "ideal-torus shape=3x3x3x3",
+                                 "ideal-torus shape=2x5",
+                                 "ideal-torus shape=3x5 scale_up.wrap=false,false library.rings=all-ports",
+                                 "tpu-v4 shape=4x4x8 twist=true",
+                                 "tpu-v4 shape=2x2x4 ranks=48",
+                                 "tpu-v7 ranks=64",
+                                 "tpu-v7 ranks=32 scale_out.kind=none",
+                                 "trn2-ultraserver ranks=16",
+                                 "trn2-ultraserver ranks=128",
+                                 "gb200-nvl72 ranks=73",
+                                 "gb200-nvl72 ranks=144"};
+  for (const char* preset : {"ideal-switch", "ideal-torus", "ideal-full-mesh", "ideal-clos", "h100", "roce"}) {
+    for (const int ranks : {1, 2, 3, 7, 72}) lines.push_back(fmt::format("{} ranks={}", preset, ranks));
+  }
+  Random random(2024);
+  for (const int ranks : {13, 100, 150}) lines.push_back(fmt::format("roce ranks={}", ranks) + random_clos(random));
+  for (const DomainGenerator& generator : domain_generators()) add_generated(generator.name, random, lines);
+  return lines;
+}
+
+}  // namespace
+
+std::vector<Settings> study_of(const std::string& line) {
+  const auto words = split(line, " ");
+  Settings flags{{"system", {{std::string(words.front())}, "--system"}}};
+  for (const std::string_view word : std::span(words).subspan(1)) {
+    const auto sides = split(word, "=");
+    const Key& key = find_key(sides.at(0));
+    flags[std::string(key.name)] = make_setting(key, {std::string(sides.at(1))}, std::string(key.name));
+  }
+  return load_study(std::nullopt, flags);
+}
+
+Rig::Rig(const std::string& line)
+    : settings(study_of(line).front()),
+      system(read_system(Point(settings))),
+      fabric(build_fabric(read_blueprint(Point(settings), system))) {}
+
+Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
+  return build_program(algorithm, {fabric.blueprint(), system.library, {bytes}});
+}
+
+std::vector<const Algorithm*> Rig::usable() const {
+  std::vector<const Algorithm*> found;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (obstacle_to(algorithm, fabric.blueprint()).empty()) found.push_back(&algorithm);
+  }
+  return found;
+}
+
+Simulation simulate_line(const std::string& line, int threads) {
+  const Rig rig(line);
+  const Scenario scenario = read_scenario(Point(rig.settings), rig.system, rig.fabric.blueprint());
+  return simulate(rig.fabric, rig.system.library, scenario, {threads, true});
+}
+
+double time_of(const std::string& line) { return simulate_line(line).outcome.time_s; }
+
+Table rows_of(const std::string& line, int threads) { return run_sweep(Sweep(study_of(line)), {threads}); }
+
+const std::vector<std::string>& assorted_fabrics() {
+  static const std::vector<std::string> lines = make_assortment();
+  return lines;
+}
+
+}  // namespace podsim::test

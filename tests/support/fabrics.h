@@ -1,0 +1,52 @@
+// Fabrics and runs from one line of text: a preset, then KEY=VALUE pairs, as in "h100 ranks=16 scale_up.latency=0".
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/hash.h"
+#include "core/table.h"
+#include "study/simulate.h"
+#include "study/system.h"
+
+namespace podsim::test {
+
+struct Rig {
+  explicit Rig(const std::string& line);
+
+  Program program(const Algorithm& algorithm, std::uint64_t bytes) const;
+
+  /// The algorithms that can run here.
+  std::vector<const Algorithm*> usable() const;
+
+  Settings settings;
+  System system;
+  Fabric fabric;
+};
+
+std::vector<Settings> study_of(const std::string& line);
+Simulation simulate_line(const std::string& line, int threads = 1);
+double time_of(const std::string& line);
+Table rows_of(const std::string& line, int threads = 1);
+
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(mix(seed)) {}
+
+  std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(mix(++state_) % bound); }
+
+  template <typename Value>
+  Value pick(std::initializer_list<Value> values) {
+    return *(values.begin() + below(values.size()));
+  }
+
+ private:
+  std::uint64_t state_;
+};
+
+/// Small fabrics for property tests: the presets, and every registered generator alone and under a Clos, at awkward
+/// rank counts and with seeded parameters. None has more than 150 ranks.
+const std::vector<std::string>& assorted_fabrics();
+
+}  // namespace podsim::test
