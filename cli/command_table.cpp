@@ -16,28 +16,55 @@ Flags operator+(Flags first, const Flags& second) {
   return first;
 }
 
-Flags fabric_flags() {
+Flags system_flags() {
   return {{"--system", "NAME|FILE", "A preset (see `podsim systems`) or a system file"},
-          {"--ranks", "N", "Chips taking part. Default: one scale-up domain"},
-          {"--shape", "AxBxC", "The sides of a torus. Default: the most cubic legal shape"},
-          {"--twist", "", "Twist the torus; --twist=false,true compares both"},
           {"--set", "KEY=VALUE", "Override a key of the system; repeatable", FlagUse::override}};
 }
 
+Flags fabric_flags() {
+  return system_flags() + Flags{{"--ranks", "N", "Chips taking part. Default: one scale-up domain"},
+                                {"--shape", "AxBxC", "The sides of a torus. Default: the most cubic legal shape"},
+                                {"--twist", "", "Twist the torus; --twist=false,true compares both"},
+                                {"--pod", "FILE", "A pod file of `podsim ocs plan`, in place of a system and its size"},
+                                {"--slice", "NAME", "Which slice of the pod"}};
+}
+
+Flags engine_flags() {
+  return {{"--engine", "NAME", "flow (default) or packet"},
+          threads_flag,
+          {"--max-events", "N", "Refuse packet runs larger than this. Default: 1e10"},
+          format_flag};
+}
+
+Flags collective_flags() {
+  return {{"--collective", "NAME", "all-reduce (default) or all-to-all"},
+          {"--size", "SIZE", "A rank's whole buffer, as in nccl-tests. Default: 1GiB"},
+          {"--algorithm", "NAME", "auto (default), ring, torus, hierarchical or direct"},
+          {"--group-size", "N", "Split the ranks into groups of N, which all run at once"},
+          {"--group-stride", "S", "How far apart a group's ranks are. Default: 1"}};
+}
+
 Flags run_flags() {
-  return fabric_flags() + Flags{{"--collective", "NAME", "all-reduce (default) or all-to-all"},
-                                {"--size", "SIZE", "A rank's whole buffer, as in nccl-tests. Default: 1GiB"},
-                                {"--algorithm", "NAME", "auto (default), ring, torus, hierarchical or direct"},
-                                {"--engine", "NAME", "flow (default) or packet"},
-                                threads_flag,
-                                {"--seed", "N", "For ECMP hashing. Default: 0"},
-                                {"--no-fold", "", "Simulate every chip of a torus, even where one could stand for all"},
-                                {"--max-events", "N", "Refuse packet runs larger than this. Default: 1e10"},
-                                format_flag,
-                                {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
-                                force_flag,
-                                {"--detail", "", "Store per-link and per-rank detail (default for a single row)"},
-                                {"--no-detail", "", "Store no detail"}};
+  return fabric_flags() + collective_flags() + engine_flags() +
+         Flags{{"--seed", "N", "For ECMP hashing. Default: 0"},
+               {"--no-fold", "", "Simulate every chip of a torus, even where one could stand for all"},
+               {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
+               force_flag,
+               {"--detail", "", "Store per-link and per-rank detail (default for a single row)"},
+               {"--no-detail", "", "Store no detail"}};
+}
+
+Flags plan_flags() {
+  return system_flags() +
+         Flags{{"--from", "FILE", "The pod file to change, in place of a system", FlagUse::option},
+               {"--slice", "NAME=SHAPE", "Add or reshape a slice, as a=4x4x8 or a=4x4x8:twist; repeatable",
+                FlagUse::repeated},
+               {"--release", "NAME", "Free a slice's cubes; repeatable", FlagUse::repeated},
+               {"--down", "cube:N|ocs:N", "A cube or an optical switch has failed; repeatable", FlagUse::repeated},
+               {"--up", "cube:N|ocs:N", "It has been repaired; repeatable", FlagUse::repeated},
+               {"-o,--output", "FILE.json", "Write the pod file. It may be the one of --from"},
+               force_flag,
+               format_flag};
 }
 
 std::vector<Command> make_commands() {
@@ -87,6 +114,43 @@ Examples:
   podsim show results.h5 --format csv
   podsim show results.h5 --scenario 0 > again.toml)",
        show_command},
+      {"ocs",
+       "Carve, heal and choose the slices of a pod with optical circuit switches",
+       "",
+       "",
+       {},
+       R"(Examples:
+  podsim ocs plan --system tpu-v4 --slice a=4x4x8 --slice b=8x8x8
+  podsim ocs search --system tpu-v4 --ranks 1024 --collective all-to-all
+  podsim ocs goodput --system tpu-v4)",
+       nullptr},
+      {"ocs plan", "Place, reshape, release or heal slices, moving as few circuits as it can", "", "", plan_flags(),
+       R"(Examples:
+  podsim ocs plan --system tpu-v4 --slice a=4x4x8 --slice b=8x8x8 -o pod.json
+  podsim ocs plan --from pod.json --slice a=4x4x8:twist --down cube:5 -o next.json
+  podsim run --pod next.json --slice a --collective all-to-all --size 1GiB)",
+       ocs_plan_command},
+      {"ocs search", "Rank every shape and twist of a chip count by simulated time", "STUDY.toml",
+       "A study file, which may have a weighted [[mix]] of collectives",
+       system_flags() + Flags{{"--ranks", "N", "Chips in the slice. Default: the whole pod"}} + collective_flags() +
+           engine_flags(),
+       R"(Examples:
+  podsim ocs search --system tpu-v4 --ranks 128 --collective all-to-all --size 1GiB
+  podsim ocs search configs/ocs/mix.toml)",
+       ocs_search_command},
+      {"ocs schedule", "Compare a job that reshapes between phases with the best fixed shape", "JOB.toml",
+       "A study file with a [[phase]] table for each phase", system_flags() + engine_flags(),
+       R"(Examples:
+  podsim ocs schedule configs/ocs/job.toml
+  podsim ocs schedule configs/ocs/job.toml --set scale_up.reconfigure_time=20ms)",
+       ocs_schedule_command},
+      {"ocs goodput", "The share of a pod that is usable as hosts fail, with OCS and with static wiring", "", "",
+       system_flags() + Flags{{"--ranks", "N", "Chips in a slice. Default: from one cube, doubling"},
+                              {"--host-availability", "P", "The chance that a host is up. Default: 0.99,0.995,0.999"},
+                              format_flag},
+       R"(Examples:
+  podsim ocs goodput --system tpu-v4 --ranks 64..2048 --host-availability 0.99,0.999)",
+       ocs_goodput_command},
   };
 }
 

@@ -14,6 +14,7 @@ enum class FlagUse : std::uint8_t {
   setting,   // sets the key of the same name
   override,  // KEY=VALUE, for any key of a system
   option,    // goes to Invocation::options
+  repeated,  // the same, any number of times
 };
 
 struct Flag {
@@ -24,13 +25,14 @@ struct Flag {
 };
 
 struct Command {
-  std::string_view name;
+  std::string_view name;  // two words for one of a family, such as "ocs plan"
+
   std::string_view summary;
   std::string_view operand;  // what the help calls it; empty if there is none
   std::string_view operand_help;
   std::vector<Flag> flags;
   std::string_view examples;
-  int (*run)(const Invocation&);  // returns the exit status
+  int (*run)(const Invocation&);  // returns the exit status; null for a family
 };
 
 std::span<const Command> commands();

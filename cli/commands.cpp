@@ -1,19 +1,16 @@
 #include "cli/commands.h"
 
-#include <algorithm>
-#include <fstream>
 #include <iostream>
 
 #include "cli/progress_line.h"
-#include "cli/terminal_table.h"
+#include "cli/support.h"
 #include "core/error.h"
 #include "core/quantity.h"
 #include "io/graph_export.h"
 #include "io/results_reader.h"
 #include "io/results_writer.h"
 #include "io/study_loader.h"
-#include "io/table_formats.h"
-#include "io/text_file.h"
+#include "io/systems.h"
 #include "io/toml.h"
 #include "study/results.h"
 #include "study/run.h"
@@ -21,25 +18,11 @@
 namespace podsim {
 namespace {
 
-void print(const Table& table, const Point& point) {
-  if (point.text("format") == "json") {
-    write_json(std::cout, table);
-  } else if (point.text("format") == "csv") {
-    write_csv(std::cout, table);
-  } else {
-    write_terminal_table(std::cout, table);
-  }
-}
-
-bool forced(const Invocation& invocation) {
-  return at_place("--force", [&] { return parse_flag(invocation.option("force").value_or("false")); });
-}
-
-RunOptions options_for(const Point& point, ProgressLine& line) {
-  RunOptions options{.warn = [&line](const std::string& message) { line.warn(message); },
-                     .progress = [&line](double share) { line.show(share); }};
-  if (point.has("threads")) options.threads = static_cast<int>(point.count("threads"));
-  return options;
+std::vector<Settings> load_plain_study(const Invocation& invocation) {
+  Study study = load_study(invocation.operand, invocation.settings);
+  refuse_mix(study.workload);
+  refuse_phases(study.workload);
+  return std::move(study.systems);
 }
 
 /// A flag overrides the file, whichever of the two names each uses.
@@ -54,17 +37,6 @@ bool wants_detail(const Invocation& invocation, const Sweep& sweep) {
   return sweep.rows() == 1;
 }
 
-int report_failed_rows(const Table& results) {
-  const std::vector<Cell>& statuses = results.find("status")->cells;
-  const auto failed = [](const Cell& status) { return to_text(status) != status_ok; };
-  const auto first = std::ranges::find_if(statuses, failed);
-  if (first == statuses.end()) return 0;
-  std::cerr << fmt::format("podsim: {} of {} rows could not finish; row {}: {}\n",
-                           std::ranges::count_if(statuses, failed), statuses.size(), first - statuses.begin(),
-                           to_text(*first));
-  return 1;
-}
-
 int run_study(const Invocation& invocation, std::vector<Settings> systems) {
   const Sweep sweep(std::move(systems));
   const Point point = sweep.point(0);
@@ -73,6 +45,7 @@ int run_study(const Invocation& invocation, std::vector<Settings> systems) {
   const bool detail = wants_detail(invocation, sweep);
   std::optional<ResultsWriter> writer;
   if (point.has("output")) writer.emplace(point.text("output"), forced(invocation));
+  if (!writer && point.flag("detail")) line.warn(point.origin("detail") + " has no effect without -o FILE.h5");
   if (writer && detail) options.detail = std::bind_front(&ResultsWriter::add_detail, &*writer);
 
   const Table results = run_sweep(sweep, options);
@@ -94,7 +67,7 @@ int run_study(const Invocation& invocation, std::vector<Settings> systems) {
 std::string describe_rate(Bandwidth rate) { return fmt::format("{:g} GB/s", rate.gigabytes_per_second()); }
 
 std::vector<Field> system_row(const Preset& preset) {
-  const Settings settings = load_system(preset.name);
+  const Settings settings = load_system(std::string(preset.name), {}, "system");
   const Point point(settings);
   const Hardware hardware = read_system(point).hardware;
   const auto& up = hardware.scale_up;
@@ -110,18 +83,22 @@ std::vector<Field> system_row(const Preset& preset) {
 
 }  // namespace
 
-int run_command(const Invocation& invocation) {
-  return run_study(invocation, load_study(invocation.operand, invocation.settings));
-}
+int run_command(const Invocation& invocation) { return run_study(invocation, load_plain_study(invocation)); }
 
 int scale_command(const Invocation& invocation) {
-  std::vector<Settings> systems = load_study(invocation.operand, invocation.settings);
+  std::vector<Settings> systems = load_plain_study(invocation);
+  const Point point(systems.front());
+  if (!point.has("ranks") && !point.has("shape"))
+    throw InputError("give the rank counts to scale over, such as --ranks 8..1024");
+  if (!point.has("compute") && point.list("ranks").size() > 1 && std::ranges::count(point.list("ranks"), "1") > 0) {
+    ProgressLine().warn("one rank takes no time, so without --compute every other row has an efficiency of 0");
+  }
   for (Settings& system : systems) system.try_emplace("compute", Setting{{"0 s"}, "--compute"});
   return run_study(invocation, std::move(systems));
 }
 
 int topology_command(const Invocation& invocation) {
-  const Sweep sweep(load_study(std::nullopt, invocation.settings));
+  const Sweep sweep(load_plain_study(invocation));
   ProgressLine line;
   std::function<void(const Fabric&)> visit;
   std::optional<OutputFile> output;
@@ -129,10 +106,7 @@ int topology_command(const Invocation& invocation) {
     if (sweep.rows() > 1) throw InputError("--export writes one fabric, but the lists give {}", sweep.rows());
     const GraphWriter write = at_place("--export", [&] { return graph_writer_for(*path); });
     visit = [write, &file = output.emplace(*path, forced(invocation))](const Fabric& fabric) {
-      std::ofstream out(file.draft());
-      write(out, fabric);
-      if (!out.flush()) throw RunError("cannot write {}: {}", quote(file.path().string()), system_error_text());
-      file.commit();
+      file.write([&](std::ostream& out) { write(out, fabric); });
     };
   }
   const Table table = survey_sweep(sweep, options_for(sweep.point(0), line), visit);

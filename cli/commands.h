@@ -11,4 +11,9 @@ int topology_command(const Invocation& invocation);
 int systems_command(const Invocation& invocation);
 int show_command(const Invocation& invocation);
 
+int ocs_plan_command(const Invocation& invocation);
+int ocs_search_command(const Invocation& invocation);
+int ocs_schedule_command(const Invocation& invocation);
+int ocs_goodput_command(const Invocation& invocation);
+
 }  // namespace podsim

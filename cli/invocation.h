@@ -15,11 +15,16 @@ struct Invocation {
   Settings settings;                   // from flags that a study file could also hold, and from --set
 
   /// The other flags, by name without dashes.
-  std::map<std::string, std::string, std::less<>> options;
+  std::map<std::string, std::vector<std::string>, std::less<>> options;
 
   std::optional<std::string> option(std::string_view name) const {
     const auto found = options.find(name);
-    return found == options.end() ? std::nullopt : std::optional(found->second);
+    return found == options.end() ? std::nullopt : std::optional(found->second.front());
+  }
+
+  std::vector<std::string> repeated(std::string_view name) const {
+    const auto found = options.find(name);
+    return found == options.end() ? std::vector<std::string>() : found->second;
   }
 };
 

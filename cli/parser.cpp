@@ -1,8 +1,6 @@
 // CLI11 finds the flags, and hands every value on as text: podsim's own parsers read numbers and units.
 #include "cli/parser.h"
 
-#include <iostream>
-
 #include <CLI/CLI.hpp>
 
 #include "cli/command_table.h"
@@ -16,7 +14,9 @@ namespace {
 std::string long_name(const Flag& flag) { return std::string(split(flag.names, ",").back()); }
 
 void declare(CLI::App& app, const Command& command) {
-  CLI::App* parser = app.add_subcommand(std::string(command.name), std::string(command.summary));
+  const auto words = split(command.name, " ");
+  CLI::App* family = words.size() == 1 ? &app : app.get_subcommand(std::string(words.front()));
+  CLI::App* parser = family->add_subcommand(std::string(words.back()), std::string(command.summary));
   parser->footer(std::string(command.examples));
   if (!command.operand.empty())
     parser->add_option(std::string(command.operand))->description(std::string(command.operand_help));
@@ -48,9 +48,10 @@ void read_flag(const Flag& flag, const std::vector<std::string>& values, Invocat
     for (const std::string& value : values) add_override(value, invocation.settings);
     return;
   }
-  if (values.size() > 1) throw InputError("{} is given twice; to sweep a value, write a list with commas", name);
-  if (flag.use == FlagUse::option) {
-    invocation.options[name.substr(2)] = values.front();
+  if (values.size() > 1 && flag.use != FlagUse::repeated)
+    throw InputError("{} is given twice; to sweep a value, write a list with commas", name);
+  if (flag.use != FlagUse::setting) {
+    invocation.options[name.substr(2)] = values;
     return;
   }
   const Key& key = find_key(name.substr(2));
@@ -58,6 +59,9 @@ void read_flag(const Flag& flag, const std::vector<std::string>& values, Invocat
 }
 
 [[noreturn]] void refuse_extra(const Command& command, const std::string& word) {
+  if (word.ends_with(".toml") && command.operand.empty()) {
+    throw InputError("`podsim {}` takes no study file; give a system file as --system {}", command.name, quote(word));
+  }
   if (!word.starts_with('-')) {
     throw InputError("unexpected {}; write a list without spaces (8,72), and quote a value that has one ('1 GiB')",
                      quote(word));
@@ -87,6 +91,27 @@ Invocation read_command(const Command& command, const CLI::App& parser) {
   return invocation;
 }
 
+/// Goes down from `parser` to the command that was given. `prefix` is the words so far.
+Invocation read_chosen(const CLI::App& parser, const std::string& prefix) {
+  Names names;
+  for (const CLI::App* below : parser.get_subcommands({})) names.emplace_back(below->get_name());
+  if (names.empty())
+    return read_command(commands()[require_name(trim(prefix), names_of(commands()), "command")], parser);
+  for (const std::string& word : parser.remaining()) {
+    if (word.starts_with('-'))
+      throw InputError("{} must come after a command, as in `podsim {}{} {}`", quote(word), prefix, names.front(),
+                       printable(word));
+    require_name(word, names, "command");
+    throw InputError("unexpected {}; give one command", quote(word));
+  }
+  if (parser.get_subcommands().empty()) {
+    throw InputError("a command is needed: {}; `podsim {}--help` has examples",
+                     list_choices({names.begin(), names.end()}), prefix);
+  }
+  const CLI::App& chosen = *parser.get_subcommands().front();
+  return read_chosen(chosen, fmt::format("{}{} ", prefix, chosen.get_name()));
+}
+
 }  // namespace
 
 std::optional<Invocation> parse_command_line(int argc, const char* const* argv) {
@@ -110,19 +135,7 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
     throw InputError("{}", printable(error.what()));
   }
 
-  const Names names = names_of(commands());
-  for (const std::string& word : app.remaining()) {
-    if (word.starts_with('-'))
-      throw InputError("{} must come after a command, as in `podsim run --system h100`", quote(word));
-    require_name(word, names, "command");
-    throw InputError("unexpected {}; give one command", quote(word));
-  }
-  if (app.get_subcommands().empty()) {
-    std::cerr << app.help();
-    throw InputError("a command is needed");
-  }
-  const CLI::App& parser = *app.get_subcommands().front();
-  return read_command(commands()[require_name(parser.get_name(), names, "command")], parser);
+  return read_chosen(app, "");
 }
 
 }  // namespace podsim

@@ -33,7 +33,8 @@ std::string readable(const Column& column, const Cell& cell) {
   if (column.unit == "s") return format_seconds(number);
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
-  if (column.name == "scaling_efficiency") return decimals(100 * number, 1) + "%";
+  if (column.name == "slowdown") return decimals(number, 2) + "x";
+  if (column.name == "scaling_efficiency" || column.name.starts_with("goodput")) return decimals(100 * number, 1) + "%";
   return column.name == "mean_hops" ? decimals(number, 3) : text;
 }
 
@@ -89,12 +90,37 @@ struct Input {
   std::string_view phrase;
 };
 
-constexpr std::array inputs{Input{"system", "{}"},     Input{"ranks", "{} ranks"},         Input{"shape", "{}"},
-                            Input{"twist", "twisted"}, Input{"collective", "{}"},          Input{"engine", "{} engine"},
-                            Input{"seed", "seed {}"},  Input{"compute_s", "{} of compute"}};
+constexpr std::array inputs{Input{"system", "{}"},
+                            Input{"slice", "slice {}"},
+                            Input{"ranks", "{} ranks"},
+                            Input{"shape", "{}"},
+                            Input{"twist", "twisted"},
+                            Input{"faults", "{}"},
+                            Input{"group_size", "groups of {}"},
+                            Input{"group_stride", "{} apart"},
+                            Input{"collective", "{}"},
+                            Input{"engine", "{} engine"},
+                            Input{"seed", "seed {}"},
+                            Input{"compute_s", "{} of compute"}};
 
 constexpr std::array always_shown{"size_bytes", "algorithm", "time_s",    "algbw_GBps",
                                   "busbw_GBps", "bound_s",   "bottleneck"};
+
+/// Says less, or more, than the bare cell: "-" for what goes without saying.
+std::string input_text(const Table& results, std::string_view name, std::size_t row, const std::string& bare) {
+  const auto number = [&](std::string_view column) {
+    return results.find(column) == nullptr ? undefined : to_number(results.at(column, row));
+  };
+  if (bare == "-" || (name == "group_size" && number(name) == number("ranks")) ||
+      (name == "group_stride" && bare == "1"))
+    return "-";
+  if (name == "faults") {
+    const auto count = std::ranges::count(bare, ' ') + 1;
+    return count == 1 ? bare : fmt::format("{} dead links", count);
+  }
+  const double tori = number("ranks") / number("ranks_per_domain");
+  return name == "shape" && tori > 1 ? fmt::format("{} of {}", tori, bare) : bare;
+}
 
 /// Returns whether there were any.
 bool mark_approximate_times(const Table& results, std::vector<Shown>& columns) {
@@ -116,6 +142,8 @@ void write_results(std::ostream& out, const Table& results) {
     const Column* column = results.find(input.name);
     if (column == nullptr) continue;
     Shown shown = show(*column);
+    for (std::size_t row = 0; row < results.rows(); ++row)
+      shown.cells[row] = input_text(results, input.name, row, shown.cells[row]);
     if (!is_constant(shown)) {
       columns.push_back(std::move(shown));
     } else if (!says_nothing(shown) && shown.cells[0] != "0") {
@@ -128,7 +156,7 @@ void write_results(std::ostream& out, const Table& results) {
   for (const char* name : always_shown) {
     if (const Column* column = results.find(name)) columns.push_back(show(*column));
   }
-  for (const char* name : {"scaling_efficiency", "status"}) {
+  for (const char* name : {"scaling_efficiency", "slowdown", "status"}) {
     if (const Column* column = results.find(name); column != nullptr && !says_nothing(show(*column))) {
       columns.push_back(show(*column));
     }
@@ -143,7 +171,7 @@ void write_results(std::ostream& out, const Table& results) {
 
 void write_terminal_table(std::ostream& out, const Table& table) {
   if (table.rows() == 0) return;
-  if (table.find("time_s") != nullptr) {
+  if (table.find("time_s") != nullptr && table.find("bound_s") != nullptr) {
     write_results(out, table);
     return;
   }

@@ -2,6 +2,7 @@ add_library(podsim_collectives STATIC
   algorithms.cpp
   collective.cpp
   domain_cycles.cpp
+  grouping.cpp
   lower_bound.cpp
   phases.cpp
   torus_cycles.cpp

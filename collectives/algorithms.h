@@ -1,5 +1,5 @@
-// The registry of algorithms. Each is a pure function from a blueprint and a size to a program, in one file under
-// algorithms/. Rank r runs on chip r.
+// The registry of algorithms. Each is a pure function from one group's layout and a size to a program, in one file
+// under algorithms/.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "collectives/collective.h"
+#include "collectives/grouping.h"
 #include "collectives/program.h"
-#include "topology/blueprint.h"
 
 namespace podsim {
 
@@ -22,7 +22,7 @@ struct Library {
 };
 
 struct Request {
-  const Blueprint& blueprint;
+  const Layout& layout;
   const Library& library;
   Bytes size;
 };
@@ -34,8 +34,8 @@ struct Algorithm {
   /// Called with at least two ranks and one byte.
   Program (*build)(const Request&);
 
-  /// Why it cannot run on a fabric, or nothing if it can. Null if it runs anywhere.
-  std::string_view (*obstacle)(const Blueprint&) = nullptr;
+  /// Why it cannot run on a layout, or nothing if it can. Null if it runs anywhere.
+  std::string_view (*obstacle)(const Layout&) = nullptr;
 };
 
 /// Where two are equally fast, `auto` takes the earlier.
@@ -44,10 +44,18 @@ std::span<const Algorithm> algorithms();
 /// Each name once.
 Names algorithm_names();
 
-std::string_view obstacle_to(const Algorithm& algorithm, const Blueprint& blueprint);
+/// A grouping with its layouts, which take time to find.
+struct Groups {
+  Groups(const Blueprint& blueprint, Grouping all) : grouping(all), sorts(lay_out_groups(blueprint, all)) {}
 
-/// The program with the library's costs. With one rank or no bytes it is empty and takes no time.
-Program build_program(const Algorithm& algorithm, const Request& request);
+  Grouping grouping;
+  std::vector<LikeGroups> sorts;
+};
+
+std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups);
+
+/// The program of all groups, with the library's costs. With groups of one or no bytes it is empty and takes no time.
+Program build_program(const Algorithm& algorithm, const Groups& groups, const Library& library, Bytes size);
 
 Algorithm ring_all_reduce();
 Algorithm torus_all_reduce();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -25,21 +26,26 @@ DomainCycles mesh_cycles(std::uint32_t chips) {
   return {circle % 2 == 0 ? circle : 2 * circle, cycle};
 }
 
-DomainCycles both_ways(std::vector<std::vector<Chip>> undirected) {
-  const auto cycles = std::make_shared<const std::vector<std::vector<Chip>>>(std::move(undirected));
-  const auto cycle = [cycles](std::uint32_t index) {
-    std::vector<Chip> order = (*cycles)[index / 2];
+/// The search waits until a cycle is asked for, since `auto` mostly rules a ring out by its rounds alone.
+DomainCycles both_ways_round(const Lattice& torus) {
+  struct Lazy {
+    std::once_flag searched;
+    std::vector<std::vector<Chip>> cycles;
+  };
+  const auto cycle = [torus, lazy = std::make_shared<Lazy>()](std::uint32_t index) {
+    std::call_once(lazy->searched, [&] { lazy->cycles = torus_cycles(torus); });
+    std::vector<Chip> order = lazy->cycles[index / 2 % lazy->cycles.size()];
     if (index % 2 == 1) std::ranges::reverse(order);
     return order;
   };
-  return {2 * static_cast<std::uint32_t>(cycles->size()), cycle};
+  return {2 * static_cast<std::uint32_t>(torus.uniform() ? torus.linked_axes().size() : 1), cycle};
 }
 
 }  // namespace
 
-DomainCycles domain_cycles(const Blueprint& blueprint, std::uint32_t chips) {
-  if (chips > 2 && blueprint.torus) return both_ways(torus_cycles(*blueprint.torus));
-  if (chips > 2 && blueprint.is_full_mesh()) return mesh_cycles(chips);
+DomainCycles domain_cycles(const Layout& layout, std::uint32_t chips) {
+  if (chips > 2 && layout.torus) return both_ways_round(*layout.torus);
+  if (chips > 2 && layout.full_mesh) return mesh_cycles(chips);
   // Through switches, one ring is striped over all of a chip's links.
   return {1, [chips](std::uint32_t) {
             std::vector<Chip> order(chips);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "topology/blueprint.h"
+#include "collectives/grouping.h"
 #include "topology/link.h"
 
 namespace podsim {
@@ -15,6 +15,6 @@ struct DomainCycles {
   std::function<std::vector<Chip>(std::uint32_t index)> cycle;
 };
 
-DomainCycles domain_cycles(const Blueprint& blueprint, std::uint32_t chips);
+DomainCycles domain_cycles(const Layout& layout, std::uint32_t chips);
 
 }  // namespace podsim

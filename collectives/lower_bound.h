@@ -1,26 +1,30 @@
 // A time that no algorithm can beat on a fabric, at nominal rates and with no latency. docs/model.md derives it.
 #pragma once
 
-#include <cstdint>
+#include <array>
+#include <vector>
 
 #include "collectives/collective.h"
+#include "collectives/grouping.h"
+#include "topology/cuts.h"
 #include "topology/fabric.h"
 
 namespace podsim {
 
-/// Holds what is costly to find, which does not depend on the size.
+/// Holds what is costly to find, which depends on the fabric alone.
 class LowerBound {
  public:
   explicit LowerBound(const Fabric& fabric);
 
-  double seconds(Collective collective, Bytes size) const {
-    return size.real() * (collective == Collective::all_reduce ? all_reduce_ : all_to_all_);
-  }
+  double seconds(Collective collective, const Grouping& grouping, Bytes size) const;
 
  private:
-  // In seconds for each byte of a rank's buffer.
-  double all_reduce_ = 0;
-  double all_to_all_ = 0;
+  double adding_seconds(const Grouping& grouping, Bytes size) const;
+
+  std::vector<Cut> cuts_;
+  std::array<double, tiers> ports_{};  // the rate of all chips' links together
+  std::uint32_t domain_chips_;
+  bool switches_reduce_;
 };
 
 }  // namespace podsim

@@ -10,7 +10,8 @@ namespace {
 Cargo block_cargo(const Teams& teams, std::uint32_t team, std::uint32_t block, bool reduce) {
   const Blocks blocks = teams.blocks(team);
   Cargo cargo{blocks.part, reduce};
-  append_chunks(cargo, blocks.first_chunk + block * teams.block_chunks, teams.block_chunks);
+  const std::uint64_t chunks = teams.block_chunks - blocks.short_by;
+  append_chunks(cargo, blocks.first_chunk + block * chunks, chunks);
   return cargo;
 }
 

@@ -19,6 +19,7 @@ enum class Phase : std::uint8_t {
 struct Blocks {
   std::uint32_t part = 0;
   std::uint64_t first_chunk = 0;
+  std::uint64_t short_by = 0;  // how many fewer chunks its blocks have than the stage makes room for
 };
 
 struct Teams {

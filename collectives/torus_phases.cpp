@@ -82,9 +82,9 @@ Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& cha
 
 void add_torus_channels(const Request& request, std::uint64_t block_chunks, const Interlude& interlude,
                         Program& program) {
-  const Lattice& torus = request.blueprint.torus.value();
+  const Lattice& torus = request.layout.torus.value();
   const std::vector<int> axes = torus.linked_axes();
-  const std::vector<double> shares = channel_shares(torus, request.blueprint.hardware.scale_up.value().axis_rates);
+  const std::vector<double> shares = channel_shares(torus, request.layout.axis_rates);
   std::array<std::shared_ptr<const AxisRings>, max_axes> rings;
   for (const int axis : axes) rings.at(axis) = find_rings(torus, axis);
 
@@ -101,7 +101,7 @@ void add_torus_channels(const Request& request, std::uint64_t block_chunks, cons
     const Channel channel{axis_order(torus, index / 2), index % 2 == 1, program.add(part), block_chunks};
     std::vector<StageId> last;
     const auto add_step = [&](std::size_t step, bool reduce) {
-      Stage stage = axis_stage(torus, request.blueprint.domains(), channel, step, rings.at(channel.axes[step]), reduce);
+      Stage stage = axis_stage(torus, request.layout.domains(), channel, step, rings.at(channel.axes[step]), reduce);
       std::uint64_t chunks = part.chunks;
       for (std::size_t done = 0; done <= step; ++done) chunks /= torus.side(channel.axes[done]);
       stage.message = part.size_of(chunks);

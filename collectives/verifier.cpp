@@ -47,23 +47,29 @@ std::vector<std::vector<bool>> ancestors_of(const Program& program) {
 /// Runs the teams that work on one part. Throws a RunError at a flaw.
 class PartRun {
  public:
-  PartRun(const Program& program, Collective collective, std::uint32_t ranks, std::uint32_t part)
+  PartRun(const Program& program, Collective collective, const Grouping& grouping, std::uint32_t part)
       : program_(program),
         collective_(collective),
-        ranks_(ranks),
+        grouping_(grouping),
         part_id_(part),
         part_(program.parts[part]),
         ancestors_(ancestors_of(program)),
-        cells_(ranks * part_.chunks) {
+        cells_(grouping.ranks * part_.chunks),
+        involved_(grouping.count()) {
     for (std::size_t index = 0; index < cells_.size(); ++index) cells_[index].contributors.set(index / part_.chunks);
   }
 
   void run(Team team) {
     const Stage& stage = program_.stages[team.stage];
     const std::vector<Chip> members = stage.members(team.index);
-    if (members.size() != stage.team_size || std::ranges::max(members) >= ranks_) {
+    if (members.size() != stage.team_size || std::ranges::max(members) >= grouping_.ranks) {
       throw RunError("team {} of stage {} has the wrong members", team.index, team.stage);
     }
+    for (const Chip member : members) {
+      if (grouping_.group_of(member) != grouping_.group_of(members.front()))
+        throw RunError("team {} of stage {} mixes groups", team.index, team.stage);
+    }
+    involved_[grouping_.group_of(members.front())] = true;
     const std::uint32_t peers = stage.pattern == Pattern::ring ? 1 : stage.team_size - 1;
     for (std::uint32_t round = 0; round < stage.rounds; ++round) {
       deliveries_.clear();
@@ -77,14 +83,18 @@ class PartRun {
     }
   }
 
-  void check_result() const {
-    for (Chip rank = 0; rank < ranks_; ++rank) {
+  /// Adds the part's bytes to `covered` for each group that works on it.
+  void check_result(std::vector<std::uint64_t>& covered) const {
+    for (Chip rank = 0; rank < grouping_.ranks; ++rank) {
+      if (!involved_[grouping_.group_of(rank)]) continue;
+      const std::uint32_t position = grouping_.position_of(rank);
+      if (position == 0) covered[grouping_.group_of(rank)] += part_.bytes.count;
       for (std::uint64_t chunk = 0; chunk < part_.chunks; ++chunk) {
-        const bool wanted = collective_ == Collective::all_reduce || chunk * ranks_ / part_.chunks == rank;
+        const bool wanted = collective_ == Collective::all_reduce || chunk * grouping_.size / part_.chunks == position;
         const std::size_t count = cells_[rank * part_.chunks + chunk].contributors.count();
-        if (wanted && count != ranks_) {
-          throw RunError("rank {} ends with {} of {} contributions to chunk {} of part {}", rank, count, ranks_, chunk,
-                         part_id_);
+        if (wanted && count != grouping_.size) {
+          throw RunError("rank {} ends with {} of {} contributions to chunk {} of part {}", rank, count, grouping_.size,
+                         chunk, part_id_);
         }
       }
     }
@@ -128,19 +138,16 @@ class PartRun {
 
   const Program& program_;
   Collective collective_;
-  std::uint32_t ranks_;
+  Grouping grouping_;
   std::uint32_t part_id_;
   Part part_;
   std::vector<std::vector<bool>> ancestors_;
   std::vector<Cell> cells_;  // by rank, then chunk
   std::vector<Delivery> deliveries_;
+  std::vector<bool> involved_;  // by group
 };
 
-void verify(const Program& program, Collective collective, std::uint32_t ranks, Bytes size) {
-  std::uint64_t covered = 0;
-  for (const Part& part : program.parts) covered += part.bytes.count;
-  if (ranks > 1 && covered < size.count) throw RunError("the parts cover {} of {} bytes", covered, size.count);
-
+void verify(const Program& program, Collective collective, const Grouping& grouping, Bytes size) {
   std::vector<std::vector<Team>> teams_by_part(program.parts.size());
   for (StageId id = 0; id < program.stages.size(); ++id) {
     const Stage& stage = program.stages[id];
@@ -148,20 +155,25 @@ void verify(const Program& program, Collective collective, std::uint32_t ranks, 
       teams_by_part.at(stage.cargo({team, 0, 0, 1, stage.members(team).front()}).part).push_back({id, team});
     }
   }
+  std::vector<std::uint64_t> covered(grouping.count());
   for (std::uint32_t part = 0; part < program.parts.size(); ++part) {
-    PartRun run(program, collective, ranks, part);
+    PartRun run(program, collective, grouping, part);
     for (const Team team : teams_by_part[part]) run.run(team);
-    run.check_result();
+    run.check_result(covered);
+  }
+  if (grouping.size > 1 && std::ranges::min(covered) < size.count) {
+    throw RunError("the parts cover {} of {} bytes", std::ranges::min(covered), size.count);
   }
 }
 
 }  // namespace
 
-std::optional<std::string> find_flaw(const Program& program, Collective collective, std::uint32_t ranks, Bytes size) {
-  if (ranks > most_verified_ranks)
-    throw InputError("the verifier takes up to {} ranks, not {}", most_verified_ranks, ranks);
+std::optional<std::string> find_flaw(const Program& program, Collective collective, const Grouping& grouping,
+                                     Bytes size) {
+  if (grouping.ranks > most_verified_ranks)
+    throw InputError("the verifier takes up to {} ranks, not {}", most_verified_ranks, grouping.ranks);
   try {
-    verify(program, collective, ranks, size);
+    verify(program, collective, grouping, size);
   } catch (const RunError& flaw) {
     return flaw.what();
   }

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "collectives/collective.h"
+#include "collectives/grouping.h"
 #include "collectives/program.h"
 
 namespace podsim {
@@ -17,6 +18,7 @@ namespace podsim {
 inline constexpr std::uint32_t most_verified_ranks = 512;
 
 /// The first flaw found, or nothing if the program is right.
-std::optional<std::string> find_flaw(const Program& program, Collective collective, std::uint32_t ranks, Bytes size);
+std::optional<std::string> find_flaw(const Program& program, Collective collective, const Grouping& grouping,
+                                     Bytes size);
 
 }  // namespace podsim

@@ -9,6 +9,8 @@ namespace podsim::limits {
 inline constexpr std::uint32_t ranks = 1U << 21;
 inline constexpr std::uint64_t buffer_bytes = 1ULL << 50;
 inline constexpr std::uint64_t cables = 1ULL << 25;
+inline constexpr std::uint32_t damaged_torus_chips = 1U << 15;
+inline constexpr std::uint32_t pod_cubes = 4096;
 inline constexpr std::size_t rows = 1'000'000;
 inline constexpr std::size_t file_bytes = 16U << 20;
 inline constexpr int nesting = 64;

@@ -6,8 +6,8 @@ namespace podsim {
 
 bool can_fold(const Fabric& fabric, const Program& program) {
   const Blueprint& blueprint = fabric.blueprint();
-  return blueprint.torus && blueprint.torus->uniform() && blueprint.domains() == 1 && !program.stages.empty() &&
-         std::ranges::all_of(program.stages, &Stage::same_from_every_chip);
+  return blueprint.torus && blueprint.torus->uniform() && blueprint.domains() == 1 && blueprint.dead_links.empty() &&
+         !program.stages.empty() && std::ranges::all_of(program.stages, &Stage::same_from_every_chip);
 }
 
 Fabric fold(const Fabric& fabric) {

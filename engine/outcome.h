@@ -26,7 +26,7 @@ inline constexpr const char* latency_bottleneck = "latency";
 
 struct Outcome {
   double time_s = 0;
-  std::string bottleneck;  // the name of a kind of link, or latency_bottleneck; empty if nothing was sent
+  std::string bottleneck;  // a kind of link, "latency" or "credits"; empty if nothing was sent
   bool approximate = false;
   std::uint64_t events = 0;
   double packet_hops = 0;  // made by the packet engine; that it would make, from the flow engine

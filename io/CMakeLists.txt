@@ -14,9 +14,11 @@ add_library(podsim_io STATIC
   graph_export.cpp
   hdf5.cpp
   output_file.cpp
+  pod_file.cpp
   results_reader.cpp
   results_writer.cpp
   study_loader.cpp
+  systems.cpp
   table_formats.cpp
   text_file.cpp
   toml.cpp)

@@ -1,5 +1,6 @@
 #include "io/output_file.h"
 
+#include <fstream>
 #include <random>
 
 #include <fcntl.h>
@@ -37,6 +38,14 @@ OutputFile::~OutputFile() {
   if (!keep_draft_) fs::remove(draft_, ignored);
 }
 
+void OutputFile::write(const std::function<void(std::ostream&)>& fill) {
+  std::ofstream out(draft_);
+  fill(out);
+  out.close();
+  if (!out) throw RunError("cannot write {}: {}", quote(path_.string()), system_error_text());
+  commit();
+}
+
 void OutputFile::commit() {
   const std::string name = quote(path_.string());
   const int descriptor = ::open(draft_.c_str(), O_RDWR);
@@ -47,6 +56,7 @@ void OutputFile::commit() {
 
   // Unlike a rename, a hard link never replaces a file that has appeared meanwhile. Not every file system has them.
   std::error_code error;
+  if (const fs::file_status old = fs::status(target_, error); !error) fs::permissions(draft_, old.permissions(), error);
   if (!replace_) {
     fs::create_hard_link(draft_, target_, error);
     if (!error) return;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <ostream>
 
 namespace podsim {
 
@@ -17,6 +19,9 @@ class OutputFile {
   const std::filesystem::path& draft() const { return draft_; }
 
   void commit();
+
+  /// Fills the draft with text, and commits it.
+  void write(const std::function<void(std::ostream&)>& fill);
 
  private:
   std::filesystem::path path_;

@@ -130,6 +130,15 @@ auto writing(const OutputFile& output, const Action& action) {
   }
 }
 
+/// A name that promises another format is a slip, and may be that of an input.
+const std::filesystem::path& checked_name(const std::filesystem::path& path) {
+  if (path == "-" || find_name(path.extension().string(), {".csv", ".json", ".toml", ".txt"})) {
+    throw InputError("cannot write {}: the output is HDF5, so name it FILE.h5; for text, use --format csv or json",
+                     quote(path.string()));
+  }
+  return path;
+}
+
 Handle create_file(const OutputFile& output) {
   hdf5::start();
   return writing<InputError>(output, [&] {
@@ -144,7 +153,7 @@ Handle create_file(const OutputFile& output) {
 }  // namespace
 
 ResultsWriter::ResultsWriter(const std::filesystem::path& path, bool replace)
-    : output_(path, replace), file_(create_file(output_)) {}
+    : output_(checked_name(path), replace), file_(create_file(output_)) {}
 
 void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome) {
   try {

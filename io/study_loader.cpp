@@ -1,88 +1,30 @@
 #include "io/study_loader.h"
 
 #include "core/error.h"
-#include "core/limits.h"
+#include "io/pod_file.h"
+#include "io/systems.h"
 #include "io/text_file.h"
 #include "io/toml.h"
 #include "study/keys.h"
+#include "study/ocs_study.h"
 
 namespace podsim {
 namespace {
 
 namespace fs = std::filesystem;
 
-Settings read_file(const fs::path& path) { return parse_toml(read_text_file(path), printable(path.string())); }
-
-bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
-
-void name_after_file(const fs::path& path, Settings& settings) {
-  const std::string stem = path.stem().string();
-  settings.try_emplace("name", Setting{{!stem.empty() && is_plain_text(stem) ? stem : "system"}, path.string()});
-}
-
-/// Removes and returns the systems that a file builds on, under either of the key's two names.
-std::optional<Setting> take_base(Settings& settings) {
-  auto extends = settings.extract("extends");
-  auto system = settings.extract("system");
-  if (extends && system)
-    throw InputError("{}: the file also has `extends`; keep one of the two", system.mapped().origin);
-  if (!extends && !system) return std::nullopt;
-  return std::move((extends ? extends : system).mapped());
-}
-
-struct Source {
-  Settings settings;
-  fs::path folder;
-};
-
-Source read_source(std::string_view name, const fs::path& folder) {
-  const fs::path path = folder / name;
-  const bool looks_like_path = name.find('/') != std::string_view::npos || lower_case(name).ends_with(".toml");
-  if (!looks_like_path && (find_name(name, names_of(presets())) || !is_present(path))) {
-    const Preset& preset = find_preset(name);
-    Settings settings = parse_toml(preset.toml, preset.name);
-    settings["name"].values = {std::string(preset.name)};
-    for (auto& entry : settings) entry.second.from_preset = true;
-    return {std::move(settings), {}};
+Settings read_study_file(const fs::path& file, Workload& workload) {
+  if (!file.has_extension() && !is_present(file)) {
+    throw InputError(
+        "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",
+        quote(file.string()));
   }
-  Settings settings = read_file(path);
-  name_after_file(path, settings);
-  return {std::move(settings), path.parent_path()};
-}
-
-void refuse_run_keys(const Settings& system) {
-  for (const auto& entry : system) {
-    if (key_named(entry.first).scope == Scope::system || entry.first == "format_version") continue;
-    throw InputError("{}: belongs in a study file (podsim run FILE), not in a system file", entry.second.origin);
+  Settings study = parse_toml(read_text_file(file), printable(file.string()), &workload);
+  for (const char* key : {"output", "pod"}) {
+    if (const auto path = study.find(key); path != study.end())
+      path->second.values.front() = file.parent_path() / path->second.values.front();
   }
-}
-
-/// `origin` says who asked for it, in case it cannot be found.
-Settings load_chain(std::string name, fs::path folder, std::string origin) {
-  std::vector<Settings> layers;
-  while (true) {
-    if (std::ssize(layers) == limits::nesting) {
-      throw InputError("{}: files extend each other in a circle, or more than {} deep", origin, limits::nesting);
-    }
-    Source source = at_place(origin, [&] { return read_source(name, folder); });
-    const std::optional<Setting> base = take_base(source.settings);
-    refuse_run_keys(source.settings);
-    layers.push_back(std::move(source.settings));
-    if (!base) break;
-    if (base->values.size() > 1) throw InputError("{}: a system extends one other, not a list", base->origin);
-    name = base->values.front();
-    folder = source.folder;
-    origin = base->origin;
-  }
-  Settings system;
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    system.erase("description");
-    extend(system, *layer);
-  }
-  return system;
+  return study;
 }
 
 /// Commas separate systems, unless they are part of a file's name.
@@ -98,20 +40,38 @@ std::vector<std::string> listed_systems(const Setting& setting, const fs::path& 
   return names;
 }
 
-}  // namespace
-
-const Preset& find_preset(std::string_view name) {
-  return presets()[require_name(name, names_of(presets()), "system")];
+/// The study's settings on each slice that they name.
+std::vector<Settings> load_slices(const Settings& study) {
+  const Point point(study);
+  for (const char* key : {"system", "extends", "ranks", "shape", "twist", "faults"}) {
+    if (point.find(key) != nullptr)
+      throw InputError("{}: the pod file ({}) already decides this; leave it out", point.origin(key),
+                       point.origin("pod"));
+  }
+  const PodFile file = read_pod_file(point.text("pod"), study);
+  std::vector<std::string> names;
+  for (const std::string& list : point.list("slice")) {
+    for (const std::string_view name : split(list, ",")) names.emplace_back(name);
+  }
+  if (names.empty()) {
+    for (const Slice& slice : file.state.slices) names.push_back(slice.name);
+    if (names.size() != 1) {
+      throw InputError(
+          "{}: {}", point.origin("pod"),
+          names.empty() ? "the pod has no slices" : "say which slice, with --slice " + list_choices(names));
+    }
+  }
+  const CubePod pod = read_cube_pod(Point(file.system));
+  std::vector<Settings> slices;
+  for (const std::string& name : names) {
+    const Slice& slice = *at_place(point.origin("slice"), [&] { return &file.state.slice(name); });
+    overlay(slices.emplace_back(file.system), slice_settings(pod, file.state, slice));
+  }
+  return slices;
 }
 
-Settings load_system(std::string_view name_or_path) { return load_chain(std::string(name_or_path), {}, "system"); }
-
-std::vector<Settings> load_study(const std::optional<fs::path>& file, const Settings& flags) {
-  Settings study = file ? read_file(*file) : Settings{};
+std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings study, const Settings& flags) {
   fs::path folder = file ? file->parent_path() : "";
-  if (const auto output = study.find("output"); output != study.end()) {
-    output->second.values.front() = folder / output->second.values.front();
-  }
   std::optional<Setting> base = take_base(study);
   const bool stands_alone = !base && (study.contains("scale_up.kind") || study.contains("scale_out.kind"));
 
@@ -125,7 +85,7 @@ std::vector<Settings> load_study(const std::optional<fs::path>& file, const Sett
   std::vector<Settings> systems;
   if (base) {
     for (const std::string& name : listed_systems(*base, folder))
-      systems.push_back(load_chain(name, folder, base->origin));
+      systems.push_back(load_system(name, folder, base->origin));
   } else if (stands_alone && file) {
     name_after_file(*file, systems.emplace_back());
   } else {
@@ -137,6 +97,23 @@ std::vector<Settings> load_study(const std::optional<fs::path>& file, const Sett
     extend(system, flags);
   }
   return systems;
+}
+
+}  // namespace
+
+Study load_study(const std::optional<fs::path>& file, const Settings& flags) {
+  Study study;
+  Settings settings = file ? read_study_file(*file, study.workload) : Settings{};
+  // A flag that names what to run on replaces the file's choice, of either kind.
+  if (flags.contains("pod")) take_base(settings);
+  if (flags.contains("system"))
+    std::erase_if(settings, [](const auto& entry) { return entry.first == "pod" || entry.first == "slice"; });
+
+  Settings all = settings;
+  overlay(all, flags);
+  if (all.contains("slice") && !all.contains("pod")) throw InputError("{}: needs --pod FILE too", all["slice"].origin);
+  study.systems = all.contains("pod") ? load_slices(all) : load_systems(file, std::move(settings), flags);
+  return study;
 }
 
 }  // namespace podsim

@@ -11,6 +11,11 @@
 
 namespace podsim {
 
+bool is_present(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
 std::string system_error_text() { return std::generic_category().message(errno); }
 
 std::string read_text_file(const std::filesystem::path& path) {

@@ -9,6 +9,8 @@ namespace podsim {
 /// in an 8-bit encoding.
 std::string read_text_file(const std::filesystem::path& path);
 
+bool is_present(const std::filesystem::path& path);
+
 /// What the last failed system call reported.
 std::string system_error_text();
 

@@ -110,6 +110,50 @@ void add_table(const toml::table& table, const std::string& prefix, std::string_
   }
 }
 
+/// Takes a list of tables out of `table`.
+toml::array take_list(toml::table& table, std::string_view name, std::string_view source) {
+  for (auto entry = table.begin(); entry != table.end(); ++entry) {
+    if (!find_name(entry->first.str(), {name})) continue;
+    if (!entry->second.is_array_of_tables())
+      throw InputError("{}:{}: write each {} under a heading in double brackets", source,
+                       entry->second.source().begin.line, name);
+    toml::array list = std::move(*entry->second.as_array());
+    table.erase(entry);
+    return list;
+  }
+  return {};
+}
+
+Entry read_entry(const toml::table& table, std::string_view source, Names allowed) {
+  allowed.insert(allowed.end(), {"collective", "size", "algorithm", "group_size", "group_stride"});
+  Entry entry{{}, fmt::format("{}:{}", source, table.source().begin.line)};
+  for (const auto& item : table) {
+    const std::string place = fmt::format("{}:{}", source, item.second.source().begin.line);
+    const std::string name(allowed[at_place(place, [&] { return require_name(item.first.str(), allowed, "key"); })]);
+    add_setting(name, item.second, source, entry.settings);
+    if (entry.settings.at(name).values.size() > 1)
+      throw InputError("{}: {}: takes one value here, not a list", place, name);
+  }
+  return entry;
+}
+
+std::vector<Entry> take_mix(toml::table& table, std::string_view source) {
+  std::vector<Entry> mix;
+  for (const toml::node& entry : take_list(table, "mix", source))
+    mix.push_back(read_entry(*entry.as_table(), source, {"weight"}));
+  return mix;
+}
+
+Workload take_workload(toml::table& table, std::string_view source) {
+  Workload workload{take_mix(table, source), {}};
+  for (toml::node& phase : take_list(table, "phase", source)) {
+    std::vector<Entry> mix = take_mix(*phase.as_table(), source);
+    workload.phases.push_back(
+        {read_entry(*phase.as_table(), source, {"name", "shape", "twist", "repeats"}), std::move(mix)});
+  }
+  return workload;
+}
+
 void append_value(toml::array& values, ValueType type, const std::string& text) {
   switch (type) {
     case ValueType::flag:
@@ -128,16 +172,21 @@ void append_value(toml::array& values, ValueType type, const std::string& text) 
 
 }  // namespace
 
-Settings parse_toml(std::string_view text, std::string_view source) {
-  const toml::table table = parse_syntax(text, source);
+Settings parse_toml(std::string_view text, std::string_view source, Workload* workload) {
+  toml::table table = parse_syntax(text, source);
   // A newer file may well have keys that are unknown here, so its version is the more useful complaint.
   const std::int64_t version = table["format_version"].value_or(std::int64_t{0});
   if (std::cmp_greater(version, toml_format_version)) {
     throw InputError("{}: format_version is {}, but this podsim reads up to {}; upgrade podsim", source, version,
                      toml_format_version);
   }
+  if (workload != nullptr) *workload = take_workload(table, source);
   Settings settings;
   add_table(table, "", source, settings);
+  for (const auto& entry : settings) {
+    if (key_named(entry.first).scope == Scope::entry)
+      throw InputError("{}: belongs under a [[mix]] or [[phase]] heading", entry.second.origin);
+  }
   return settings;
 }
 

@@ -1,5 +1,9 @@
 add_library(podsim_study STATIC
   keys.cpp
+  mix.cpp
+  ocs_schedule.cpp
+  ocs_search.cpp
+  ocs_study.cpp
   point.cpp
   results.cpp
   run.cpp

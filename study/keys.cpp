@@ -53,6 +53,11 @@ std::vector<Key> make_keys() {
       only_for({"torus"}, {"scale_up.wrap", system, flag, "", "", "", Arity::list}),
       only_for({"torus"}, {"scale_up.axis_rates", system, number, "", "0.001", "1000", Arity::list}),
 
+      only_for({"torus"}, {"scale_up.ocs_ports", system, count, "", "2", "1000000"}),
+      only_for({"torus"}, {"scale_up.ocs_spare_ports", system, count, "", "0", "1000000"}),
+      only_for({"torus"}, {"scale_up.reconfigure_time", system, time}),
+      only_for({"torus"}, {"scale_up.chips_per_host", system, count, "", "1", "2097152"}),
+
       choice_of("scale_out.kind", system, "", {"none", "clos"}, Arity::single),
       choice_of("scale_out.wiring", system, "top-of-rack", {"top-of-rack", "rails"}),
       {"scale_out.rails", system, count, "", "1", "2097152"},
@@ -77,7 +82,10 @@ std::vector<Key> make_keys() {
       {"shape", Scope::extent, shape},
       {"ranks", Scope::extent, count, "", "1", "2097152"},
       {"twist", Scope::extent, flag, "false"},
+      {"faults", Scope::extent, fault, "", "", "", Arity::list},
 
+      {"group_size", Scope::row, count, "", "1", "2097152"},
+      {"group_stride", Scope::row, count, "1", "1", "2097152"},
       choice_of("collective", Scope::row, "all-reduce", collective_names()),
       choice_of("algorithm", Scope::row, "auto", with_first("auto", algorithm_names())),
       choice_of("engine", Scope::row, "flow", {"flow", "packet"}),
@@ -90,11 +98,17 @@ std::vector<Key> make_keys() {
       {"format_version", Scope::command, count, "", "1", "", Arity::single},
       {"extends", Scope::command, text},
       {"system", Scope::command, text},
+      {"pod", Scope::command, text, "", "", "", Arity::single},
+      {"slice", Scope::command, text},
+      {"host_availability", Scope::command, number, "", "0", "1"},
       {"threads", Scope::command, count, "", "1", "1024", Arity::single},
       choice_of("format", Scope::command, "table", {"table", "json", "csv"}, Arity::single),
       {"output", Scope::command, text, "", "", "", Arity::single},
       {"detail", Scope::command, flag, "", "", "", Arity::single},
       {"no_detail", Scope::command, flag, "", "", "", Arity::single},
+
+      {"weight", Scope::entry, number, "1", "0", "1e12", Arity::single},
+      {"repeats", Scope::entry, count, "1", "1", "1e12", Arity::single},
   };
 }
 

@@ -11,7 +11,7 @@
 
 namespace podsim {
 
-enum class ValueType : std::uint8_t { text, choice, flag, count, number, size, rate, time, shape };
+enum class ValueType : std::uint8_t { text, choice, flag, count, number, size, rate, time, shape, fault };
 
 enum class Arity : std::uint8_t {
   sweeps,  // a list gives a row for each value
@@ -24,6 +24,7 @@ enum class Scope : std::uint8_t {
   extent,   // sizes the fabric
   row,      // what runs on the fabric
   command,  // holds for a whole command
+  entry,    // only in a study file's [[mix]] or [[phase]]
 };
 
 struct Key {

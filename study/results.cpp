@@ -2,6 +2,9 @@
 
 #include <map>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "core/error.h"
 
 namespace podsim {
@@ -14,7 +17,33 @@ std::string shape_of(const Blueprint& blueprint) {
   return blueprint.torus ? format_shape(blueprint.torus->shape()) : "";
 }
 
-/// Quantities stay as they were written, since a key's name does not carry its unit.
+void add_measures(const RowResult& result, std::vector<Field>& row) {
+  const Outcome& outcome = result.simulation.outcome;
+  const bool ok = result.status == status_ok;
+  const double algbw = ok && outcome.time_s > 0 ? result.scenario.size.real() / outcome.time_s / 1e9 : undefined;
+  // Credits lose nothing, and need neither pause frames nor marks.
+  const double none_by_packets = ok && result.scenario.packets ? 0 : undefined;
+  row.insert(row.end(),
+             {{"status", result.status},
+              {"time_s", ok ? outcome.time_s : undefined, "s"},
+              {"algbw_GBps", algbw, "GB/s"},
+              {"busbw_GBps", algbw * bus_factor(result.scenario.collective, result.scenario.grouping.size), "GB/s"},
+              {"bound_s", result.bound_s, "s"},
+              {"bottleneck", outcome.bottleneck},
+              {"scaling_efficiency", undefined, "1"},
+              {"fold", whole(result.simulation.fold), "1"},
+              {"approximate", outcome.approximate},
+              {"events", whole(outcome.events), "1"},
+              {"packet_hops", static_cast<std::int64_t>(outcome.packet_hops), "1"},
+              {"wall_s", result.wall_s, "s"},
+              {"drops", none_by_packets, "1"},
+              {"pauses", none_by_packets, "1"},
+              {"ecn_marks", none_by_packets, "1"},
+              {"max_queue_bytes", none_by_packets + static_cast<double>(outcome.max_queue_bytes), "B"}});
+}
+
+}  // namespace
+
 void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row) {
   for (const Key* key : sweep.swept_keys()) {
     if (key->type == ValueType::count || key->type == ValueType::number) {
@@ -27,42 +56,15 @@ void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& 
   }
 }
 
-void add_measures(const Blueprint& blueprint, const RowResult& result, std::vector<Field>& row) {
-  const Outcome& outcome = result.simulation.outcome;
-  const bool ok = result.status == status_ok;
-  const double algbw = ok && outcome.time_s > 0 ? result.scenario.size.real() / outcome.time_s / 1e9 : undefined;
-  // Credits lose nothing, and need neither pause frames nor marks.
-  const double none_by_packets = ok && result.scenario.packets ? 0 : undefined;
-  row.insert(row.end(), {{"status", result.status},
-                         {"time_s", ok ? outcome.time_s : undefined, "s"},
-                         {"algbw_GBps", algbw, "GB/s"},
-                         {"busbw_GBps", algbw * bus_factor(result.scenario.collective, blueprint.chips), "GB/s"},
-                         {"bound_s", result.bound_s, "s"},
-                         {"bottleneck", outcome.bottleneck},
-                         {"scaling_efficiency", undefined, "1"},
-                         {"fold", whole(result.simulation.fold), "1"},
-                         {"approximate", outcome.approximate},
-                         {"events", whole(outcome.events), "1"},
-                         {"packet_hops", static_cast<std::int64_t>(outcome.packet_hops), "1"},
-                         {"wall_s", result.wall_s, "s"},
-                         {"drops", none_by_packets, "1"},
-                         {"pauses", none_by_packets, "1"},
-                         {"ecn_marks", none_by_packets, "1"},
-                         {"max_queue_bytes", none_by_packets + static_cast<double>(outcome.max_queue_bytes), "B"}});
-}
-
-/// What rows that differ only in their rank count or shape have in common.
-std::string series_of(const Point& point) {
+std::string series_of(const Point& point, const Names& left_out) {
   std::string series;
   for (const Key& key : keys()) {
-    if (key.name == "ranks" || key.name == "shape") continue;
+    if (std::ranges::count(left_out, key.name) > 0) continue;
     series += point.text(key.name);
     series += '\n';
   }
   return series;
 }
-
-}  // namespace
 
 std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint,
                               const RowResult& result) {
@@ -76,14 +78,15 @@ std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Bluepri
                             {"shape", shape_of(blueprint)},
                             {"twist", point.flag("twist")},
                             {"ranks_per_domain", whole(blueprint.domain_chips), "1"},
-                            {"group_size", whole(blueprint.chips), "1"},
-                            {"group_stride", whole(1), "1"},
-                            {"faults", text("")},
+                            {"group_size", whole(result.scenario.grouping.size), "1"},
+                            {"group_stride", whole(result.scenario.grouping.stride), "1"},
+                            {"faults", fmt::format("{}", fmt::join(point.list("faults"), " "))},
+                            {"slice", text(point.text("slice"))},
                             {"size_bytes", whole(result.scenario.size.count), "B"},
                             {"seed", whole(result.scenario.seed), "1"},
                             {"compute_s", point.has("compute") ? point.time("compute").seconds() : undefined, "s"}};
   add_swept_keys(sweep, point, fields);
-  add_measures(blueprint, result, fields);
+  add_measures(result, fields);
   return fields;
 }
 
@@ -107,7 +110,8 @@ void fill_scaling_efficiency(const Sweep& sweep, Table& results) {
   std::map<std::string, std::size_t> smallest;
   std::vector<const std::size_t*> baselines;
   for (std::size_t row = 0; row < results.rows(); ++row) {
-    std::size_t& baseline = smallest.try_emplace(series_of(sweep.point(row)), row).first->second;
+    std::size_t& baseline =
+        smallest.try_emplace(series_of(sweep.point(row), {"ranks", "shape", "slice"}), row).first->second;
     if (number("ranks", row) < number("ranks", baseline)) baseline = row;
     baselines.push_back(&baseline);
   }
@@ -122,7 +126,8 @@ Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t
   const Point point = sweep.point(row);
   Settings resolved;
   for (const Key& key : keys()) {
-    if (key.scope == Scope::command || !point.has(key.name) || !applies(key, point)) continue;
+    if (key.scope == Scope::command || key.scope == Scope::entry || !point.has(key.name) || !applies(key, point))
+      continue;
     const auto list = point.list(key.name);
     resolved[std::string(key.name)].values = key.arity == Arity::list ? std::vector(list.begin(), list.end())
                                                                       : std::vector{std::string(point.text(key.name))};

@@ -22,6 +22,12 @@ struct RowResult {
   double wall_s = 0;
 };
 
+/// Quantities stay as they were written, since a key's name does not carry its unit.
+void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row);
+
+/// Text that is the same for rows that differ only in the keys left out.
+std::string series_of(const Point& point, const Names& left_out);
+
 std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const RowResult& result);
 std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey);
 

@@ -48,15 +48,33 @@ class Warnings {
   std::set<std::string> seen_;
 };
 
+/// By origin, why each scale-out key that was swept or given with --set has changed nothing so far; empty once it has.
+using Unused = std::map<std::string, std::string_view>;
+
+void note_unused(const Point& point, const Blueprint& blueprint, Unused& unused) {
+  for (const Key& key : keys()) {
+    const Setting* setting = point.find(key.name);
+    if (setting == nullptr || !key.name.starts_with("scale_out.") || !applies(key, point)) continue;
+    if (setting->values.size() == 1 && !setting->origin.starts_with("--set")) continue;
+    const std::string_view reason = why_unused(key.name, point, blueprint);
+    if (!unused.contains(setting->origin) || reason.empty()) unused[setting->origin] = reason;
+  }
+}
+
 void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scenarios) {
   std::set<std::string> warnings;
+  Unused unused;
   for_each_batch(sweep, [&](const Batch& batch) {
     if (options.progress) options.progress(0);
     for (std::string& message : idle_keys(sweep.point(batch.first))) warnings.insert(std::move(message));
+    note_unused(sweep.point(batch.first), batch.blueprint, unused);
     for (std::size_t row = batch.first; with_scenarios && row < batch.end; ++row) {
       read_scenario(sweep.point(row), batch.system, batch.blueprint);
     }
   });
+  for (const auto& key : unused) {
+    if (!key.second.empty()) warnings.insert(fmt::format("{} has no effect, since {}", key.first, key.second));
+  }
   if (options.warn) std::ranges::for_each(warnings, options.warn);
 }
 
@@ -86,15 +104,23 @@ class SweepRun {
       if (sweep_.point(row).text("engine") == "packet") {
         if (!fabric) fabric = build_fabric(batch.blueprint);
         const Scenario scenario = read_scenario(sweep_.point(row), batch.system, batch.blueprint);
-        const Effort effort{options_.threads, false, [this](double) { report(0); }};
-        const Outcome outcome = forecast(*fabric, batch.system.library, scenario, effort).outcome;
-        if (const auto limit = limit_passed(scenario, outcome))
-          throw InputError("{}: {}", describe(batch, scenario), *limit);
-        work += outcome.packet_hops;
+        work += estimate_packet_hops(batch, *fabric, scenario);
       }
       work_before_.push_back(work_before_.back() + work);
     }
     if (fabric) warn_of_few_credits(*fabric);
+  }
+
+  double estimate_packet_hops(const Batch& batch, const Fabric& fabric, const Scenario& scenario) {
+    try {
+      const Effort effort{options_.threads, false, [this](double) { report(0); }};
+      const Outcome outcome = forecast(fabric, batch.system.library, scenario, effort).outcome;
+      if (const auto limit = limit_passed(scenario, outcome))
+        throw InputError("{}: {}", describe(batch, scenario), *limit);
+      return outcome.packet_hops;
+    } catch (const RunError&) {
+      return 0;  // the row fails the same way in its turn
+    }
   }
 
   void warn_of_few_credits(const Fabric& fabric) {
@@ -129,7 +155,7 @@ class SweepRun {
       std::vector<RowResult> rows = run_rows(batch, fabric, first, end, threads);
       for (std::size_t row = first; row < end; ++row) {
         RowResult& result = rows[row - first];
-        result.bound_s = bound.seconds(result.scenario.collective, result.scenario.size);
+        result.bound_s = bound.seconds(result.scenario.collective, result.scenario.grouping, result.scenario.size);
         results_.add_row(result_row(sweep_, row, batch.blueprint, result));
         if (options_.detail && result.status == status_ok) options_.detail(row, fabric, result.simulation.outcome);
       }
@@ -171,7 +197,7 @@ class SweepRun {
       result.status = error.what();
     }
     if (result.status != status_ok) {
-      result.simulation.algorithm = forecast(fabric, batch.system.library, result.scenario, {threads}).algorithm;
+      result.simulation.algorithm = choose_algorithm(batch.blueprint, batch.system.library, result.scenario, threads);
     }
     result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;

@@ -11,6 +11,7 @@ namespace podsim {
 
 /// What one row runs on its fabric.
 struct Scenario {
+  Grouping grouping;
   Collective collective = Collective::all_reduce;
   std::vector<const Algorithm*> candidates;  // the one asked for, or all that `auto` may choose
   Bytes size;

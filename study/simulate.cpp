@@ -33,16 +33,12 @@ Simulation run_on(const Fabric& fabric, const Candidate& candidate, const Scenar
 }
 
 Candidate prepare(const Algorithm& algorithm, const Fabric& fabric, const Library& library, const Scenario& scenario) {
-  Program program = build_program(algorithm, {fabric.blueprint(), library, scenario.size});
+  Program program = build_program(algorithm, Groups(fabric.blueprint(), scenario.grouping), library, scenario.size);
   const double floor_s = latency_floor_s(fabric, program);
   return {&algorithm, std::move(program), floor_s};
 }
 
-}  // namespace
-
-int available_threads() { return omp_get_max_threads(); }
-
-Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
+Simulation fastest(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
   std::vector<Candidate> candidates;
   candidates.reserve(scenario.candidates.size());
   for (const Algorithm* algorithm : scenario.candidates)
@@ -63,6 +59,24 @@ Simulation forecast(const Fabric& fabric, const Library& library, const Scenario
     }
   }
   return best;
+}
+
+}  // namespace
+
+int available_threads() { return omp_get_max_threads(); }
+
+const Algorithm* choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
+                                  std::optional<int> threads) {
+  if (scenario.candidates.size() == 1) return scenario.candidates.front();
+  blueprint.dead_links.clear();
+  return fastest(build_fabric(blueprint), library, scenario, {threads}).algorithm;
+}
+
+Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
+  if (fabric.blueprint().dead_links.empty()) return fastest(fabric, library, scenario, effort);
+  Scenario chosen = scenario;
+  chosen.candidates = {choose_algorithm(fabric.blueprint(), library, scenario, effort.threads)};
+  return fastest(fabric, library, chosen, effort);
 }
 
 std::optional<std::string> limit_passed(const Scenario& scenario, const Outcome& forecast) {

@@ -25,7 +25,11 @@ struct Simulation {
 
 int available_threads();
 
-/// The flow engine's run of the fastest candidate, whichever engine the scenario names.
+/// The flow engine's fastest candidate on the fabric as it was designed, without its faults.
+const Algorithm* choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
+                                  std::optional<int> threads);
+
+/// The flow engine's run of that algorithm, whichever engine the scenario names.
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort);
 
 /// What a forecast shows that the scenario would pass, if anything.

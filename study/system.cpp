@@ -47,6 +47,11 @@ void read_torus(const Point& point, ScaleUp& domain) {
   if (domain.chips == 0 && !rules.cube) {
     for (const Shape& shape : rules.shapes) domain.chips = std::max(domain.chips, chips_in(shape));
   }
+  if (point.has("scale_up.ocs_ports")) {
+    require(point, "scale_up", "reconfigure_time", "10 s");
+    domain.ocs = {point.small_count("scale_up.ocs_ports"), point.small_count("scale_up.ocs_spare_ports"),
+                  point.time("scale_up.reconfigure_time"), std::max(1U, point.small_count("scale_up.chips_per_host"))};
+  }
   if (domain.cable.credits == 1) {
     throw InputError("{}: 1 is too few; a torus needs 2 to stay free of deadlock", point.origin("scale_up.credits"));
   }
@@ -117,11 +122,16 @@ Blueprint read_blueprint(const Point& point, const System& system) {
   std::string place;
   for (const std::string_view key : {"ranks", "shape", "twist"}) {
     if (point.find(key) == nullptr || point.text(key) == "false") continue;
-    place +=
-        fmt::format("{}{}{} ", point.origin(key), key == "twist" ? "" : " ", key == "twist" ? "" : point.text(key));
+    place += (place.empty() ? "" : ", ") + point.origin(key);
+    if (key != "twist") place += fmt::format(" {}", point.text(key));
   }
-  return at_place(fmt::format("{}{}{}", place, place.empty() ? "" : "on ", system.name),
-                  [&] { return draw_blueprint(system.hardware, request); });
+  Blueprint blueprint = at_place(fmt::format("{}{}{}", place, place.empty() ? "" : " on ", system.name),
+                                 [&] { return draw_blueprint(system.hardware, request); });
+  for (const std::string& fault : point.list("faults")) {
+    at_place(fmt::format("{}: {}", point.origin("faults"), fault),
+             [&] { add_dead_link(blueprint, parse_fault(fault)); });
+  }
+  return blueprint;
 }
 
 bool applies(const Key& key, const Point& point) {
@@ -129,6 +139,16 @@ bool applies(const Key& key, const Point& point) {
     if (key.name.starts_with(table) && !key.name.ends_with(".kind") && !has_network(point, table)) return false;
   }
   return key.kinds.empty() || std::ranges::count(key.kinds, point.text("scale_up.kind")) > 0;
+}
+
+std::string_view why_unused(std::string_view key, const Point& point, const Blueprint& blueprint) {
+  if (!blueprint.clos) return "the ranks fit one domain";
+  if (key == "scale_out.rails" && point.text("scale_out.wiring") != "rails") return "scale_out.wiring is not \"rails\"";
+  if (key == "scale_out.queue_pairs" && point.text("scale_out.balancing") == "spray") return "packets are sprayed";
+  if (key == "scale_out.core_oversubscription" && blueprint.clos->pods == 1) return "these ranks need no third tier";
+  const bool above_leaves =
+      key.ends_with(".oversubscription") || key.ends_with(".balancing") || key.ends_with(".queue_pairs");
+  return above_leaves && blueprint.clos->leaves == 1 ? "the ranks fit one switch" : "";
 }
 
 std::vector<std::string> idle_keys(const Point& point) {

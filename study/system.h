@@ -28,4 +28,7 @@ bool applies(const Key& key, const Point& point);
 /// One message for each key that the user set in vain.
 std::vector<std::string> idle_keys(const Point& point);
 
+/// Why a key of the scale-out network changes nothing at this size, or nothing if it does.
+std::string_view why_unused(std::string_view key, const Point& point, const Blueprint& blueprint);
+
 }  // namespace podsim

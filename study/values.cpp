@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/quantity.h"
+#include "topology/faults.h"
 #include "topology/shape.h"
 
 namespace podsim {
@@ -48,6 +49,8 @@ std::string checked(const Key& key, std::string_view text) {
       return std::string(key.choices[require_name(text, key.choices, key.name.substr(key.name.find('.') + 1))]);
     case ValueType::flag:
       return parse_flag(text) ? "true" : "false";
+    case ValueType::fault:
+      return format_fault(parse_fault(text));
     case ValueType::shape:
       return format_shape(parse_shape(text));
     default:

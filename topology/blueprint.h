@@ -2,10 +2,10 @@
 // before any fabric is built.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 
+#include "topology/faults.h"
 #include "topology/generators/clos_layout.h"
 #include "topology/hardware.h"
 #include "topology/lattice.h"
@@ -24,15 +24,16 @@ struct Blueprint {
   std::uint32_t domain_chips = 1;  // in each domain but the last, which may hold fewer unless it is a torus
   std::optional<Lattice> torus;    // of each domain
   std::optional<ClosLayout> clos;  // absent where one domain holds every chip
+  std::vector<ChipLink> dead_links;
 
   bool is_full_mesh() const { return hardware.scale_up && hardware.scale_up->kind == "full-mesh"; }
   std::uint32_t domains() const { return (chips + domain_chips - 1) / domain_chips; }
-  std::uint32_t chips_in_domain(std::uint32_t domain) const {
-    return std::min(domain_chips, chips - domain * domain_chips);
-  }
 };
 
 /// Throws an InputError if the hardware cannot be built at that size.
 Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request);
+
+/// Throws an InputError unless the blueprint is one torus that has this link.
+void add_dead_link(Blueprint& blueprint, const ChipLink& link);
 
 }  // namespace podsim

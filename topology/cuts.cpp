@@ -90,14 +90,14 @@ Cut lower_half(const Fabric& fabric, const ChipKey& key) {
   std::ranges::nth_element(order, order.begin() + half);
   std::vector<bool> inside(fabric.chips());
   for (std::uint32_t index = 0; index < half; ++index) inside[order[index].second] = true;
-  return {half, cut_capacity(fabric, inside)};
+  return {inside, cut_capacity(fabric, inside)};
 }
 
 /// The chips that share their key with `member`.
 Cut group_of(const Fabric& fabric, Chip member, const ChipKey& key) {
   std::vector<bool> inside(fabric.chips());
   for (Chip chip = 0; chip < fabric.chips(); ++chip) inside[chip] = key(chip) == key(member);
-  return {static_cast<std::uint32_t>(std::count(inside.begin(), inside.end(), true)), cut_capacity(fabric, inside)};
+  return {inside, cut_capacity(fabric, inside)};
 }
 
 }  // namespace
@@ -138,7 +138,7 @@ std::vector<Cut> narrow_cuts(const Fabric& fabric) {
     cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.leaf_of(chip) / clos.rails; }));
     cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.pod_of(clos.leaf_of(chip)); }));
   }
-  std::erase_if(cuts, [&](const Cut& cut) { return cut.chips == 0 || cut.chips == fabric.chips(); });
+  std::erase_if(cuts, [](const Cut& cut) { return cut.capacity.bytes_per_second == 0; });
   return cuts;
 }
 

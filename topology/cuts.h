@@ -12,8 +12,8 @@
 namespace podsim {
 
 struct Cut {
-  std::uint32_t chips = 0;
-  Bandwidth capacity;  // nominal, one way
+  std::vector<bool> inside;  // by chip
+  Bandwidth capacity;        // nominal, one way
 };
 
 /// The most that can flow from the chips marked `inside` to the other chips.

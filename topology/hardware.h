@@ -30,6 +30,14 @@ struct SliceRules {
   std::vector<bool> wrap;  // by axis; true where absent
 };
 
+/// The optical circuit switches that join a pod's cubes.
+struct OpticalSwitches {
+  std::uint32_t ports = 0;
+  std::uint32_t spare_ports = 0;
+  Time reconfigure_time;
+  std::uint32_t chips_per_host = 1;
+};
+
 struct ScaleUp {
   std::string kind;
   Cable cable;
@@ -39,6 +47,7 @@ struct ScaleUp {
   bool switches_reduce = false;
   SliceRules slices;
   std::vector<double> axis_rates;  // by axis, as a share of the bandwidth; 1 where absent
+  std::optional<OpticalSwitches> ocs;
 };
 
 struct ScaleOut {

@@ -20,6 +20,7 @@ using Offset = std::array<std::int32_t, max_axes>;
 
 /// Twice the axis, plus one for the way down.
 using Direction = std::uint32_t;
+inline constexpr Direction directions = 2 * max_axes;
 constexpr Direction direction_of(int axis, bool down) { return 2 * axis + (down ? 1 : 0); }
 constexpr int axis_of(Direction direction) { return static_cast<int>(direction / 2); }
 constexpr Direction opposite(Direction direction) { return direction ^ 1U; }

@@ -55,6 +55,10 @@ class Network {
 
   /// How many of a chip's links one connection can keep busy.
   virtual std::uint32_t stripes() const { return 1; }
+
+  /// The virtual channels that keep its routes free of deadlock, if a packet moves to the next whenever it turns to an
+  /// earlier kind of link.
+  virtual std::uint32_t lanes() const { return 1; }
 };
 
 }  // namespace podsim

@@ -6,19 +6,19 @@ namespace podsim {
 namespace {
 
 Program build(const Request& request) {
-  const Blueprint& blueprint = request.blueprint;
+  const Layout& layout = request.layout;
   Program program;
-  const std::uint32_t part = program.add(Part{request.size, blueprint.chips});
+  const std::uint32_t part = program.add(Part{request.size, layout.chips});
   // The pieces move as in a reduce-scatter; they are only kept apart instead of added.
   Stage stage =
-      exchange_stage(Phase::reduce_scatter, consecutive_teams(0, 1, blueprint.chips, part, 1), program.parts[part]);
-  if (blueprint.torus) {
-    stage.peer = [torus = *blueprint.torus, domains = blueprint.domains()](std::uint32_t rank, std::uint32_t offset) {
+      exchange_stage(Phase::reduce_scatter, consecutive_teams(0, 1, layout.chips, part, 1), program.parts[part]);
+  if (layout.torus) {
+    stage.peer = [torus = *layout.torus, domains = layout.domains()](std::uint32_t rank, std::uint32_t offset) {
       const std::uint32_t chips = torus.chips();
       return (rank / chips + offset / chips) % domains * chips +
              torus.shift(rank % chips, torus.position(offset % chips));
     };
-    stage.same_from_every_chip = blueprint.domains() == 1;
+    stage.same_from_every_chip = layout.domains() == 1;
   }
   program.add(std::move(stage));
   return program;

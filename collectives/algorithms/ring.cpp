@@ -54,21 +54,21 @@ struct Rings {
 };
 
 Teams many_rings(const Request& request) {
-  const Blueprint& blueprint = request.blueprint;
-  const DomainCycles full = domain_cycles(blueprint, blueprint.domain_chips);
-  const std::uint32_t last_chips = blueprint.chips_in_domain(blueprint.domains() - 1);
+  const Layout& layout = request.layout;
+  const DomainCycles full = domain_cycles(layout, layout.domain_chips);
+  const std::uint32_t last_chips = layout.chips - (layout.domains() - 1) * layout.domain_chips;
   const std::uint32_t openings =
-      blueprint.domains() == 1 ? 1 : std::clamp(most_rings / full.count, 1U, blueprint.domain_chips);
-  const std::uint64_t count = std::clamp<std::uint64_t>(request.size.count / blueprint.chips / smallest_message, 1,
+      layout.domains() == 1 ? 1 : std::clamp(most_rings / full.count, 1U, layout.domain_chips);
+  const std::uint64_t count = std::clamp<std::uint64_t>(request.size.count / layout.chips / smallest_message, 1,
                                                         std::uint64_t{full.count} * openings);
-  return {static_cast<std::uint32_t>(count), blueprint.chips,
-          Rings{blueprint.domains(), blueprint.domain_chips, full,
-                last_chips == blueprint.domain_chips ? full : domain_cycles(blueprint, last_chips), openings},
+  return {static_cast<std::uint32_t>(count), layout.chips,
+          Rings{layout.domains(), layout.domain_chips, full,
+                last_chips == layout.domain_chips ? full : domain_cycles(layout, last_chips), openings},
           [](std::uint32_t ring) { return Blocks{ring, 0}; }};
 }
 
 Program build(const Request& request) {
-  const std::uint32_t ranks = request.blueprint.chips;
+  const std::uint32_t ranks = request.layout.chips;
   const Teams rings = request.library.one_ring ? consecutive_teams(0, 1, ranks, 0, 1) : many_rings(request);
   Program program;
   program.parts.assign(rings.count, {{ceil_div<std::uint64_t>(request.size.count, rings.count)}, ranks});

@@ -11,9 +11,9 @@ Program build(const Request& request) {
   return program;
 }
 
-std::string_view obstacle(const Blueprint& blueprint) {
-  if (!blueprint.torus) return "this system is not a torus";
-  return blueprint.domains() > 1 ? "these ranks span several tori" : "";
+std::string_view obstacle(const Layout& layout) {
+  if (!layout.torus) return "the ranks do not form a torus";
+  return layout.domains() > 1 ? "these ranks span several tori" : "";
 }
 
 }  // namespace

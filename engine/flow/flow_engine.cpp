@@ -46,6 +46,7 @@ class FlowRun {
       if (unmet_[id] == 0) start(id);
     }
     while (!running_.empty() || !landing_.empty()) {
+      report(0);
       share_links();
       advance();
       while (!landing_.empty() && landing_.begin()->first <= now_) finish(landing_.extract(landing_.begin()).mapped());
@@ -58,9 +59,14 @@ class FlowRun {
   }
 
  private:
+  void report(double share_of_stage) const {
+    if (options_.progress) options_.progress((started_ + share_of_stage) / static_cast<double>(unmet_.size()));
+  }
+
   void start(StageId id) {
-    if (options_.progress) options_.progress(static_cast<double>(started_++) / static_cast<double>(unmet_.size()));
-    Stream stream = make_stream(fabric_, program_.stages[id], program_.step_latency, load_);
+    Stream stream = make_stream(fabric_, program_.stages[id], program_.step_latency, load_,
+                                [this](double share) { report(share); });
+    ++started_;
     outcome_.packet_hops += stream.packet_hops;
     ++outcome_.events;
     if (options_.detail) record_links(program_.stages[id], stream);
@@ -155,7 +161,7 @@ class FlowRun {
   MaxMin solver_;
   double now_;
   Blame critical_;  // of the stage that finished last
-  std::size_t started_ = 0;
+  std::uint32_t started_ = 0;
   std::vector<Running> running_;
   std::multimap<double, StageId> landing_;
   Outcome outcome_;

@@ -69,9 +69,11 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
   return kind.usable().seconds_for(on_the_wire(message, kind.cable)) / message.real();
 }
 
-Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, Load& load) {
+Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, Load& load, const Progress& progress) {
   Tally tally{fabric, stage, step_latency, load};
+  const std::uint32_t teams_per_report = stage.pattern == Pattern::ring ? 1 + 10'000 / stage.team_size : 1;
   for (std::uint32_t team = 0; team < stage.teams; ++team) {
+    if (team % teams_per_report == 0) progress(static_cast<double>(team) / stage.teams);
     if (stage.pattern == Pattern::ring) {
       tally.add_ring(stage.members(team));
     } else {

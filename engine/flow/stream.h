@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "collectives/program.h"
+#include "core/progress.h"
 #include "engine/flow/max_min.h"
 #include "topology/fabric.h"
 
@@ -24,7 +25,8 @@ struct Stream {
   double packet_hops = 0;
 };
 
-Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, Load& load);
+/// `progress` hears the share of the teams that have been added up.
+Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, Load& load, const Progress& progress);
 
 /// The seconds that a link is busy for each byte of payload in such messages.
 double seconds_per_byte(const LinkKind& kind, Bytes message);

@@ -16,18 +16,19 @@ struct Packet {
   SeatId receiver = 0;
   std::uint32_t round = 0;
   std::uint32_t bytes = 0;  // payload
+  std::uint32_t lane = 0;   // the virtual channel of its current link
 };
 
 /// Events at one node and time are handled in this order, and then by subject.
 enum class EventType : std::uint8_t {
-  credit,   // a buffer at the far end of the link has come free
+  credit,   // a buffer at the far end of a link's lane has come free
   arrival,  // a packet has come in against the link
   release,  // the seat may send another round
   wake,     // the link has finished sending
 };
 
-/// The subject is one of the node's own links or seats. Their ids rise in port and stage order at every chip alike, so
-/// ties break the same way in a folded run.
+/// The subject is one of the node's own links, lanes or seats. Their ids rise in port and stage order at every chip
+/// alike, so ties break the same way in a folded run.
 struct Event {
   static constexpr int subject_bits = 30;
 

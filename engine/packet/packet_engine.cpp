@@ -1,6 +1,7 @@
 #include "engine/packet/packet_engine.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <exception>
 
@@ -22,15 +23,42 @@ Picoseconds window_length(const Fabric& fabric) {
   return std::clamp<Picoseconds>(fabric.least_latency().picoseconds, 1, Calendar::longest_window);
 }
 
-std::vector<Wire> make_wires(const Fabric& fabric) {
+int lane_bits(const Fabric& fabric) {
+  const auto& domain = fabric.networks()[index_of(Tier::scale_up)];
+  return domain ? static_cast<int>(std::bit_width(domain->lanes() - 1)) : 0;
+}
+
+/// A credit stands for room for the program's largest packet, so small messages get more of them from the same memory.
+/// Equal places are what keeps a ring's bubble whole.
+Cable with_largest_packet(Cable cable, const Program& program) {
+  Bytes largest{64};
+  for (const Stage& stage : program.stages) largest = std::max(largest, stage.message);
+  cable.packet = std::min(cable.packet, largest);
+  return cable;
+}
+
+std::uint32_t credits_of(const Cable& cable, const Program& program) {
+  if (cable.credits != 0) return cable.credits;
+  const std::uint64_t buffer = std::max(48U, 2 * credits_for_full_rate(cable)) * on_the_wire(cable.packet, cable).count;
+  const std::uint64_t place = on_the_wire(with_largest_packet(cable, program).packet, cable).count;
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(buffer / place, 2'000'000));
+}
+
+bool has_few_credits(const Fabric& fabric, const Program& program) {
+  return std::ranges::any_of(fabric.kinds(), [&](const LinkKind& kind) {
+    return credits_of(kind.cable, program) < credits_for_full_rate(with_largest_packet(kind.cable, program));
+  });
+}
+
+std::vector<Wire> make_wires(const Fabric& fabric, const Program& program) {
   std::vector<Wire> wires;
   for (const LinkKind& kind : fabric.kinds()) {
     const Cable& cable = kind.cable;
     // This keeps every event's time within 64 bits.
     if (packet_seconds(cable) > 86'400) throw InputError("a packet takes over a day on a {} link", kind.name);
-    const std::uint32_t credits = cable.credits != 0 ? cable.credits : std::max(48U, 2 * credits_for_full_rate(cable));
     wires.push_back({&fabric.network(kind.tier), cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second,
-                     static_cast<std::uint32_t>(cable.header.count), credits * kind.width, kind.in_ring ? 2U : 1U});
+                     static_cast<std::uint32_t>(cable.header.count), credits_of(cable, program) * kind.width,
+                     kind.in_ring ? 2U : 1U});
   }
   return wires;
 }
@@ -51,16 +79,22 @@ class PacketRun {
   PacketRun(const Fabric& fabric, const Program& program, const Outcome& forecast, const EngineOptions& options)
       : options_(options),
         forecast_(forecast),
+        few_credits_(has_few_credits(fabric, program)),
         reports_(std::min<std::size_t>(options.threads, fabric.nodes())),
         world_{fabric,
                Endpoints(fabric, program, options.seed),
-               make_wires(fabric),
+               make_wires(fabric, program),
                std::vector<Output>(fabric.links().size()),
                deal_nodes(fabric, reports_.size()),
                window_length(fabric),
-               program.step_latency.picoseconds} {
+               program.step_latency.picoseconds,
+               lane_bits(fabric),
+               {}} {
+    if (world_.lane_bits > 0) world_.further_lanes.resize(fabric.links().size() << world_.lane_bits);
     for (LinkId link = 0; link < fabric.links().size(); ++link) {
-      world_.outputs[link].credits = world_.wires[fabric.link(link).kind].credits;
+      for (std::uint32_t lane = 0; lane < 1U << world_.lane_bits; ++lane) {
+        world_.lane(link, lane).credits = world_.wires[fabric.link(link).kind].credits;
+      }
     }
     partitions_.reserve(reports_.size());
     for (std::size_t id = 0; id < reports_.size(); ++id) {
@@ -144,7 +178,10 @@ class PacketRun {
                        world_.fabric.node_name(world_.fabric.link(link).target));
   }
 
-  std::string bottleneck() const {
+  std::string bottleneck(double time_s) const {
+    const bool waited =
+        std::ranges::any_of(partitions_, [](const Partition& one) { return one.counters().waited_for_credit; });
+    if (few_credits_ && waited && time_s > 1.25 * forecast_.time_s) return "credits";
     if (forecast_.bottleneck == latency_bottleneck || forecast_.bottleneck.empty()) return forecast_.bottleneck;
     const Fabric& fabric = world_.fabric;
     std::vector<double> busiest(fabric.kinds().size());
@@ -158,7 +195,7 @@ class PacketRun {
   }
 
   Outcome outcome() const {
-    Outcome outcome{.bottleneck = bottleneck()};
+    Outcome outcome;
     for (const Partition& partition : partitions_) {
       outcome.events += partition.counters().events;
       outcome.packet_hops += static_cast<double>(partition.counters().packet_hops);
@@ -169,6 +206,7 @@ class PacketRun {
       outcome.time_s = std::max(outcome.time_s, finish_s);
       if (options_.detail) outcome.detail.finish_s.push_back(finish_s);
     }
+    outcome.bottleneck = bottleneck(outcome.time_s);
     if (!options_.detail) return outcome;
     for (const Output& output : world_.outputs) {
       outcome.detail.link_bytes.push_back(static_cast<double>(output.bytes));
@@ -180,6 +218,7 @@ class PacketRun {
   Barrier barrier_;
   const EngineOptions& options_;
   const Outcome& forecast_;
+  bool few_credits_;
   std::vector<Reports> reports_;  // by partition
   World world_;
   std::vector<Partition> partitions_;

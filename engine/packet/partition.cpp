@@ -72,9 +72,7 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
   const std::uint32_t subject = Event::subject_of(key);
   switch (Event::type_of(key)) {
     case EventType::credit:
-      // With credits to spare, the link was not waiting for this one.
-      if (++world_.outputs[subject].credits > 2) return;
-      serve(subject);
+      take_credit(subject);
       break;
     case EventType::arrival:
       arrive(subject, *packet);
@@ -91,46 +89,67 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
   settle();
 }
 
+void Partition::take_credit(LaneId id) {
+  const LinkId link = id >> world_.lane_bits;
+  // With credits to spare, the link was not waiting for this one.
+  if (++world_.lane(link, id - world_.lane_id(link, 0)).credits <= 2) serve(link);
+}
+
 void Partition::arrive(LinkId against, Packet packet) {
+  const LaneId origin = world_.lane_id(against, packet.lane);
   if (packet.route == 0) {
-    return_credit(against, now_);
+    return_credit(origin, now_);
     world_.endpoints.receive(packet, now_, ready_);
     return;
   }
+  // Each axis of a torus is a kind of link, in order, so a packet that changes kind there is turning.
   const std::uint16_t kind = fabric_.link(against).kind;
   const LinkId link = world_.wires[kind].network->forward(fabric_, node_, packet.route);
+  const std::uint16_t next_kind = fabric_.link(link).kind;
+  if (world_.lane_bits > 0 && next_kind < kind) ++packet.lane;
+
   Output& output = world_.outputs[link];
-  // Each axis of a torus is a kind of link, so a packet that changes kind there is turning.
-  const bool turns = world_.wires[fabric_.link(link).kind].credits_to_enter > 1 && fabric_.link(link).kind != kind;
-  if (output.free_at <= now_ && output.credits > 1 && output.idle()) {
+  Lane& lane = world_.lane(link, packet.lane);
+  if (output.free_at <= now_ && lane.credits > 1 && output.idle()) {
     transmit(link, packet);
-    return_credit(against, output.free_at);
+    return_credit(origin, output.free_at);
     return;
   }
-  pool_.push(turns ? output.turning : output.straight, packet, against);
+  const bool turns = next_kind != kind && world_.wires[next_kind].credits_to_enter > 1;
+  pool_.push(turns ? lane.turning : lane.straight, packet, origin);
   output.queued_bytes += packet.bytes;
   serve(link);
   counters_.max_queue_bytes = std::max(counters_.max_queue_bytes, output.queued_bytes);
 }
 
+/// Sends one packet of through traffic, if any has its credits. Later lanes go first.
+bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
+  Output& output = world_.outputs[link];
+  for (std::uint32_t number = 1U << world_.lane_bits; output.queued_bytes > 0 && number-- > 0;) {
+    Lane& lane = world_.lane(link, number);
+    const bool straight = lane.credits > 0 && !lane.straight.empty();
+    if (!straight && (lane.credits < credits_to_enter || lane.turning.empty())) continue;
+    const Waiting next = pool_.pop(straight ? lane.straight : lane.turning);
+    output.queued_bytes -= next.packet.bytes;
+    transmit(link, next.packet);
+    return_credit(next.origin, output.free_at);
+    return true;
+  }
+  return false;
+}
+
 void Partition::serve(LinkId link) {
   Output& output = world_.outputs[link];
-  if (output.free_at <= now_) {
-    const bool may_enter = output.credits >= world_.wires[fabric_.link(link).kind].credits_to_enter;
-    const bool straight = output.credits > 0 && !output.straight.empty();
-    if (straight || (may_enter && !output.turning.empty())) {
-      const Waiting next = pool_.pop(straight ? output.straight : output.turning);
-      output.queued_bytes -= next.packet.bytes;
-      transmit(link, next.packet);
-      return_credit(next.origin, output.free_at);
-    } else if (may_enter && !output.own.empty()) {
-      const Waiting next = pool_.pop(output.own);
-      transmit(link, next.packet);
-      world_.endpoints.sent(next.origin, now_, ready_);
-      hungry_.push_back(next.origin);
-    } else {
+  const std::uint32_t credits_to_enter = world_.wires[fabric_.link(link).kind].credits_to_enter;
+  if (output.free_at <= now_ && !forward_waiting(link, credits_to_enter)) {
+    if (output.first_lane.credits < credits_to_enter || output.own.empty()) {
+      counters_.waited_for_credit |= !output.idle();
       return;
     }
+    const Waiting next = pool_.pop(output.own);
+    transmit(link, next.packet);
+    world_.endpoints.sent(next.origin, now_, ready_);
+    hungry_.push_back(next.origin);
   }
   if (output.idle() || output.wake_pending) return;
   output.wake_pending = true;
@@ -145,16 +164,18 @@ void Partition::transmit(LinkId link, const Packet& packet) {
   output.free_at = now_ + duration;
   output.busy += duration;
   output.bytes += packet.bytes;
-  --output.credits;
+  --world_.lane(link, packet.lane).credits;
   ++counters_.packet_hops;
   post({output.free_at + wire.latency, ends.target, Event::key_of(EventType::arrival, ends.reverse), packet});
 }
 
-void Partition::return_credit(LinkId against, Picoseconds when) {
-  const Link& back = fabric_.link(against);
+void Partition::return_credit(LaneId against, Picoseconds when) {
+  const LinkId link = against >> world_.lane_bits;
+  const Link& back = fabric_.link(link);
+  const LaneId owner = world_.lane_id(back.reverse, against - world_.lane_id(link, 0));
   // Even with no latency a credit must land in a later window.
   const Picoseconds delay = std::max<Picoseconds>(1, world_.wires[back.kind].latency);
-  post({when + delay, back.target, Event::key_of(EventType::credit, back.reverse), {}});
+  post({when + delay, back.target, Event::key_of(EventType::credit, owner), {}});
 }
 
 /// Lets seats make the packets and start the rounds that the last event allows.

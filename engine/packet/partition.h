@@ -3,7 +3,9 @@
 // Packets are stored and forwarded. A link sends only while it holds a credit for a buffer at its far end, which comes
 // back one latency after the packet has left that node. Waiting packets queue by output, so one blocked output holds up
 // others only through the credits. Through traffic goes before a chip's own. A packet that enters a ring of a torus
-// needs two credits, which leaves a bubble for those already in it and so rules out deadlock.
+// needs two credits, which leaves a bubble for those already in it and so rules out deadlock. Detours round dead links
+// take the axes out of order, so a packet that turns to an earlier axis moves to the next lane, a virtual channel with
+// credits of its own.
 #pragma once
 
 #include <array>
@@ -26,18 +28,25 @@ struct Wire {
   std::uint32_t credits_to_enter;
 };
 
+struct Lane {
+  Queue straight;
+  Queue turning;
+  std::uint32_t credits = 0;
+};
+
+/// A link's id above its lane's number.
+using LaneId = std::uint32_t;
+
 struct alignas(64) Output {
   Picoseconds free_at = 0;
   Picoseconds busy = 0;
   std::uint64_t bytes = 0;
   std::uint64_t queued_bytes = 0;  // of through traffic
-  Queue straight;
-  Queue turning;
+  Lane first_lane;
   Queue own;
-  std::uint32_t credits = 0;
   bool wake_pending = false;
 
-  bool idle() const { return straight.empty() && turning.empty() && own.empty(); }
+  bool idle() const { return queued_bytes == 0 && own.empty(); }
 };
 
 /// What all partitions share. Each touches only what belongs to its own nodes.
@@ -49,12 +58,20 @@ struct World {
   std::vector<std::uint16_t> homes;  // by node: its partition
   Picoseconds window_length;
   Picoseconds step_latency;
+  int lane_bits;
+  std::vector<Lane> further_lanes;  // by id; empty if there is only one to a link
+
+  LaneId lane_id(LinkId link, std::uint32_t lane) const { return link << lane_bits | lane; }
+  Lane& lane(LinkId link, std::uint32_t lane) {
+    return lane == 0 ? outputs[link].first_lane : further_lanes[lane_id(link, lane)];
+  }
 };
 
 struct Counters {
   std::uint64_t events = 0;
   std::uint64_t packet_hops = 0;
   std::uint64_t max_queue_bytes = 0;
+  bool waited_for_credit = false;
 };
 
 class alignas(64) Partition {
@@ -80,9 +97,11 @@ class alignas(64) Partition {
   void run_node(Node node, std::span<const Due> events);
   void handle(std::uint64_t order, const Packet* packet);
   void arrive(LinkId against, Packet packet);
+  void take_credit(LaneId id);
   void serve(LinkId link);
+  bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
   void transmit(LinkId link, const Packet& packet);
-  void return_credit(LinkId against, Picoseconds when);
+  void return_credit(LaneId against, Picoseconds when);
   void settle();
   void remind(Picoseconds time, EventType type, std::uint32_t subject);
   void post(const Event& event);

@@ -11,7 +11,7 @@ namespace podsim {
 
 struct Waiting {
   Packet packet;
-  std::uint32_t origin = 0;  // the link that it came in against, or the seat that made it
+  std::uint32_t origin = 0;  // the lane that it came in against, or the seat that made it
   std::uint32_t next = 0;
 };
 

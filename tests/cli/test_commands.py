@@ -46,9 +46,13 @@ def test_the_twist_flag_sweeps(podsim):
     assert [(row["twist"], row["diameter"]) for row in rows] == [(False, 16), (True, 12)]
 
 
-@pytest.mark.parametrize("command", ["", "run", "scale", "topology", "systems", "show"])
+@pytest.mark.parametrize(
+    "command",
+    ["", "run", "scale", "topology", "systems", "show", "ocs", "ocs plan", "ocs search", "ocs schedule", "ocs goodput"],
+)
 def test_the_examples_in_the_help_run(podsim, command):
     podsim.text(f"{RING} -o results.h5")
+    Path("configs").symlink_to(podsim.root / "configs")
     examples = re.findall(r"^  podsim ([^>\n]*)", podsim.text(f"{command} --help"), re.MULTILINE)
     assert examples
     for example in examples:
@@ -77,6 +81,11 @@ def test_the_examples_in_the_help_run(podsim, command):
         ("topology --system h100 --export graph.png", ".graphml"),
         ("topology --system h100 --ranks 8,16 --export graph.dot", "one fabric"),
         ("show", "name the file"),
+        ("", "a command is needed"),
+        ("ocs plna", "did you mean 'plan'"),
+        ("scale --system h100", "--ranks"),
+        ("run --system h100 --ranks 8 16", "without spaces"),
+        ("run --system h100 -o out.csv", "--format csv"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(podsim, line, words):

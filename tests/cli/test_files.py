@@ -17,7 +17,9 @@ RING_TIME = pytest.approx(6 * (2e-6 + 1e-3))
 def test_a_printed_preset_is_the_same_system(podsim):
     for row in podsim.rows("systems"):
         Path("copy.toml").write_text(podsim.text(f"systems {row['system']}"))
-        assert podsim.time("run --system copy.toml --ranks 64") == podsim.time(f"run --system {row['system']} --ranks 64")
+        assert podsim.time("run --system copy.toml --ranks 64") == podsim.time(
+            f"run --system {row['system']} --ranks 64"
+        )
 
 
 @pytest.mark.parametrize("text", [OWN_SYSTEM, "\ufeff" + OWN_SYSTEM, OWN_SYSTEM.replace("\n", "\r\n")])

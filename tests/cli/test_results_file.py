@@ -8,7 +8,9 @@ import h5py
 import pytest
 
 RING = "run --system ideal-switch --ranks 8 --algorithm ring --size 100MB"
-SWEEP = "scale --system h100,roce --ranks 8,100 --size 1MiB --engine flow,packet --set scale_out.latency=1us,2us --seed 3"
+SWEEP = (
+    "scale --system h100,roce --ranks 8,100 --size 1MiB --engine flow,packet --set scale_out.latency=1us,2us --seed 3"
+)
 
 
 def plain(value):
@@ -96,7 +98,9 @@ def test_an_existing_file_is_replaced_only_by_force_and_only_by_a_whole_one(pods
 @pytest.mark.parametrize("path", ["missing/out.h5", ".", "folder/"])
 def test_an_unwritable_path_is_found_before_simulating(podsim, path):
     # This run would take many minutes.
-    assert "cannot write" in podsim.refusal(f"run --system h100 --ranks 64 --size 32GiB --engine packet -o {path} --force")
+    assert "cannot write" in podsim.refusal(
+        f"run --system h100 --ranks 64 --size 32GiB --engine packet -o {path} --force"
+    )
 
 
 def test_show_refuses_what_it_cannot_read(podsim):

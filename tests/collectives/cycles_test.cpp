@@ -14,7 +14,8 @@ using Hop = std::pair<Chip, Chip>;
 std::map<Hop, int> uses_of_links(const Fabric& fabric) {
   std::map<Hop, int> uses;
   for (LinkId link = 0; link < fabric.links().size(); ++link) uses[{fabric.source(link), fabric.link(link).target}] = 0;
-  const DomainCycles cycles = domain_cycles(fabric.blueprint(), fabric.chips());
+  const DomainCycles cycles = domain_cycles(
+      lay_out_groups(fabric.blueprint(), Grouping::everyone(fabric.chips())).front().layout, fabric.chips());
   for (std::uint32_t index = 0; index < cycles.count; ++index) {
     const std::vector<Chip> cycle = cycles.cycle(index);
     REQUIRE(cycle.size() == fabric.chips());

@@ -7,7 +7,8 @@ namespace podsim::test {
 namespace {
 
 double bound_of(const char* line, Collective collective) {
-  return LowerBound(Rig(line).fabric).seconds(collective, {1'000'000'000});
+  const Rig rig(line);
+  return LowerBound(rig.fabric).seconds(collective, rig.groups.grouping, {1'000'000'000});
 }
 
 }  // namespace
@@ -29,6 +30,14 @@ TEST_CASE("the all-to-all bound takes the narrowest place", "[collectives]") {
   CHECK_THAT(bound_of("ideal-torus shape=4x4x8", all_to_all), near(64.0 * 64 / 128 / (32 * 50)));
   CHECK_THAT(bound_of("ideal-clos ranks=1024 scale_out.oversubscription=4", all_to_all),
              near(32.0 * 992 / 1024 / (8 * 50)));
+}
+
+TEST_CASE("groups count only against the cuts that divide them", "[collectives]") {
+  const std::string clos = "ideal-clos ranks=1024 scale_out.oversubscription=4 group_size=32";
+  CHECK_THAT(bound_of(clos.c_str(), Collective::all_to_all), near(31.0 / 32 / 50));
+  CHECK_THAT(bound_of((clos + " group_stride=32").c_str(), Collective::all_to_all), near(32 * 31.0 / 32 / (8 * 50)));
+  CHECK_THAT(bound_of("h100 ranks=32 group_size=8", Collective::all_reduce), near(1.0 / 500));
+  CHECK_THAT(bound_of("h100 ranks=32 group_stride=8", Collective::all_reduce), near(2 * 3.0 / 4 / 50));
 }
 
 }  // namespace podsim::test

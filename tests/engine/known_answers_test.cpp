@@ -85,6 +85,23 @@ TEST_CASE("a hierarchical all-reduce adds up its three steps", "[engine]") {
   check_both("ideal-clos ranks=128 algorithm=hierarchical size=32MB", (62 * (1 + 20) + 6 * (2 + 5)) * us, 0.01);
 }
 
+TEST_CASE("groups run at once, and meet only on the links that they share", "[engine]") {
+  check_both("ideal-switch ranks=64 group_size=8 algorithm=ring size=10MB", 14 * (1 + 25) * us, 0.005);
+  // Each group is a ring of the torus, used both ways.
+  check_both("ideal-torus shape=4x8 group_size=8 group_stride=4 algorithm=torus size=16MB", 14 * (0.5 + 20) * us,
+             0.005);
+  const std::string clos =
+      "ideal-clos ranks=1024 scale_out.oversubscription=4 collective=all-to-all size=32MB group_size=32";
+  CHECK_THAT(time_of(clos), near((31 * 20 + 1) * us));
+  CHECK_THAT(time_of(clos + " group_stride=32"), near((32 * 31.0 / 8 * 20 + 2) * us));
+}
+
+TEST_CASE("a ring with a dead link is a line", "[engine]") {
+  // The middle link of a line of six carries 3 x 3 pieces, and the ends are five hops apart.
+  check_both("ideal-torus shape=6 faults=link:chip2-chip3:down collective=all-to-all size=6MB", (9 * 20 + 2.5) * us,
+             0.08);
+}
+
 TEST_CASE("rings use every port and every NIC", "[engine]") {
   const auto bus_bandwidth = [](const std::string& line) {
     return to_number(rows_of(line + " algorithm=ring size=1TiB").at("busbw_GBps", 0));

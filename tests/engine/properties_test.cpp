@@ -74,10 +74,11 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
         CAPTURE(line, algorithm->name, bytes);
         const Program program = rig.program(*algorithm, bytes);
         const Outcome flow = by_flow(rig, program);
-        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, {bytes}));
+        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.groups.grouping, {bytes}));
         if (bytes == sizes.back()) continue;
         const Outcome packets = by_packets(rig, program);
-        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, {bytes}));
+        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.groups.grouping, {bytes}));
+        if (!rig.fabric.blueprint().dead_links.empty()) continue;  // tied detours may differ in length
         CHECK_THAT(total_bytes(packets), near(total_bytes(flow)));
         CHECK_THAT(packets.packet_hops, near(flow.packet_hops));
       }
@@ -114,7 +115,10 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic", "[engin
     // Slow links make a few megabytes large beside the latency.
     const Rig rig(line + " scale_out.balancing=spray scale_up.bandwidth=400MB/s scale_out.bandwidth=100MB/s");
     const Blueprint& blueprint = rig.fabric.blueprint();
-    if (blueprint.chips % blueprint.domain_chips != 0 || blueprint.chips > 80) continue;
+    // A partial domain, dead links or ragged groups load the links unevenly.
+const bool even =
+        blueprint.chips % blueprint.domain_chips == 0 && blueprint.dead_links.empty() && rig.groups.sorts.size() == 1 && rig.groups.sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
+    if (!even || blueprint.chips > 80) continue;
     for (const Algorithm* algorithm : rig.usable()) {
       Program program = rig.program(*algorithm, 1ULL << 40);
       if (program.stages.empty()) continue;
@@ -144,6 +148,29 @@ TEST_CASE("the engines agree within 8% on the four fabrics", "[engine]") {
       CHECK_THAT(time_of(line + collective + " engine=packet"), near(time_of(line + collective), 0.08));
     }
   }
+}
+
+TEST_CASE("small packets fill the same buffers as large ones, unless the credits are given", "[engine]") {
+  const std::string line = "tpu-v7 ranks=9216 collective=all-to-all size=4MiB";
+  CHECK_THAT(time_of(line + " engine=packet"), near(time_of(line), 0.08));
+  CHECK(simulate_line(line + " engine=packet").outcome.bottleneck.starts_with("torus"));
+  CHECK(simulate_line(line + " engine=packet scale_up.credits=48").outcome.bottleneck == "credits");
+}
+
+TEST_CASE("detours do not deadlock, however small the buffers", "[engine]") {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    const std::string line = damaged_torus(seed % 2 == 0 ? "shape=4x4x4" : "shape=3x3x6 twist=true", 30, seed);
+    CAPTURE(line);
+    CHECK_NOTHROW(time_of(line + " collective=all-to-all size=1MB engine=packet scale_up.credits=2"));
+  }
+}
+
+TEST_CASE("a torus cut in two fails its row, naming who is cut off", "[engine]") {
+  const Table rows = rows_of(
+      "ideal-torus shape=6 faults=link:chip0-chip1:down,link:chip2-chip3:down size=1MB "
+      "collective=all-reduce,all-to-all engine=flow,packet");
+  for (std::size_t row = 0; row < rows.rows(); ++row)
+    CHECK_THAT(to_text(rows.at("status", row)), says("off from chip"));
 }
 
 TEST_CASE("packet results are identical on 1, 2 and 3 threads", "[engine]") {
@@ -200,7 +227,7 @@ TEST_CASE("a stall is reported with who waits for whom", "[engine]") {
   // One credit leaves no bubble, so nothing can enter a ring. Users cannot set this.
   Blueprint blueprint = Rig("ideal-torus shape=4").fabric.blueprint();
   blueprint.hardware.scale_up.value().cable.credits = 1;
-  const Program program = build_program(torus_all_reduce(), {blueprint, {}, {1'000'000}});
+  const Program program = build_program(torus_all_reduce(), Groups(blueprint, Grouping::everyone(4)), {}, {1'000'000});
   CHECK_THROWS_WITH(run_packet_engine(build_fabric(blueprint), program, {}, {.threads = 2}),
                     says("chip0 waits for round 0 of stage 0 from chip3") && says("credits from chip1"));
 }

@@ -46,6 +46,7 @@ TEST_CASE("rows are the same on any thread count", "[study]") {
 TEST_CASE("auto is the fastest of the algorithms that can run", "[study]") {
   for (const std::string& line : assorted_fabrics()) {
     const Rig rig(line);
+    if (!rig.fabric.blueprint().dead_links.empty()) continue;  // there it keeps the healthy choice
     for (const char* size : {" size=1KiB", " size=8MiB", " size=16GiB"}) {
       double fastest = INFINITY;
       for (const Algorithm* algorithm : rig.usable()) {
@@ -98,6 +99,9 @@ TEST_CASE("a mistake in any row is refused before the first is run", "[study]") 
 TEST_CASE("bad settings say what is allowed", "[study]") {
   CHECK_THAT(complaint("h100 scale_up.bandwith=1GB/s"), says("did you mean 'scale_up.bandwidth'"));
   CHECK_THAT(complaint("h100 collective=alreduce"), says("did you mean 'all-reduce'"));
+  CHECK_THAT(complaint("h100 ranks=8 group_size=3"), says("must divide the ranks"));
+  CHECK_THAT(complaint("ideal-torus shape=5 faults=link:chip0-chip2:down"), says("only to chip1 or chip4"));
+  CHECK_THAT(complaint("h100 faults=link:chip0-chip1:down"), says("single torus"));
   CHECK_THAT(complaint("h100 ranks=0"), says("least allowed is 1"));
   CHECK_THAT(complaint("h100 ranks=9000000000"), says("limit of 2097152"));
   CHECK_THAT(complaint("h100 ranks=1,024"), says("thousands"));
@@ -107,7 +111,7 @@ TEST_CASE("bad settings say what is allowed", "[study]") {
   CHECK_THAT(complaint("h100 scale_up.links=2"), says("cannot reach 4 switches"));
   CHECK_THAT(complaint("tpu-v4 scale_up.credits=1"), says("deadlock"));
   CHECK_THAT(complaint("roce scale_up.kind=torus"), says("needs bandwidth"));
-  CHECK_THAT(complaint("h100 algorithm=torus"), says("not a torus; choose ring, hierarchical or auto"));
+  CHECK_THAT(complaint("h100 algorithm=torus"), says("do not form a torus; choose ring, hierarchical or auto"));
   CHECK_THAT(complaint("h100 algorithm=ring collective=all-to-all"), says("not an algorithm for all-to-all"));
   CHECK_THAT(complaint("h100 engine=packet size=1TiB"), says("--engine flow"));
   CHECK_THAT(complaint("h100 ranks=1..2048 size=1..1PiB seed=1..1e18 scale_out.queue_pairs=1..256 compute=0,1s,2s,3s"),
@@ -119,6 +123,8 @@ TEST_CASE("a key set in vain, and buffers too small for the round trip, are warn
   const RunOptions options{.warn = [&](const std::string& message) { warnings += message + '\n'; }};
   run_sweep(Sweep(study_of("h100 ranks=16 engine=packet size=1KiB scale_out.latency=9us")), options);
   CHECK(warnings.empty());
+  run_sweep(Sweep(study_of("roce ranks=64 scale_out.oversubscription=1,4")), options);
+  CHECK_THAT(warnings, says("the ranks fit one switch"));
   run_sweep(Sweep(study_of("ideal-switch engine=packet size=1KiB scale_out.latency=1us scale_up.latency=5us")),
             options);
   CHECK_THAT(warnings, says("scale_out.latency has no effect on ideal-switch") && says("scale_up.credits is 48"));

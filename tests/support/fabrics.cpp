@@ -46,7 +46,20 @@ std::vector<std::string> make_assortment() {
                                  "trn2-ultraserver ranks=16",
                                  "trn2-ultraserver ranks=128",
                                  "gb200-nvl72 ranks=73",
-                                 "gb200-nvl72 ranks=144"};
+                                 "gb200-nvl72 ranks=144",
+                                 "h100 ranks=48 group_size=6",
+                                 "h100 ranks=48 group_size=12 group_stride=2",
+                                 "roce ranks=96 group_size=8 group_stride=12",
+                                 "trn2-ultraserver ranks=128 group_stride=8",
+                                 "ideal-torus shape=4x3x6 group_size=12",
+                                 "ideal-torus shape=4x3x6 group_size=9 group_stride=2",
+                                 "ideal-torus shape=3x3x6 twist=true group_size=18 group_stride=3",
+                                 "ideal-torus shape=6 faults=link:chip0-chip1:down",
+                                 "ideal-torus shape=2x5 faults=link:chip2-chip4:down",
+                                 "ideal-torus shape=3x3x6 twist=true group_size=9 faults=link:chip0-chip1:down",
+                                 damaged_torus("shape=4x4x4", 3, 1),
+                                 damaged_torus("shape=3x3x6 twist=true", 12, 2),
+                                 damaged_torus("shape=5x6", 9, 3)};
   for (const char* preset : {"ideal-switch", "ideal-torus", "ideal-full-mesh", "ideal-clos", "h100", "roce"}) {
     for (const int ranks : {1, 2, 3, 7, 72}) lines.push_back(fmt::format("{} ranks={}", preset, ranks));
   }
@@ -58,6 +71,18 @@ std::vector<std::string> make_assortment() {
 
 }  // namespace
 
+std::string damaged_torus(const std::string& shape, int dead_links, std::uint64_t seed) {
+  std::string line = "ideal-torus " + shape;
+  const Lattice torus = Rig(line).fabric.blueprint().torus.value();
+  Random random(seed);
+  for (int link = 0; link < dead_links; ++link) {
+    const Chip chip = random.below(torus.chips());
+    line +=
+        (link == 0 ? " faults=" : ",") + format_fault({chip, torus.step(chip, random.below(2 * torus.shape().size()))});
+  }
+  return line;
+}
+
 std::vector<Settings> study_of(const std::string& line) {
   const auto words = split(line, " ");
   Settings flags{{"system", {{std::string(words.front())}, "--system"}}};
@@ -66,22 +91,23 @@ std::vector<Settings> study_of(const std::string& line) {
     const Key& key = find_key(sides.at(0));
     flags[std::string(key.name)] = make_setting(key, {std::string(sides.at(1))}, std::string(key.name));
   }
-  return load_study(std::nullopt, flags);
+  return load_study(std::nullopt, flags).systems;
 }
 
 Rig::Rig(const std::string& line)
     : settings(study_of(line).front()),
       system(read_system(Point(settings))),
-      fabric(build_fabric(read_blueprint(Point(settings), system))) {}
+      fabric(build_fabric(read_blueprint(Point(settings), system))),
+      groups(fabric.blueprint(), read_scenario(Point(settings), system, fabric.blueprint()).grouping) {}
 
 Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
-  return build_program(algorithm, {fabric.blueprint(), system.library, {bytes}});
+  return build_program(algorithm, groups, system.library, {bytes});
 }
 
 std::vector<const Algorithm*> Rig::usable() const {
   std::vector<const Algorithm*> found;
   for (const Algorithm& algorithm : algorithms()) {
-    if (obstacle_to(algorithm, fabric.blueprint()).empty()) found.push_back(&algorithm);
+    if (obstacle_to(algorithm, groups).empty()) found.push_back(&algorithm);
   }
   return found;
 }

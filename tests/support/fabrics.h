@@ -23,7 +23,11 @@ struct Rig {
   Settings settings;
   System system;
   Fabric fabric;
+  Groups groups;
 };
+
+/// The line of a textbook torus, such as "shape=4x4", that has lost links at random.
+std::string damaged_torus(const std::string& shape, int dead_links, std::uint64_t seed);
 
 std::vector<Settings> study_of(const std::string& line);
 Simulation simulate_line(const std::string& line, int threads = 1);
@@ -46,7 +50,7 @@ class Random {
 };
 
 /// Small fabrics for property tests: the presets, and every registered generator alone and under a Clos, at awkward
-/// rank counts and with seeded parameters. None has more than 150 ranks.
+/// rank counts and with seeded parameters; some in groups, and some with dead links. None has more than 150 ranks.
 const std::vector<std::string>& assorted_fabrics();
 
 }  // namespace podsim::test

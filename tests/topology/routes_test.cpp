@@ -92,7 +92,8 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
       Load load(fabric.links().size(), 9, 1);
       const Path path = fabric.network(fabric.tier_between(from, to)).add_pair(fabric, from, to, load);
       CHECK(largest_difference(followed, on_every_link(fabric, load)) < 1e-9);
-      CHECK_THAT(std::accumulate(followed.begin(), followed.end(), 0.0), near(path.hops));
+      if (fabric.blueprint().dead_links.empty())
+        CHECK_THAT(std::accumulate(followed.begin(), followed.end(), 0.0), near(path.hops));
     }
   }
 }

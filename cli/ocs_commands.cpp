@@ -1,0 +1,173 @@
+#include <cmath>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/pod_map.h"
+#include "cli/support.h"
+#include "core/error.h"
+#include "core/limits.h"
+#include "core/quantity.h"
+#include "io/output_file.h"
+#include "io/pod_file.h"
+#include "io/study_loader.h"
+#include "study/mix.h"
+#include "study/ocs_study.h"
+
+namespace podsim {
+namespace {
+
+/// The values of a repeatable flag, each of which may be a list.
+std::vector<std::string> items_of(const Invocation& invocation, std::string_view flag) {
+  std::vector<std::string> items;
+  for (const std::string& list : invocation.repeated(flag)) {
+    for (const std::string_view item : split(list, ",")) items.emplace_back(item);
+  }
+  return items;
+}
+
+Outages read_outages(const Invocation& invocation, std::string_view flag) {
+  Outages outages;
+  for (const std::string& item : items_of(invocation, flag)) {
+    at_place(fmt::format("--{} {}", flag, quote(item)), [&] {
+      const auto parts = split(item, ":");
+      const auto kind = find_name(parts.front(), {"cube", "ocs"});
+      if (parts.size() != 2 || !kind) throw InputError("write cube:N or ocs:N");
+      const std::uint64_t number = parse_count(parts.back());
+      if (number > limits::ranks) throw InputError("no pod has that many");
+      (*kind == 0 ? outages.cubes : outages.switches).insert(static_cast<std::uint32_t>(number));
+    });
+  }
+  return outages;
+}
+
+PodChanges read_changes(const Invocation& invocation) {
+  PodChanges changes{
+      {}, items_of(invocation, "release"), read_outages(invocation, "down"), read_outages(invocation, "up")};
+  for (const std::string& item : items_of(invocation, "slice")) {
+    const auto sides = split(item, "=");
+    if (sides.size() != 2)
+      throw InputError("--slice {}: write NAME=SHAPE, such as a=4x4x8 or a=4x4x8:twist", quote(item));
+    changes.slices.push_back(
+        {std::string(sides[0]), at_place("--slice", [&] { return parse_slice_shape(sides[1]); }), {}});
+  }
+  return changes;
+}
+
+PodFile read_start(const Invocation& invocation) {
+  const auto from = invocation.option("from");
+  if (!from) {
+    if (!invocation.settings.contains("system"))
+      throw InputError("give --system NAME for a new pod, or --from FILE to change one");
+    return {load_study(std::nullopt, invocation.settings).systems.at(0), {}};
+  }
+  PodFile file = read_pod_file(*from, invocation.settings);
+  const Point point(file.system);
+  if (point.has("system") && !find_name(point.text("system"), {point.text("name")})) {
+    throw InputError("--system: {} is a pod of {}; leave --system out", quote(*from), point.text("name"));
+  }
+  return file;
+}
+
+/// Changing a pod file in place is what --from is for, so that needs no --force.
+bool may_replace(const Invocation& invocation, const std::filesystem::path& output) {
+  std::error_code ignored;
+  return forced(invocation) || std::filesystem::equivalent(invocation.option("from").value_or(""), output, ignored);
+}
+
+void write_verdict(const Table& job) {
+  const std::size_t last = job.rows() - 1;
+  const double gain_s = to_number(job.at("fixed_time_s", last)) - to_number(job.at("time_s", last));
+  const double break_even = to_number(job.at("break_even_repeats", last));
+  const std::string fixed =
+      to_text(job.at("fixed_shape", last)) + (to_number(job.at("fixed_twist", last)) == 1 ? ":twist" : "");
+  std::cout << fmt::format("\nThe best fixed shape is {}. These phases {} {} against it", fixed,
+                           gain_s < 0 ? "lose" : "save", format_seconds(std::abs(gain_s)));
+  std::cout << (std::isnan(break_even) ? "; switching never pays.\n"
+                                       : fmt::format("; switching pays from {:.0f} repeats in all.\n", break_even));
+}
+
+Table without(const Table& table, const Names& columns) {
+  Table rest;
+  for (const Column& column : table.columns()) {
+    if (!find_name(column.name, columns)) rest.add_column(column);
+  }
+  return rest;
+}
+
+Study load_ocs_study(const Invocation& invocation) {
+  Study study = load_study(invocation.operand, invocation.settings);
+  const Point point(study.systems.front());
+  if (point.has("output"))
+    throw InputError("{}: this command writes no HDF5; use --format json or csv", point.origin("output"));
+  return study;
+}
+
+}  // namespace
+
+int ocs_plan_command(const Invocation& invocation) {
+  const PodChanges changes = read_changes(invocation);
+  const PodFile start = read_start(invocation);
+  if (split(Point(start.system).text("system"), ",").size() > 1)
+    throw InputError("--system: a plan takes one system, not a list");
+  without_lists({start.system}, "a plan");
+  const Point point(start.system);
+  const CubePod pod = read_cube_pod(point);
+  const Plan plan = plan_pod(pod, start.state, changes);
+  if (point.has("output")) {
+    OutputFile(point.text("output"), may_replace(invocation, point.text("output"))).write([&](std::ostream& out) {
+      write_pod_file(out, start.system, plan);
+    });
+  }
+
+  const auto count = [](std::size_t number) { return static_cast<std::int64_t>(number); };
+  std::size_t free_cubes = pod.cubes() - plan.state.down.cubes.size();
+  for (const Slice& slice : plan.state.slices) free_cubes -= slice.cubes.size();
+  Table table;
+  table.add_row({{"system", std::string(point.text("name"))},
+                 {"slices", count(plan.state.slices.size()), "1"},
+                 {"free_cubes", count(free_cubes), "1"},
+                 {"circuits", count(plan.state.circuits.size()), "1"},
+                 {"moved_circuits", count(plan.moved_circuits), "1"},
+                 {"reconfigure_s", plan.reconfigure_time.seconds(), "s"}});
+  if (point.text("format") == "table") write_pod_map(std::cout, pod, start.state, plan.state);
+  print(table, point);
+  return 0;
+}
+
+int ocs_search_command(const Invocation& invocation) {
+  const Study study = load_ocs_study(invocation);
+  refuse_phases(study.workload);
+  const Point point(study.systems.front());
+  ProgressLine line;
+  const Table table = search_shapes(study.systems, study.workload.mix, options_for(point, line));
+  line.clear();
+  print(table, point);
+  return report_failed_rows(table);
+}
+
+int ocs_schedule_command(const Invocation& invocation) {
+  if (!invocation.operand) throw InputError("name the job's file, as in `podsim ocs schedule job.toml`");
+  const Study study = load_ocs_study(invocation);
+  refuse_mix(study.workload);
+  if (study.workload.phases.empty()) throw InputError("{} has no [[phase]] tables", quote(*invocation.operand));
+  const Point point(study.systems.front());
+  ProgressLine line;
+  const Table table = schedule_job(study.systems, study.workload.phases, options_for(point, line));
+  line.clear();
+  if (point.text("format") != "table") {
+    print(table, point);
+    return 0;
+  }
+  std::cout << fmt::format("# {}, {} ranks\n", point.text("name"), to_text(table.at("ranks", 0)));
+  print(without(table, {"system", "ranks", "fixed_shape", "fixed_twist"}), point);
+  write_verdict(table);
+  return 0;
+}
+
+int ocs_goodput_command(const Invocation& invocation) {
+  const Study study = load_ocs_study(invocation);
+  print(goodput_table(study.systems), Point(study.systems.front()));
+  return 0;
+}
+
+}  // namespace podsim

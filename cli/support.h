@@ -1,0 +1,26 @@
+// What several commands do alike.
+#pragma once
+
+#include "cli/invocation.h"
+#include "cli/progress_line.h"
+#include "core/table.h"
+#include "study/point.h"
+#include "study/run.h"
+#include "study/workload.h"
+
+namespace podsim {
+
+/// To standard output, in the point's format.
+void print(const Table& table, const Point& point);
+
+bool forced(const Invocation& invocation);
+RunOptions options_for(const Point& point, ProgressLine& line);
+
+/// Returns the exit status.
+int report_failed_rows(const Table& results);
+
+/// For commands that would otherwise pass over these tables of a study file in silence.
+void refuse_mix(const Workload& workload);
+void refuse_phases(const Workload& workload);
+
+}  // namespace podsim

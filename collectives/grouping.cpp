@@ -1,0 +1,81 @@
+#include "collectives/grouping.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+namespace podsim {
+namespace {
+
+/// How many consecutive members share a key, if that is the same for all runs but a shorter last one. Otherwise all.
+template <typename Key>
+std::uint32_t even_run(std::span<const Chip> members, const Key& key) {
+  std::size_t run = 1;
+  while (run < members.size() && key(members[run]) == key(members[0])) ++run;
+  for (std::size_t index = run; index < members.size(); ++index) {
+    const bool starts_run = key(members[index]) != key(members[index - 1]);
+    if (starts_run != (index % run == 0)) return static_cast<std::uint32_t>(members.size());
+  }
+  return static_cast<std::uint32_t>(run);
+}
+
+/// The smaller torus that some chips of one form, if they are every combination of their coordinates.
+std::optional<Lattice> torus_within(const Lattice& torus, std::span<const Chip> members) {
+  if (members.size() == torus.chips()) return torus;
+  Shape shape;
+  Lattice::Wraps wraps{};
+  for (int axis = 0; axis < torus.axes(); ++axis) {
+    std::set<std::uint32_t> coordinates;
+    for (const Chip chip : members) coordinates.insert(torus.position(chip % torus.chips())[axis]);
+    shape.push_back(static_cast<std::uint32_t>(coordinates.size()));
+    // They close a ring if the way round from the last to the first is no longer than their spacing.
+    const std::uint32_t span = *coordinates.rbegin() - *coordinates.begin();
+    const bool through_twist = torus.twisted() && torus.side(axis) == std::ranges::min(torus.shape());
+    wraps.at(axis) = torus.wraps(axis) && !through_twist && (torus.side(axis) - span) * (shape.back() - 1) <= span;
+  }
+  if (chips_in(shape) != members.size()) return std::nullopt;
+  return Lattice(shape, wraps, false);
+}
+
+std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<const Chip> members, std::uint32_t run) {
+  if (members.size() % run != 0) return std::nullopt;
+  std::optional<Lattice> first = torus_within(torus, members.first(run));
+  for (std::size_t at = run; at < members.size(); at += run) {
+    if (torus_within(torus, members.subspan(at, run)) != first) return std::nullopt;
+  }
+  return first;
+}
+
+Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
+  const auto domain_of = [&](Chip chip) { return chip / blueprint.domain_chips; };
+  Layout layout{static_cast<std::uint32_t>(members.size()), even_run(members, domain_of)};
+  if (domain_of(members[layout.domain_chips - 1]) != domain_of(members[0])) return layout;
+
+  if (layout.domain_chips == 1 && blueprint.clos) {
+    layout.leaf_chips = even_run(members, [&](Chip chip) { return blueprint.clos->leaf_of(chip); });
+  }
+  layout.full_mesh = blueprint.is_full_mesh();
+  if (blueprint.torus) {
+    layout.torus = torus_of_every_domain(*blueprint.torus, members, layout.domain_chips);
+    layout.axis_rates = blueprint.hardware.scale_up.value().axis_rates;
+  }
+  return layout;
+}
+
+}  // namespace
+
+std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping) {
+  std::vector<LikeGroups> sorts;
+  std::vector<Chip> members(grouping.size);
+  for (std::uint32_t group = 0; group < grouping.count(); ++group) {
+    for (std::uint32_t position = 0; position < grouping.size; ++position)
+      members[position] = grouping.member(group, position);
+    const Layout layout = layout_of(blueprint, members);
+    auto like = std::ranges::find(sorts, layout, &LikeGroups::layout);
+    if (like == sorts.end()) like = sorts.insert(like, {layout, {}});
+    like->groups.push_back(group);
+  }
+  return sorts;
+}
+
+}  // namespace podsim
