@@ -65,8 +65,10 @@ void Endpoints::add_stage(StageId id) {
 
 /// Enough waiting packets that every link the seat uses has one.
 std::uint32_t Endpoints::window_for(const Stage& stage, Chip chip, Chip next) const {
-  if (stage.pattern == Pattern::exchange) return std::max(128U, 2 * fabric_.ports(chip));
-  return 2 * fabric_.network(fabric_.tier_between(chip, next)).stripes() - 1;
+  const Network& network = fabric_.network(fabric_.tier_between(chip, next));
+  if (stage.pattern == Pattern::ring) return 2 * network.stripes() - 1;
+  // Detours crowd some outputs, and the packets that wait there must not use up the window.
+  return std::max(128 * network.lanes(), 2 * fabric_.ports(chip));
 }
 
 std::uint32_t Endpoints::peer_of(const Seat& seat) const {

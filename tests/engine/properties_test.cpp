@@ -116,8 +116,9 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic", "[engin
     const Rig rig(line + " scale_out.balancing=spray scale_up.bandwidth=400MB/s scale_out.bandwidth=100MB/s");
     const Blueprint& blueprint = rig.fabric.blueprint();
     // A partial domain, dead links or ragged groups load the links unevenly.
-const bool even =
-        blueprint.chips % blueprint.domain_chips == 0 && blueprint.dead_links.empty() && rig.groups.sorts.size() == 1 && rig.groups.sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
+    const bool even = blueprint.chips % blueprint.domain_chips == 0 && blueprint.dead_links.empty() &&
+                      rig.groups.sorts.size() == 1 &&
+                      rig.groups.sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
     if (!even || blueprint.chips > 80) continue;
     for (const Algorithm* algorithm : rig.usable()) {
       Program program = rig.program(*algorithm, 1ULL << 40);

@@ -124,7 +124,7 @@ std::size_t fewest_moves(const CubePod& pod, const PodState& before, const PodSt
 TEST_CASE("a circuit joins the chips at its position on two faces", "[topology]") {
   // Switch 16 + 6 is on the y axis at x = 2, z = 1. The slice is 4x8x4, with cube 9 at y = 0 and cube 7 at y = 4.
   const Slice slice{"a", parse_slice_shape("4x8x4"), {9, 7}};
-const ChipLink link = pod_of("tpu-v4").link_of(slice, {22, 7, 9});
+  const ChipLink link = pod_of("tpu-v4").link_of(slice, {22, 7, 9});
   CHECK(link.one == 2 + 4 * 7 + 32);
   CHECK(link.other == 2 + 32);
 }
