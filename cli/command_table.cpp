@@ -23,6 +23,7 @@ Flags system_flags() {
 
 Flags fabric_flags() {
   return system_flags() + Flags{{"--ranks", "N", "Chips taking part. Default: one scale-up domain"},
+                                {"--ranks-per-domain", "N", "Use only N chips of each server, rack or slice"},
                                 {"--shape", "AxBxC", "The sides of a torus. Default: the most cubic legal shape"},
                                 {"--twist", "", "Twist the torus; --twist=false,true compares both"},
                                 {"--pod", "FILE", "A pod file of `podsim ocs plan`, in place of a system and its size"},
@@ -37,16 +38,21 @@ Flags engine_flags() {
 }
 
 Flags collective_flags() {
-  return {{"--collective", "NAME", "all-reduce (default) or all-to-all"},
-          {"--size", "SIZE", "A rank's whole buffer, as in nccl-tests. Default: 1GiB"},
-          {"--algorithm", "NAME", "auto (default), ring, torus, hierarchical or direct"},
-          {"--group-size", "N", "Split the ranks into groups of N, which all run at once"},
-          {"--group-stride", "S", "How far apart a group's ranks are. Default: 1"}};
+  return {
+      {"--collective", "NAME", "all-reduce (default), all-to-all, all-gather, reduce-scatter, broadcast or send-recv"},
+      {"--size", "SIZE", "A rank's whole buffer, as in nccl-tests. Default: 1GiB"},
+      {"--algorithm", "NAME",
+       "auto (default), all, ring, tree, halving-doubling, direct, hierarchical, torus, in-switch, in-switch-ring or "
+       "pxn"},
+      {"--protocol", "NAME", "auto (default), ll, ll128, simple, p2p or nvls, where the system has them"},
+      {"--placement", "NAME|FILE", "Which chip each rank runs on: packed (default), random or a file"},
+      {"--group-size", "N", "Split the ranks into groups of N, which all run at once"},
+      {"--group-stride", "S", "How far apart a group's ranks are. Default: 1"}};
 }
 
 Flags run_flags() {
   return fabric_flags() + collective_flags() + engine_flags() +
-         Flags{{"--seed", "N", "For ECMP hashing. Default: 0"},
+         Flags{{"--seed", "N", "For ECMP hashing and random placement. Default: 0"},
                {"--no-fold", "", "Simulate every chip of a torus, even where one could stand for all"},
                {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
                force_flag,

@@ -64,7 +64,10 @@ int run_study(const Invocation& invocation, std::vector<Settings> systems) {
   return report_failed_rows(results);
 }
 
-std::string describe_rate(Bandwidth rate) { return fmt::format("{:g} GB/s", rate.gigabytes_per_second()); }
+std::string describe_links(std::string_view wiring, std::uint32_t count, const Cable& cable) {
+  return fmt::format("{}, {}{:g} GB/s", wiring, count == 1 ? "" : fmt::format("{} x ", count),
+                     cable.bandwidth.gigabytes_per_second());
+}
 
 std::vector<Field> system_row(const Preset& preset) {
   const Settings settings = load_system(std::string(preset.name), {}, "system");
@@ -75,9 +78,9 @@ std::vector<Field> system_row(const Preset& preset) {
   const std::string domain = !up ? "1" : up->chips == 0 ? "any" : format_count(up->chips);
   return {{"system", std::string(preset.name)},
           {"domain", domain},
-          {"scale_up", up ? fmt::format("{}, {}", up->kind, describe_rate(up->cable.bandwidth)) : "none"},
-          {"scale_out",
-           out ? fmt::format("{}, {}", point.text("scale_out.wiring"), describe_rate(out->cable.bandwidth)) : "none"},
+          {"scale_up", up ? describe_links(up->kind, up->links, up->cable) : "none"},
+          {"scale_out", out ? describe_links(point.text("scale_out.wiring"), out->planes, out->cable) : "none"},
+          {"evidence", std::string(point.text("evidence"))},
           {"description", std::string(point.text("description"))}};
 }
 
@@ -126,8 +129,13 @@ int systems_command(const Invocation& invocation) {
   for (const Preset& preset : invocation.operand ? std::span(&find_preset(*invocation.operand), 1) : presets()) {
     table.add_row(system_row(preset));
   }
-  print(table, point);
-  if (point.text("format") == "table") std::cout << "\nA domain is in chips; rates are per link and direction.\n";
+  if (point.text("format") != "table") {
+    print(table, point);
+    return 0;
+  }
+  print(without(table, {"description"}), point);
+  std::cout
+      << "\nA domain is in chips, and rates are per link and direction. Errors are from 512 MiB / at all sizes.\n";
   return 0;
 }
 

@@ -86,14 +86,6 @@ void write_verdict(const Table& job) {
                                        : fmt::format("; switching pays from {:.0f} repeats in all.\n", break_even));
 }
 
-Table without(const Table& table, const Names& columns) {
-  Table rest;
-  for (const Column& column : table.columns()) {
-    if (!find_name(column.name, columns)) rest.add_column(column);
-  }
-  return rest;
-}
-
 Study load_ocs_study(const Invocation& invocation) {
   Study study = load_study(invocation.operand, invocation.settings);
   const Point point(study.systems.front());
@@ -137,6 +129,13 @@ int ocs_plan_command(const Invocation& invocation) {
 int ocs_search_command(const Invocation& invocation) {
   const Study study = load_ocs_study(invocation);
   refuse_phases(study.workload);
+  for (const Entry& entry : study.workload.mix) {
+    for (const char* key : {"collective", "size", "algorithm", "group_size", "group_stride"}) {
+      if (!invocation.settings.contains(key)) continue;
+      throw InputError("{}: the mix at {} says what runs; change it there", invocation.settings.at(key).origin,
+                       entry.origin);
+    }
+  }
   const Point point(study.systems.front());
   ProgressLine line;
   const Table table = search_shapes(study.systems, study.workload.mix, options_for(point, line));
@@ -159,7 +158,11 @@ int ocs_schedule_command(const Invocation& invocation) {
     return 0;
   }
   std::cout << fmt::format("# {}, {} ranks\n", point.text("name"), to_text(table.at("ranks", 0)));
-  print(without(table, {"system", "ranks", "fixed_shape", "fixed_twist"}), point);
+  Table shown = without(table, {"system", "ranks", "twist", "fixed_shape", "fixed_twist"});
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (to_number(table.at("twist", row)) == 1) shown.set("shape", row, to_text(table.at("shape", row)) + ":twist");
+  }
+  print(shown, point);
   write_verdict(table);
   return 0;
 }

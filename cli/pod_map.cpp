@@ -46,12 +46,13 @@ std::set<Cube> only_in(const Slice& one, const Slice& other) {
   return cubes;
 }
 
-std::string describe_change(const Slice* old, const Slice& slice) {
+std::string describe_change(const Slice* old, const Slice& slice, std::size_t moved) {
   if (old == nullptr) return "new";
   std::vector<std::string> changes;
   if (old->shape != slice.shape) changes.push_back("was " + format_slice_shape(old->shape));
   if (const auto left = only_in(*old, slice); !left.empty()) changes.push_back("left cube " + runs_of(left));
   if (const auto taken = only_in(slice, *old); !taken.empty()) changes.push_back("took cube " + runs_of(taken));
+  if (changes.empty() && moved > 0) return "missing circuits restored";
   return fmt::format("{}", fmt::join(changes, "; "));
 }
 
@@ -91,7 +92,8 @@ void write_pod_map(std::ostream& out, const CubePod& pod, const PodState& before
   };
   for (std::size_t index = 0; index < after.slices.size(); ++index) {
     const Slice& slice = after.slices[index];
-    add(slice, marks[index], moved_in(slice, before, after), describe_change(same_slice(before, slice), slice));
+    const std::size_t moved = moved_in(slice, before, after);
+    add(slice, marks[index], moved, describe_change(same_slice(before, slice), slice, moved));
   }
   for (const Slice& slice : before.slices) {
     if (same_slice(after, slice) == nullptr) add(slice, "", 0, "released");

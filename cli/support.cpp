@@ -21,6 +21,14 @@ void print(const Table& table, const Point& point) {
   }
 }
 
+Table without(const Table& table, const Names& columns) {
+  Table rest;
+  for (const Column& column : table.columns()) {
+    if (!find_name(column.name, columns)) rest.add_column(column);
+  }
+  return rest;
+}
+
 bool forced(const Invocation& invocation) {
   return at_place("--force", [&] { return parse_flag(invocation.option("force").value_or("false")); });
 }

@@ -3,6 +3,7 @@
 
 #include "cli/invocation.h"
 #include "cli/progress_line.h"
+#include "core/names.h"
 #include "core/table.h"
 #include "study/point.h"
 #include "study/run.h"
@@ -12,6 +13,8 @@ namespace podsim {
 
 /// To standard output, in the point's format.
 void print(const Table& table, const Point& point);
+
+Table without(const Table& table, const Names& columns);
 
 bool forced(const Invocation& invocation);
 RunOptions options_for(const Point& point, ProgressLine& line);

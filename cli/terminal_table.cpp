@@ -26,10 +26,10 @@ std::string decimals(double number, int places) { return fmt::format("{:.{}f}", 
 
 std::string readable(const Column& column, const Cell& cell) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
-  const std::string text = printable(to_text(cell));
+  std::string text = printable(to_text(cell));
   const double number = to_number(cell);
   if (text.empty()) return "-";
-  if (!(number >= 0 && number < 1e18)) return text;
+  if (std::isnan(number) || number < 0 || number >= 1e18) return text;
   if (column.unit == "s") return format_seconds(number);
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
@@ -93,6 +93,8 @@ struct Input {
 constexpr std::array inputs{Input{"system", "{}"},
                             Input{"slice", "slice {}"},
                             Input{"ranks", "{} ranks"},
+                            Input{"ranks_per_domain", "{} a domain"},
+                            Input{"placement", "{} placement"},
                             Input{"shape", "{}"},
                             Input{"twist", "twisted"},
                             Input{"faults", "{}"},
@@ -103,8 +105,8 @@ constexpr std::array inputs{Input{"system", "{}"},
                             Input{"seed", "seed {}"},
                             Input{"compute_s", "{} of compute"}};
 
-constexpr std::array always_shown{"size_bytes", "algorithm", "time_s",    "algbw_GBps",
-                                  "busbw_GBps", "bound_s",   "bottleneck"};
+constexpr std::array always_shown{"size_bytes", "algorithm",  "protocol", "time_s",
+                                  "algbw_GBps", "busbw_GBps", "bound_s",  "bottleneck"};
 
 /// Says less, or more, than the bare cell: "-" for what goes without saying.
 std::string input_text(const Table& results, std::string_view name, std::size_t row, const std::string& bare) {
@@ -113,6 +115,10 @@ std::string input_text(const Table& results, std::string_view name, std::size_t 
   };
   if (bare == "-" || (name == "group_size" && number(name) == number("ranks")) ||
       (name == "group_stride" && bare == "1"))
+    return "-";
+  if (bare == "packed" && name == "placement") return "-";
+  if (name == "ranks_per_domain" &&
+      (number(name) == number("ranks") || bare == "1" || !to_text(results.at("shape", row)).empty()))
     return "-";
   if (name == "faults") {
     const auto count = std::ranges::count(bare, ' ') + 1;
@@ -153,8 +159,9 @@ void write_results(std::ostream& out, const Table& results) {
   for (const Column& column : results.columns()) {
     if (column.name.find('.') != std::string::npos) columns.push_back(show(column));
   }
-  for (const char* name : always_shown) {
+  for (const std::string_view name : always_shown) {
     if (const Column* column = results.find(name)) columns.push_back(show(*column));
+    if (name == "protocol" && results.find(name) != nullptr && says_nothing(columns.back())) columns.pop_back();
   }
   for (const char* name : {"scaling_efficiency", "slowdown", "status"}) {
     if (const Column* column = results.find(name); column != nullptr && !says_nothing(show(*column))) {

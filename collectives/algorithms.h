@@ -3,25 +3,19 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "collectives/collective.h"
 #include "collectives/grouping.h"
+#include "collectives/library.h"
 #include "collectives/program.h"
+#include "core/names.h"
 
 namespace podsim {
 
-/// The software that runs collectives on a system.
-struct Library {
-  Time launch_latency;
-  Time step_latency;
-  bool one_ring = false;                // in rank order, rather than enough to use every port
-  std::vector<std::string> algorithms;  // those that `auto` may choose
-};
-
 struct Request {
+  Collective collective;
   const Layout& layout;
   const Library& library;
   Bytes size;
@@ -36,6 +30,8 @@ struct Algorithm {
 
   /// Why it cannot run on a layout, or nothing if it can. Null if it runs anywhere.
   std::string_view (*obstacle)(const Layout&) = nullptr;
+
+  Transport transport = Transport::chained;
 };
 
 /// Where two are equally fast, `auto` takes the earlier.
@@ -44,22 +40,17 @@ std::span<const Algorithm> algorithms();
 /// Each name once.
 Names algorithm_names();
 
-/// A grouping with its layouts, which take time to find.
-struct Groups {
-  Groups(const Blueprint& blueprint, Grouping all) : grouping(all), sorts(lay_out_groups(blueprint, all)) {}
+/// Throws std::logic_error if there is none.
+const Algorithm& algorithm_named(std::string_view name, Collective collective);
 
-  Grouping grouping;
-  std::vector<LikeGroups> sorts;
-};
-
-std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups);
-
-/// The program of all groups, with the library's costs. With groups of one or no bytes it is empty and takes no time.
-Program build_program(const Algorithm& algorithm, const Groups& groups, const Library& library, Bytes size);
-
-Algorithm ring_all_reduce();
-Algorithm torus_all_reduce();
-Algorithm hierarchical_all_reduce();
-Algorithm direct_all_to_all();
+// Each returns the algorithm's entries, one for each collective that it runs.
+std::vector<Algorithm> ring_algorithms();
+std::vector<Algorithm> torus_algorithms();
+std::vector<Algorithm> hierarchical_algorithms();
+std::vector<Algorithm> direct_algorithms();
+std::vector<Algorithm> halving_doubling_algorithms();
+std::vector<Algorithm> tree_algorithms();
+std::vector<Algorithm> in_switch_algorithms();
+std::vector<Algorithm> pxn_algorithms();
 
 }  // namespace podsim

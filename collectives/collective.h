@@ -7,11 +7,23 @@
 
 namespace podsim {
 
-enum class Collective : std::uint8_t { all_reduce, all_to_all };
+enum class Collective : std::uint8_t {
+  all_reduce,
+  all_to_all,
+  all_gather,
+  reduce_scatter,
+  broadcast,  // from a group's first rank
+  send_recv,  // to the next rank
+};
 
 /// In the order of the enumerators.
 Names collective_names();
 std::string_view name_of(Collective collective);
+
+/// Whether ranks send or receive the whole buffer as one, rather than a piece for each rank.
+constexpr bool moves_whole_buffer(Collective collective) {
+  return collective == Collective::broadcast || collective == Collective::send_recv;
+}
 
 /// What turns size / time into nccl-tests' bus bandwidth.
 double bus_factor(Collective collective, std::uint32_t ranks);

@@ -1,8 +1,10 @@
 #include "collectives/grouping.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 namespace podsim {
 namespace {
@@ -21,6 +23,7 @@ std::uint32_t even_run(std::span<const Chip> members, const Key& key) {
 
 /// The smaller torus that some chips of one form, if they are every combination of their coordinates.
 std::optional<Lattice> torus_within(const Lattice& torus, std::span<const Chip> members) {
+  if (!std::ranges::is_sorted(members)) return std::nullopt;
   if (members.size() == torus.chips()) return torus;
   Shape shape;
   Lattice::Wraps wraps{};
@@ -49,12 +52,15 @@ std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<con
 Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
   const auto domain_of = [&](Chip chip) { return chip / blueprint.domain_chips; };
   Layout layout{static_cast<std::uint32_t>(members.size()), even_run(members, domain_of)};
-  if (domain_of(members[layout.domain_chips - 1]) != domain_of(members[0])) return layout;
+  if (!std::ranges::all_of(members.first(layout.domain_chips),
+                           [&](Chip chip) { return domain_of(chip) == domain_of(members[0]); }))
+    return layout;
 
   if (layout.domain_chips == 1 && blueprint.clos) {
     layout.leaf_chips = even_run(members, [&](Chip chip) { return blueprint.clos->leaf_of(chip); });
   }
   layout.full_mesh = blueprint.is_full_mesh();
+  layout.switches_reduce = blueprint.hardware.scale_up && blueprint.hardware.scale_up->switches_reduce;
   if (blueprint.torus) {
     layout.torus = torus_of_every_domain(*blueprint.torus, members, layout.domain_chips);
     layout.axis_rates = blueprint.hardware.scale_up.value().axis_rates;
@@ -64,13 +70,34 @@ Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
 
 }  // namespace
 
+Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const {
+  if (chip_of_rank.empty()) return *this;
+  Seating seats{{}, std::vector<std::uint32_t>(ranks), {}};
+  for (std::uint32_t group = 0; group < count(); ++group) {
+    std::map<std::uint32_t, std::size_t> domains;  // in the order first met
+    std::vector<std::pair<std::size_t, Chip>> order;
+    for (std::uint32_t position = 0; position < size; ++position) {
+      const Chip chip = chip_of_rank[member(group, position)];
+      order.emplace_back(domains.try_emplace(chip / domain_chips, domains.size()).first->second, chip);
+    }
+    std::ranges::sort(order);
+    for (const auto& seat : order) {
+      seats.slots[seat.second] = static_cast<std::uint32_t>(seats.chips.size());
+      seats.chips.push_back(seat.second);
+    }
+    seats.roots.push_back(seats.slots[chip_of_rank[member(group, 0)]] % size);
+  }
+  return {ranks, size, stride, std::make_shared<const Seating>(std::move(seats))};
+}
+
 std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping) {
   std::vector<LikeGroups> sorts;
   std::vector<Chip> members(grouping.size);
   for (std::uint32_t group = 0; group < grouping.count(); ++group) {
     for (std::uint32_t position = 0; position < grouping.size; ++position)
       members[position] = grouping.member(group, position);
-    const Layout layout = layout_of(blueprint, members);
+    Layout layout = layout_of(blueprint, members);
+    layout.root = grouping.root_of(group);
     auto like = std::ranges::find(sorts, layout, &LikeGroups::layout);
     if (like == sorts.end()) like = sorts.insert(like, {layout, {}});
     like->groups.push_back(group);

@@ -5,18 +5,39 @@
 namespace podsim {
 namespace {
 
-/// For each group that a cut divides, an all-reduce moves the buffer once, and an all-to-all a piece for each pair.
+/// The buffers that must cross a cut, in the direction that has more.
 double buffers_across(const Cut& cut, Collective collective, const Grouping& grouping) {
-  double buffers = 0;
+  std::array<double, 2> buffers{};  // outwards and inwards
   for (std::uint32_t group = 0; group < grouping.count(); ++group) {
+    const auto is_inside = [&](std::uint32_t position) {
+      return cut.inside[grouping.member(group, position % grouping.size)];
+    };
     double inside = 0;
+    double exits = 0;
     for (std::uint32_t position = 0; position < grouping.size; ++position) {
-      inside += cut.inside[grouping.member(group, position)] ? 1 : 0;
+      inside += is_inside(position) ? 1 : 0;
+      exits += collective == Collective::send_recv && is_inside(position) && !is_inside(position + 1) ? 1 : 0;
     }
-    const double pairs = inside * (grouping.size - inside);
-    buffers += collective == Collective::all_reduce ? std::min(pairs, 1.0) : pairs / grouping.size;
+    if (inside == 0 || inside == grouping.size) continue;
+    const double share = inside / grouping.size;
+    switch (collective) {
+      case Collective::all_reduce:
+        buffers[0] += 1;
+        break;
+      case Collective::all_to_all:
+        buffers[0] += inside * (1 - share);
+        break;
+      case Collective::send_recv:
+        buffers[0] += exits;
+        break;
+      case Collective::broadcast:
+        buffers.at(is_inside(grouping.root_of(group)) ? 0 : 1) += 1;
+        break;
+      default:
+        buffers = {buffers[0] + share, buffers[1] + 1 - share};
+    }
   }
-  return buffers;
+  return std::ranges::max(buffers);
 }
 
 }  // namespace
@@ -33,9 +54,12 @@ LowerBound::LowerBound(const Fabric& fabric)
 /// Among m parties that alone can add, each element takes 2 (m - 1) sends, however they are shared out.
 double LowerBound::adding_seconds(const Grouping& grouping, Bytes size) const {
   double further_domains = 0;
-  for (Chip chip = 0; chip < grouping.ranks; ++chip) {
-    if (grouping.position_of(chip) > 0 && chip / domain_chips_ != (chip - grouping.stride) / domain_chips_)
-      ++further_domains;
+  std::vector<std::uint32_t> last_group(grouping.ranks / domain_chips_ + 1, grouping.count());  // by domain
+  for (std::uint32_t group = 0; group < grouping.count(); ++group, --further_domains) {
+    for (std::uint32_t position = 0; position < grouping.size; ++position) {
+      if (std::exchange(last_group[grouping.member(group, position) / domain_chips_], group) != group)
+        ++further_domains;
+    }
   }
   const double nics = ports_[index_of(Tier::scale_out)];
   const double between_domains = further_domains == 0 ? 0 : 2 * further_domains / nics;

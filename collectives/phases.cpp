@@ -25,6 +25,11 @@ Stage stage_of(Pattern pattern, const Teams& teams, const Part& part) {
 
 }  // namespace
 
+Phase phase_of(Collective collective) {
+  if (collective == Collective::all_reduce) return Phase::all_reduce;
+  return collective == Collective::all_gather ? Phase::all_gather : Phase::reduce_scatter;
+}
+
 void append_chunks(Cargo& cargo, std::uint64_t first, std::uint64_t count) {
   for (std::uint64_t chunk = first; chunk < first + count; ++chunk) cargo.chunks.push_back(chunk);
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "collectives/collective.h"
 #include "collectives/program.h"
 
 namespace podsim {
@@ -14,6 +15,9 @@ enum class Phase : std::uint8_t {
   all_gather,      // member i starts with block i, and all end with all
   all_reduce,      // one after the other
 };
+
+/// Of an all-reduce, an all-gather or a reduce-scatter.
+Phase phase_of(Collective collective);
 
 /// The chunks that a team works on: one block of consecutive chunks for each member.
 struct Blocks {

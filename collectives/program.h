@@ -5,8 +5,10 @@
 // the verifier reads what the bytes are.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -21,6 +23,10 @@ using StageId = std::uint32_t;
 struct Part {
   Bytes bytes;
   std::uint64_t chunks = 1;
+
+  /// By chunk, the position in its group of the rank that it is scattered to or gathered from. If empty, they are in
+  /// order.
+  std::function<std::vector<std::uint32_t>()> owners;
 
   Bytes size_of(std::uint64_t count) const { return {ceil_share(bytes.count, count, chunks)}; }
 };
@@ -42,7 +48,18 @@ struct Cargo {
 enum class Pattern : std::uint8_t {
   ring,      // each member sends to the next; its round k waits for its receive of round k - 1
   exchange,  // each member sends to every other, in one round
+  pipeline,  // chunks follow relays; a position sends round k once all its inputs have brought round k
 };
+
+/// One connection of a pipeline, between two positions of a team. A chip may hold several positions.
+struct Relay {
+  std::uint32_t from;
+  std::uint32_t to;
+  bool reduce;
+};
+
+/// Added to a member of a pipeline, it stands for the switches of that chip's domain.
+inline constexpr Chip switch_above = 1U << 31;
 
 struct Stage {
   Pattern pattern = Pattern::ring;
@@ -54,6 +71,9 @@ struct Stage {
 
   std::function<std::vector<Chip>(std::uint32_t team)> members;
   std::function<Cargo(const Send&)> cargo;
+
+  /// Of a pipeline, each after those that feed it. Its cargo is what passes a relay in all rounds together.
+  std::shared_ptr<const std::vector<Relay>> relays;
 
   /// The position at an offset from another, for an exchange. If empty, their sum modulo the team size.
   std::function<std::uint32_t(std::uint32_t position, std::uint32_t offset)> peer;
@@ -70,8 +90,10 @@ struct Stage {
 struct Program {
   std::vector<Stage> stages;
   std::vector<Part> parts;
-  Time launch_latency;  // before the first stages
-  Time step_latency;    // between what a send waits for and the send
+  Time launch_latency;                     // before the first stages
+  std::array<Time, tiers> step_latency{};  // between what a chip's send waits for and the send, by the network it takes
+  Bandwidth send_rate;                     // of each chip into all its links together; zero for no limit
+  std::uint32_t distant_peers = 0;         // in other domains, that a rank sends to at once
 
   StageId add(Stage stage) {
     stages.push_back(std::move(stage));
@@ -79,7 +101,7 @@ struct Program {
   }
 
   std::uint32_t add(Part part) {
-    parts.push_back(part);
+    parts.push_back(std::move(part));
     return static_cast<std::uint32_t>(parts.size() - 1);
   }
 

@@ -83,6 +83,7 @@ Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& cha
 void add_torus_channels(const Request& request, std::uint64_t block_chunks, const Interlude& interlude,
                         Program& program) {
   const Lattice& torus = request.layout.torus.value();
+  const Phase phase = phase_of(request.collective);
   const std::vector<int> axes = torus.linked_axes();
   const std::vector<double> shares = channel_shares(torus, request.layout.axis_rates);
   std::array<std::shared_ptr<const AxisRings>, max_axes> rings;
@@ -108,9 +109,9 @@ void add_torus_channels(const Request& request, std::uint64_t block_chunks, cons
       stage.after = last;
       last = {program.add(std::move(stage))};
     };
-    for (std::size_t step = 0; step < axes.size(); ++step) add_step(step, true);
+    for (std::size_t step = 0; phase != Phase::all_gather && step < axes.size(); ++step) add_step(step, true);
     last = interlude(channel.part, last);
-    for (std::size_t step = axes.size(); step-- > 0;) add_step(step, false);
+    for (std::size_t step = axes.size(); phase != Phase::reduce_scatter && step-- > 0;) add_step(step, false);
   }
 }
 

@@ -17,7 +17,8 @@ namespace podsim {
 /// Adds stages that come after `after`, where chip i of each torus holds block i of `part`. Returns the last of them.
 using Interlude = std::function<std::vector<StageId>(std::uint32_t part, const std::vector<StageId>& after)>;
 
-/// For each channel: a reduce-scatter in every torus, the interlude, and an all-gather.
+/// For each channel: a reduce-scatter in every torus, the interlude, and an all-gather; those of them that the
+/// collective has.
 void add_torus_channels(const Request& request, std::uint64_t block_chunks, const Interlude& interlude,
                         Program& program);
 

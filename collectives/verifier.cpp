@@ -62,14 +62,18 @@ class PartRun {
   void run(Team team) {
     const Stage& stage = program_.stages[team.stage];
     const std::vector<Chip> members = stage.members(team.index);
-    if (members.size() != stage.team_size || std::ranges::max(members) >= grouping_.ranks) {
-      throw RunError("team {} of stage {} has the wrong members", team.index, team.stage);
-    }
+    if (members.size() != stage.team_size)
+      throw RunError("team {} of stage {} has the wrong size", team.index, team.stage);
     for (const Chip member : members) {
-      if (grouping_.group_of(member) != grouping_.group_of(members.front()))
-        throw RunError("team {} of stage {} mixes groups", team.index, team.stage);
+      if ((member & ~switch_above) >= grouping_.ranks || group_of(member) != group_of(members.front())) {
+        throw RunError("team {} of stage {} has members from outside its group", team.index, team.stage);
+      }
     }
-    involved_[grouping_.group_of(members.front())] = true;
+    involved_[group_of(members.front())] = true;
+    if (stage.pattern == Pattern::pipeline) {
+      run_pipeline(team, members);
+      return;
+    }
     const std::uint32_t peers = stage.pattern == Pattern::ring ? 1 : stage.team_size - 1;
     for (std::uint32_t round = 0; round < stage.rounds; ++round) {
       deliveries_.clear();
@@ -79,28 +83,71 @@ class PartRun {
           post(team, {team.index, round, from, to, members[from]}, members.at(to));
         }
       }
-      for (const Delivery& delivery : deliveries_) deliver(team, delivery);
+      for (const Delivery& delivery : deliveries_) deliver(team, delivery, touch(team, delivery.to, delivery.chunk));
     }
   }
 
   /// Adds the part's bytes to `covered` for each group that works on it.
   void check_result(std::vector<std::uint64_t>& covered) const {
+    const bool scattered = collective_ != Collective::all_reduce && !moves_whole_buffer(collective_);
+    const std::vector<std::uint32_t> owners = scattered && part_.owners ? part_.owners() : std::vector<std::uint32_t>();
     for (Chip rank = 0; rank < grouping_.ranks; ++rank) {
-      if (!involved_[grouping_.group_of(rank)]) continue;
-      const std::uint32_t position = grouping_.position_of(rank);
-      if (position == 0) covered[grouping_.group_of(rank)] += part_.bytes.count;
+      if (!involved_[group_of(rank)]) continue;
+      if (grouping_.position_of(rank) == 0) covered[group_of(rank)] += part_.bytes.count;
       for (std::uint64_t chunk = 0; chunk < part_.chunks; ++chunk) {
-        const bool wanted = collective_ == Collective::all_reduce || chunk * grouping_.size / part_.chunks == position;
-        const std::size_t count = cells_[rank * part_.chunks + chunk].contributors.count();
-        if (wanted && count != grouping_.size) {
-          throw RunError("rank {} ends with {} of {} contributions to chunk {} of part {}", rank, count, grouping_.size,
-                         chunk, part_id_);
-        }
+        const auto owner =
+            owners.empty() ? static_cast<std::uint32_t>(chunk * grouping_.size / part_.chunks) : owners.at(chunk);
+        const Contributors& held = cells_[rank * part_.chunks + chunk].contributors;
+        if (is_right(held, rank, owner)) continue;
+        throw RunError("rank {} ends with the wrong contributions to chunk {} of part {} ({} of them)", rank, chunk,
+                       part_id_, held.count());
       }
     }
   }
 
  private:
+  std::uint32_t group_of(Chip member) const { return grouping_.group_of(member & ~switch_above); }
+
+  bool is_right(const Contributors& held, Chip rank, std::uint32_t owner) const {
+    const std::uint32_t position = grouping_.position_of(rank);
+    const auto is_only = [&](std::uint32_t source) {
+      return held.count() == 1 && held[grouping_.member(group_of(rank), source)];
+    };
+    switch (collective_) {
+      case Collective::all_reduce:
+        return held.count() == grouping_.size;
+      case Collective::all_gather:
+        return is_only(owner);
+      case Collective::broadcast:
+        return is_only(grouping_.root_of(group_of(rank)));
+      case Collective::send_recv:
+        return is_only((position + grouping_.size - 1) % grouping_.size);
+      default:
+        return position != owner || held.count() == grouping_.size;
+    }
+  }
+
+  /// Each position passes on what it holds once its last input is in, which is all that the engines guarantee.
+  void run_pipeline(Team team, const std::vector<Chip>& members) {
+    const Stage& stage = program_.stages[team.stage];
+    if (stage.message.count * stage.rounds < part_.bytes.count || part_.chunks != 1) {
+      throw RunError("stage {} sends {} bytes for a cargo of {}", team.stage, stage.message.count * stage.rounds,
+                     part_.bytes.count);
+    }
+    std::vector<Cell> held(members.size());
+    for (std::size_t position = 0; position < held.size(); ++position) {
+      if ((members[position] & switch_above) == 0) held[position] = touch(team, members[position], 0);
+    }
+    std::vector<bool> has_sent(members.size());
+    for (const Relay& relay : *stage.relays) {
+      if (has_sent.at(relay.to)) throw RunError("stage {} feeds position {} after it has sent", team.stage, relay.to);
+      has_sent.at(relay.from) = true;
+      deliver(team, {members[relay.to] & ~switch_above, 0, relay.reduce, held[relay.from].contributors},
+              held[relay.to]);
+      if ((members[relay.to] & switch_above) == 0) cells_[members[relay.to]] = held[relay.to];
+    }
+  }
+
   Cell& touch(Team team, Chip rank, std::uint64_t chunk) {
     if (chunk >= part_.chunks) throw RunError("stage {} names chunk {} of {}", team.stage, chunk, part_.chunks);
     Cell& cell = cells_[rank * part_.chunks + chunk];
@@ -127,8 +174,7 @@ class PartRun {
     }
   }
 
-  void deliver(Team team, const Delivery& delivery) {
-    Cell& cell = touch(team, delivery.to, delivery.chunk);
+  static void deliver(Team team, const Delivery& delivery, Cell& cell) {
     if (delivery.reduce && (cell.contributors & delivery.contributors).any()) {
       throw RunError("stage {} adds a contribution twice to chunk {} at rank {}", team.stage, delivery.chunk,
                      delivery.to);

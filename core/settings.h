@@ -13,6 +13,7 @@ struct Setting {
   std::vector<std::string> values;
   std::string origin;  // "--ranks" or "study.toml:7: ranks"
   bool from_preset = false;
+  bool where_possible = false;  // values that cannot run are left out rather than refused
 };
 
 using Settings = std::map<std::string, Setting, std::less<>>;

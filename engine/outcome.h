@@ -23,10 +23,11 @@ struct Detail {
 };
 
 inline constexpr const char* latency_bottleneck = "latency";
+inline constexpr const char* send_rate_bottleneck = "send-rate";
 
 struct Outcome {
   double time_s = 0;
-  std::string bottleneck;  // a kind of link, "latency" or "credits"; empty if nothing was sent
+  std::string bottleneck;  // a kind of link, "latency", "send-rate" or "credits"; empty if nothing was sent
   bool approximate = false;
   std::uint64_t events = 0;
   double packet_hops = 0;  // made by the packet engine; that it would make, from the flow engine

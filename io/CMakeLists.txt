@@ -14,6 +14,7 @@ add_library(podsim_io STATIC
   graph_export.cpp
   hdf5.cpp
   output_file.cpp
+  placement_file.cpp
   pod_file.cpp
   results_reader.cpp
   results_writer.cpp

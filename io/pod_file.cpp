@@ -78,7 +78,8 @@ class Value {
   }
 
   std::uint32_t count() const {
-    expect(json_.is_number_unsigned() && json_.get<std::uint64_t>() <= limits::ranks, "a whole number from 0 up");
+    expect(json_.is_number_unsigned() && json_.get<std::uint64_t>() <= limits::ranks,
+           "a whole number from 0 to 2,097,152");
     return json_.get<std::uint32_t>();
   }
 

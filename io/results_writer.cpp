@@ -131,7 +131,7 @@ auto writing(const OutputFile& output, const Action& action) {
 }
 
 /// A name that promises another format is a slip, and may be that of an input.
-const std::filesystem::path& checked_name(const std::filesystem::path& path) {
+std::filesystem::path checked_name(const std::filesystem::path& path) {
   if (path == "-" || find_name(path.extension().string(), {".csv", ".json", ".toml", ".txt"})) {
     throw InputError("cannot write {}: the output is HDF5, so name it FILE.h5; for text, use --format csv or json",
                      quote(path.string()));

@@ -1,6 +1,7 @@
 #include "io/study_loader.h"
 
 #include "core/error.h"
+#include "io/placement_file.h"
 #include "io/pod_file.h"
 #include "io/systems.h"
 #include "io/text_file.h"
@@ -24,6 +25,7 @@ Settings read_study_file(const fs::path& file, Workload& workload) {
     if (const auto path = study.find(key); path != study.end())
       path->second.values.front() = file.parent_path() / path->second.values.front();
   }
+  if (study.contains("placement")) resolve_placement(study["placement"], file.parent_path());
   return study;
 }
 
@@ -43,7 +45,7 @@ std::vector<std::string> listed_systems(const Setting& setting, const fs::path& 
 /// The study's settings on each slice that they name.
 std::vector<Settings> load_slices(const Settings& study) {
   const Point point(study);
-  for (const char* key : {"system", "extends", "ranks", "shape", "twist", "faults"}) {
+  for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist", "faults"}) {
     if (point.find(key) != nullptr)
       throw InputError("{}: the pod file ({}) already decides this; leave it out", point.origin(key),
                        point.origin("pod"));
@@ -101,7 +103,8 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
 
 }  // namespace
 
-Study load_study(const std::optional<fs::path>& file, const Settings& flags) {
+Study load_study(const std::optional<fs::path>& file, Settings flags) {
+  if (flags.contains("placement")) resolve_placement(flags["placement"], {});
   Study study;
   Settings settings = file ? read_study_file(*file, study.workload) : Settings{};
   // A flag that names what to run on replaces the file's choice, of either kind.

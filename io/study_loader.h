@@ -15,6 +15,6 @@ struct Study {
   Workload workload;
 };
 
-Study load_study(const std::optional<std::filesystem::path>& file, const Settings& flags);
+Study load_study(const std::optional<std::filesystem::path>& file, Settings flags);
 
 }  // namespace podsim

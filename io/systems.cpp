@@ -5,12 +5,24 @@
 #include "io/text_file.h"
 #include "io/toml.h"
 #include "study/keys.h"
+#include "study/point.h"
 
 namespace podsim {
 
 namespace fs = std::filesystem;
 
 namespace {
+
+/// By its name, or else one of its aliases.
+const Preset* preset_called(std::string_view name) {
+  if (const auto index = find_name(name, names_of(presets()))) return &presets()[*index];
+  for (const Preset& preset : presets()) {
+    const Settings settings = parse_toml(preset.toml, preset.name);
+    const auto aliases = Point(settings).list("aliases");
+    if (find_name(name, {aliases.begin(), aliases.end()})) return &preset;
+  }
+  return nullptr;
+}
 
 struct Source {
   Settings settings;
@@ -20,7 +32,7 @@ struct Source {
 Source read_source(std::string_view name, const fs::path& folder) {
   const fs::path path = folder / name;
   const bool looks_like_path = name.find('/') != std::string_view::npos || lower_case(name).ends_with(".toml");
-  if (!looks_like_path && (find_name(name, names_of(presets())) || !is_present(path))) {
+  if (!looks_like_path && (preset_called(name) != nullptr || !is_present(path))) {
     const Preset& preset = find_preset(name);
     Settings settings = parse_toml(preset.toml, preset.name);
     settings["name"].values = {std::string(preset.name)};
@@ -35,6 +47,7 @@ Source read_source(std::string_view name, const fs::path& folder) {
 }  // namespace
 
 const Preset& find_preset(std::string_view name) {
+  if (const Preset* preset = preset_called(name)) return *preset;
   return presets()[require_name(name, names_of(presets()), "system")];
 }
 
@@ -77,7 +90,7 @@ Settings load_system(std::string name, fs::path folder, std::string origin) {
   }
   Settings system;
   for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    system.erase("description");
+    for (const char* key : {"description", "evidence", "aliases"}) system.erase(key);
     extend(system, *layer);
   }
   return system;

@@ -195,13 +195,15 @@ std::string format_toml(const Settings& settings) {
   for (const auto& entry : settings) {
     const Key& key = key_named(entry.first);
     const auto path = split(key.name, ".");
-    toml::table& table = path.size() == 1 ? root : *root.emplace<toml::table>(path[0]).first->second.as_table();
+    toml::table* table = &root;
+    for (const std::string_view name : std::span(path).first(path.size() - 1))
+      table = table->emplace<toml::table>(name).first->second.as_table();
     toml::array values;
     for (const std::string& text : entry.second.values) append_value(values, key.type, text);
     if (key.arity == Arity::list || values.size() != 1) {
-      table.insert_or_assign(path.back(), std::move(values));
+      table->insert_or_assign(path.back(), std::move(values));
     } else {
-      table.insert_or_assign(path.back(), values.front());
+      table->insert_or_assign(path.back(), values.front());
     }
   }
   std::ostringstream text;

@@ -4,6 +4,7 @@ add_library(podsim_study STATIC
   ocs_schedule.cpp
   ocs_search.cpp
   ocs_study.cpp
+  placement.cpp
   point.cpp
   results.cpp
   run.cpp

@@ -1,6 +1,7 @@
 #include "study/keys.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 
 #include "collectives/algorithms.h"
@@ -27,12 +28,40 @@ Names with_first(std::string_view first, Names rest) {
   return rest;
 }
 
+/// Keeps text alive for keys, whose names and choices are views.
+std::string_view kept(std::string name) {
+  static std::deque<std::string> names;
+  return names.emplace_back(std::move(name));
+}
+
+Names offerable_algorithms() {
+  Names names = algorithm_names();
+  for (const Algorithm& algorithm : algorithms())
+    names.push_back(kept(fmt::format("{}:{}", name_of(algorithm.collective), algorithm.name)));
+  return names;
+}
+
+/// Puts each protocol's keys after the other keys of a system.
+std::vector<Key> with_protocol_keys(std::vector<Key> all) {
+  for (const ProtocolKind& protocol : protocol_kinds) {
+    const auto name = [&](std::string_view key) { return kept(fmt::format("library.{}.{}", protocol.name, key)); };
+    all.insert(std::ranges::find(all, Scope::extent, &Key::scope),
+               {{name("launch_latency"), Scope::system, time, "", "0 s", "1 s"},
+                {name("step_latency"), Scope::system, time, "", "0 s", "1 s"},
+                {name("network_step_latency"), Scope::system, time, "", "0 s", "1 s"},
+                {name("rate"), Scope::system, number, "", "0.01", "2"}});
+  }
+  return all;
+}
+
 std::vector<Key> make_keys() {
   constexpr Scope system = Scope::system;
   const Names domains = names_of(domain_generators());
   return {
       {"name", system, text, "", "", "", Arity::single},
       {"description", system, text, "", "", "", Arity::single},
+      {"evidence", system, text, "", "", "", Arity::single},
+      {"aliases", system, text, "", "", "", Arity::list},
       {"chip.name", system, text, "", "", "", Arity::single},
 
       choice_of("scale_up.kind", system, "", with_first("none", domains), Arity::single),
@@ -46,6 +75,8 @@ std::vector<Key> make_keys() {
       only_for(domains, {"scale_up.links", system, count, "", "1", "1024"}),
       only_for({"switched"}, {"scale_up.switches", system, count, "1", "1", "1024"}),
       only_for({"switched"}, {"scale_up.switches_reduce", system, flag, "false"}),
+      only_for({"twin-switched"}, {"scale_up.server_chips", system, count, "4", "1", "2097152"}),
+      only_for({"twin-switched"}, {"scale_up.link_rates", system, number, "", "0.001", "1000", Arity::list}),
       only_for({"torus"}, {"scale_up.axes", system, count, "", "1", "4"}),
       only_for({"torus"}, {"scale_up.shapes", system, shape, "", "", "", Arity::list}),
       only_for({"torus"}, {"scale_up.cube", system, shape}),
@@ -69,25 +100,35 @@ std::vector<Key> make_keys() {
       {"scale_out.credits", system, count, "0", "0", "1000000"},
       {"scale_out.ports", system, count, "64", "0", "2048"},
       {"scale_out.chips_per_leaf", system, count, "", "1", "1024"},
+      {"scale_out.leaves_per_pod", system, count, "", "1", "1024"},
       {"scale_out.oversubscription", system, number, "1", "1", "1024"},
       {"scale_out.core_oversubscription", system, number, "1", "1", "1024"},
       choice_of("scale_out.balancing", system, "ecmp", {"ecmp", "spray"}),
+      {"scale_out.planes", system, count, "1", "1", "64"},
       {"scale_out.queue_pairs", system, count, "1", "1", "256"},
 
       {"library.launch_latency", system, time, "0 us", "0 s", "1 s"},
       {"library.step_latency", system, time, "0 us", "0 s", "1 s"},
+      {"library.peer_latency", system, time, "0 us", "0 s", "1 s"},
+      {"library.copy_rate", system, rate, "", "1 B/s", "1 PB/s"},
+      {"library.chunk_bytes", system, size, "32 KiB", "1"},
+      {"library.p2p_ll_limit", system, size, "0"},
+      choice_of("library.trees", system, "binary", {"binary", "chained"}),
       choice_of("library.rings", system, "all-ports", {"all-ports", "one"}),
-      choice_of("library.algorithms", system, "", algorithm_names(), Arity::list),
+      choice_of("library.algorithms", system, "", offerable_algorithms(), Arity::list),
 
       {"shape", Scope::extent, shape},
       {"ranks", Scope::extent, count, "", "1", "2097152"},
+      {"ranks_per_domain", Scope::extent, count, "", "1", "2097152"},
       {"twist", Scope::extent, flag, "false"},
       {"faults", Scope::extent, fault, "", "", "", Arity::list},
 
       {"group_size", Scope::row, count, "", "1", "2097152"},
       {"group_stride", Scope::row, count, "1", "1", "2097152"},
       choice_of("collective", Scope::row, "all-reduce", collective_names()),
-      choice_of("algorithm", Scope::row, "auto", with_first("auto", algorithm_names())),
+      choice_of("algorithm", Scope::row, "auto", with_first("auto", with_first("all", algorithm_names()))),
+      choice_of("protocol", Scope::row, "auto", with_first("auto", names_of(protocol_kinds))),
+      {"placement", Scope::row, text, "packed"},
       choice_of("engine", Scope::row, "flow", {"flow", "packet"}),
       {"seed", Scope::row, count, "0"},
       {"compute", Scope::row, time},
@@ -115,7 +156,7 @@ std::vector<Key> make_keys() {
 }  // namespace
 
 std::span<const Key> keys() {
-  static const std::vector<Key> all = make_keys();
+  static const std::vector<Key> all = with_protocol_keys(make_keys());
   return all;
 }
 

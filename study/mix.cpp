@@ -1,6 +1,7 @@
 #include "study/mix.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.h"
 #include "study/results.h"
@@ -31,20 +32,38 @@ const Settings& without_lists(const std::vector<Settings>& systems, std::string_
   return systems.front();
 }
 
+std::vector<SliceShape> able_shapes(const Settings& base, const std::vector<Entry>& mix,
+                                    const std::vector<SliceShape>& shapes) {
+  std::vector<SliceShape> able;
+  std::ranges::copy_if(shapes, std::back_inserter(able), [&](const SliceShape& shape) {
+    return std::ranges::all_of(mix, [&](const Entry& entry) {
+      Settings settings = on_shape(base, shape);
+      overlay(settings, entry.settings);
+      const Point point(settings);
+      const System system = read_system(point);
+      return point.list("algorithm").size() > 1 || can_run(point, system, read_blueprint(point, system));
+    });
+  });
+  return able.empty() ? shapes : able;
+}
+
 std::vector<std::vector<MixTime>> time_mixes(const Settings& base, const std::vector<std::vector<Entry>>& mixes,
                                              const std::vector<SliceShape>& shapes, const RunOptions& options) {
   std::vector<Settings> rows;
+  std::vector<std::vector<SliceShape>> able;
   for (const std::vector<Entry>& mix : mixes) {
-    for (const SliceShape& shape : shapes) {
+    for (const SliceShape& shape : able.emplace_back(able_shapes(base, mix, shapes))) {
       for (const Entry& entry : mix) overlay(rows.emplace_back(on_shape(base, shape)), entry.settings);
     }
   }
   const Table results = run_sweep(Sweep(std::move(rows)), options);
 
-  std::vector<std::vector<MixTime>> times(mixes.size(), std::vector<MixTime>(shapes.size()));
+  std::vector<std::vector<MixTime>> times(mixes.size(), std::vector<MixTime>(shapes.size(), {.time_s = INFINITY}));
   std::size_t row = 0;
   for (std::size_t index = 0; index < mixes.size(); ++index) {
-    for (MixTime& total : times[index]) {
+    for (const SliceShape& shape : able[index]) {
+      MixTime& total = times[index][std::ranges::find(shapes, shape) - shapes.begin()];
+      total = {};
       double longest_s = 0;
       for (const Entry& entry : mixes[index]) {
         const std::string status = to_text(results.at("status", row));

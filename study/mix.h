@@ -26,7 +26,11 @@ bool order_matters(const CubePod& pod, const Settings& base, std::span<const Ent
 /// The settings of the only row of a study, or an InputError that names a list.
 const Settings& without_lists(const std::vector<Settings>& systems, std::string_view what);
 
-/// By mix and then shape. Throws a RunError if a collective cannot finish.
+/// Those of the shapes on which every collective of the mix can run, or all if there is none, so that a run says why.
+std::vector<SliceShape> able_shapes(const Settings& base, const std::vector<Entry>& mix,
+                                    const std::vector<SliceShape>& shapes);
+
+/// By mix and then shape; infinite where a shape cannot run the mix. Throws a RunError if a collective cannot finish.
 std::vector<std::vector<MixTime>> time_mixes(const Settings& base, const std::vector<std::vector<Entry>>& mixes,
                                              const std::vector<SliceShape>& shapes, const RunOptions& options);
 

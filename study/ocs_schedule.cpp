@@ -92,6 +92,9 @@ void choose_and_plan(const CubePod& pod, const std::vector<SliceShape>& shapes, 
     step.shape = step.wanted ? std::ranges::find(shapes, *step.wanted) - shapes.begin()
                              : cheapest(shapes.size(), previous == nullptr ? fixed : previous->shape,
                                         [&](std::size_t shape) { return step.times[shape].time_s; });
+    if (std::isinf(step.times[step.shape].time_s))
+      throw InputError("{}: the algorithm cannot run on {}", step.mix.front().origin,
+                       format_slice_shape(shapes[step.shape]));
     step.plan =
         plan_pod(pod, previous == nullptr ? PodState{} : previous->plan.state, {{{"job", shapes[step.shape], {}}}});
     if (previous == nullptr) step.plan = {step.plan.state};

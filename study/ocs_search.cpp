@@ -19,7 +19,8 @@ std::vector<SliceShape> shapes_to_try(const Point& point, const Settings& base, 
   const CubePod pod = read_cube_pod(point);
   const std::uint32_t chips = point.has("ranks") ? point.small_count("ranks") : pod.domain().chips;
   check_slice_chips(pod, chips, point.origin("ranks"));
-  return pod.shapes(chips, order_matters(pod, base, mix));
+  return able_shapes(base, mix.empty() ? std::vector<Entry>(1) : std::vector(mix.begin(), mix.end()),
+                     pod.shapes(chips, order_matters(pod, base, mix)));
 }
 
 /// Sorts each series by time, keeping the series in order, and adds how much slower than its best each row is.

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
+#include "study/placement.h"
 
 namespace podsim {
 namespace {
@@ -27,7 +28,7 @@ void add_measures(const RowResult& result, std::vector<Field>& row) {
              {{"status", result.status},
               {"time_s", ok ? outcome.time_s : undefined, "s"},
               {"algbw_GBps", algbw, "GB/s"},
-              {"busbw_GBps", algbw * bus_factor(result.scenario.collective, result.scenario.grouping.size), "GB/s"},
+              {"busbw_GBps", algbw * bus_factor(result.scenario.collective, result.scenario.grouping().size), "GB/s"},
               {"bound_s", result.bound_s, "s"},
               {"bottleneck", outcome.bottleneck},
               {"scaling_efficiency", undefined, "1"},
@@ -69,17 +70,19 @@ std::string series_of(const Point& point, const Names& left_out) {
 std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint,
                               const RowResult& result) {
   const Point point = sweep.point(row);
+  const Choice& choice = result.simulation.choice;
   std::vector<Field> fields{{"system", text(point.text("name"))},
                             {"collective", text(name_of(result.scenario.collective))},
-                            {"algorithm", text(result.simulation.algorithm->name)},
-                            {"protocol", text("")},
+                            {"algorithm", text(choice.algorithm->name)},
+                            {"protocol", text(choice.protocol ? protocol_kinds.at(*choice.protocol).name : "")},
                             {"engine", text(point.text("engine"))},
                             {"ranks", whole(blueprint.chips), "1"},
                             {"shape", shape_of(blueprint)},
                             {"twist", point.flag("twist")},
                             {"ranks_per_domain", whole(blueprint.domain_chips), "1"},
-                            {"group_size", whole(result.scenario.grouping.size), "1"},
-                            {"group_stride", whole(result.scenario.grouping.stride), "1"},
+                            {"group_size", whole(result.scenario.grouping().size), "1"},
+                            {"group_stride", whole(result.scenario.grouping().stride), "1"},
+                            {"placement", text(placement_name(point))},
                             {"faults", fmt::format("{}", fmt::join(point.list("faults"), " "))},
                             {"slice", text(point.text("slice"))},
                             {"size_bytes", whole(result.scenario.size.count), "B"},
@@ -132,7 +135,7 @@ Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t
     resolved[std::string(key.name)].values = key.arity == Arity::list ? std::vector(list.begin(), list.end())
                                                                       : std::vector{std::string(point.text(key.name))};
   }
-  for (const char* chosen : {"ranks", "shape", "algorithm"}) {
+  for (const char* chosen : {"ranks", "shape", "algorithm", "protocol"}) {
     if (std::string value = to_text(results.at(chosen, row)); !value.empty())
       resolved[chosen].values = {std::move(value)};
   }

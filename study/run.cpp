@@ -155,7 +155,7 @@ class SweepRun {
       std::vector<RowResult> rows = run_rows(batch, fabric, first, end, threads);
       for (std::size_t row = first; row < end; ++row) {
         RowResult& result = rows[row - first];
-        result.bound_s = bound.seconds(result.scenario.collective, result.scenario.grouping, result.scenario.size);
+        result.bound_s = bound.seconds(result.scenario.collective, result.scenario.grouping(), result.scenario.size);
         results_.add_row(result_row(sweep_, row, batch.blueprint, result));
         if (options_.detail && result.status == status_ok) options_.detail(row, fabric, result.simulation.outcome);
       }
@@ -197,7 +197,7 @@ class SweepRun {
       result.status = error.what();
     }
     if (result.status != status_ok) {
-      result.simulation.algorithm = choose_algorithm(batch.blueprint, batch.system.library, result.scenario, threads);
+      result.simulation.choice = choose_algorithm(batch.blueprint, batch.system.library, result.scenario, threads);
     }
     result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return result;

@@ -17,7 +17,7 @@ namespace {
 constexpr double tie = 1 + 1e-9;
 
 struct Candidate {
-  const Algorithm* algorithm;
+  Choice choice;
   Program program;
   double floor_s;
 };
@@ -25,36 +25,40 @@ struct Candidate {
 template <typename Engine>
 Simulation run_on(const Fabric& fabric, const Candidate& candidate, const Scenario& scenario, const Engine& engine) {
   if (!scenario.may_fold || !can_fold(fabric, candidate.program)) {
-    return {candidate.algorithm, 1, engine(fabric, candidate.program)};
+    return {candidate.choice, 1, engine(fabric, candidate.program)};
   }
-  Simulation simulation{candidate.algorithm, fabric.chips(), engine(fold(fabric), fold(candidate.program))};
+  Simulation simulation{candidate.choice, fabric.chips(), engine(fold(fabric), fold(candidate.program))};
   simulation.outcome.detail = unfold(simulation.outcome.detail, fabric);
   return simulation;
 }
 
-Candidate prepare(const Algorithm& algorithm, const Fabric& fabric, const Library& library, const Scenario& scenario) {
-  Program program = build_program(algorithm, Groups(fabric.blueprint(), scenario.grouping), library, scenario.size);
+Candidate prepare(const Choice& choice, const Fabric& fabric, const Library& library, const Scenario& scenario) {
+  Program program = build_program(choice, scenario.groups_for(*choice.algorithm, library), library, scenario.size);
   const double floor_s = latency_floor_s(fabric, program);
-  return {&algorithm, std::move(program), floor_s};
+  return {choice, std::move(program), floor_s};
 }
 
 Simulation fastest(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
   std::vector<Candidate> candidates;
   candidates.reserve(scenario.candidates.size());
-  for (const Algorithm* algorithm : scenario.candidates)
-    candidates.push_back(prepare(*algorithm, fabric, library, scenario));
+  for (const Choice& choice : scenario.candidates) candidates.push_back(prepare(choice, fabric, library, scenario));
   // In this order, a ring over a whole pod is mostly ruled out by its rounds alone.
   std::ranges::stable_sort(candidates, {}, &Candidate::floor_s);
 
-  const EngineOptions options{scenario.seed, effort.threads.value_or(available_threads()), effort.detail,
-                              effort.progress};
+  EngineOptions options{scenario.seed, effort.threads.value_or(available_threads()), effort.detail, {}};
+  std::size_t tried = 0;
+  if (effort.progress)
+    options.progress = [&](double share) {
+      effort.progress((static_cast<double>(tried) + share) / static_cast<double>(candidates.size()));
+    };
   const auto engine = [&](const Fabric& on, const Program& program) { return run_flow_engine(on, program, options); };
   Simulation best;
   for (const Candidate& candidate : candidates) {
-    if (best.algorithm != nullptr && candidate.floor_s > best.outcome.time_s * tie) break;
+    if (best.choice.algorithm != nullptr && candidate.floor_s > best.outcome.time_s * tie) break;
     Simulation trial = run_on(fabric, candidate, scenario, engine);
-    if (best.algorithm == nullptr || trial.outcome.time_s * tie < best.outcome.time_s ||
-        (trial.outcome.time_s <= best.outcome.time_s * tie && trial.algorithm < best.algorithm)) {
+    ++tried;
+    if (best.choice.algorithm == nullptr || trial.outcome.time_s * tie < best.outcome.time_s ||
+        (trial.outcome.time_s <= best.outcome.time_s * tie && trial.choice < best.choice)) {
       best = std::move(trial);
     }
   }
@@ -65,11 +69,11 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
 
 int available_threads() { return omp_get_max_threads(); }
 
-const Algorithm* choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
-                                  std::optional<int> threads) {
+Choice choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
+                        std::optional<int> threads) {
   if (scenario.candidates.size() == 1) return scenario.candidates.front();
   blueprint.dead_links.clear();
-  return fastest(build_fabric(blueprint), library, scenario, {threads}).algorithm;
+  return fastest(build_fabric(blueprint), library, scenario, {threads}).choice;
 }
 
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
@@ -101,12 +105,11 @@ Simulation simulate(const Fabric& fabric, const Library& library, const Scenario
     flow.outcome.packet_hops = 0;
     return flow;
   }
-  return run_on(fabric, prepare(*flow.algorithm, fabric, library, scenario), scenario,
-                [&](const Fabric& on, const Program& program) {
-                  const int threads = effort.threads.value_or(helpful_threads(on, flow.outcome, available_threads()));
-                  return run_packet_engine(on, program, flow.outcome,
-                                           {scenario.seed, threads, effort.detail, effort.progress});
-                });
+  return run_on(
+      fabric, prepare(flow.choice, fabric, library, scenario), scenario, [&](const Fabric& on, const Program& program) {
+        const int threads = effort.threads.value_or(helpful_threads(on, flow.outcome, available_threads()));
+        return run_packet_engine(on, program, flow.outcome, {scenario.seed, threads, effort.detail, effort.progress});
+      });
 }
 
 }  // namespace podsim

@@ -18,7 +18,7 @@ struct Effort {
 };
 
 struct Simulation {
-  const Algorithm* algorithm = nullptr;
+  Choice choice;
   std::uint32_t fold = 1;
   Outcome outcome;
 };
@@ -26,8 +26,8 @@ struct Simulation {
 int available_threads();
 
 /// The flow engine's fastest candidate on the fabric as it was designed, without its faults.
-const Algorithm* choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
-                                  std::optional<int> threads);
+Choice choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
+                        std::optional<int> threads);
 
 /// The flow engine's run of that algorithm, whichever engine the scenario names.
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort);

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "study/scenario.h"
 
 namespace podsim {
 
@@ -29,16 +30,18 @@ Sweep::Sweep(std::vector<Settings> systems) : blocks_(systems.size()) {
     }
     rows_ += rows;
   }
+  const Setting* algorithm = Point(blocks_.front().settings).find("algorithm");
+  if (algorithm != nullptr && algorithm->where_possible) keep_what_can_run();
 }
 
-const Sweep::Block& Sweep::block_of(std::size_t row) const {
-  return *(std::ranges::upper_bound(blocks_, row, {}, &Block::first_row) - 1);
+const Sweep::Block& Sweep::block_of(std::size_t combination) const {
+  return *(std::ranges::upper_bound(blocks_, combination, {}, &Block::first_row) - 1);
 }
 
-Point Sweep::point(std::size_t row) const {
-  const Block& block = block_of(row);
+Point Sweep::combine(std::size_t combination) const {
+  const Block& block = block_of(combination);
   Point::Picks picks;
-  std::size_t rest = row - block.first_row;
+  std::size_t rest = combination - block.first_row;
   for (auto axis = block.axes.rbegin(); axis != block.axes.rend(); ++axis) {
     picks.emplace_back(*axis, rest % (*axis)->values.size());
     rest /= (*axis)->values.size();
@@ -46,9 +49,28 @@ Point Sweep::point(std::size_t row) const {
   return Point(block.settings, std::move(picks));
 }
 
+std::size_t Sweep::end_of_batch(std::size_t combination) const {
+  const Block& block = block_of(combination);
+  return combination - (combination - block.first_row) % block.batch_rows + block.batch_rows;
+}
+
+void Sweep::keep_what_can_run() {
+  for (std::size_t first = 0; first < rows_; first = end_of_batch(first)) {
+    const System system = read_system(combine(first));
+    const Blueprint blueprint = read_blueprint(combine(first), system);
+    for (std::size_t combination = first; combination < end_of_batch(first); ++combination) {
+      if (can_run(combine(combination), system, blueprint)) kept_.push_back(combination);
+    }
+  }
+  // If none can, the first is refused with its reason when the sweep is run.
+  if (!kept_.empty()) rows_ = kept_.size();
+}
+
+Point Sweep::point(std::size_t row) const { return combine(kept_.empty() ? row : kept_[row]); }
+
 std::size_t Sweep::batch_end(std::size_t row) const {
-  const Block& block = block_of(row);
-  return row - (row - block.first_row) % block.batch_rows + block.batch_rows;
+  if (kept_.empty()) return end_of_batch(row);
+  return std::ranges::lower_bound(kept_, end_of_batch(kept_[row])) - kept_.begin();
 }
 
 }  // namespace podsim

@@ -1,5 +1,5 @@
 // Every combination of the listed values, system by system. Keys that change the fabric vary most slowly, so the rows
-// come in batches that share one. Rows are computed from their number, never stored.
+// come in batches that share one. `--algorithm all` leaves out the rows that cannot run.
 #pragma once
 
 #include <cstddef>
@@ -36,11 +36,16 @@ class Sweep {
     std::size_t batch_rows = 1;
   };
 
-  const Block& block_of(std::size_t row) const;
+  // A combination counts among all the listed values, and a row among those that are kept.
+  const Block& block_of(std::size_t combination) const;
+  Point combine(std::size_t combination) const;
+  std::size_t end_of_batch(std::size_t combination) const;
+  void keep_what_can_run();
 
   std::vector<Block> blocks_;
   std::vector<const Key*> swept_keys_;
   std::size_t rows_ = 0;
+  std::vector<std::size_t> kept_;  // by row, its combination; empty if all are kept
 };
 
 }  // namespace podsim

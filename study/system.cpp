@@ -1,6 +1,7 @@
 #include "study/system.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/quantity.h"
@@ -70,6 +71,13 @@ ScaleUp read_scale_up(const Point& point) {
                      point.origin("scale_up.links"), domain.links, domain.switches, point.origin("scale_up.switches"));
   }
   if (domain.kind == "torus") read_torus(point, domain);
+  if (domain.kind == "twin-switched") {
+    domain.server_chips = point.small_count("scale_up.server_chips");
+    for (const std::string& text : point.list("scale_up.link_rates")) domain.axis_rates.push_back(parse_number(text));
+    if (domain.axis_rates.size() > 3)
+      throw InputError("{}: has {} values for a chip's 3 links", point.origin("scale_up.link_rates"),
+                       domain.axis_rates.size());
+  }
   return domain;
 }
 
@@ -78,19 +86,61 @@ ScaleOut read_scale_out(const Point& point) {
                          .rails = point.text("scale_out.wiring") == "rails" ? point.small_count("scale_out.rails") : 1,
                          .ports = point.small_count("scale_out.ports"),
                          .chips_per_leaf = point.small_count("scale_out.chips_per_leaf"),
+                         .leaves_per_pod = point.small_count("scale_out.leaves_per_pod"),
                          .oversubscription = point.number("scale_out.oversubscription"),
                          .core_oversubscription = point.number("scale_out.core_oversubscription"),
                          .spray = point.text("scale_out.balancing") == "spray",
-                         .queue_pairs = point.small_count("scale_out.queue_pairs")};
+                         .queue_pairs = point.small_count("scale_out.queue_pairs"),
+                         .planes = point.small_count("scale_out.planes")};
   if (network.ports == 1) {
     throw InputError("{}: 1 is too few; give 2 or more, or 0 for no limit", point.origin("scale_out.ports"));
   }
   return network;
 }
 
-Library read_library(const Point& point) {
-  Library library{point.time("library.launch_latency"), point.time("library.step_latency"),
-                  point.text("library.rings") == "one"};
+/// What all the scale-up links of a chip in a full domain can carry. Zero if there are none, or no limit to them.
+Bandwidth usable_by_a_chip(const std::optional<ScaleUp>& domain) {
+  if (!domain) return {};
+  double links = domain->links;
+  if (domain->kind == "full-mesh") links *= std::max(1U, domain->chips) - 1;
+  if (domain->kind == "torus") links *= 2 * (domain->slices.axes == 0 ? 3 : domain->slices.axes);
+  if (domain->kind == "twin-switched")
+    links *= std::accumulate(domain->axis_rates.begin(), domain->axis_rates.end(),
+                             3.0 - static_cast<double>(domain->axis_rates.size()));
+  return domain->cable.bandwidth * (links * domain->cable.efficiency);
+}
+
+/// A library has the protocols that it sets a key of.
+std::optional<Protocol> read_protocol(const Point& point, std::string_view name, Bandwidth usable) {
+  bool any = false;
+  const auto key_if_set = [&](std::string_view last) {
+    const std::string key = fmt::format("library.{}.{}", name, last);
+    any |= point.find(key) != nullptr;
+    return point.find(key) != nullptr ? key : "";
+  };
+  const auto latency = [&](std::string_view last) {
+    const std::string key = key_if_set(last);
+    return key.empty() ? Time{} : point.time(key);
+  };
+  const std::string rate = key_if_set("rate");
+  const Protocol protocol{latency("launch_latency"),
+                          {latency("step_latency"), latency("network_step_latency")},
+                          usable * (rate.empty() ? 0 : point.number(rate))};
+  return any ? std::optional(protocol) : std::nullopt;
+}
+
+Library read_library(const Point& point, const Hardware& hardware) {
+  Library library{.launch_latency = point.time("library.launch_latency"),
+                  .step_latency = point.time("library.step_latency"),
+                  .peer_latency = point.time("library.peer_latency"),
+                  .copy_rate = point.has("library.copy_rate") ? point.bandwidth("library.copy_rate") : Bandwidth{},
+                  .chunk = point.bytes("library.chunk_bytes"),
+                  .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
+                  .one_ring = point.text("library.rings") == "one",
+                  .chained_trees = point.text("library.trees") == "chained"};
+  for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
+    library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
+  }
   const auto listed = point.list("library.algorithms");
   library.algorithms.assign(listed.begin(), listed.end());
   if (point.find("library.algorithms") == nullptr) {
@@ -104,23 +154,25 @@ Library read_library(const Point& point) {
 System read_system(const Point& point) {
   require(point, "scale_up", "kind", "switched");
   require(point, "scale_out", "kind", "clos");
-  System system{std::string(point.text("name")), {}, read_library(point)};
+  System system{std::string(point.text("name")), {}, {}};
   if (has_network(point, "scale_up")) system.hardware.scale_up = read_scale_up(point);
   if (has_network(point, "scale_out")) system.hardware.scale_out = read_scale_out(point);
   if (!system.hardware.scale_up && !system.hardware.scale_out) {
     throw InputError("system {} has no network; give it a [scale_up] or [scale_out] table, or extend a preset",
                      quote(system.name));
   }
+  system.library = read_library(point, system.hardware);
   return system;
 }
 
 Blueprint read_blueprint(const Point& point, const System& system) {
   SizeRequest request{.twist = point.flag("twist")};
   if (point.has("ranks")) request.ranks = point.small_count("ranks");
+  if (point.has("ranks_per_domain")) request.ranks_per_domain = point.small_count("ranks_per_domain");
   if (point.has("shape")) request.shape = parse_shape(point.text("shape"));
 
   std::string place;
-  for (const std::string_view key : {"ranks", "shape", "twist"}) {
+  for (const std::string_view key : {"ranks", "ranks_per_domain", "shape", "twist"}) {
     if (point.find(key) == nullptr || point.text(key) == "false") continue;
     place += (place.empty() ? "" : ", ") + point.origin(key);
     if (key != "twist") place += fmt::format(" {}", point.text(key));

@@ -116,6 +116,13 @@ Setting make_setting(const Key& key, const std::vector<std::string>& written, st
       throw InputError("takes one value, not a list of {}", setting.values.size());
     }
   });
+  if (key.name == "algorithm" && std::ranges::count(setting.values, "all") > 0) {
+    std::erase(setting.values, "all");
+    for (const std::string_view name : std::span(key.choices).subspan(2)) {
+      if (std::ranges::count(setting.values, name) == 0) setting.values.emplace_back(name);
+    }
+    setting.where_possible = true;
+  }
   return setting;
 }
 

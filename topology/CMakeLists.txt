@@ -17,6 +17,7 @@ add_library(podsim_topology STATIC
   generators/torus_detours.cpp
   generators/torus_exchange.cpp
   generators/torus_grid.cpp
+  generators/twin_switched.cpp
   ocs/cube_pod.cpp
   ocs/embedding.cpp
   ocs/goodput.cpp

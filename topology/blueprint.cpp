@@ -1,5 +1,7 @@
 #include "topology/blueprint.h"
 
+#include <numeric>
+
 #include "core/error.h"
 #include "core/limits.h"
 #include "topology/generators.h"
@@ -18,8 +20,12 @@ constexpr std::uint32_t default_torus_chips = 64;
 }
 
 void size_torus(const ScaleUp& domain, const SizeRequest& request, Blueprint& blueprint) {
-  const std::uint32_t wanted = request.ranks.value_or(domain.chips == 0 ? default_torus_chips : domain.chips);
-  const std::uint32_t in_one = domain.chips == 0 ? wanted : std::min(wanted, domain.chips);
+  const std::uint32_t most = request.ranks_per_domain.value_or(domain.chips);
+  const std::uint32_t wanted = request.ranks.value_or(most == 0 ? default_torus_chips : most);
+  const std::uint32_t in_one = most == 0 ? wanted : std::min(wanted, most);
+  if (request.shape && request.ranks_per_domain && most != chips_in(*request.shape))
+    throw InputError("every chip of a torus is a rank, and {} has {}", format_shape(*request.shape),
+                     chips_in(*request.shape));
   const Shape shape = request.shape ? *request.shape : most_cubic_shape(domain, in_one, request.twist);
   blueprint.torus = make_slice(domain, shape, request.twist);
   blueprint.domain_chips = chips_in(shape);
@@ -38,14 +44,17 @@ void size_torus(const ScaleUp& domain, const SizeRequest& request, Blueprint& bl
 
 void size_domains(const SizeRequest& request, Blueprint& blueprint) {
   const auto& domain = blueprint.hardware.scale_up;
+  const std::uint32_t largest = domain ? domain->chips : 1;
+  if (largest != 0 && request.ranks_per_domain > largest) throw InputError("a domain has only {} chips", largest);
   if (domain && domain->kind == "torus") {
     size_torus(*domain, request, blueprint);
     return;
   }
   if (request.shape || request.twist) throw InputError("only a torus has a shape or a twist; give a rank count");
   if (domain) {
-    blueprint.chips = request.ranks.value_or(domain->chips == 0 ? default_chips : domain->chips);
-    blueprint.domain_chips = domain->chips == 0 ? blueprint.chips : std::min(blueprint.chips, domain->chips);
+    const std::uint32_t most = request.ranks_per_domain.value_or(largest);
+    blueprint.chips = request.ranks.value_or(most == 0 ? default_chips : most);
+    blueprint.domain_chips = most == 0 ? blueprint.chips : std::min(blueprint.chips, most);
   } else if (const auto& network = blueprint.hardware.scale_out) {
     blueprint.chips = request.ranks.value_or(full_leaf(*network));
   }
@@ -68,7 +77,9 @@ Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request) {
   size_domains(request, blueprint);
   if (blueprint.domains() > 1) {
     if (!hardware.scale_out) refuse_second_domain(blueprint.chips, blueprint.domain_chips);
-    blueprint.clos = lay_out_clos(*hardware.scale_out, blueprint.chips, blueprint.domain_chips);
+    ScaleOut network = *hardware.scale_out;
+    if (request.ranks_per_domain && network.rails != 0) network.rails = std::gcd(network.rails, blueprint.domain_chips);
+    blueprint.clos = lay_out_clos(network, blueprint.chips, blueprint.domain_chips);
   }
   check_cable_count(blueprint);
   return blueprint;

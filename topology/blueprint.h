@@ -16,6 +16,7 @@ struct SizeRequest {
   std::optional<std::uint32_t> ranks;
   std::optional<Shape> shape;
   bool twist = false;
+  std::optional<std::uint32_t> ranks_per_domain;
 };
 
 struct Blueprint {

@@ -85,6 +85,7 @@ using ChipKey = std::function<std::uint32_t(Chip)>;
 /// The half of the chips with the smallest keys.
 Cut lower_half(const Fabric& fabric, const ChipKey& key) {
   std::vector<std::pair<std::uint32_t, Chip>> order;
+  order.reserve(fabric.chips());
   for (Chip chip = 0; chip < fabric.chips(); ++chip) order.emplace_back(key(chip), chip);
   const std::uint32_t half = fabric.chips() / 2;
   std::ranges::nth_element(order, order.begin() + half);
@@ -108,7 +109,9 @@ Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside) {
   return maximum_flow(merge_links(fabric, merged), nodes);
 }
 
-Cut bisection(const Fabric& fabric) {
+namespace {
+
+std::vector<Cut> halvings(const Fabric& fabric) {
   const Blueprint& blueprint = fabric.blueprint();
   std::vector<ChipKey> keys{[](Chip chip) { return chip; }};
   if (blueprint.clos && blueprint.domain_chips > 1) {
@@ -123,13 +126,18 @@ Cut bisection(const Fabric& fabric) {
   std::vector<Cut> halves;
   halves.reserve(keys.size());
   for (const ChipKey& key : keys) halves.push_back(lower_half(fabric, key));
-  return std::ranges::min(halves, {}, &Cut::capacity);
+  return halves;
 }
+
+}  // namespace
+
+Cut bisection(const Fabric& fabric) { return std::ranges::min(halvings(fabric), {}, &Cut::capacity); }
 
 std::vector<Cut> narrow_cuts(const Fabric& fabric) {
   const Blueprint& blueprint = fabric.blueprint();
   const Chip last = fabric.chips() - 1;
-  std::vector<Cut> cuts{bisection(fabric), group_of(fabric, last, [](Chip chip) { return chip; })};
+  std::vector<Cut> cuts = halvings(fabric);
+  cuts.push_back(group_of(fabric, last, [](Chip chip) { return chip; }));
   if (blueprint.clos) {
     const ClosLayout& clos = *blueprint.clos;
     const ChipKey domain = [&](Chip chip) { return chip / blueprint.domain_chips; };

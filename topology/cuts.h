@@ -22,7 +22,7 @@ Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside);
 /// The narrowest split of the chips into halves: by number, along each torus axis, and through every domain.
 Cut bisection(const Fabric& fabric);
 
-/// The bisection, and the cuts round a chip, a domain, a leaf and a pod.
+/// Each of those halvings, and the cuts round a chip, a domain, a leaf and a pod.
 std::vector<Cut> narrow_cuts(const Fabric& fabric);
 
 }  // namespace podsim

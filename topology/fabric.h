@@ -43,7 +43,9 @@ class Fabric {
   const std::vector<LinkKind>& kinds() const { return kinds_; }
   const LinkKind& kind_of(LinkId link) const { return kinds_[links_[link].kind]; }
 
-  Tier tier_between(Chip from, Chip to) const {
+  /// Either end may also be the first switch of the other's domain.
+  Tier tier_between(Node from, Node to) const {
+    if (std::max(from, to) >= blueprint_.chips) return Tier::scale_up;
     return from / blueprint_.domain_chips == to / blueprint_.domain_chips ? Tier::scale_up : Tier::scale_out;
   }
   const Network& network(Tier tier) const { return *networks_[index_of(tier)]; }

@@ -7,7 +7,8 @@
 namespace podsim {
 
 std::span<const DomainGenerator> domain_generators() {
-  static const std::array registry{switched_generator(), torus_generator(), full_mesh_generator()};
+  static const std::array registry{switched_generator(), torus_generator(), full_mesh_generator(),
+                                   twin_switched_generator()};
   return registry;
 }
 

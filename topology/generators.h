@@ -28,6 +28,7 @@ const DomainGenerator& domain_generator(std::string_view name);
 DomainGenerator switched_generator();
 DomainGenerator torus_generator();
 DomainGenerator full_mesh_generator();
+DomainGenerator twin_switched_generator();
 
 /// Gives each chip one more port.
 std::shared_ptr<const Network> wire_clos(const ClosLayout& layout, const ScaleOut& network, Wiring& wiring);

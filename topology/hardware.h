@@ -44,9 +44,10 @@ struct ScaleUp {
   std::uint32_t chips = 0;  // in the largest domain; 0: no limit
   std::uint32_t switches = 1;
   std::uint32_t links = 1;  // cables from a chip to all its switches, or to one neighbour
+  std::uint32_t server_chips = 4;
   bool switches_reduce = false;
   SliceRules slices;
-  std::vector<double> axis_rates;  // by axis, as a share of the bandwidth; 1 where absent
+  std::vector<double> axis_rates;  // by axis or kind of link, as a share of the bandwidth; 1 where absent
   std::optional<OpticalSwitches> ocs;
 };
 
@@ -55,10 +56,12 @@ struct ScaleOut {
   std::uint32_t rails = 1;           // 1 is top-of-rack; 0 is one for each chip of a domain
   std::uint32_t ports = 64;          // of a switch; 0: no limit
   std::uint32_t chips_per_leaf = 0;  // 0: half the ports
+  std::uint32_t leaves_per_pod = 0;  // 0: half the ports, once two tiers are too few
   double oversubscription = 1;
   double core_oversubscription = 1;
   bool spray = false;
   std::uint32_t queue_pairs = 1;
+  std::uint32_t planes = 1;  // parallel networks, always striped together
 };
 
 struct Hardware {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,12 @@ class Load {
 
   std::uint64_t seed() const { return seed_; }
   int threads() const { return threads_; }
+  /// Long loops call this now and then, so that the work can be stopped.
+  void poll() const {
+    if (on_poll_) on_poll_();
+  }
+  void set_poll(std::function<void()> on_poll) { on_poll_ = std::move(on_poll); }
+
   bool approximate() const { return approximate_; }
   void mark_approximate() { approximate_ = true; }
 
@@ -44,6 +51,7 @@ class Load {
   std::uint64_t seed_;
   int threads_;
   bool approximate_ = false;
+  std::function<void()> on_poll_;
 };
 
 }  // namespace podsim

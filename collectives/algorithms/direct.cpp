@@ -1,17 +1,15 @@
-// All-to-all in one round: every rank sends each other rank its piece.
+// Every rank sends straight to whoever needs its data, in one round; an all-reduce takes two.
+#include <algorithm>
+
 #include "collectives/algorithms.h"
 #include "collectives/phases.h"
+#include "collectives/pipelines.h"
 
 namespace podsim {
 namespace {
 
-Program build(const Request& request) {
-  const Layout& layout = request.layout;
-  Program program;
-  const std::uint32_t part = program.add(Part{request.size, layout.chips});
-  // The pieces move as in a reduce-scatter; they are only kept apart instead of added.
-  Stage stage =
-      exchange_stage(Phase::reduce_scatter, consecutive_teams(0, 1, layout.chips, part, 1), program.parts[part]);
+Stage among_all(const Layout& layout, Phase phase, const Part& part) {
+  Stage stage = exchange_stage(phase, consecutive_teams(0, 1, layout.chips, 0, 1), part);
   if (layout.torus) {
     stage.peer = [torus = *layout.torus, domains = layout.domains()](std::uint32_t rank, std::uint32_t offset) {
       const std::uint32_t chips = torus.chips();
@@ -20,12 +18,56 @@ Program build(const Request& request) {
     };
     stage.same_from_every_chip = layout.domains() == 1;
   }
-  program.add(std::move(stage));
+  return stage;
+}
+
+Program build(const Request& request) {
+  const Layout& layout = request.layout;
+  const Part part{request.size, layout.chips};
+  Program program;
+  program.add(part);
+  // The pieces of an all-to-all move as in a reduce-scatter; they are only kept apart instead of added.
+  const bool gathers = request.collective == Collective::all_gather;
+  program.add(among_all(layout, gathers ? Phase::all_gather : Phase::reduce_scatter, part));
+  if (request.collective == Collective::all_reduce) {
+    program.add(among_all(layout, Phase::all_gather, part));
+    program.stages.back().after = {0};
+  }
+  program.distant_peers = layout.chips - layout.domain_chips;
+  return program;
+}
+
+Program build_broadcast(const Request& request) {
+  const Layout& layout = request.layout;
+  Pipeline star{1, layout.chips, {}, consecutive_teams(0, 1, layout.chips, 0, 1).members};
+  for (Chip chip = 0; chip < layout.chips; ++chip) {
+    if (chip != layout.root) star.relays.push_back({layout.root, chip, false});
+  }
+  Program program;
+  add_pipeline(std::move(star), request.size, request.size, program);
+  return program;
+}
+
+Program build_send_recv(const Request& request) {
+  Program program;
+  program.add(Part{request.size, 1});
+  program.add(Stage{.team_size = request.layout.chips,
+                    .message = request.size,
+                    .members = consecutive_teams(0, 1, request.layout.chips, 0, 1).members,
+                    .cargo = [](const Send&) { return Cargo{0, false, {0}}; }});
   return program;
 }
 
 }  // namespace
 
-Algorithm direct_all_to_all() { return {"direct", Collective::all_to_all, build}; }
+std::vector<Algorithm> direct_algorithms() {
+  using enum Collective;
+  return {{"direct", all_reduce, build},
+          {"direct", all_gather, build},
+          {"direct", reduce_scatter, build},
+          {"direct", broadcast, build_broadcast},
+          {"direct", all_to_all, build, nullptr, Transport::point_to_point},
+          {"direct", send_recv, build_send_recv, nullptr, Transport::point_to_point}};
+}
 
 }  // namespace podsim

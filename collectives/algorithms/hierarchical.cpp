@@ -29,6 +29,14 @@ Islands islands_of(const Layout& layout) {
   return {count, size, layout.chips - (count - 1) * size};
 }
 
+/// For equal islands: chunk d of unit u ends at chip u of island d.
+std::vector<std::uint32_t> owners_of(const Islands& islands) {
+  std::vector<std::uint32_t> owners(islands.count * islands.size);
+  for (std::uint32_t chunk = 0; chunk < owners.size(); ++chunk)
+    owners[chunk] = chunk % islands.count * islands.size + chunk / islands.count;
+  return owners;
+}
+
 /// Units that have one owner in every island.
 struct Run {
   std::uint64_t first;
@@ -43,14 +51,14 @@ std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Islands& islands)
   std::map<std::uint64_t, std::vector<Run>> runs;
   for (std::uint64_t unit = 0, units = islands.units(); unit < units;) {
     const std::uint64_t length = std::min(full - unit % full, last - unit % last);
-    runs[ceil_div(length, ceil_div(full, most_stages))].push_back({unit, length});
+    runs[(length - 1) / (1 + (full - 1) / most_stages)].push_back({unit, length});
     unit += length;
   }
   return runs;
 }
 
-std::vector<StageId> add_across(const Islands& islands, std::uint32_t part, const std::vector<StageId>& after,
-                                Program& program) {
+std::vector<StageId> add_across(const Islands& islands, Phase phase, std::uint32_t part,
+                                const std::vector<StageId>& after, Program& program) {
   if (islands.count == 1) return after;
   std::vector<StageId> added;
   for (const auto& alike : runs_by_length(islands)) {
@@ -66,7 +74,7 @@ std::vector<StageId> add_across(const Islands& islands, std::uint32_t part, cons
       return Blocks{part, runs[team].first * islands.count, longest - runs[team].length};
     };
     const Teams teams{static_cast<std::uint32_t>(runs.size()), islands.count, owners, blocks, longest};
-    Stage stage = ring_stage(Phase::all_reduce, teams, program.parts[part]);
+    Stage stage = ring_stage(phase, teams, program.parts[part]);
     stage.after = after;
     added.push_back(program.add(std::move(stage)));
   }
@@ -93,9 +101,11 @@ std::vector<StageId> add_inside(const Islands& islands, bool direct, Phase phase
 Program build(const Request& request) {
   const Layout& layout = request.layout;
   const Islands islands = islands_of(layout);
+  const Phase phase = phase_of(request.collective);
   Program program;
   const auto across = [&](std::uint32_t part, const std::vector<StageId>& after) {
-    return add_across(islands, part, after, program);
+    program.parts[part].owners = [islands] { return owners_of(islands); };
+    return add_across(islands, phase, part, after, program);
   };
   if (layout.torus && layout.domain_chips > 1) {
     add_torus_channels(request, islands.count, across, program);
@@ -103,13 +113,25 @@ Program build(const Request& request) {
   }
   const bool direct = layout.full_mesh && layout.domain_chips > 1;
   const std::uint32_t part = program.add(Part{request.size, islands.units() * islands.count});
-  const std::vector<StageId> scattered = add_inside(islands, direct, Phase::reduce_scatter, {}, program);
-  add_inside(islands, direct, Phase::all_gather, across(part, scattered), program);
+  std::vector<StageId> last;
+  if (phase != Phase::all_gather) last = add_inside(islands, direct, Phase::reduce_scatter, {}, program);
+  last = across(part, last);
+  if (phase != Phase::reduce_scatter) add_inside(islands, direct, Phase::all_gather, last, program);
   return program;
+}
+
+std::string_view uneven(const Layout& layout) {
+  const Islands islands = islands_of(layout);
+  return islands.size == islands.last_size ? "" : "it needs the same number of ranks in each domain or leaf";
 }
 
 }  // namespace
 
-Algorithm hierarchical_all_reduce() { return {"hierarchical", Collective::all_reduce, build}; }
+std::vector<Algorithm> hierarchical_algorithms() {
+  using enum Collective;
+  return {{"hierarchical", all_reduce, build},
+          {"hierarchical", all_gather, build, uneven},
+          {"hierarchical", reduce_scatter, build, uneven}};
+}
 
 }  // namespace podsim

@@ -1,16 +1,17 @@
-// Ring all-reduce on many rings at once, each with an equal part of the buffer.
-//
-// Inside a domain the rings follow its cycles. Across domains each ring opens its cycle at a different chip, so that
-// each leaves through a different NIC. Every other domain is walked backwards, so a ring enters on the rail it left by:
+// Many rings at once, each with an equal part of the buffer (see domain_paths.h). Every other domain is walked
+// backwards, so a ring enters on the rail that it left by:
 //
 //     domain 0:  2 > 3 > 0 > 1        domain 2:  2 > 3 > ...
 //                            |                   |
 //     domain 1:              1 > 0 > 3 > 2 ------+
+//
+// A broadcast is pipelined along each ring from the root.
 #include <algorithm>
 
 #include "collectives/algorithms.h"
-#include "collectives/domain_cycles.h"
+#include "collectives/domain_paths.h"
 #include "collectives/phases.h"
+#include "collectives/pipelines.h"
 
 namespace podsim {
 namespace {
@@ -18,66 +19,54 @@ namespace {
 /// A ring is added only while its messages stay this large. Below that, latency sets the time whatever the count.
 constexpr std::uint64_t smallest_message = 1024;
 
-/// Cycles are opened at fewer chips than all once that would make more rings than this.
 constexpr std::uint32_t most_rings = 512;
 
-struct Rings {
-  std::uint32_t domains;
-  std::uint32_t domain_chips;
-  DomainCycles full;
-  DomainCycles last;
-  std::uint32_t openings;
-
-  /// The first rings differ in both cycle and opening, for when a small buffer uses only those.
-  std::vector<Chip> through_domain(const DomainCycles& cycles, std::uint32_t ring) const {
-    const std::uint32_t index = ring % full.count;
-    const std::uint64_t opening = (ring / full.count + index * openings / full.count) % openings;
-    std::vector<Chip> order = cycles.cycle(index % cycles.count);
-    std::ranges::rotate(order,
-                        order.begin() + static_cast<std::ptrdiff_t>(opening * domain_chips / openings % order.size()));
-    return order;
-  }
-
-  std::vector<Chip> operator()(std::uint32_t ring) const {
-    const std::vector<Chip> through_full = through_domain(full, ring);
-    const std::vector<Chip> through_last = through_domain(last, ring);
-    std::vector<Chip> members;
-    members.reserve(std::size_t{domains} * domain_chips);
-    for (std::uint32_t domain = 0; domain < domains; ++domain) {
-      const std::vector<Chip>& order = domain + 1 < domains ? through_full : through_last;
-      for (std::size_t index = 0; index < order.size(); ++index) {
-        members.push_back(domain * domain_chips + order[domain % 2 == 0 ? index : order.size() - 1 - index]);
-      }
-    }
-    return members;
-  }
-};
-
-Teams many_rings(const Request& request) {
+Teams rings_for(const Request& request) {
   const Layout& layout = request.layout;
-  const DomainCycles full = domain_cycles(layout, layout.domain_chips);
-  const std::uint32_t last_chips = layout.chips - (layout.domains() - 1) * layout.domain_chips;
-  const std::uint32_t openings =
-      layout.domains() == 1 ? 1 : std::clamp(most_rings / full.count, 1U, layout.domain_chips);
-  const std::uint64_t count = std::clamp<std::uint64_t>(request.size.count / layout.chips / smallest_message, 1,
-                                                        std::uint64_t{full.count} * openings);
-  return {static_cast<std::uint32_t>(count), layout.chips,
-          Rings{layout.domains(), layout.domain_chips, full,
-                last_chips == layout.domain_chips ? full : domain_cycles(layout, last_chips), openings},
+  if (request.library.one_ring) return consecutive_teams(0, 1, layout.chips, 0, 1);
+  const DomainPaths paths(layout, layout.domains() == 1 ? 1 : most_rings);
+  const std::uint64_t pieces = request.collective == Collective::broadcast ? 1 : layout.chips;
+  return {paths.count(request.size.count / pieces / smallest_message), layout.chips,
+          [paths](std::uint32_t ring) { return paths.members(ring, true); },
           [](std::uint32_t ring) { return Blocks{ring, 0}; }};
 }
 
 Program build(const Request& request) {
-  const std::uint32_t ranks = request.layout.chips;
-  const Teams rings = request.library.one_ring ? consecutive_teams(0, 1, ranks, 0, 1) : many_rings(request);
+  const Teams rings = rings_for(request);
   Program program;
-  program.parts.assign(rings.count, {{ceil_div<std::uint64_t>(request.size.count, rings.count)}, ranks});
-  program.add(ring_stage(Phase::all_reduce, rings, program.parts.front()));
+  program.parts.assign(rings.count, {{ceil_div<std::uint64_t>(request.size.count, rings.count)}, rings.size});
+  // The block at a place in the ring belongs to the member there.
+  for (std::uint32_t ring = 0; ring < rings.count; ++ring) {
+    program.parts[ring].owners = [members = rings.members, ring] { return members(ring); };
+  }
+  program.add(ring_stage(phase_of(request.collective), rings, program.parts.front()));
+  return program;
+}
+
+Program build_broadcast(const Request& request) {
+  const Teams rings = rings_for(request);
+  Pipeline chains{
+      rings.count, rings.size, {}, [ring_of = rings.members, root = request.layout.root](std::uint32_t ring) {
+        std::vector<Chip> members = ring_of(ring);
+        std::ranges::rotate(members, std::ranges::find(members, root));
+        return members;
+      }};
+  for (std::uint32_t position = 1; position < rings.size; ++position)
+    chains.relays.push_back({position - 1, position, false});
+  Program program;
+  add_pipeline(std::move(chains), {ceil_div<std::uint64_t>(request.size.count, rings.count)}, request.library.chunk,
+               program);
   return program;
 }
 
 }  // namespace
 
-Algorithm ring_all_reduce() { return {"ring", Collective::all_reduce, build}; }
+std::vector<Algorithm> ring_algorithms() {
+  using enum Collective;
+  return {{"ring", all_reduce, build},
+          {"ring", all_gather, build},
+          {"ring", reduce_scatter, build},
+          {"ring", broadcast, build_broadcast}};
+}
 
 }  // namespace podsim

@@ -1,4 +1,4 @@
-// All-reduce on one torus: reduce-scatter along each axis in turn, then all-gather back (see torus_phases.h).
+// On one torus: reduce-scatter along each axis in turn, then all-gather back (see torus_phases.h).
 #include "collectives/algorithms.h"
 #include "collectives/torus_phases.h"
 
@@ -18,6 +18,11 @@ std::string_view obstacle(const Layout& layout) {
 
 }  // namespace
 
-Algorithm torus_all_reduce() { return {"torus", Collective::all_reduce, build, obstacle}; }
+std::vector<Algorithm> torus_algorithms() {
+  using enum Collective;
+  return {{"torus", all_reduce, build, obstacle},
+          {"torus", all_gather, build, obstacle},
+          {"torus", reduce_scatter, build, obstacle}};
+}
 
 }  // namespace podsim

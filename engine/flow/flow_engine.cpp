@@ -10,7 +10,7 @@
 namespace podsim {
 namespace {
 
-/// Seconds on the longest path to some point, by the kind of link that set the pace. Latency is last.
+/// Seconds on the longest path to some point, by the kind of constraint that set the pace. Latency is last.
 using Blame = std::vector<double>;
 
 struct Running {
@@ -30,11 +30,12 @@ class FlowRun {
         options_(options),
         successors_(program.successors()),
         blame_(program.stages.size()),
-        load_(fabric.links().size(), options.seed, options.threads),
-        solver_(program.stages.size() > 1 ? fabric.links().size() : 0),
+        load_(constraints_of(fabric), options.seed, options.threads),
+        solver_(program.stages.size() > 1 ? constraints_of(fabric) : 0),
         now_(program.launch_latency.seconds()),
-        critical_(fabric.kinds().size() + 1) {
+        critical_(fabric.kinds().size() + 2) {
     critical_.back() = now_;
+    load_.set_poll([this] { report(0); });
     for (const Stage& stage : program.stages) unmet_.push_back(stage.after.size());
     if (!options.detail) return;
     outcome_.detail = {std::vector<double>(fabric.links().size()), std::vector<double>(fabric.links().size()),
@@ -64,8 +65,7 @@ class FlowRun {
   }
 
   void start(StageId id) {
-    Stream stream = make_stream(fabric_, program_.stages[id], program_.step_latency, load_,
-                                [this](double share) { report(share); });
+    Stream stream = make_stream(fabric_, program_, program_.stages[id], load_, [this](double share) { report(share); });
     ++started_;
     outcome_.packet_hops += stream.packet_hops;
     ++outcome_.events;
@@ -98,7 +98,8 @@ class FlowRun {
     for (Running& one : running_) {
       Blame& blame = blame_[one.id];
       const double latency_s = one.share.limit ? 0 : step * one.stream.latency_share;
-      blame[one.share.limit ? fabric_.link(*one.share.limit).kind : one.stream.busiest_kind] += step - latency_s;
+      blame[one.share.limit ? kind_of_constraint(fabric_, *one.share.limit) : one.stream.busiest_kind] +=
+          step - latency_s;
       blame.back() += latency_s;
 
       one.bytes_left -= one.share.rate * step;
@@ -122,11 +123,13 @@ class FlowRun {
   std::string verdict() const {
     const auto links_end = critical_.end() - 1;
     if (critical_.back() > std::accumulate(critical_.begin(), links_end, 0.0)) return latency_bottleneck;
-    return fabric_.kinds()[std::max_element(critical_.begin(), links_end) - critical_.begin()].name;
+    const auto kind = static_cast<std::size_t>(std::max_element(critical_.begin(), links_end) - critical_.begin());
+    return kind < fabric_.kinds().size() ? fabric_.kinds()[kind].name : send_rate_bottleneck;
   }
 
   void record_links(const Stage& stage, const Stream& stream) {
     for (const Use& use : stream.uses) {
+      if (use.constraint >= fabric_.links().size()) continue;
       const double busy_s = use.amount * stream.bytes;
       outcome_.detail.link_busy_s[use.constraint] += busy_s;
       outcome_.detail.link_bytes[use.constraint] +=
@@ -137,7 +140,8 @@ class FlowRun {
   void record_finish(const Stage& stage) {
     for (std::uint32_t team = 0; team < stage.teams; ++team) {
       const std::vector<Chip> members = stage.members(team);
-      for (const Chip chip : std::span(members).first(stage.simulated_members())) outcome_.detail.finish_s[chip] = now_;
+      for (const Chip chip : std::span(members).first(stage.simulated_members()))
+        outcome_.detail.finish_s[chip & ~switch_above] = now_;
     }
   }
 
@@ -174,13 +178,14 @@ Outcome run_flow_engine(const Fabric& fabric, const Program& program, const Engi
 }
 
 double latency_floor_s(const Fabric& fabric, const Program& program) {
-  const double round_s = (program.step_latency + fabric.least_latency()).seconds();
+  const double round_s = (std::ranges::min(program.step_latency) + fabric.least_latency()).seconds();
   std::vector<double> ends;
   double floor_s = 0;
   for (const Stage& stage : program.stages) {
     double start_s = 0;
     for (const StageId earlier : stage.after) start_s = std::max(start_s, ends[earlier]);
-    floor_s = std::max(floor_s, ends.emplace_back(start_s + stage.rounds * round_s));
+    floor_s =
+        std::max(floor_s, ends.emplace_back(start_s + (stage.pattern == Pattern::ring ? stage.rounds : 1) * round_s));
   }
   return program.launch_latency.seconds() + floor_s;
 }

@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "engine/members.h"
+
 namespace podsim {
 namespace {
 
@@ -30,37 +32,96 @@ double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
 }
 
 /// Adds up a stage's loads, and notes its longest paths and chain.
-struct Tally {
-  const Fabric& fabric;
-  const Stage& stage;
-  Time step_latency;
-  Load& load;
-  std::array<Time, tiers> longest_path{};
-  Chain chain{};
+class Tally {
+ public:
+  Tally(const Fabric& fabric, const Program& program, const Stage& stage, Load& load)
+      : fabric_(fabric),
+        program_(program),
+        stage_(stage),
+        load_(load),
+        wire_{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
+              on_the_wire(stage.message, fabric.cable(Tier::scale_out))},
+        feeding_s_(is_capped() ? program.send_rate.seconds_for(stage.message) : 0) {}
+
+  void add_team(std::vector<Node> members) {
+    if (stage_.pattern == Pattern::ring) add_ring(members);
+    if (stage_.pattern == Pattern::pipeline) add_pipeline(members);
+    if (stage_.pattern == Pattern::exchange) add_exchange(std::move(members));
+  }
+
+  const Chain& chain() const { return chain_; }
+
+  /// The seconds from a link finishing its last send until the stage ends, if the link is of that network.
+  double tail_s(Tier tier) const { return stage_.pattern == Pattern::pipeline ? fill_s_ : longest_s_[index_of(tier)]; }
+  double tail_s() const { return std::max(tail_s(Tier::scale_up), tail_s(Tier::scale_out)); }
+
+ private:
+  struct Hop {
+    double latency_s;
+    double sending_s;
+  };
+
+  bool is_capped() const { return program_.send_rate.bytes_per_second > 0; }
+
+  void add_sends(Chip chip, double connections) {
+    if (is_capped()) load_.add(static_cast<LinkId>(fabric_.links().size()) + chip, connections);
+  }
+
+  Hop add_connection(Node from, Node to) {
+    const std::size_t tier = index_of(fabric_.tier_between(from, to));
+    const Path path = fabric_.networks()[tier]->add_pair(fabric_, from, to, load_);
+    Hop hop{path.latency.seconds(), path.rate.seconds_for(wire_[tier])};
+    if (from < fabric_.chips()) {
+      add_sends(from, 1);
+      hop = {(program_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, feeding_s_)};
+    }
+    longest_s_[tier] = std::max(longest_s_[tier], hop.latency_s);
+    return hop;
+  }
 
   void add_ring(const std::vector<Chip>& members) {
-    const std::array wire{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
-                          on_the_wire(stage.message, fabric.cable(Tier::scale_out))};
-    std::vector<double> hops(stage.simulated_members());
+    std::vector<double> hops(stage_.simulated_members());
     double latency = 0;
     for (std::size_t position = 0; position < hops.size(); ++position) {
-      const Chip from = members[position];
-      const Chip to = members[position + 1 == members.size() ? 0 : position + 1];
-      const Tier tier = fabric.tier_between(from, to);
-      const Path path = fabric.network(tier).add_pair(fabric, from, to, load);
-      longest_path[index_of(tier)] = std::max(longest_path[index_of(tier)], path.latency);
-      latency += (step_latency + path.latency).seconds();
-      hops[position] = (step_latency + path.latency).seconds() + path.rate.seconds_for(wire[index_of(tier)]);
+      const Hop hop = add_connection(members[position], members[position + 1 == members.size() ? 0 : position + 1]);
+      latency += hop.latency_s;
+      hops[position] = hop.latency_s + hop.sending_s;
     }
-    const double seconds = longest_run(hops, stage.rounds);
-    if (seconds > chain.seconds) chain = {seconds, latency / std::accumulate(hops.begin(), hops.end(), 0.0)};
+    const double seconds = longest_run(hops, stage_.rounds);
+    if (seconds > chain_.seconds) chain_ = {seconds, latency / std::accumulate(hops.begin(), hops.end(), 0.0)};
+  }
+
+  void add_pipeline(const std::vector<Node>& members) {
+    // By position, when its first chunk is in, and the slowest send on the way, which the busiest link's time includes.
+    std::vector<Hop> first_chunk(members.size(), {0, 0});
+    for (const Relay& relay : *stage_.relays) {
+      const Hop hop = add_connection(members[relay.from], members[relay.to]);
+      const Hop& before = first_chunk[relay.from];
+      const Hop after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
+      if (after.latency_s > first_chunk[relay.to].latency_s) first_chunk[relay.to] = after;
+      fill_s_ = std::max(fill_s_, after.latency_s - after.sending_s);
+    }
   }
 
   void add_exchange(std::vector<Chip> members) {
-    const auto paths = fabric.add_exchange(std::move(members), load);
+    for (const Chip chip : std::span(members).first(stage_.simulated_members())) add_sends(chip, stage_.team_size - 1);
+    const auto paths = fabric_.add_exchange(std::move(members), load_);
+    // All sends start together, so all wait for the slower network's software.
+    const Time step =
+        program_.step_latency[index_of(paths[index_of(Tier::scale_out)].hops > 0 ? Tier::scale_out : Tier::scale_up)];
     for (std::size_t tier = 0; tier < tiers; ++tier)
-      longest_path[tier] = std::max(longest_path[tier], paths[tier].latency);
+      longest_s_[tier] = std::max(longest_s_[tier], (step + paths[tier].latency).seconds());
   }
+
+  const Fabric& fabric_;
+  const Program& program_;
+  const Stage& stage_;
+  Load& load_;
+  std::array<Bytes, tiers> wire_;
+  double feeding_s_;  // one message at the chip's send rate
+  std::array<double, tiers> longest_s_{};
+  double fill_s_ = 0;
+  Chain chain_;
 };
 
 }  // namespace
@@ -69,27 +130,25 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
   return kind.usable().seconds_for(on_the_wire(message, kind.cable)) / message.real();
 }
 
-Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, Load& load, const Progress& progress) {
-  Tally tally{fabric, stage, step_latency, load};
-  const std::uint32_t teams_per_report = stage.pattern == Pattern::ring ? 1 + 10'000 / stage.team_size : 1;
+Stream make_stream(const Fabric& fabric, const Program& program, const Stage& stage, Load& load,
+                   const Progress& progress) {
+  Tally tally(fabric, program, stage, load);
+  const std::uint32_t teams_per_report = stage.pattern == Pattern::exchange ? 1 : 1 + 10'000 / stage.team_size;
   for (std::uint32_t team = 0; team < stage.teams; ++team) {
     if (team % teams_per_report == 0) progress(static_cast<double>(team) / stage.teams);
-    if (stage.pattern == Pattern::ring) {
-      tally.add_ring(stage.members(team));
-    } else {
-      tally.add_exchange(stage.members(team));
-    }
+    tally.add_team(nodes_of(fabric, stage, team));
   }
 
   Stream stream{.bytes = stage.rounds * stage.message.real()};
   const std::vector<LinkKind>& kinds = fabric.kinds();
-  std::vector<double> per_byte(kinds.size());
+  std::vector<double> per_byte(kinds.size() + 1,
+                               program.send_rate.bytes_per_second > 0 ? program.send_rate.seconds_for({1}) : 0);
   std::ranges::transform(kinds, per_byte.begin(),
                          [&](const LinkKind& kind) { return seconds_per_byte(kind, stage.message); });
-  std::vector<double> most(kinds.size());
-  std::vector<double> total(kinds.size());
+  std::vector<double> most(per_byte.size());
+  std::vector<double> total(per_byte.size());
   for (const LinkLoad& on : load.take()) {
-    const std::uint16_t kind = fabric.link(on.link).kind;
+    const std::size_t kind = kind_of_constraint(fabric, on.link);
     stream.uses.push_back({on.link, on.connections * per_byte[kind]});
     most[kind] = std::max(most[kind], on.connections);
     total[kind] += on.connections;
@@ -97,23 +156,24 @@ Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, 
 
   double busiest_s = 0;
   double by_links_s = 0;
-  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+  for (std::size_t kind = 0; kind < most.size(); ++kind) {
     if (most[kind] == 0) continue;
     const double busy_s = most[kind] * per_byte[kind] * stream.bytes;
-    if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = static_cast<std::uint16_t>(kind);
+    if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = kind;
     busiest_s = std::max(busiest_s, busy_s);
-    by_links_s =
-        std::max(by_links_s, busy_s + (step_latency + tally.longest_path[index_of(kinds[kind].tier)]).seconds());
-    stream.packet_hops += total[kind] * kinds[kind].stands_for * stage.rounds *
-                          static_cast<double>(packets_in(stage.message, kinds[kind].cable));
+    const bool is_link = kind < kinds.size();
+    by_links_s = std::max(by_links_s, busy_s + (is_link ? tally.tail_s(kinds[kind].tier) : tally.tail_s()));
+    if (is_link)
+      stream.packet_hops += total[kind] * kinds[kind].stands_for * stage.rounds *
+                            static_cast<double>(packets_in(stage.message, kinds[kind].cable));
   }
 
-  const double alone_s = std::max(tally.chain.seconds, by_links_s);
-  stream.flowing_s = std::max(busiest_s, alone_s - (step_latency + std::ranges::max(tally.longest_path)).seconds());
+  const Chain& chain = tally.chain();
+  const double alone_s = std::max(chain.seconds, by_links_s);
+  stream.flowing_s = std::max(busiest_s, alone_s - tally.tail_s());
   stream.tail_s = alone_s - stream.flowing_s;
-  if (tally.chain.seconds > by_links_s) {
-    stream.latency_share = std::max(0.0, tally.chain.latency_share * alone_s - stream.tail_s) / stream.flowing_s;
-  }
+  if (chain.seconds > by_links_s)
+    stream.latency_share = std::max(0.0, chain.latency_share * alone_s - stream.tail_s) / stream.flowing_s;
   return stream;
 }
 

@@ -2,7 +2,8 @@
 //
 // Alone, a stream takes the longer of its longest dependency chain, each send paying its latency and its bytes, and the
 // time of its busiest link plus the latency of one path. It holds links for the first part of that time, and its last
-// bytes then take `tail_s` to land.
+// bytes then take `tail_s` to land. A pipeline takes its busiest link, plus the time for one chunk to pass along its
+// longest path.
 #pragma once
 
 #include <cstdint>
@@ -15,18 +16,25 @@
 
 namespace podsim {
 
+/// Constraints are the links, and then each chip's send rate. Their kinds are the links', and then one for that rate.
+inline std::size_t constraints_of(const Fabric& fabric) { return fabric.links().size() + fabric.chips(); }
+inline std::size_t kind_of_constraint(const Fabric& fabric, std::uint32_t constraint) {
+  return constraint < fabric.links().size() ? fabric.link(constraint).kind : fabric.kinds().size();
+}
+
 struct Stream {
   std::vector<Use> uses;  // by bundle leader: the seconds it is busy for each byte that one connection sends
   double bytes = 0;       // that each connection sends, over all rounds
   double flowing_s = 0;
   double tail_s = 0;
   double latency_share = 0;  // of flowing_s
-  std::uint16_t busiest_kind = 0;
+  std::size_t busiest_kind = 0;
   double packet_hops = 0;
 };
 
 /// `progress` hears the share of the teams that have been added up.
-Stream make_stream(const Fabric& fabric, const Stage& stage, Time step_latency, Load& load, const Progress& progress);
+Stream make_stream(const Fabric& fabric, const Program& program, const Stage& stage, Load& load,
+                   const Progress& progress);
 
 /// The seconds that a link is busy for each byte of payload in such messages.
 double seconds_per_byte(const LinkKind& kind, Bytes message);

@@ -1,10 +1,12 @@
 #include "engine/packet/endpoints.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <numeric>
 
 #include "core/error.h"
+#include "engine/members.h"
 
 namespace podsim {
 namespace {
@@ -17,6 +19,13 @@ std::uint32_t golden_stride(std::uint32_t peers) {
   return stride;
 }
 
+std::uint32_t hosts_of(const Fabric& fabric, const Program& program) {
+  const auto uses_switches = [](const Stage& stage) {
+    return stage.relays && std::ranges::max(stage.members(0)) >= switch_above;
+  };
+  return std::ranges::any_of(program.stages, uses_switches) ? fabric.nodes() : fabric.chips();
+}
+
 }  // namespace
 
 Endpoints::Endpoints(const Fabric& fabric, const Program& program, std::uint64_t seed)
@@ -25,11 +34,13 @@ Endpoints::Endpoints(const Fabric& fabric, const Program& program, std::uint64_t
       seed_(seed),
       successors_(program.successors()),
       plans_(program.stages.size()),
-      chips_(fabric.chips()),
-      countdowns_(fabric.chips() * program.stages.size()) {
+      chips_(hosts_of(fabric, program)),
+      countdowns_(chips_.size() * program.stages.size()) {
   std::uint64_t seats = 0;
-  for (const Stage& stage : program.stages) seats += std::uint64_t{stage.teams} * stage.simulated_members();
-  if (seats >> Event::subject_bits != 0)
+  for (const Stage& stage : program.stages)
+    seats += stage.teams * (stage.simulated_members() + (stage.relays ? stage.relays->size() : 0));
+  // An event's subject is a seat and one more bit.
+  if (seats >> (Event::subject_bits - 1) != 0)
     throw InputError("too many connections for the packet engine; use --engine flow");
   seats_.reserve(seats);
   for (StageId id = 0; id < plans_.size(); ++id) add_stage(id);
@@ -39,41 +50,76 @@ void Endpoints::add_stage(StageId id) {
   const Stage& stage = program_.stages[id];
   Plan& plan = plans_[id];
   plan.first_seat = static_cast<SeatId>(seats_.size());
-  plan.peers = stage.pattern == Pattern::ring ? 1 : stage.team_size - 1;
+  plan.peers = stage.pattern == Pattern::exchange ? stage.team_size - 1 : 1;
   plan.stride = golden_stride(plan.peers);
   plan.packets = {packets_in(stage.message, fabric_.cable(Tier::scale_up)),
                   packets_in(stage.message, fabric_.cable(Tier::scale_out))};
-  for (const LinkKind& kind : fabric_.kinds()) {
+  for (const LinkKind& kind : fabric_.kinds())
     plan.most_packets = std::max(plan.most_packets, plan.packets.at(index_of(kind.tier)));
-  }
-  for (Chip chip = 0; chip < fabric_.chips(); ++chip) {
-    countdown(chip, id).stages_before = static_cast<std::uint32_t>(stage.after.size());
-  }
-  for (std::uint32_t team = 0; team < stage.teams; ++team) {
-    const std::vector<Chip> members = stage.members(team);
-    for (std::uint32_t position = 0; position < stage.simulated_members(); ++position) {
-      const Chip chip = members[position];
-      const auto at_chip = static_cast<std::uint32_t>(chips_[chip].seats.size());
-      chips_[chip].seats.push_back(static_cast<SeatId>(seats_.size()));
-      ++countdown(chip, id).seats;
-      seats_.push_back({chip, id, team * stage.team_size + position, position, at_chip,
-                        window_for(stage, chip, members[(position + 1) % stage.team_size])});
+  if (stage.relays) {
+    plan.relays = *stage.relays;
+    std::ranges::stable_sort(plan.relays, {}, &Relay::from);
+    plan.inputs.resize(stage.team_size);
+    plan.first_relay.resize(stage.team_size + 1);
+    for (const Relay& relay : plan.relays) {
+      ++plan.inputs[relay.to];
+      ++plan.first_relay[relay.from + 1];
     }
-    plan.members.insert(plan.members.end(), members.begin(), members.end());
+    std::partial_sum(plan.first_relay.begin(), plan.first_relay.end(), plan.first_relay.begin());
+  }
+  for (Node host = 0; host < hosts(); ++host)
+    countdown(host, id).stages_before = static_cast<std::uint32_t>(stage.after.size());
+  for (std::uint32_t team = 0; team < stage.teams; ++team) add_team(id, nodes_of(fabric_, stage, team));
+}
+
+void Endpoints::add_team(StageId id, const std::vector<Node>& members) {
+  const Stage& stage = program_.stages[id];
+  Plan& plan = plans_[id];
+  const auto first = static_cast<std::uint32_t>(plan.members.size());
+  plan.members.insert(plan.members.end(), members.begin(), members.end());
+  const auto ends = std::ranges::minmax(members);
+  for (std::uint32_t position = 0; position < stage.simulated_members(); ++position) {
+    Seat seat{members[position], id, first, position, stage.relays ? Role::position : Role::both};
+    if (stage.relays) {
+      seat.rounds_released = seat.rounds_made = stage.rounds;
+      seat.done = plan.inputs[position] == 0;
+      add_seat(seat, std::nullopt);
+    } else if (stage.pattern == Pattern::ring) {
+      add_seat(seat, members[(position + 1) % stage.team_size]);
+    } else {
+      add_seat(seat, fabric_.tier_between(seat.chip, ends.min) == Tier::scale_out ? ends.min : ends.max);
+    }
+  }
+  for (std::uint32_t number = 0; number < plan.relays.size(); ++number) {
+    Seat seat{members[plan.relays[number].from], id, first, number, Role::relay};
+    seat.rounds_received = stage.rounds;
+    add_seat(seat, members[plan.relays[number].to]);
   }
 }
 
-/// Enough waiting packets that every link the seat uses has one.
-std::uint32_t Endpoints::window_for(const Stage& stage, Chip chip, Chip next) const {
-  const Network& network = fabric_.network(fabric_.tier_between(chip, next));
-  if (stage.pattern == Pattern::ring) return 2 * network.stripes() - 1;
-  // Detours crowd some outputs, and the packets that wait there must not use up the window.
-  return std::max(128 * network.lanes(), 2 * fabric_.ports(chip));
+void Endpoints::add_seat(Seat seat, std::optional<Node> farthest_peer) {
+  ChipState& chip = chips_[seat.chip];
+  if (farthest_peer) {
+    const Tier tier = fabric_.tier_between(seat.chip, *farthest_peer);
+    const Network& network = fabric_.network(tier);
+    // Enough waiting packets that every link has one. Those that wait for a crowded detour must not use up the window.
+    seat.window = program_.stages[seat.stage].pattern == Pattern::exchange
+                      ? std::max(128 * network.lanes(), 2 * fabric_.ports(seat.chip))
+                      : 2 * network.stripes() - 1;
+    seat.at_chip = chip.senders++;
+    if (seat.chip < fabric_.chips()) seat.step_latency = program_.step_latency[index_of(tier)].picoseconds;
+  }
+  if (!seat.done) {
+    chip.seats.push_back(static_cast<SeatId>(seats_.size()));
+    ++countdown(seat.chip, seat.stage).seats;
+  }
+  seats_.push_back(std::move(seat));
 }
 
 std::uint32_t Endpoints::peer_of(const Seat& seat) const {
   const Stage& stage = program_.stages[seat.stage];
   const Plan& plan = plans_[seat.stage];
+  if (seat.role == Role::relay) return plan.relays[seat.position].to;
   if (plan.peers == 1) return seat.position + 1 == stage.team_size ? 0 : seat.position + 1;
   const auto offset = static_cast<std::uint32_t>(std::uint64_t{seat.peer_step} * plan.stride % plan.peers) + 1;
   return stage.peer ? stage.peer(seat.position, offset) : (seat.position + offset) % stage.team_size;
@@ -93,34 +139,55 @@ void Endpoints::advance(Seat& seat) const {
 void Endpoints::skip_to_next_packet(Seat& seat) const {
   const Plan& plan = plans_[seat.stage];
   while (seat.packet >= std::ranges::min(plan.packets)) {
-    const Chip to = plan.members[seat.member - seat.position + peer_of(seat)];
+    const Chip to = plan.members[seat.first_member + peer_of(seat)];
     if (seat.packet < plan.packets[index_of(fabric_.tier_between(seat.chip, to))]) break;
     advance(seat);
   }
 }
 
-std::optional<Outgoing> Endpoints::next_packet(SeatId id) {
+void Endpoints::release(SeatId id) {
   Seat& seat = seats_[id];
-  if (seat.waiting == seat.window || seat.rounds_made == seat.rounds_released) return std::nullopt;
+  const Plan& plan = plans_[seat.stage];
+  const bool is_source = seat.role == Role::relay && plan.inputs[plan.relays[seat.position].from] == 0;
+  seat.rounds_released += is_source ? program_.stages[seat.stage].rounds : 1;
+}
+
+/// When the packet may be made, if this call is the one that booked that time.
+std::optional<Picoseconds> Endpoints::book_turn(Seat& seat, std::uint32_t bytes, Picoseconds now) {
+  if (seat.turn || program_.send_rate.bytes_per_second == 0 || seat.chip >= fabric_.chips()) return std::nullopt;
+  Picoseconds& next_turn = chips_[seat.chip].next_turn;
+  seat.turn = std::max(now, next_turn);
+  next_turn = *seat.turn +
+              static_cast<Picoseconds>(std::ceil(std::min(program_.send_rate.seconds_for({bytes}), 3600.0) * 1e12));
+  return seat.turn;
+}
+
+Offer Endpoints::next_packet(SeatId id, Picoseconds now) {
+  Seat& seat = seats_[id];
+  if (seat.waiting == seat.window || seat.rounds_made == seat.rounds_released) return {};
   const Stage& stage = program_.stages[seat.stage];
   const Plan& plan = plans_[seat.stage];
   const std::uint32_t peer = peer_of(seat);
-  const Chip to = plan.members[seat.member - seat.position + peer];
+  const Node to = plan.members[seat.first_member + peer];
   const Tier tier = fabric_.tier_between(seat.chip, to);
-  const Network& network = fabric_.network(tier);
   const std::uint64_t full = fabric_.cable(tier).packet.count;
+  const auto bytes = static_cast<std::uint32_t>(std::min(full, stage.message.count - seat.packet * full));
+  const std::optional<Picoseconds> booked = book_turn(seat, bytes, now);
+  if (seat.turn > now) return {std::nullopt, booked};
+  seat.turn.reset();
 
+  const Network& network = fabric_.network(tier);
   const std::uint64_t sequence = seat.rounds_made * plan.packets[index_of(tier)] + seat.packet;
-  // An exchange staggers its peers, and a chip its rings.
+  // An exchange staggers its peers, and a chip its connections.
   const std::uint64_t stagger = seat.peers_served[index_of(tier)]++ + seat.at_chip * plan.packets[index_of(tier)];
+  const SeatId first_of_team = id - seat.position - (seat.role == Role::relay ? stage.team_size : 0);
   Packet packet{network.route({seat.chip, to, sequence, sequence + stagger, seed_}),
-                stage.folded ? id : id - seat.position + peer, seat.rounds_made,
-                static_cast<std::uint32_t>(std::min(full, stage.message.count - seat.packet * full))};
+                stage.folded ? id : first_of_team + peer, seat.rounds_made, bytes};
   const LinkId link = network.forward(fabric_, seat.chip, packet.route);
   ++seat.waiting;
   advance(seat);
   skip_to_next_packet(seat);
-  return Outgoing{packet, link};
+  return {Outgoing{packet, link}, std::nullopt};
 }
 
 void Endpoints::sent(SeatId id, Picoseconds now, Ready& ready) {
@@ -128,24 +195,32 @@ void Endpoints::sent(SeatId id, Picoseconds now, Ready& ready) {
   end_if_done(seats_[id], now, ready);
 }
 
+/// Lets each relay of a pipeline's position send that many more rounds.
+void Endpoints::pass_on(SeatId id, std::uint32_t rounds, Ready& ready) const {
+  const Seat& seat = seats_[id];
+  const Plan& plan = plans_[seat.stage];
+  const SeatId first_relay = id - seat.position + program_.stages[seat.stage].team_size;
+  for (std::uint32_t relay = plan.first_relay[seat.position]; relay < plan.first_relay[seat.position + 1]; ++relay) {
+    ready.insert(ready.end(), rounds, first_relay + relay);
+  }
+}
+
 void Endpoints::receive(const Packet& packet, Picoseconds now, Ready& ready) {
   Seat& seat = seats_[packet.receiver];
-  if (const std::uint32_t ahead = packet.round - seat.rounds_received; ahead > 0) {
-    if (seat.bytes_early.size() < ahead) seat.bytes_early.resize(ahead);
-    seat.bytes_early[ahead - 1] += packet.bytes;
-    return;
-  }
   const Stage& stage = program_.stages[seat.stage];
-  seat.bytes_received += packet.bytes;
-  while (seat.bytes_received == stage.message.count * plans_[seat.stage].peers) {
-    seat.bytes_received = seat.bytes_early.empty() ? 0 : seat.bytes_early.front();
-    if (!seat.bytes_early.empty()) seat.bytes_early.erase(seat.bytes_early.begin());
-    if (++seat.rounds_received < stage.rounds && seat.started) ready.push_back(packet.receiver);
+  const Plan& plan = plans_[seat.stage];
+  seat.inbox.add(packet.round - seat.rounds_received, packet.bytes);
+  while (seat.inbox.take_round(stage.message.count *
+                               (seat.role == Role::both ? plan.peers : plan.inputs[seat.position]))) {
+    ++seat.rounds_received;
+    if (seat.started && seat.role == Role::position) pass_on(packet.receiver, 1, ready);
+    if (seat.started && seat.role == Role::both && seat.rounds_received < stage.rounds)
+      ready.push_back(packet.receiver);
   }
   end_if_done(seat, now, ready);
 }
 
-void Endpoints::launch(Chip chip, Picoseconds now, Ready& ready) {
+void Endpoints::launch(Node chip, Picoseconds now, Ready& ready) {
   chips_[chip].finish = now;
   for (StageId stage = 0; stage < plans_.size(); ++stage) {
     if (program_.stages[stage].after.empty()) start_stage(chip, stage, ready);
@@ -153,14 +228,19 @@ void Endpoints::launch(Chip chip, Picoseconds now, Ready& ready) {
 }
 
 void Endpoints::start_stage(Chip chip, StageId stage, Ready& ready) {
-  if (countdown(chip, stage).seats == 0) end_stage(chip, stage, ready);
+  const Plan& plan = plans_[stage];
+  const std::uint32_t rounds = program_.stages[stage].rounds;
   const std::vector<SeatId>& seats = chips_[chip].seats;
-  for (auto id = std::ranges::lower_bound(seats, plans_[stage].first_seat);
-       id != seats.end() && seats_[*id].stage == stage; ++id) {
-    seats_[*id].started = true;
+  for (auto id = std::ranges::lower_bound(seats, plan.first_seat); id != seats.end() && seats_[*id].stage == stage;
+       ++id) {
+    Seat& seat = seats_[*id];
+    seat.started = true;
     // Rounds that came in before the start are answered at once.
-    ready.insert(ready.end(), std::min(seats_[*id].rounds_received + 1, program_.stages[stage].rounds), *id);
+    if (seat.role == Role::both) ready.insert(ready.end(), std::min(seat.rounds_received + 1, rounds), *id);
+    if (seat.role == Role::position) pass_on(*id, seat.rounds_received, ready);
+    if (seat.role == Role::relay && plan.inputs[plan.relays[seat.position].from] == 0) ready.push_back(*id);
   }
+  if (countdown(chip, stage).seats == 0) end_stage(chip, stage, ready);
 }
 
 void Endpoints::end_stage(Chip chip, StageId stage, Ready& ready) {
@@ -174,7 +254,7 @@ void Endpoints::end_if_done(Seat& seat, Picoseconds now, Ready& ready) {
   if (seat.rounds_received < rounds || seat.rounds_made < rounds || seat.waiting > 0) return;
   seat.done = true;
   chips_[seat.chip].finish = now;
-  if (--countdown(seat.chip, seat.stage).seats == 0) end_stage(seat.chip, seat.stage, ready);
+  if (--countdown(seat.chip, seat.stage).seats == 0 && seat.started) end_stage(seat.chip, seat.stage, ready);
 }
 
 std::string Endpoints::describe_waiting() const {
@@ -183,9 +263,8 @@ std::string Endpoints::describe_waiting() const {
   const Stage& stage = program_.stages[stuck->stage];
   const std::string chip = fabric_.node_name(stuck->chip);
   if (stuck->rounds_received == stage.rounds) return fmt::format("{} cannot send in stage {}", chip, stuck->stage);
-  if (stage.pattern == Pattern::exchange) return fmt::format("{} waits for its peers in stage {}", chip, stuck->stage);
-  const std::uint32_t before =
-      stuck->member - stuck->position + (stuck->position + stage.team_size - 1) % stage.team_size;
+  if (stage.pattern != Pattern::ring) return fmt::format("{} waits for its peers in stage {}", chip, stuck->stage);
+  const std::uint32_t before = stuck->first_member + (stuck->position + stage.team_size - 1) % stage.team_size;
   return fmt::format("{} waits for round {} of stage {} from chip{}", chip, stuck->rounds_received, stuck->stage,
                      plans_[stuck->stage].members[before]);
 }

@@ -12,6 +12,7 @@
 
 #include "collectives/program.h"
 #include "engine/packet/event.h"
+#include "engine/packet/inbox.h"
 #include "topology/fabric.h"
 
 namespace podsim {
@@ -21,6 +22,12 @@ struct Outgoing {
   LinkId link;
 };
 
+/// What a seat does when asked for a packet: gives one, asks to be reminded at a time, or neither.
+struct Offer {
+  std::optional<Outgoing> outgoing;
+  std::optional<Picoseconds> remind_at;
+};
+
 class Endpoints {
  public:
   /// Seats of the same chip that may send another round, once the step latency has passed.
@@ -28,11 +35,16 @@ class Endpoints {
 
   Endpoints(const Fabric& fabric, const Program& program, std::uint64_t seed);
 
-  void launch(Chip chip, Picoseconds now, Ready& ready);
-  void release(SeatId seat) { ++seats_[seat].rounds_released; }
+  /// The chips, and the switches too if any adds or multicasts.
+  std::uint32_t hosts() const { return static_cast<std::uint32_t>(chips_.size()); }
 
-  /// The seat's next packet, unless it has none or enough already wait for their links.
-  std::optional<Outgoing> next_packet(SeatId id);
+  void launch(Node chip, Picoseconds now, Ready& ready);
+  Picoseconds step_latency(SeatId seat) const { return seats_[seat].step_latency; }
+  void release(SeatId id);
+
+  /// Nothing if the seat has no packet or enough already wait for their links. A chip's seats take turns at its send
+  /// rate.
+  Offer next_packet(SeatId id, Picoseconds now);
 
   /// A link has taken one of the seat's packets.
   void sent(SeatId id, Picoseconds now, Ready& ready);
@@ -44,12 +56,18 @@ class Endpoints {
   std::string describe_waiting() const;
 
  private:
+  /// In a pipeline a position's seat only receives, and each of its relays has a seat that only sends.
+  enum class Role : std::uint8_t { both, position, relay };
+
   struct Seat {
-    Chip chip = 0;
+    Node chip = 0;
     StageId stage = 0;
-    std::uint32_t member = 0;  // its place in its stage's members
-    std::uint32_t position = 0;
-    std::uint32_t at_chip = 0;  // its place among its chip's seats
+    std::uint32_t first_member = 0;  // of its team, among its stage's members
+    std::uint32_t position = 0;      // or the number of its relay
+    Role role = Role::both;
+    bool started = false;
+    bool done = false;
+    std::uint32_t at_chip = 0;  // its place among its chip's sending seats
     std::uint32_t window = 0;   // packets that it may have waiting
     std::uint32_t waiting = 0;
     std::uint32_t rounds_released = 0;
@@ -58,19 +76,21 @@ class Endpoints {
     std::uint32_t peer_step = 0;                      // how many peers have had this packet
     std::array<std::uint32_t, tiers> peers_served{};  // of those, by network
     std::uint64_t packet = 0;                         // within the message
-    std::uint64_t bytes_received = 0;
-    std::vector<std::uint64_t> bytes_early;  // of later rounds, which spraying lets overtake
-    bool started = false;
-    bool done = false;
+    Picoseconds step_latency = 0;
+    std::optional<Picoseconds> turn;  // that it has booked at its chip's send rate
+    Inbox inbox;
   };
 
   struct Plan {
-    std::vector<Chip> members;  // team by team
+    std::vector<Node> members;  // team by team
     SeatId first_seat = 0;
     std::uint32_t peers = 1;
     std::uint32_t stride = 1;
     std::array<std::uint64_t, tiers> packets{};  // in a message
     std::uint64_t most_packets = 0;
+    std::vector<Relay> relays;               // sorted by sender
+    std::vector<std::uint32_t> first_relay;  // by position, and one past the last
+    std::vector<std::uint32_t> inputs;       // by position
   };
 
   /// Of one chip in one stage.
@@ -82,11 +102,16 @@ class Endpoints {
   struct ChipState {
     std::vector<SeatId> seats;  // in stage order
 
+    std::uint32_t senders = 0;
+    Picoseconds next_turn = 0;
     Picoseconds finish = 0;
   };
 
   void add_stage(StageId id);
-  std::uint32_t window_for(const Stage& stage, Chip chip, Chip next) const;
+  void add_team(StageId id, const std::vector<Node>& members);
+  void add_seat(Seat seat, std::optional<Node> farthest_peer);
+  std::optional<Picoseconds> book_turn(Seat& seat, std::uint32_t bytes, Picoseconds now);
+  void pass_on(SeatId id, std::uint32_t rounds, Ready& ready) const;
   std::uint32_t peer_of(const Seat& seat) const;
   void skip_to_next_packet(Seat& seat) const;
   void advance(Seat& seat) const;

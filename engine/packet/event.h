@@ -23,7 +23,7 @@ struct Packet {
 enum class EventType : std::uint8_t {
   credit,   // a buffer at the far end of a link's lane has come free
   arrival,  // a packet has come in against the link
-  release,  // the seat may send another round
+  release,  // the seat may send another round, or with the lowest bit set, its turn has come
   wake,     // the link has finished sending
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <exception>
+#include <numeric>
 
 #include <omp.h>
 
@@ -74,6 +75,14 @@ std::vector<std::uint16_t> deal_nodes(const Fabric& fabric, std::size_t partitio
   return homes;
 }
 
+std::vector<Node> joined_switches(const Fabric& fabric) {
+  std::vector<Node> hosts(fabric.nodes());
+  std::iota(hosts.begin(), hosts.end(), 0);
+  const NodeRange& planes = fabric.node_ranges().at(1);
+  for (std::uint32_t index = 0; index < planes.count; ++index) hosts[planes.first + index] -= index % planes.alike;
+  return hosts;
+}
+
 class PacketRun {
  public:
   PacketRun(const Fabric& fabric, const Program& program, const Outcome& forecast, const EngineOptions& options)
@@ -87,9 +96,10 @@ class PacketRun {
                std::vector<Output>(fabric.links().size()),
                deal_nodes(fabric, reports_.size()),
                window_length(fabric),
-               program.step_latency.picoseconds,
+               {},
                lane_bits(fabric),
                {}} {
+    if (world_.endpoints.hosts() > fabric.chips()) world_.hosts = joined_switches(fabric);
     if (world_.lane_bits > 0) world_.further_lanes.resize(fabric.links().size() << world_.lane_bits);
     for (LinkId link = 0; link < fabric.links().size(); ++link) {
       for (std::uint32_t lane = 0; lane < 1U << world_.lane_bits; ++lane) {
@@ -182,8 +192,8 @@ class PacketRun {
     const bool waited =
         std::ranges::any_of(partitions_, [](const Partition& one) { return one.counters().waited_for_credit; });
     if (few_credits_ && waited && time_s > 1.25 * forecast_.time_s) return "credits";
-    if (forecast_.bottleneck == latency_bottleneck || forecast_.bottleneck.empty()) return forecast_.bottleneck;
     const Fabric& fabric = world_.fabric;
+    if (std::ranges::count(fabric.kinds(), forecast_.bottleneck, &LinkKind::name) == 0) return forecast_.bottleneck;
     std::vector<double> busiest(fabric.kinds().size());
     for (LinkId link = 0; link < fabric.links().size(); ++link) {
       const std::uint16_t kind = fabric.link(link).kind;

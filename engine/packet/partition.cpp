@@ -24,11 +24,11 @@ Partition::Partition(World& world, std::uint16_t id, std::size_t partitions)
       outboxes_{std::vector<Outbox>(partitions), std::vector<Outbox>(partitions)} {}
 
 void Partition::launch(Picoseconds now) {
-  for (Chip chip = 0; chip < fabric_.chips(); ++chip) {
+  for (Chip chip = 0; chip < world_.endpoints.hosts(); ++chip) {
     if (world_.homes[chip] != id_) continue;
     world_.endpoints.launch(chip, now, ready_);
     for (const SeatId seat : ready_) {
-      calendar_.add({now + world_.step_latency, chip, Event::key_of(EventType::release, seat), {}});
+      calendar_.add({now + world_.endpoints.step_latency(seat), chip, Event::key_of(EventType::release, 2 * seat), {}});
     }
     ready_.clear();
   }
@@ -78,8 +78,8 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
       arrive(subject, *packet);
       break;
     case EventType::release:
-      world_.endpoints.release(subject);
-      hungry_.push_back(subject);
+      if (subject % 2 == 0) world_.endpoints.release(subject / 2);
+      hungry_.push_back(subject / 2);
       break;
     case EventType::wake:
       world_.outputs[subject].wake_pending = false;
@@ -104,7 +104,8 @@ void Partition::arrive(LinkId against, Packet packet) {
   }
   // Each axis of a torus is a kind of link, in order, so a packet that changes kind there is turning.
   const std::uint16_t kind = fabric_.link(against).kind;
-  const LinkId link = world_.wires[kind].network->forward(fabric_, node_, packet.route);
+  const LinkId link = world_.wires[kind].network->forward(
+      fabric_, world_.hosts.empty() ? node_ : fabric_.source(against), packet.route);
   const std::uint16_t next_kind = fabric_.link(link).kind;
   if (world_.lane_bits > 0 && next_kind < kind) ++packet.lane;
 
@@ -183,12 +184,14 @@ void Partition::settle() {
   while (!hungry_.empty()) {
     const SeatId seat = hungry_.back();
     hungry_.pop_back();
-    while (const auto outgoing = world_.endpoints.next_packet(seat)) {
-      pool_.push(world_.outputs[outgoing->link].own, outgoing->packet, seat);
-      serve(outgoing->link);
+    Offer offer = world_.endpoints.next_packet(seat, now_);
+    for (; offer.outgoing; offer = world_.endpoints.next_packet(seat, now_)) {
+      pool_.push(world_.outputs[offer.outgoing->link].own, offer.outgoing->packet, seat);
+      serve(offer.outgoing->link);
     }
+    if (offer.remind_at) remind(*offer.remind_at, EventType::release, 2 * seat + 1);
   }
-  for (const SeatId seat : ready_) remind(now_ + world_.step_latency, EventType::release, seat);
+  for (const SeatId seat : ready_) remind(now_ + world_.endpoints.step_latency(seat), EventType::release, 2 * seat);
   ready_.clear();
 }
 
@@ -202,7 +205,8 @@ void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) 
   std::push_heap(reminders_.begin(), reminders_.end(), std::greater());
 }
 
-void Partition::post(const Event& event) {
+void Partition::post(Event event) {
+  if (!world_.hosts.empty()) event.node = world_.hosts[event.node];
   const std::uint16_t home = world_.homes[event.node];
   if (home == id_) {
     calendar_.add(event);

@@ -57,7 +57,8 @@ struct World {
   std::vector<Output> outputs;       // by link
   std::vector<std::uint16_t> homes;  // by node: its partition
   Picoseconds window_length;
-  Picoseconds step_latency;
+  std::vector<Node>
+      hosts;  // by node, the one whose events it shares: a domain's switches act as one if they add. Or empty
   int lane_bits;
   std::vector<Lane> further_lanes;  // by id; empty if there is only one to a link
 
@@ -104,7 +105,7 @@ class alignas(64) Partition {
   void return_credit(LaneId against, Picoseconds when);
   void settle();
   void remind(Picoseconds time, EventType type, std::uint32_t subject);
-  void post(const Event& event);
+  void post(Event event);
 
   World& world_;
   const Fabric& fabric_;

@@ -10,7 +10,7 @@ constexpr std::uint64_t odd_size = 1'000'003;
 
 std::string flaw_in(const Program& program, const Algorithm& algorithm, const Rig& rig,
                     std::uint64_t bytes = odd_size) {
-  return find_flaw(program, algorithm.collective, rig.groups.grouping, {bytes}).value_or("");
+  return find_flaw(program, algorithm.collective, rig.groups(algorithm).grouping, {bytes}).value_or("");
 }
 
 /// Changes the cargo of one send in the stage's first team.
@@ -50,7 +50,9 @@ TEST_CASE("the largest twisted tori that the verifier takes are right", "[collec
 
 TEST_CASE("a hierarchical all-reduce is right where runs of different lengths share a stage", "[collectives]") {
   const Rig rig("h100 scale_up.chips=81 ranks=161 scale_out.wiring=top-of-rack");
-  CHECK(flaw_in(rig.program(hierarchical_all_reduce(), odd_size), hierarchical_all_reduce(), rig).empty());
+  CHECK(flaw_in(rig.program(algorithm_named("hierarchical", Collective::all_reduce), odd_size),
+                algorithm_named("hierarchical", Collective::all_reduce), rig)
+            .empty());
 }
 
 TEST_CASE("the verifier rejects any schedule with one send broken", "[collectives]") {
@@ -75,7 +77,7 @@ TEST_CASE("the verifier rejects any schedule with one send broken", "[collective
 
 TEST_CASE("the verifier names each kind of flaw", "[collectives]") {
   const Rig rig("h100 ranks=16");
-  const Algorithm algorithm = hierarchical_all_reduce();
+  const Algorithm algorithm = algorithm_named("hierarchical", Collective::all_reduce);
   Program program = rig.program(algorithm, odd_size);
   std::string expected;
   SECTION("a round too few") {

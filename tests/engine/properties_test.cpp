@@ -74,10 +74,10 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
         CAPTURE(line, algorithm->name, bytes);
         const Program program = rig.program(*algorithm, bytes);
         const Outcome flow = by_flow(rig, program);
-        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.groups.grouping, {bytes}));
+        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
         if (bytes == sizes.back()) continue;
         const Outcome packets = by_packets(rig, program);
-        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.groups.grouping, {bytes}));
+        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
         if (!rig.fabric.blueprint().dead_links.empty()) continue;  // tied detours may differ in length
         CHECK_THAT(total_bytes(packets), near(total_bytes(flow)));
         CHECK_THAT(packets.packet_hops, near(flow.packet_hops));
@@ -117,8 +117,8 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic", "[engin
     const Blueprint& blueprint = rig.fabric.blueprint();
     // A partial domain, dead links or ragged groups load the links unevenly.
     const bool even = blueprint.chips % blueprint.domain_chips == 0 && blueprint.dead_links.empty() &&
-                      rig.groups.sorts.size() == 1 &&
-                      rig.groups.sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
+                      rig.scenario.groups->sorts.size() == 1 &&
+                      rig.scenario.groups->sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
     if (!even || blueprint.chips > 80) continue;
     for (const Algorithm* algorithm : rig.usable()) {
       Program program = rig.program(*algorithm, 1ULL << 40);
@@ -220,7 +220,7 @@ TEST_CASE("the smallest buffers do not deadlock", "[engine]") {
   for (const std::string& line : assorted_fabrics()) {
     CAPTURE(line);
     const Rig rig(line + " scale_up.credits=2 scale_out.credits=1");
-    CHECK_NOTHROW(by_packets(rig, rig.program(direct_all_to_all(), 1'000'003)));
+    CHECK_NOTHROW(by_packets(rig, rig.program(algorithm_named("direct", Collective::all_to_all), 1'000'003)));
   }
 }
 
@@ -228,14 +228,15 @@ TEST_CASE("a stall is reported with who waits for whom", "[engine]") {
   // One credit leaves no bubble, so nothing can enter a ring. Users cannot set this.
   Blueprint blueprint = Rig("ideal-torus shape=4").fabric.blueprint();
   blueprint.hardware.scale_up.value().cable.credits = 1;
-  const Program program = build_program(torus_all_reduce(), Groups(blueprint, Grouping::everyone(4)), {}, {1'000'000});
+  const Program program = build_program({&algorithm_named("torus", Collective::all_reduce)},
+                                        Groups(blueprint, Grouping::everyone(4)), {}, {1'000'000});
   CHECK_THROWS_WITH(run_packet_engine(build_fabric(blueprint), program, {}, {.threads = 2}),
                     says("chip0 waits for round 0 of stage 0 from chip3") && says("credits from chip1"));
 }
 
 TEST_CASE("a progress callback can stop the packet engine on any thread count", "[engine]") {
   const Rig rig("ideal-switch ranks=8");
-  const Program program = rig.program(direct_all_to_all(), 1 << 28);
+  const Program program = rig.program(algorithm_named("direct", Collective::all_to_all), 1 << 28);
   const Progress stop = [](double share) {
     if (share > 0) throw Interrupted();
   };

@@ -57,7 +57,8 @@ TEST_CASE("all-reduce verifies and finishes in both engines with an optical swit
   const std::string line = without_switch(37) + " algorithm=torus size=4MiB";
   const Rig rig(line);
   CHECK(rig.fabric.links().size() == 512 * 6 - 2 * 8);
-  CHECK(!find_flaw(rig.program(torus_all_reduce(), 4 << 20), Collective::all_reduce, rig.groups.grouping, {4 << 20}));
+  CHECK(!find_flaw(rig.program(algorithm_named("torus", Collective::all_reduce), 4 << 20), Collective::all_reduce,
+                   rig.scenario.grouping(), {4 << 20}));
   for (const std::string engine : {" engine=flow", " engine=packet"}) {
     const double slowdown = time_of(line + engine) / time_of("tpu-v4 shape=8x8x8 algorithm=torus size=4MiB" + engine);
     CHECK(slowdown > 1);

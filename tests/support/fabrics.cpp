@@ -45,9 +45,14 @@ std::vector<std::string> make_assortment() {
                                  "tpu-v7 ranks=32 scale_out.kind=none",
                                  "trn2-ultraserver ranks=16",
                                  "trn2-ultraserver ranks=128",
-                                 "gb200-nvl72 ranks=73",
-                                 "gb200-nvl72 ranks=144",
+                                 "gb200-nvl72 ranks=13 scale_up.chips=12",
+                                 "gb200-nvl72 ranks=40 scale_up.chips=20",
                                  "h100 ranks=48 group_size=6",
+                                 "h100 ranks=24 placement=random",
+                                 "h100 ranks=32 group_size=8 placement=random seed=5",
+                                 "gb200-nvl72 ranks=18 ranks_per_domain=6",
+                                 "ideal-torus shape=3x4 placement=random",
+                                 "gaudi3 ranks=16",
                                  "h100 ranks=48 group_size=12 group_stride=2",
                                  "roce ranks=96 group_size=8 group_stride=12",
                                  "trn2-ultraserver ranks=128 group_stride=8",
@@ -98,24 +103,26 @@ Rig::Rig(const std::string& line)
     : settings(study_of(line).front()),
       system(read_system(Point(settings))),
       fabric(build_fabric(read_blueprint(Point(settings), system))),
-      groups(fabric.blueprint(), read_scenario(Point(settings), system, fabric.blueprint()).grouping) {}
+      scenario(read_scenario(Point(settings), system, fabric.blueprint())) {}
+
+const Groups& Rig::groups(const Algorithm& algorithm) const { return scenario.groups_for(algorithm, system.library); }
 
 Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
-  return build_program(algorithm, groups, system.library, {bytes});
+  const std::vector<ProtocolId> protocols = protocols_for(algorithm, system.library, scenario.grouping().size, {bytes});
+  return build_program({&algorithm, protocols[bytes % protocols.size()]}, groups(algorithm), system.library, {bytes});
 }
 
 std::vector<const Algorithm*> Rig::usable() const {
   std::vector<const Algorithm*> found;
   for (const Algorithm& algorithm : algorithms()) {
-    if (obstacle_to(algorithm, groups).empty()) found.push_back(&algorithm);
+    if (obstacle_to(algorithm, groups(algorithm)).empty()) found.push_back(&algorithm);
   }
   return found;
 }
 
 Simulation simulate_line(const std::string& line, int threads) {
   const Rig rig(line);
-  const Scenario scenario = read_scenario(Point(rig.settings), rig.system, rig.fabric.blueprint());
-  return simulate(rig.fabric, rig.system.library, scenario, {threads, true});
+  return simulate(rig.fabric, rig.system.library, rig.scenario, {threads, true});
 }
 
 double time_of(const std::string& line) { return simulate_line(line).outcome.time_s; }

@@ -15,6 +15,9 @@ namespace podsim::test {
 struct Rig {
   explicit Rig(const std::string& line);
 
+  const Groups& groups(const Algorithm& algorithm) const;
+
+  /// The protocol goes round with the size.
   Program program(const Algorithm& algorithm, std::uint64_t bytes) const;
 
   /// The algorithms that can run here.
@@ -23,7 +26,7 @@ struct Rig {
   Settings settings;
   System system;
   Fabric fabric;
-  Groups groups;
+  Scenario scenario;
 };
 
 /// The line of a textbook torus, such as "shape=4x4", that has lost links at random.

@@ -33,7 +33,7 @@ class Clos final : public Network {
         first_leaf_(wiring.add_switches("leaf", layout.leaves, 1)),
         first_spine_(wiring.add_switches("spine", layout.spines(), layout.spines_per_pod)),
         first_core_(wiring.add_switches("core", layout.cores(), layout.cores())) {
-    const std::uint16_t kind = wiring.add_kind({"nic", Tier::scale_out, network.cable});
+    const std::uint16_t kind = wiring.add_kind({"nic", Tier::scale_out, network.cable, network.planes});
     for (Chip chip = 0; chip < layout.chips; ++chip) {
       wiring.connect({chip, wiring.ports[chip]}, leaf_port(chip), kind);
     }
@@ -134,7 +134,7 @@ class Clos final : public Network {
   }
 
   std::uint16_t add_uplink_kind(Wiring& wiring, const char* name, double rate, std::uint32_t bundle) const {
-    LinkKind kind{name, Tier::scale_out, network_.cable, 1, network_.spray ? bundle : 1.0};
+    LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.spray ? bundle : 1.0};
     kind.cable.bandwidth = kind.cable.bandwidth * rate;
     return wiring.add_kind(kind);
   }
@@ -182,7 +182,8 @@ class Clos final : public Network {
   }
 
   Path path_of(std::uint32_t hops) const {
-    return {network_.cable.latency * hops, hops, network_.cable.bandwidth * network_.cable.efficiency};
+    return {network_.cable.latency * hops, hops,
+            network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)};
   }
 
   /// Neighbours start on different cables, so that chips sending in step do not collide.

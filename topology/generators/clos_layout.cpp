@@ -21,9 +21,9 @@ std::uint32_t uplinks_for(std::uint32_t downlinks, double oversubscription) {
 }
 
 void add_core_tier(const ScaleOut& network, ClosLayout& layout) {
-  layout.leaves_per_pod = network.ports / 2;
+  layout.leaves_per_pod = network.leaves_per_pod == 0 ? network.ports / 2 : network.leaves_per_pod;
   layout.pods = ceil_div(layout.leaves, layout.leaves_per_pod);
-  if (layout.pods > network.ports) {
+  if (network.ports != 0 && layout.pods > network.ports) {
     const std::uint64_t leaves = std::uint64_t{network.ports} * layout.leaves_per_pod;
     throw InputError("three tiers of {}-port switches hold {} chips, not {}; raise scale_out.ports", network.ports,
                      format_count((leaves - leaves % layout.rails) * layout.chips_per_leaf),
@@ -33,6 +33,10 @@ void add_core_tier(const ScaleOut& network, ClosLayout& layout) {
   layout.spine_uplinks = uplinks_for(layout.leaves_per_pod, network.core_oversubscription);
   layout.spine_uplink_rate =
       layout.leaf_uplink_rate * layout.leaves_per_pod / (network.core_oversubscription * layout.spine_uplinks);
+  if (network.ports != 0 && layout.leaves_per_pod + layout.spine_uplinks > network.ports) {
+    throw InputError("a spine needs {} ports down and {} up, but scale_out.ports is {}", layout.leaves_per_pod,
+                     layout.spine_uplinks, network.ports);
+  }
   layout.cores_per_plane = fewest_switches(layout.pods, layout.spine_uplinks, network.ports);
 }
 
@@ -63,7 +67,8 @@ ClosLayout lay_out_clos(const ScaleOut& network, std::uint32_t chips, std::uint3
 
   layout.leaf_uplink_rate = layout.chips_per_leaf / (network.oversubscription * layout.leaf_uplinks);
   layout.spines_per_pod = fewest_switches(layout.leaves, layout.leaf_uplinks, network.ports);
-  if (network.ports != 0 && layout.leaves > network.ports) add_core_tier(network, layout);
+  const std::uint32_t most_in_two_tiers = network.leaves_per_pod != 0 ? network.leaves_per_pod : network.ports;
+  if (most_in_two_tiers != 0 && layout.leaves > most_in_two_tiers) add_core_tier(network, layout);
   return layout;
 }
 

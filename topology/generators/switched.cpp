@@ -1,5 +1,6 @@
 // A switched domain: every chip reaches each of the domain's parallel switches, and stripes its traffic over all its
 // cables. Cables are dealt to the switches in turn, so 18 over 4 gives 5, 5, 4 and 4.
+// Where the switches add or multicast, the first of them stands for all as an end of a connection.
 #include "topology/fabric.h"
 #include "topology/generators.h"
 
@@ -8,8 +9,9 @@ namespace {
 
 class Switched final : public Network {
  public:
-  Switched(const ScaleUp& domain, std::uint32_t domain_chips)
-      : domain_chips_(domain_chips),
+  Switched(const ScaleUp& domain, const Blueprint& blueprint)
+      : chips_(blueprint.chips),
+        domain_chips_(blueprint.domain_chips),
         switches_(domain.switches),
         cables_(domain.links),
         leader_share_(static_cast<double>(ceil_div(cables_, switches_)) / cables_),
@@ -18,9 +20,9 @@ class Switched final : public Network {
   double leader_share() const { return leader_share_; }
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
-    load.add(fabric.link_at(from, 0), leader_share_);
-    load.add(fabric.link(fabric.link_at(to, 0)).reverse, leader_share_);
-    return path_;
+    if (from < chips_) load.add(fabric.link_at(from, 0), leader_share_);
+    if (to < chips_) load.add(fabric.link(fabric.link_at(to, 0)).reverse, leader_share_);
+    return std::max(from, to) < chips_ ? path_ : Path{{path_.latency.picoseconds / 2}, 1, path_.rate};
   }
 
   Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
@@ -32,19 +34,25 @@ class Switched final : public Network {
     return path_;
   }
 
-  // The high half is the chip's port, and the low half one more than the switch's.
+  // The high half is the plane to take, and the low half one more than the switch's port.
   Route route(const Departure& departure) const override {
-    return (departure.ticket % cables_ % switches_) << 32 | (departure.to % domain_chips_ + 1);
+    return (departure.ticket % cables_ % switches_) << 32 |
+           (departure.to < chips_ ? departure.to % domain_chips_ + 1 : ends_at_switch);
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
-    if (node < fabric.chips()) return fabric.link_at(node, static_cast<std::uint32_t>(route >> 32));
-    return fabric.link_at(node, static_cast<std::uint32_t>(std::exchange(route, 0)) - 1);
+    const auto plane = static_cast<std::uint32_t>(route >> 32);
+    const auto rest = static_cast<std::uint32_t>(route);
+    route = node < chips_ && rest != ends_at_switch ? rest : 0;
+    return node < chips_ ? fabric.link_at(node, plane) : fabric.link_at(node + plane, rest - 1);
   }
 
   std::uint32_t stripes() const override { return cables_; }
 
  private:
+  static constexpr Route ends_at_switch = 1ULL << 31;
+
+  std::uint32_t chips_;
   std::uint32_t domain_chips_;
   std::uint32_t switches_;
   std::uint32_t cables_;
@@ -58,7 +66,7 @@ std::uint64_t count_links(const Blueprint& blueprint) {
 }
 
 std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
-  auto network = std::make_shared<Switched>(domain, blueprint.domain_chips);
+  auto network = std::make_shared<Switched>(domain, blueprint);
   const auto add_kind = [&](std::uint32_t width) {
     return wiring.add_kind({"scale-up", Tier::scale_up, domain.cable, width, 1 / network->leader_share()});
   };

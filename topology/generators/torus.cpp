@@ -63,6 +63,10 @@ class Torus final : public Network {
       std::vector<Chip> local(team.begin(), team.end());
       for (Chip& chip : local) chip -= first;
       hops = add_partial_exchange(lattice_, local, add);
+    } else if (lattice_.uniform() && team.size() * team.size() > lattice_.chips()) {
+      std::vector<Chip> local(team.begin(), team.end());
+      for (Chip& chip : local) chip -= first;
+      hops = add_listed_exchange(grid_, detours_, local, add, [&] { load.poll(); });
     } else {
       return Network::add_exchange(fabric, team, load);
     }

@@ -52,6 +52,24 @@ void for_each_source(const TorusGrid& grid, const TorusGrid& healthy, const Offs
   }
 }
 
+using Loads = std::vector<std::array<double, directions>>;
+
+/// Splits a share among the walks, and returns their length.
+std::uint32_t add_walks(const TorusGrid& grid, Chip from, const Walks& walks, double share, Loads& loads) {
+  const double each = share / static_cast<double>(walks.size());
+  for (const Walk& walk : walks)
+    grid.follow(from, walk, [&](Chip chip, Direction direction) { loads[chip][direction] += each; });
+  return length_of(walks.front());
+}
+
+void report(const TorusGrid& grid, const Loads& loads, const AddLoad& add) {
+  for (Chip chip = 0; chip < loads.size(); ++chip) {
+    for (Direction direction = 0; direction < directions; ++direction) {
+      if (grid.neighbour(chip, direction) != no_chip) add(chip, direction, loads[chip][direction]);
+    }
+  }
+}
+
 /// By coordinate on one axis, how many members are there.
 using Census = std::map<std::uint32_t, double>;
 
@@ -150,26 +168,43 @@ std::uint32_t add_whole_exchange(const TorusGrid& grid, std::uint32_t simulated,
 std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours, const AddLoad& add) {
   const TorusGrid healthy(grid.lattice(), {});
   const RingLoads rings(grid.lattice());
-  std::vector<std::array<double, directions>> loads(grid.lattice().chips(), rings.steps);
+  Loads loads(grid.lattice().chips(), rings.steps);
   std::uint32_t longest = rings.diameter;
   for_each_way(grid.lattice(), [&](const Offset& way, double share) {
     const Walk walk = walk_of(way);
     const auto reroute = [&](Chip source) {
       healthy.follow(source, walk, [&](Chip chip, Direction direction) { loads[chip][direction] -= share; });
-      const Walks walks = detours.walks(source, way);
-      const double each = share / static_cast<double>(walks.size());
-      for (const Walk& detour : walks) {
-        grid.follow(source, detour, [&](Chip chip, Direction direction) { loads[chip][direction] += each; });
-      }
-      longest = std::max(longest, length_of(walks.front()));
+      longest = std::max(longest, add_walks(grid, source, detours.walks(source, way), share, loads));
     };
     for (const TorusGrid::Exit dead : grid.dead_ends()) for_each_source(grid, healthy, way, walk, dead, reroute);
   });
-  for (Chip chip = 0; chip < loads.size(); ++chip) {
-    for (Direction direction = 0; direction < directions; ++direction) {
-      if (grid.neighbour(chip, direction) != no_chip) add(chip, direction, loads[chip][direction]);
+  report(grid, loads, add);
+  return longest;
+}
+
+std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours, std::span<const Chip> team,
+                                  const AddLoad& add, const std::function<void()>& poll) {
+  const Lattice& torus = grid.lattice();
+  Loads loads(torus.chips());
+
+  std::vector<Offset> points;
+  std::ranges::transform(team, std::back_inserter(points), [&](Chip chip) { return torus.position(chip); });
+  std::vector<Displacements> ways_by_offset(torus.chips());
+  std::uint32_t longest = 0;
+  for (std::size_t from = 0; from < team.size(); ++from) {
+    poll();
+    for (Offset offset : points) {
+      std::ranges::transform(offset, points[from], offset.begin(), std::minus());
+      const Chip difference = torus.chip_at(offset);
+      if (difference == 0) continue;
+      Displacements& ways = ways_by_offset[difference];
+      if (ways.empty()) ways = torus.shortest(0, difference);
+      for (const Offset& way : ways)
+        longest = std::max(longest, add_walks(grid, team[from], detours.walks(team[from], way),
+                                              1 / static_cast<double>(ways.size()), loads));
     }
   }
+  report(grid, loads, add);
   return longest;
 }
 

@@ -21,6 +21,10 @@ std::uint32_t add_whole_exchange(const TorusGrid& grid, std::uint32_t simulated,
 /// dead link moved to their detours.
 std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours, const AddLoad& add);
 
+/// Among any chips of a torus that wraps everywhere, pair by pair but with each displacement's ways found once.
+std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours, std::span<const Chip> team,
+                                  const AddLoad& add, const std::function<void()>& poll);
+
 /// Among any chips of a healthy torus without a twist, line by line.
 std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const Chip> team, const AddLoad& add);
 

@@ -57,6 +57,11 @@ CubePod::CubePod(ScaleUp domain)
 }
 
 Lattice CubePod::torus_of(const SliceShape& shape) const {
+  if (chips_in(shape.shape) > domain_.chips) {
+    throw InputError("{} has {} chips, but the pod has {} cubes of {}; {} is all of them", format_shape(shape.shape),
+                     chips_in(shape.shape), cubes(), chips_per_cube(),
+                     format_shape(shapes(domain_.chips, false).at(0).shape));
+  }
   if (std::ssize(shape.shape) != cube_.axes() ||
       std::ranges::any_of(shape.shape, [&](auto side) { return side % edge() != 0; })) {
     Shape larger = shape.shape;

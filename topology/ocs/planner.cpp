@@ -1,6 +1,8 @@
 #include "topology/ocs/planner.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/names.h"
@@ -19,6 +21,11 @@ void update(std::set<std::uint32_t>& down, const std::set<std::uint32_t>& failed
   for (const std::uint32_t number : repaired) {
     if (down.erase(number) == 0) throw InputError("{}:{} is not down, so it cannot be repaired", what, number);
   }
+}
+
+std::size_t count_new(const PodState& before, const PodState& after) {
+  const std::set<Circuit> old(before.circuits.begin(), before.circuits.end());
+  return std::ranges::count_if(after.circuits, [&](const Circuit& circuit) { return !old.contains(circuit); });
 }
 
 /// A slice whose cubes must be chosen.
@@ -53,8 +60,38 @@ class Planner {
     }
   }
 
+  /// Tries a few orders, since an early slice may break up wiring that a later one could have kept.
   PodState run() {
-    for (const Pending& pending : pending_slices()) place(pending);
+    std::vector<Pending> pending = pending_slices();
+    std::vector<std::size_t> order(pending.size());
+    std::iota(order.begin(), order.end(), 0);
+    const PodState start = state_;
+    PodState best = place_all(pending);
+    const auto attempt = [&](const std::vector<Pending>& slices) {
+      state_ = start;
+      try {
+        PodState trial = place_all(slices);
+        if (count_new(old_, trial) < count_new(old_, best)) best = std::move(trial);
+      } catch (const InputError&) {
+        return;  // a slice may need the cubes that a later one gives up
+      }
+    };
+    if (old_.circuits.empty() || pending.size() < 2) return best;
+    if (pending.size() > 3) {
+      std::ranges::stable_sort(pending, std::greater(), &Pending::needed);
+      attempt(pending);
+    }
+    while (pending.size() <= 3 && std::ranges::next_permutation(order).found) {
+      std::vector<Pending> slices;
+      std::ranges::transform(order, std::back_inserter(slices), [&](std::size_t index) { return pending[index]; });
+      attempt(slices);
+    }
+    return best;
+  }
+
+ private:
+  PodState place_all(const std::vector<Pending>& slices) {
+    for (const Pending& pending : slices) place(pending);
     for (const Slice& slice : state_.slices) {
       std::ranges::copy_if(pod_.circuits_for(slice), std::back_inserter(state_.circuits), [&](const Circuit& circuit) {
         return !state_.down.switches.contains(circuit.optical_switch);
@@ -62,10 +99,9 @@ class Planner {
     }
     std::ranges::sort(state_.circuits);
     check_state(pod_, state_);
-    return std::move(state_);
+    return state_;
   }
 
- private:
   bool is_healthy(Cube cube) const { return !state_.down.cubes.contains(cube); }
 
   /// Those that shrink come first, since they free cubes, and new ones last.
@@ -128,7 +164,8 @@ class Planner {
         "{}",
         quote(slice.name), format_slice_shape(slice.shape), needed, available, pod_.cubes(), state_.down.cubes.size(),
         available == 0 ? "release or shrink another slice"
-                       : fmt::format("{} would fit, or any smaller shape", format_shape(fitting.front().shape)));
+                       : fmt::format("{} or smaller would fit, or release or shrink another slice",
+                                     format_shape(fitting.front().shape)));
   }
 
   void place(const Pending& pending) {
@@ -155,9 +192,7 @@ std::size_t moved_in(const Slice& slice, const PodState& before, const PodState&
 
 Plan plan_pod(const CubePod& pod, const PodState& old, const PodChanges& changes) {
   Plan plan{Planner(pod, old, changes).run()};
-  const std::set<Circuit> before(old.circuits.begin(), old.circuits.end());
-  plan.moved_circuits =
-      std::ranges::count_if(plan.state.circuits, [&](const Circuit& circuit) { return !before.contains(circuit); });
+  plan.moved_circuits = count_new(old, plan.state);
   if (plan.moved_circuits > 0) plan.reconfigure_time = pod.ocs().reconfigure_time;
   return plan;
 }

@@ -1,0 +1,90 @@
+// All-reduce in switches that add and multicast (NVLS). Each chip owns a part of the buffer. All chips send that part
+// to the switch, the sum goes to its owner, and the owner sends the result back through the switch to all: S (1 + 1/n)
+// bytes each way. Across domains the owners of a part add their sums in between, over a tree or a ring, all in one
+// pipeline.
+#include <algorithm>
+
+#include "collectives/algorithms.h"
+#include "collectives/pipelines.h"
+
+namespace podsim {
+namespace {
+
+constexpr std::uint32_t most_domain_chips = 1024;
+constexpr std::uint64_t smallest_part = 8192;
+
+/// Each chip has a position as a sender and one as a receiver; each domain then has these four.
+enum Station : std::uint8_t { adding_switch, owner_with_sum, owner_with_result, multicasting_switch, stations };
+
+std::uint32_t position_of(const Layout& layout, std::uint32_t domain, Station station) {
+  return 2 * layout.chips + domain * stations + station;
+}
+
+std::vector<Relay> relays_of(const Layout& layout, const Spanning& across) {
+  const auto at = [&](std::uint32_t domain, Station station) { return position_of(layout, domain, station); };
+  const auto result_at = [&](std::uint32_t domain) {
+    return at(domain, domain == across.root ? owner_with_sum : owner_with_result);
+  };
+  std::vector<Relay> relays;
+  for (Chip chip = 0; chip < layout.chips; ++chip)
+    relays.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
+  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain)
+    relays.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false});
+  for (const Spanning::Hop& hop : across.up)
+    relays.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});
+  for (const Spanning::Hop& hop : across.down) relays.push_back({result_at(hop.first), result_at(hop.second), false});
+  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain)
+    relays.push_back({result_at(domain), at(domain, multicasting_switch), false});
+  for (Chip chip = 0; chip < layout.chips; ++chip)
+    relays.push_back({at(chip / layout.domain_chips, multicasting_switch), layout.chips + chip, false});
+  return relays;
+}
+
+std::vector<Chip> members_of(const Layout& layout, std::uint32_t team) {
+  std::vector<Chip> members(position_of(layout, layout.domains(), adding_switch));
+  for (Chip chip = 0; chip < layout.chips; ++chip) members[chip] = members[layout.chips + chip] = chip;
+  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
+    const Chip first = domain * layout.domain_chips;
+    const Chip owner = first + team % std::min(layout.domain_chips, layout.chips - first);
+    std::ranges::copy(std::array{owner | switch_above, owner, owner, owner | switch_above},
+                      &members[position_of(layout, domain, adding_switch)]);
+  }
+  return members;
+}
+
+Program build(const Request& request, const std::vector<Spanning>& ways_across) {
+  const Layout& layout = request.layout;
+  const auto owners = static_cast<std::uint32_t>(
+      std::clamp<std::uint64_t>(request.size.count / ways_across.size() / smallest_part, 1, layout.domain_chips));
+  Program program;
+  for (const Spanning& across : ways_across) {
+    add_pipeline({owners, position_of(layout, layout.domains(), adding_switch), relays_of(layout, across),
+                  [layout](std::uint32_t team) { return members_of(layout, team); }},
+                 {ceil_div<std::uint64_t>(request.size.count, owners * ways_across.size())}, request.library.chunk,
+                 program);
+  }
+  return program;
+}
+
+Program build_with_tree(const Request& request) { return build(request, double_binary_tree(request.layout.domains())); }
+Program build_with_ring(const Request& request) { return build(request, ring_chains(request.layout.domains())); }
+
+std::string_view obstacle(const Layout& layout) {
+  if (!layout.switches_reduce)
+    return "it needs switches that add (scale_up.switches_reduce), and ranks spread evenly over their domains";
+  if (layout.domain_chips == 1 && layout.chips > 1) return "no two ranks share a switch";
+  return layout.domain_chips > most_domain_chips ? "it takes domains of up to 1,024 ranks" : "";
+}
+
+std::string_view ring_obstacle(const Layout& layout) {
+  return obstacle(layout).empty() && layout.domains() == 1 ? "the ranks fit one domain" : obstacle(layout);
+}
+
+}  // namespace
+
+std::vector<Algorithm> in_switch_algorithms() {
+  return {{"in-switch", Collective::all_reduce, build_with_tree, obstacle, Transport::in_switch},
+          {"in-switch-ring", Collective::all_reduce, build_with_ring, ring_obstacle, Transport::in_switch}};
+}
+
+}  // namespace podsim

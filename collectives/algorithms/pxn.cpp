@@ -1,0 +1,72 @@
+// All-to-all relayed along rails (NCCL's PXN). A piece first crosses its own domain to the chip on its destination's
+// rail, which sends all its domain's pieces for that destination as one message. Large buffers go in parts, so that the
+// two steps overlap.
+#include <algorithm>
+
+#include "collectives/algorithms.h"
+#include "collectives/phases.h"
+
+namespace podsim {
+namespace {
+
+constexpr std::uint64_t most_parts = 32;
+constexpr std::uint64_t smallest_part = 4 << 20;
+
+Stage to_the_rails(const Layout& layout, std::uint32_t part) {
+  const std::uint32_t rails = layout.domain_chips;
+  Stage stage{.pattern = Pattern::exchange, .teams = layout.domains(), .team_size = rails};
+  stage.members = consecutive_teams(0, layout.domains(), rails, part, 1).members;
+  stage.cargo = [=, ranks = layout.chips](const Send& send) {
+    Cargo cargo{part, true};
+    for (Chip destination = send.to_position; destination < ranks; destination += rails)
+      cargo.chunks.push_back(destination);
+    return cargo;
+  };
+  return stage;
+}
+
+Stage along_the_rails(const Layout& layout, std::uint32_t part) {
+  const std::uint32_t rails = layout.domain_chips;
+  Stage stage{.pattern = Pattern::exchange, .teams = rails, .team_size = layout.domains()};
+  stage.members = [rails, ranks = layout.chips](std::uint32_t rail) {
+    std::vector<Chip> members;
+    for (Chip chip = rail; chip < ranks; chip += rails) members.push_back(chip);
+    return members;
+  };
+  stage.cargo = [=](const Send& send) { return Cargo{part, true, {send.to_position * rails + send.team}}; };
+  return stage;
+}
+
+Program build(const Request& request) {
+  const Layout& layout = request.layout;
+  const std::uint64_t parts = std::clamp<std::uint64_t>(request.size.count / smallest_part, 1, most_parts);
+  const Part part{{ceil_div(request.size.count, parts)}, layout.chips};
+  Program program;
+  program.distant_peers = layout.domains() - 1;
+  std::vector<StageId> previous;
+  while (program.parts.size() < parts) {
+    const std::uint32_t id = program.add(part);
+    Stage inside = to_the_rails(layout, id);
+    inside.message = part.size_of(layout.domains());
+    inside.after = previous;
+    previous = {program.add(std::move(inside))};
+    Stage across = along_the_rails(layout, id);
+    across.message = part.size_of(layout.domain_chips);
+    across.after = previous;
+    program.add(std::move(across));
+  }
+  return program;
+}
+
+std::string_view obstacle(const Layout& layout) {
+  const bool even = layout.domains() > 1 && layout.domain_chips > 1 && layout.chips % layout.domain_chips == 0;
+  return even ? "" : "it needs several domains with the same number of ranks, two or more";
+}
+
+}  // namespace
+
+std::vector<Algorithm> pxn_algorithms() {
+  return {{"pxn", Collective::all_to_all, build, obstacle, Transport::point_to_point}};
+}
+
+}  // namespace podsim

@@ -1,0 +1,54 @@
+// Pipelined all-reduce up and down a double binary tree (Sanders, Speck and Träff, 2009). The trees' nodes are domains,
+// each reduced along a chain to the chip whose NIC serves that path. A single domain's nodes are its chips, unless the
+// library keeps to chains.
+#include "collectives/algorithms.h"
+#include "collectives/domain_paths.h"
+#include "collectives/pipelines.h"
+
+namespace podsim {
+namespace {
+
+constexpr std::uint32_t most_paths = 128;
+constexpr std::uint64_t smallest_part = 8192;
+
+/// Member i has position i on the way up, and ranks + i on the way down.
+std::vector<Relay> relays_of(const Spanning& tree, std::uint32_t ranks, std::uint32_t chain) {
+  const auto result_at = [&](std::uint32_t member) { return member == tree.root * chain ? member : ranks + member; };
+  std::vector<Relay> relays;
+  for (std::uint32_t member = ranks - 1; member > 0; --member) {
+    if (member % chain != 0) relays.push_back({member, member - 1, true});
+  }
+  for (const Spanning::Hop& hop : tree.up) relays.push_back({hop.first * chain, hop.second * chain, true});
+  for (const Spanning::Hop& hop : tree.down)
+    relays.push_back({result_at(hop.first * chain), ranks + hop.second * chain, false});
+  for (std::uint32_t member = 1; member < ranks; ++member) {
+    if (member % chain != 0) relays.push_back({result_at(member - 1), ranks + member, false});
+  }
+  return relays;
+}
+
+Program build(const Request& request) {
+  const Layout& layout = request.layout;
+  const std::uint32_t chain = layout.domains() > 1 || request.library.chained_trees ? layout.domain_chips : 1;
+  const std::vector<Spanning> trees = double_binary_tree(ceil_div(layout.chips, chain));
+  const DomainPaths paths(layout, chain == 1 ? 1 : most_paths);
+  const std::uint32_t count = paths.count(request.size.count / trees.size() / smallest_part);
+  const auto members = [paths](std::uint32_t path) {
+    const std::vector<Chip> once = paths.members(path, false);
+    std::vector<Chip> twice = once;
+    twice.insert(twice.end(), once.begin(), once.end());
+    return twice;
+  };
+  Program program;
+  for (const Spanning& tree : trees) {
+    add_pipeline({count, 2 * layout.chips, relays_of(tree, layout.chips, chain), members},
+                 {ceil_div<std::uint64_t>(request.size.count, count * trees.size())}, request.library.chunk, program);
+  }
+  return program;
+}
+
+}  // namespace
+
+std::vector<Algorithm> tree_algorithms() { return {{"tree", Collective::all_reduce, build}}; }
+
+}  // namespace podsim

@@ -1,0 +1,110 @@
+#include "collectives/assemble.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "core/limits.h"
+
+namespace podsim {
+namespace {
+
+/// Like groups share each stage, which has one group's teams after another's.
+void add_for_each_group(Program of_one, const Grouping& grouping, const std::vector<std::uint32_t>& groups,
+                        Program& program) {
+  const auto shared_groups = std::make_shared<const std::vector<std::uint32_t>>(groups);
+  const auto first_stage = static_cast<StageId>(program.stages.size());
+  const auto first_part = static_cast<std::uint32_t>(program.parts.size());
+  program.parts.insert(program.parts.end(), of_one.parts.begin(), of_one.parts.end());
+  program.distant_peers = std::max(program.distant_peers, of_one.distant_peers);
+  for (Stage& stage : of_one.stages) {
+    stage.members = [=, teams = stage.teams, positions = stage.members](std::uint32_t team) {
+      std::vector<Chip> members = positions(team % teams);
+      for (Chip& member : members)
+        member = (member & switch_above) | grouping.member((*shared_groups)[team / teams], member & ~switch_above);
+      return members;
+    };
+    stage.cargo = [=, teams = stage.teams, cargo_of = stage.cargo](Send send) {
+      send.team %= teams;
+      send.from = grouping.position_of(send.from & ~switch_above);
+      Cargo cargo = cargo_of(send);
+      cargo.part += first_part;
+      return cargo;
+    };
+    stage.teams *= static_cast<std::uint32_t>(groups.size());
+    stage.same_from_every_chip = false;
+    for (StageId& earlier : stage.after) earlier += first_stage;
+    program.add(std::move(stage));
+  }
+}
+
+void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Program& program) {
+  const Protocol protocol = choice.protocol ? library.protocols.at(*choice.protocol).value() : Protocol{};
+  program.launch_latency =
+      library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
+  if (library.copy_rate.bytes_per_second > 0 && !moves_whole_buffer(choice.algorithm->collective)) {
+    const double seconds = std::min(library.copy_rate.seconds_for(own_piece), limits::simulated_seconds);
+    program.launch_latency.picoseconds += std::llround(seconds * 1e12);
+  }
+  for (std::size_t tier = 0; tier < tiers; ++tier)
+    program.step_latency[tier] = library.step_latency + protocol.step_latency[tier];
+  program.send_rate = protocol.send_rate;
+  if (!choice.protocol) return;
+  for (Stage& stage : program.stages) {
+    stage.message.count =
+        static_cast<std::uint64_t>(std::ceil(stage.message.real() / protocol_kinds.at(*choice.protocol).payload_share));
+  }
+}
+
+}  // namespace
+
+bool keeps_rank_order(const Algorithm& algorithm, const Library& library) {
+  return algorithm.collective == Collective::send_recv || (library.one_ring && algorithm.name == "ring");
+}
+
+std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups) {
+  for (const LikeGroups& like : groups.sorts) {
+    const std::string_view obstacle = algorithm.obstacle == nullptr ? "" : algorithm.obstacle(like.layout);
+    if (!obstacle.empty()) return obstacle;
+  }
+  return "";
+}
+
+std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, std::uint32_t ranks,
+                                      Bytes size) {
+  const auto those_of = [&](Transport transport) {
+    std::vector<ProtocolId> found;
+    for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
+      if (library.protocols.at(id) && protocol_kinds.at(id).transport == transport) found.emplace_back(id);
+    }
+    return found;
+  };
+  std::vector<ProtocolId> found = those_of(algorithm.transport);
+  const std::uint64_t message = moves_whole_buffer(algorithm.collective) ? size.count : size.count / ranks;
+  if (found.empty()) {
+    found = those_of(Transport::chained);
+  } else if (algorithm.transport == Transport::point_to_point && library.protocols.front() &&
+             message <= library.p2p_ll_limit.count) {
+    found.emplace_back(0);
+  }
+  if (found.empty()) found.emplace_back();
+  return found;
+}
+
+Program build_program(const Choice& choice, const Groups& groups, const Library& library, Bytes size) {
+  Program program;
+  const Grouping& grouping = groups.grouping;
+  if (grouping.size < 2 || size.count == 0) return program;
+  for (const LikeGroups& like : groups.sorts) {
+    Program of_one = choice.algorithm->build({choice.algorithm->collective, like.layout, library, size});
+    if (grouping.count() == 1 && !grouping.seating) {
+      program = std::move(of_one);
+    } else {
+      add_for_each_group(std::move(of_one), grouping, like.groups, program);
+    }
+  }
+  add_costs(choice, library, {size.count / grouping.size}, program);
+  return program;
+}
+
+}  // namespace podsim

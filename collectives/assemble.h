@@ -1,0 +1,39 @@
+// From an algorithm and a protocol to the program of all groups, with the library's costs.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "collectives/algorithms.h"
+
+namespace podsim {
+
+/// A grouping with its layouts, which take time to find.
+struct Groups {
+  Groups(const Blueprint& blueprint, Grouping all)
+      : grouping(std::move(all)), sorts(lay_out_groups(blueprint, grouping)) {}
+
+  Grouping grouping;
+  std::vector<LikeGroups> sorts;
+};
+
+struct Choice {
+  const Algorithm* algorithm = nullptr;
+  ProtocolId protocol;
+
+  auto operator<=>(const Choice&) const = default;
+};
+
+/// Whether it must follow the ranks' own order, rather than one that the library chooses.
+bool keeps_rank_order(const Algorithm& algorithm, const Library& library);
+
+std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups);
+
+/// At least one.
+std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, std::uint32_t ranks,
+                                      Bytes size);
+
+/// With groups of one or no bytes it is empty and takes no time.
+Program build_program(const Choice& choice, const Groups& groups, const Library& library, Bytes size);
+
+}  // namespace podsim

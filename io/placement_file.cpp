@@ -1,0 +1,78 @@
+#include "io/placement_file.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "core/quantity.h"
+#include "io/text_file.h"
+#include "study/placement.h"
+
+namespace podsim {
+namespace {
+
+std::vector<std::string> words_of(std::string_view line) {
+  std::string spaced(line.substr(0, line.find('#')));
+  std::ranges::replace_if(
+      spaced, [](char letter) { return std::string_view(",;\t\"").find(letter) != std::string_view::npos; }, ' ');
+  std::vector<std::string> words;
+  for (const std::string_view word : split(spaced, " ")) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+std::string read_chips(const std::filesystem::path& path) {
+  const std::string text = read_text_file(path);
+  const std::string name = printable(path.string());
+  std::map<std::uint64_t, std::uint64_t> chips;  // by rank
+  bool chip_first = false;
+  std::size_t number = 0;
+  for (const std::string_view line : split(text, text.find('\n') == std::string::npos ? "\r" : "\n")) {
+    ++number;
+    std::vector<std::string> words = words_of(line);
+    if (words.empty()) continue;
+    if (chips.empty() && std::isalpha(static_cast<unsigned char>(words[0][0])) != 0 &&
+        words[0].find_first_of("0123456789") == std::string::npos) {
+      chip_first = lower_case(words[0]) == "chip";  // a title or a header
+      continue;
+    }
+    at_place(fmt::format("{}:{}", name, number), [&] {
+      if (words.size() > 2)
+        throw InputError("{} has {} values; write one chip, or a rank and its chip, on each line", quote(line),
+                         words.size());
+      if (chip_first) std::ranges::reverse(words);
+      const std::uint64_t rank = words.size() == 2 ? parse_count(words[0]) : chips.size();
+      if (lower_case(words.back()).starts_with("chip")) words.back().erase(0, 4);
+      if (!chips.emplace(rank, parse_count(words.back())).second) throw InputError("rank {} is listed twice", rank);
+    });
+  }
+  if (chips.empty() || chips.rbegin()->first + 1 != chips.size())
+    throw InputError("{}: must list every rank from 0 on", name);
+  std::string listed(listed_placement);
+  for (const auto& entry : chips) listed += fmt::format(" {}", entry.second);
+  return listed;
+}
+
+}  // namespace
+
+void resolve_placement(Setting& placement, const std::filesystem::path& folder) {
+  const Names words{"packed", "random"};
+  std::vector<std::string> resolved;
+  for (const std::string& list : placement.values) {
+    for (const std::string_view value : is_present(folder / list) ? Names{list} : split(list, ",")) {
+      const bool is_file = value.find_first_of("./") != std::string_view::npos ||
+                           (!find_name(value, words) && is_present(folder / value));
+      resolved.push_back(at_place(placement.origin, [&] {
+        if (value.starts_with(listed_placement)) return std::string(value);
+        return is_file ? read_chips(folder / value)
+                       : std::string(words[require_name(value, words, "placement or file")]);
+      }));
+    }
+  }
+  placement.values = std::move(resolved);
+}
+
+}  // namespace podsim
