@@ -1,4 +1,5 @@
 add_executable(podsim
+  calibrate_command.cpp
   command_table.cpp
   commands.cpp
   main.cpp

@@ -73,6 +73,21 @@ Flags plan_flags() {
                format_flag};
 }
 
+Flags calibrate_flags() {
+  return system_flags() +
+         Flags{{"--ranks", "N", "Chips that took part. Default: as the file says"},
+               {"--ranks-per-domain", "N", "Chips used in each domain. Default: as the file says"},
+               {"--collective", "NAME", "What ran; in a file that names several, which one to read"},
+               {"--algorithm", "NAME", "The algorithm that the library was held to. Default: auto"},
+               {"--summary", "", "Print only the mean errors", FlagUse::option},
+               threads_flag,
+               format_flag,
+               {"-o,--output", "FILE.toml", "Fit the system to the measurements, and write it"},
+               {"--fit", "KEY,KEY", "Fit only these. Default: the library's costs and the links' efficiencies",
+                FlagUse::option},
+               force_flag};
+}
+
 std::vector<Command> make_commands() {
   constexpr std::string_view study_help = "A study file, whose keys are these flags' names. Flags override it";
   return {
@@ -120,6 +135,14 @@ Examples:
   podsim show results.h5 --format csv
   podsim show results.h5 --scenario 0 > again.toml)",
        show_command},
+      {"calibrate", "Compare a system with measured times, or fit it to them", "FILE...",
+       "Logs of nccl-tests or rccl-tests, or tables of measurements", calibrate_flags(),
+       R"(A log needs --system. A table names its own systems, and --system picks one of them.
+
+Examples:
+  podsim calibrate configs/measurements/made-up.csv
+  podsim calibrate configs/measurements/made-up.csv --system ideal-switch -o fitted.toml)",
+       calibrate_command},
       {"ocs",
        "Carve, heal and choose the slices of a pod with optical circuit switches",
        "",

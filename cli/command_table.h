@@ -28,7 +28,7 @@ struct Command {
   std::string_view name;  // two words for one of a family, such as "ocs plan"
 
   std::string_view summary;
-  std::string_view operand;  // what the help calls it; empty if there is none
+  std::string_view operand;  // what the help calls it; empty if there is none, and ending in "..." if several
   std::string_view operand_help;
   std::vector<Flag> flags;
   std::string_view examples;

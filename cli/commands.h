@@ -10,6 +10,7 @@ int scale_command(const Invocation& invocation);
 int topology_command(const Invocation& invocation);
 int systems_command(const Invocation& invocation);
 int show_command(const Invocation& invocation);
+int calibrate_command(const Invocation& invocation);
 
 int ocs_plan_command(const Invocation& invocation);
 int ocs_search_command(const Invocation& invocation);

@@ -12,6 +12,7 @@ namespace podsim {
 struct Invocation {
   std::string command;
   std::optional<std::string> operand;  // the file or name after the command
+  std::vector<std::string> operands;   // all of them, for a command that takes several
   Settings settings;                   // from flags that a study file could also hold, and from --set
 
   /// The other flags, by name without dashes.

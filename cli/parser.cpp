@@ -13,13 +13,17 @@ namespace {
 
 std::string long_name(const Flag& flag) { return std::string(split(flag.names, ",").back()); }
 
+std::string operand_name(const Command& command) { return std::string(split(command.operand, "...").front()); }
+
 void declare(CLI::App& app, const Command& command) {
   const auto words = split(command.name, " ");
   CLI::App* family = words.size() == 1 ? &app : app.get_subcommand(std::string(words.front()));
   CLI::App* parser = family->add_subcommand(std::string(words.back()), std::string(command.summary));
   parser->footer(std::string(command.examples));
-  if (!command.operand.empty())
-    parser->add_option(std::string(command.operand))->description(std::string(command.operand_help));
+  if (!command.operand.empty()) {
+    CLI::Option* operand = parser->add_option(operand_name(command))->description(std::string(command.operand_help));
+    if (command.operand.ends_with("...")) operand->expected(1, -1)->allow_extra_args();
+  }
   for (const Flag& flag : command.flags) {
     const std::string names(flag.names);
     CLI::Option* option = flag.value.empty() ? parser->add_flag(names) : parser->add_option(names);
@@ -81,8 +85,8 @@ Invocation read_command(const Command& command, const CLI::App& parser) {
   }
   Invocation invocation{std::string(command.name)};
   if (!command.operand.empty()) {
-    const auto& words = parser.get_option(std::string(command.operand))->results();
-    if (!words.empty()) invocation.operand = words.front();
+    invocation.operands = parser.get_option(operand_name(command))->results();
+    if (!invocation.operands.empty()) invocation.operand = invocation.operands.front();
   }
   for (const Flag& flag : command.flags) {
     const auto& values = parser.get_option(long_name(flag))->results();

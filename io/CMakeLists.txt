@@ -11,8 +11,13 @@ configure_file(presets.cpp.in presets.cpp @ONLY)
 
 add_library(podsim_io STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
+  fitted_system.cpp
   graph_export.cpp
   hdf5.cpp
+  measurement_loader.cpp
+  measurement_table.cpp
+  nccl_inference.cpp
+  nccl_log.cpp
   output_file.cpp
   placement_file.cpp
   pod_file.cpp

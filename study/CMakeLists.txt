@@ -1,11 +1,15 @@
 add_library(podsim_study STATIC
+  accuracy.cpp
+  calibration.cpp
   keys.cpp
+  least_squares.cpp
   mix.cpp
   ocs_schedule.cpp
   ocs_search.cpp
   ocs_study.cpp
   placement.cpp
   point.cpp
+  prediction.cpp
   results.cpp
   run.cpp
   scenario.cpp

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/support.h"
+#include "core/error.h"
+#include "core/quantity.h"
+#include "io/fitted_system.h"
+#include "io/output_file.h"
+#include "study/accuracy.h"
+#include "study/calibration.h"
+#include "study/simulate.h"
+
+namespace podsim {
+namespace {
+
+/// For the terminal: errors as percentages, under short titles.
+Table readable(const Table& table) {
+  Table shown;
+  for (Column column : table.columns()) {
+    if (column.name.find("error") != std::string::npos) {
+      const bool is_signed = column.name == "error" || column.name == "error_before";
+      for (Cell& cell : column.cells) {
+        const double percent = 100 * to_number(cell);
+        cell = std::isnan(percent) ? "" : fmt::format(fmt::runtime(is_signed ? "{:+.1f}%" : "{:.1f}%"), percent);
+      }
+      if (!is_signed && column.name.starts_with("error_")) column.name.erase(0, column.name.find('_') + 1);
+    }
+    if (column.name == "time_s") column.name = "simulated_s";
+    shown.add_column(std::move(column));
+  }
+  return shown;
+}
+
+bool wants_summary(const Invocation& invocation) {
+  return at_place("--summary", [&] { return parse_flag(invocation.option("summary").value_or("false")); });
+}
+
+void report(const Invocation& invocation, const Table& comparison, const Table& scores) {
+  const Point flags(invocation.settings);
+  if (flags.text("format") != "table") {
+    print(wants_summary(invocation) ? scores : comparison, flags);
+    return;
+  }
+  if (!wants_summary(invocation)) {
+    print(readable(comparison), flags);
+    std::cout << '\n';
+  }
+  std::cout << "# mean |simulated / measured - 1|, by size\n";
+  print(readable(scores), flags);
+}
+
+std::vector<const Key*> keys_to_fit(const Invocation& invocation, const Settings& system) {
+  const auto listed = invocation.option("fit");
+  if (!listed) return usual_keys_to_fit(system);
+  std::vector<const Key*> wanted;
+  for (const std::string_view name : split(*listed, ",")) {
+    const Key* key = at_place("--fit", [&] { return &find_key(name); });
+    if (!can_fit(*key)) throw InputError("--fit: {} is not a time, a rate or a plain number of a system", key->name);
+    if (std::ranges::count(wanted, key) == 0) wanted.push_back(key);
+  }
+  return wanted;
+}
+
+const SystemSource& only_system(const Measurements& measurements, const std::filesystem::path& output) {
+  if (measurements.systems.size() > 1) {
+    std::vector<std::string> names(measurements.systems.size());
+    std::ranges::transform(measurements.systems, names.begin(), &SystemSource::name);
+    throw InputError("-o fits one system, but {} were measured; give --system {}", names.size(), list_choices(names));
+  }
+  for (const std::filesystem::path& file : measurements.systems.front().files) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(file, output, ignored))
+      throw InputError("-o: the fitted system extends {}, so it needs another name", quote(output.string()));
+  }
+  return measurements.systems.front();
+}
+
+Table changes_table(const Settings& system, const Settings& fitted) {
+  Table table;
+  for (const auto& entry : fitted) {
+    table.add_row({{"key", entry.first},
+                   {"before", std::string(Point(system).text(entry.first))},
+                   {"after", entry.second.values.front()}});
+  }
+  return table;
+}
+
+void fit_and_write(const Invocation& invocation, const Measurements& measurements, int threads, ProgressLine& line) {
+  const Point flags(invocation.settings);
+  const std::vector<Series>& all = measurements.series;
+  const SystemSource& base = only_system(measurements, flags.text("output"));
+  const std::vector<const Key*> wanted = keys_to_fit(invocation, all.front().system);
+  std::optional<OutputFile> output(std::in_place, flags.text("output"), forced(invocation));
+
+  const Predictions before = predict(all, {}, threads, [&](double) { line.show(0); });
+  const Settings fitted = fit_keys(all, wanted, threads, [&](double share) { line.show(share); });
+  const Predictions after = predict(all, fitted, threads, [&](double) { line.show(1); });
+  for (const Key* key : wanted) {
+    if (invocation.option("fit") && !fitted.contains(key->name))
+      line.warn(fmt::format("--fit: {} changes no point's time, and is left alone", key->name));
+  }
+  line.clear();
+  output->write(
+      [&](std::ostream& out) { out << format_fitted_system(output->path(), base, invocation.settings, fitted); });
+  output.reset();
+
+  report(invocation, fit_comparison_table(all, before, after), fit_score_table(all, before, after));
+  if (flags.text("format") == "table" && !wants_summary(invocation) && !fitted.empty()) {
+    std::cout << '\n';
+    print(changes_table(all.front().system, fitted), flags);
+  }
+}
+
+}  // namespace
+
+int calibrate_command(const Invocation& invocation) {
+  if (invocation.operands.empty())
+    throw InputError("name the logs or tables to read, as in `podsim calibrate all_reduce.log --system NAME`");
+  const Point flags(invocation.settings);
+  if (invocation.option("fit") && !flags.has("output")) throw InputError("--fit: needs -o FILE.toml too");
+  ProgressLine line;
+  const RunOptions options = options_for(flags, line);
+  const int threads = options.threads.value_or(available_threads());
+  const Measurements measurements = load_measurements(invocation.operands, invocation.settings, options.warn);
+  if (flags.has("output")) {
+    fit_and_write(invocation, measurements, threads, line);
+    return 0;
+  }
+  const Predictions predictions = predict(measurements.series, {}, threads, options.progress);
+  line.clear();
+  report(invocation, comparison_table(measurements.series, predictions), score_table(measurements.series, predictions));
+  return 0;
+}
+
+}  // namespace podsim
