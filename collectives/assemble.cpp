@@ -38,7 +38,7 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
   }
 }
 
-void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Program& program) {
+void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Tier widest, Program& program) {
   const Protocol protocol = choice.protocol ? library.protocols.at(*choice.protocol).value() : Protocol{};
   program.launch_latency =
       library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
@@ -48,7 +48,9 @@ void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Pr
   }
   for (std::size_t tier = 0; tier < tiers; ++tier)
     program.step_latency[tier] = library.step_latency + protocol.step_latency[tier];
-  program.send_rate = protocol.send_rate;
+  if (widest == Tier::scale_out) program.launch_latency = program.launch_latency + protocol.network_launch_latency;
+  program.sum_rate = library.in_switch_rate;
+  program.send_rate = protocol.send_rate[index_of(widest)];
   if (!choice.protocol) return;
   for (Stage& stage : program.stages) {
     stage.message.count =
@@ -57,6 +59,14 @@ void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Pr
 }
 
 }  // namespace
+
+Groups::Groups(const Blueprint& blueprint, Grouping all)
+    : grouping(std::move(all)), sorts(lay_out_groups(blueprint, grouping)) {
+  for (Chip chip = 0; chip < grouping.ranks && !span_domains && blueprint.domains() > 1; ++chip) {
+    span_domains =
+        chip / blueprint.domain_chips != grouping.member(grouping.group_of(chip), 0) / blueprint.domain_chips;
+  }
+}
 
 bool keeps_rank_order(const Algorithm& algorithm, const Library& library) {
   return algorithm.collective == Collective::send_recv || (library.one_ring && algorithm.name == "ring");
@@ -103,7 +113,8 @@ Program build_program(const Choice& choice, const Groups& groups, const Library&
       add_for_each_group(std::move(of_one), grouping, like.groups, program);
     }
   }
-  add_costs(choice, library, {size.count / grouping.size}, program);
+  add_costs(choice, library, {size.count / grouping.size}, groups.span_domains ? Tier::scale_out : Tier::scale_up,
+            program);
   return program;
 }
 

@@ -10,11 +10,11 @@ namespace podsim {
 
 /// A grouping with its layouts, which take time to find.
 struct Groups {
-  Groups(const Blueprint& blueprint, Grouping all)
-      : grouping(std::move(all)), sorts(lay_out_groups(blueprint, grouping)) {}
+  Groups(const Blueprint& blueprint, Grouping all);
 
   Grouping grouping;
   std::vector<LikeGroups> sorts;
+  bool span_domains = false;
 };
 
 struct Choice {

@@ -31,8 +31,13 @@ inline constexpr std::array protocol_kinds{
 /// Its latencies add to the library's.
 struct Protocol {
   Time launch_latency;
+  Time network_launch_latency;  // on top, for a collective across domains
+
   std::array<Time, tiers> step_latency{};
-  Bandwidth send_rate;  // that a chip can feed into all its links together, flags included; zero for no limit
+
+  /// What a chip can feed into all its links together, flags included, in a collective within one domain and in one
+  /// across several. Zero for no limit.
+  std::array<Bandwidth, tiers> send_rate{};
 };
 
 /// An index into protocol_kinds, or nothing for a library without protocols.
@@ -43,6 +48,7 @@ struct Library {
   Time step_latency;
   Time peer_latency;                    // for each peer of an all-to-all in another domain
   Bandwidth copy_rate;                  // of a rank's own piece; zero if that is free
+  Bandwidth in_switch_rate;             // of the sums that a domain's switches make; zero for no limit
   Bytes chunk{32768};                   // of a pipeline
   Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL
   bool one_ring = false;                // in rank order, rather than enough to use every port

@@ -56,6 +56,7 @@ struct Relay {
   std::uint32_t from;
   std::uint32_t to;
   bool reduce;
+  bool carries_sum = false;  // that a switch has made
 };
 
 /// Added to a member of a pipeline, it stands for the switches of that chip's domain.
@@ -93,6 +94,7 @@ struct Program {
   Time launch_latency;                     // before the first stages
   std::array<Time, tiers> step_latency{};  // between what a chip's send waits for and the send, by the network it takes
   Bandwidth send_rate;                     // of each chip into all its links together; zero for no limit
+  Bandwidth sum_rate;                      // of each domain's switches into the relays that carry their sums; likewise
   std::uint32_t distant_peers = 0;         // in other domains, that a rank sends to at once
 
   StageId add(Stage stage) {

@@ -47,9 +47,11 @@ std::vector<Key> with_protocol_keys(std::vector<Key> all) {
     const auto name = [&](std::string_view key) { return kept(fmt::format("library.{}.{}", protocol.name, key)); };
     all.insert(std::ranges::find(all, Scope::extent, &Key::scope),
                {{name("launch_latency"), Scope::system, time, "", "0 s", "1 s"},
+                {name("network_launch_latency"), Scope::system, time, "", "0 s", "1 s"},
                 {name("step_latency"), Scope::system, time, "", "0 s", "1 s"},
                 {name("network_step_latency"), Scope::system, time, "", "0 s", "1 s"},
-                {name("rate"), Scope::system, number, "", "0.01", "2"}});
+                {name("rate"), Scope::system, number, "", "0.01", "2"},
+                {name("network_rate"), Scope::system, number, "", "0.01", "2"}});
   }
   return all;
 }
@@ -111,6 +113,7 @@ std::vector<Key> make_keys() {
       {"library.step_latency", system, time, "0 us", "0 s", "1 s"},
       {"library.peer_latency", system, time, "0 us", "0 s", "1 s"},
       {"library.copy_rate", system, rate, "", "1 B/s", "1 PB/s"},
+      {"library.in_switch_rate", system, rate, "", "1 B/s", "1 PB/s"},
       {"library.chunk_bytes", system, size, "32 KiB", "1"},
       {"library.p2p_ll_limit", system, size, "0"},
       choice_of("library.trees", system, "binary", {"binary", "chained"}),

@@ -10,14 +10,6 @@
 namespace podsim {
 namespace {
 
-Prediction prediction_of(const Scenario& scenario, const Simulation& simulation) {
-  const auto chosen = std::ranges::find(scenario.candidates, simulation.algorithm);
-  return {simulation.outcome.time_s, simulation.algorithm->name,
-          static_cast<std::size_t>(chosen - scenario.candidates.begin())};
-}
-
-void hold_choice(Scenario& scenario, std::size_t choice) { scenario.candidates = {scenario.candidates.at(choice)}; }
-
 Settings settings_of(const Series& series, const Settings& changes, const Settings& nudge = {}) {
   Settings settings = series.system;
   overlay(settings, changes);
@@ -31,17 +23,20 @@ Fabric fabric_of(const Settings& settings) {
   return build_fabric(read_blueprint(point, read_system(point)));
 }
 
-SeriesPrediction predict_on(const Fabric& fabric, const Series& series, const Settings& settings,
+SeriesPrediction predict_on(const Fabric& fabric, const Series& series, Settings settings,
                             const SeriesPrediction* held) {
   const Point point(settings);
   const System system = read_system(point);
-  const Scenario any_size = read_scenario(point, system, fabric.blueprint());
   SeriesPrediction prediction{fabric.blueprint().chips};
+  Scenario scenario;
   for (std::size_t index = 0; index < series.points.size(); ++index) {
-    Scenario scenario = any_size;
+    // The choices on offer depend on the size.
+    settings["size"].values = {std::to_string(series.points[index].size.count)};
+    if (held == nullptr || index == 0) scenario = read_scenario(point, system, fabric.blueprint());
     scenario.size = series.points[index].size;
-    if (held != nullptr) hold_choice(scenario, held->points[index].choice);
-    prediction.points.push_back(prediction_of(scenario, forecast(fabric, system.library, scenario, {1})));
+    if (held != nullptr) scenario.candidates = {held->points[index].choice};
+    const Simulation simulation = forecast(fabric, system.library, scenario, {1});
+    prediction.points.push_back({simulation.outcome.time_s, simulation.choice.algorithm->name, simulation.choice});
   }
   return prediction;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "collectives/assemble.h"
 #include "core/progress.h"
 #include "study/measurements.h"
 
@@ -15,7 +16,7 @@ namespace podsim {
 struct Prediction {
   double time_s = 0;
   std::string_view algorithm;
-  std::size_t choice = 0;  // among the scenario's candidates
+  Choice choice;
 };
 
 struct SeriesPrediction {

@@ -122,18 +122,25 @@ std::optional<Protocol> read_protocol(const Point& point, std::string_view name,
     const std::string key = key_if_set(last);
     return key.empty() ? Time{} : point.time(key);
   };
-  const std::string rate = key_if_set("rate");
+  const auto rate = [&](std::string_view last, Bandwidth otherwise) {
+    const std::string key = key_if_set(last);
+    return key.empty() ? otherwise : usable * point.number(key);
+  };
+  const Bandwidth inside = rate("rate", {});
   const Protocol protocol{latency("launch_latency"),
+                          latency("network_launch_latency"),
                           {latency("step_latency"), latency("network_step_latency")},
-                          usable * (rate.empty() ? 0 : point.number(rate))};
+                          {inside, rate("network_rate", inside)}};
   return any ? std::optional(protocol) : std::nullopt;
 }
 
 Library read_library(const Point& point, const Hardware& hardware) {
+  const auto rate_if_set = [&](std::string_view key) { return point.has(key) ? point.bandwidth(key) : Bandwidth{}; };
   Library library{.launch_latency = point.time("library.launch_latency"),
                   .step_latency = point.time("library.step_latency"),
                   .peer_latency = point.time("library.peer_latency"),
-                  .copy_rate = point.has("library.copy_rate") ? point.bandwidth("library.copy_rate") : Bandwidth{},
+                  .copy_rate = rate_if_set("library.copy_rate"),
+                  .in_switch_rate = rate_if_set("library.in_switch_rate"),
                   .chunk = point.bytes("library.chunk_bytes"),
                   .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
                   .one_ring = point.text("library.rings") == "one",

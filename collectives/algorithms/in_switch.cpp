@@ -29,7 +29,7 @@ std::vector<Relay> relays_of(const Layout& layout, const Spanning& across) {
   for (Chip chip = 0; chip < layout.chips; ++chip)
     relays.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain)
-    relays.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false});
+    relays.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true});
   for (const Spanning::Hop& hop : across.up)
     relays.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});
   for (const Spanning::Hop& hop : across.down) relays.push_back({result_at(hop.first), result_at(hop.second), false});

@@ -41,7 +41,7 @@ class Tally {
         load_(load),
         wire_{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
               on_the_wire(stage.message, fabric.cable(Tier::scale_out))},
-        feeding_s_(is_capped() ? program.send_rate.seconds_for(stage.message) : 0) {}
+        feeding_s_(program.send_rate.bytes_per_second > 0 ? program.send_rate.seconds_for(stage.message) : 0) {}
 
   void add_team(std::vector<Node> members) {
     if (stage_.pattern == Pattern::ring) add_ring(members);
@@ -61,10 +61,10 @@ class Tally {
     double sending_s;
   };
 
-  bool is_capped() const { return program_.send_rate.bytes_per_second > 0; }
-
-  void add_sends(Chip chip, double connections) {
-    if (is_capped()) load_.add(static_cast<LinkId>(fabric_.links().size()) + chip, connections);
+  /// A node's load is in seconds for each byte of one connection.
+  void add_sends(Node node, double connections, Bandwidth rate) {
+    if (rate.bytes_per_second > 0)
+      load_.add(static_cast<LinkId>(fabric_.links().size()) + node, connections / rate.bytes_per_second);
   }
 
   Hop add_connection(Node from, Node to) {
@@ -72,7 +72,7 @@ class Tally {
     const Path path = fabric_.networks()[tier]->add_pair(fabric_, from, to, load_);
     Hop hop{path.latency.seconds(), path.rate.seconds_for(wire_[tier])};
     if (from < fabric_.chips()) {
-      add_sends(from, 1);
+      add_sends(from, 1, program_.send_rate);
       hop = {(program_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, feeding_s_)};
     }
     longest_s_[tier] = std::max(longest_s_[tier], hop.latency_s);
@@ -96,6 +96,7 @@ class Tally {
     std::vector<Hop> first_chunk(members.size(), {0, 0});
     for (const Relay& relay : *stage_.relays) {
       const Hop hop = add_connection(members[relay.from], members[relay.to]);
+      if (relay.carries_sum) add_sends(members[relay.from], 1, program_.sum_rate);
       const Hop& before = first_chunk[relay.from];
       const Hop after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
       if (after.latency_s > first_chunk[relay.to].latency_s) first_chunk[relay.to] = after;
@@ -104,7 +105,8 @@ class Tally {
   }
 
   void add_exchange(std::vector<Chip> members) {
-    for (const Chip chip : std::span(members).first(stage_.simulated_members())) add_sends(chip, stage_.team_size - 1);
+    for (const Chip chip : std::span(members).first(stage_.simulated_members()))
+      add_sends(chip, stage_.team_size - 1, program_.send_rate);
     const auto paths = fabric_.add_exchange(std::move(members), load_);
     // All sends start together, so all wait for the slower network's software.
     const Time step =
@@ -141,8 +143,7 @@ Stream make_stream(const Fabric& fabric, const Program& program, const Stage& st
 
   Stream stream{.bytes = stage.rounds * stage.message.real()};
   const std::vector<LinkKind>& kinds = fabric.kinds();
-  std::vector<double> per_byte(kinds.size() + 1,
-                               program.send_rate.bytes_per_second > 0 ? program.send_rate.seconds_for({1}) : 0);
+  std::vector<double> per_byte(kinds.size() + 1, 1);
   std::ranges::transform(kinds, per_byte.begin(),
                          [&](const LinkKind& kind) { return seconds_per_byte(kind, stage.message); });
   std::vector<double> most(per_byte.size());

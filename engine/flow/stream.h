@@ -16,8 +16,8 @@
 
 namespace podsim {
 
-/// Constraints are the links, and then each chip's send rate. Their kinds are the links', and then one for that rate.
-inline std::size_t constraints_of(const Fabric& fabric) { return fabric.links().size() + fabric.chips(); }
+/// Constraints are the links, and then each node's send rate. Their kinds are the links', and then one for that rate.
+inline std::size_t constraints_of(const Fabric& fabric) { return fabric.links().size() + fabric.nodes(); }
 inline std::size_t kind_of_constraint(const Fabric& fabric, std::uint32_t constraint) {
   return constraint < fabric.links().size() ? fabric.link(constraint).kind : fabric.kinds().size();
 }

@@ -19,6 +19,13 @@ std::uint32_t golden_stride(std::uint32_t peers) {
   return stride;
 }
 
+/// A pipeline's chunks are cut into equal packets, or the short one of each would keep falling on the same paths.
+std::uint32_t payload_of(const Stage& stage, const Cable& cable, std::uint64_t packets, std::uint64_t packet) {
+  const std::uint64_t message = stage.message.count;
+  if (stage.relays) return static_cast<std::uint32_t>((message + packet) / packets);
+  return static_cast<std::uint32_t>(std::min(cable.packet.count, message - packet * cable.packet.count));
+}
+
 std::uint32_t hosts_of(const Fabric& fabric, const Program& program) {
   const auto uses_switches = [](const Stage& stage) {
     return stage.relays && std::ranges::max(stage.members(0)) >= switch_above;
@@ -154,11 +161,13 @@ void Endpoints::release(SeatId id) {
 
 /// When the packet may be made, if this call is the one that booked that time.
 std::optional<Picoseconds> Endpoints::book_turn(Seat& seat, std::uint32_t bytes, Picoseconds now) {
-  if (seat.turn || program_.send_rate.bytes_per_second == 0 || seat.chip >= fabric_.chips()) return std::nullopt;
+  Bandwidth rate = program_.send_rate;
+  if (seat.chip >= fabric_.chips())
+    rate = plans_[seat.stage].relays[seat.position].carries_sum ? program_.sum_rate : Bandwidth{};
+  if (seat.turn || rate.bytes_per_second == 0) return std::nullopt;
   Picoseconds& next_turn = chips_[seat.chip].next_turn;
   seat.turn = std::max(now, next_turn);
-  next_turn = *seat.turn +
-              static_cast<Picoseconds>(std::ceil(std::min(program_.send_rate.seconds_for({bytes}), 3600.0) * 1e12));
+  next_turn = *seat.turn + static_cast<Picoseconds>(std::ceil(std::min(rate.seconds_for({bytes}), 3600.0) * 1e12));
   return seat.turn;
 }
 
@@ -170,8 +179,7 @@ Offer Endpoints::next_packet(SeatId id, Picoseconds now) {
   const std::uint32_t peer = peer_of(seat);
   const Node to = plan.members[seat.first_member + peer];
   const Tier tier = fabric_.tier_between(seat.chip, to);
-  const std::uint64_t full = fabric_.cable(tier).packet.count;
-  const auto bytes = static_cast<std::uint32_t>(std::min(full, stage.message.count - seat.packet * full));
+  const std::uint32_t bytes = payload_of(stage, fabric_.cable(tier), plan.packets[index_of(tier)], seat.packet);
   const std::optional<Picoseconds> booked = book_turn(seat, bytes, now);
   if (seat.turn > now) return {std::nullopt, booked};
   seat.turn.reset();

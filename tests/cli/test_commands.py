@@ -41,6 +41,11 @@ def test_names_ignore_case_and_separators(podsim):
     assert (row["system"], row["collective"], row["ranks"]) == ("gb200-nvl72", "all-to-all", 72)
 
 
+def test_aliases_name_their_presets(podsim):
+    rows = podsim.rows("topology --system nvl72,Ironwood,trillium")
+    assert [row["system"] for row in rows] == ["gb200-nvl72", "tpu-v7", "tpu-v6e"]
+
+
 def test_the_twist_flag_sweeps(podsim):
     rows = podsim.rows("topology --system ideal-torus --shape 8x8x16 --twist=false,true")
     assert [(row["twist"], row["diameter"]) for row in rows] == [(False, 16), (True, 12)]
@@ -48,7 +53,20 @@ def test_the_twist_flag_sweeps(podsim):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "run", "scale", "topology", "systems", "show", "ocs", "ocs plan", "ocs search", "ocs schedule", "ocs goodput"],
+    [
+        "",
+        "run",
+        "scale",
+        "topology",
+        "systems",
+        "show",
+        "ocs",
+        "ocs plan",
+        "ocs search",
+        "ocs schedule",
+        "ocs goodput",
+        "calibrate",
+    ],
 )
 def test_the_examples_in_the_help_run(podsim, command):
     podsim.text(f"{RING} -o results.h5")

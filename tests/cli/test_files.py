@@ -17,9 +17,7 @@ RING_TIME = pytest.approx(6 * (2e-6 + 1e-3))
 def test_a_printed_preset_is_the_same_system(podsim):
     for row in podsim.rows("systems"):
         Path("copy.toml").write_text(podsim.text(f"systems {row['system']}"))
-        assert podsim.time("run --system copy.toml --ranks 64") == podsim.time(
-            f"run --system {row['system']} --ranks 64"
-        )
+        assert podsim.time("run --system copy.toml") == podsim.time(f"run --system {row['system']}")
 
 
 @pytest.mark.parametrize("text", [OWN_SYSTEM, "\ufeff" + OWN_SYSTEM, OWN_SYSTEM.replace("\n", "\r\n")])
@@ -77,3 +75,28 @@ def test_version_1_system_and_study_files_still_run(podsim):
     # Each chip sends 1 MB to 12 chips of other domains, through a NIC of 200 or 100 Gb/s and two links of 2 us.
     rows = podsim.rows(f"run '{podsim.root}/tests/fixtures/study-v1.toml'")
     assert [row["time_s"] for row in rows] == pytest.approx([3e-6 + 4e-6 + 480e-6, 3e-6 + 4e-6 + 960e-6])
+
+
+PLACED = "run --system ideal-torus --shape 5 --collective send-recv --size 1MB --placement"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0\n2\n4\n1\n3\n", "\ufeffMy job\r\nChip;Rank\r\n2;1\r\n0;0\r\n\r\nchip4;2\r\n1;3\r\n3;4  # last\r\n"],
+)
+def test_a_placement_file_moves_the_ranks_and_is_stored_with_the_row(podsim, text):
+    # Each rank's next is two hops on, so every link carries two messages.
+    Path("place.csv").write_bytes(text.encode())
+    assert podsim.time(f"{PLACED} place.csv -o out.h5") == pytest.approx(41e-6)
+    Path("place.csv").unlink()
+    Path("again.toml").write_text(podsim.text("show out.h5 --scenario 0"))
+    assert podsim.time("run again.toml") == pytest.approx(41e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("0\n1\n", "2 chips for 5 ranks"), ("0\n1\n1\n2\n3", "rank 2 is put on chip 1"), ("0\n-1", "place.csv:2")],
+)
+def test_a_bad_placement_file_is_refused(podsim, text, words):
+    Path("place.csv").write_text(text)
+    assert words in podsim.refusal(f"{PLACED} place.csv")

@@ -74,7 +74,7 @@ def test_a_changed_system_travels_in_the_pod_file(podsim):
     ("line", "words"),
     [
         ("ocs plan --system tpu-v4 --slice a=16x16x16 --down cube:0", "needs 64, but 63"),
-        ("ocs plan --from pod.json --slice c=16x16x16", "12x12x24 would fit"),
+        ("ocs plan --from pod.json --slice c=16x16x16", "12x12x24 or smaller would fit"),
         ("ocs plan --from pod.json --slice c=4x4x6", "4x4x8 is"),
         ("ocs plan --from pod.json --slice b=8x8x8:twist", "cannot be twisted"),
         ("ocs plan --from pod.json --slice 4x4x4", "NAME=SHAPE"),
@@ -151,7 +151,14 @@ def test_a_mix_is_the_weighted_sum_of_its_collectives(podsim):
         run = f"run --system tpu-v4 --shape {row['shape']} --twist={row['twist']}"
         parts = 2.5 * podsim.time(f"{run} --group-size 8") + podsim.time(f"{run} {ALL_TO_ALL}")
         assert row["time_s"] == pytest.approx(parts)
+    assert "change it there" in podsim.refusal("ocs search mix.toml --size 1KiB")
     assert "ocs search" in podsim.refusal("run mix.toml")
+
+
+def test_a_search_leaves_out_shapes_that_cannot_run_the_algorithm(podsim):
+    # Twelve consecutive ranks are a box only where the first side is 12, or 4 x 3 of a second side of 12.
+    rows = podsim.rows("ocs search --system tpu-v4 --ranks 192 --algorithm torus --group-size 12")
+    assert sorted(row["shape"] for row in rows) == ["12x4x4", "4x12x4"]
 
 
 def write_job(repeats, second_shape='shape = "4x4x16"'):

@@ -32,6 +32,13 @@ TEST_CASE("the all-to-all bound takes the narrowest place", "[collectives]") {
              near(32.0 * 992 / 1024 / (8 * 50)));
 }
 
+TEST_CASE("the other collectives are bound by what one chip must take in", "[collectives]") {
+  CHECK_THAT(bound_of("ideal-switch ranks=8", Collective::all_gather), near(7.0 / 8 / 50));
+  CHECK_THAT(bound_of("ideal-switch ranks=8", Collective::reduce_scatter), near(7.0 / 8 / 50));
+  CHECK_THAT(bound_of("ideal-switch ranks=8", Collective::broadcast), near(1.0 / 50));
+  CHECK_THAT(bound_of("ideal-switch ranks=8", Collective::send_recv), near(1.0 / 50));
+}
+
 TEST_CASE("groups count only against the cuts that divide them", "[collectives]") {
   const std::string clos = "ideal-clos ranks=1024 scale_out.oversubscription=4 group_size=32";
   CHECK_THAT(bound_of(clos.c_str(), Collective::all_to_all), near(31.0 / 32 / 50));

@@ -30,7 +30,7 @@ TEST_CASE("every algorithm is right on every fabric at every size", "[collective
     const Rig rig(line);
     for (const Algorithm* algorithm : rig.usable()) {
       for (const std::uint64_t bytes : std::initializer_list<std::uint64_t>{0, 1, 7, odd_size, 1ULL << 40}) {
-        CAPTURE(line, algorithm->name, bytes);
+        CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
         CHECK(flaw_in(rig.program(*algorithm, bytes), *algorithm, rig, bytes).empty());
       }
     }
@@ -42,7 +42,7 @@ TEST_CASE("the largest twisted tori that the verifier takes are right", "[collec
                            "ideal-torus shape=5x10x10 twist=true"}) {
     const Rig rig(line);
     for (const Algorithm* algorithm : rig.usable()) {
-      CAPTURE(line, algorithm->name);
+      CAPTURE(line, name_of(algorithm->collective), algorithm->name);
       CHECK(flaw_in(rig.program(*algorithm, odd_size), *algorithm, rig).empty());
     }
   }
@@ -65,11 +65,20 @@ TEST_CASE("the verifier rejects any schedule with one send broken", "[collective
       Stage& stage = program.stages[random.below(program.stages.size())];
       const std::uint32_t position = random.below(stage.team_size);
       const std::uint32_t round = random.below(stage.rounds);
-      const std::uint32_t damage = random.below(3);
+      // Outside an all-reduce, some wrong cargo does no harm: a spare copy, or a sum with nothing.
+      if (algorithm->collective != Collective::all_reduce && algorithm->collective != Collective::all_to_all &&
+          !stage.relays)
+        continue;
+      const std::uint32_t damage = stage.relays ? 2 + random.below(2) : random.below(3);
+      if (damage == 3) {
+        std::vector<Relay> relays = *stage.relays;
+        relays.erase(relays.begin() + random.below(relays.size()));
+        stage.relays = std::make_shared<const std::vector<Relay>>(relays);
+      }
       if (damage == 0) tamper(stage, position, round, [](Cargo& cargo) { cargo.chunks.pop_back(); });
       if (damage == 1) tamper(stage, position, round, [](Cargo& cargo) { cargo.reduce = !cargo.reduce; });
-      if (damage == 2) --stage.message.count;
-      CAPTURE(line, algorithm->name, damage);
+      if (damage == 2) stage.message.count = (stage.message.count - 1) / 2;
+      CAPTURE(line, name_of(algorithm->collective), algorithm->name, damage);
       CHECK(!flaw_in(program, *algorithm, rig).empty());
     }
   }
@@ -82,7 +91,7 @@ TEST_CASE("the verifier names each kind of flaw", "[collectives]") {
   std::string expected;
   SECTION("a round too few") {
     --program.stages.back().rounds;
-    expected = "contributions to chunk";
+    expected = "wrong contributions to chunk";
   }
   SECTION("a result added to a partial sum") {
     tamper(program.stages.back(), 3, 0, [](Cargo& cargo) { cargo.reduce = true; });

@@ -1,4 +1,5 @@
 // Textbook links carry 50 GB/s with 0.5 us of latency, so a megabyte takes 20 us.
+#include "study/run.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 
@@ -85,6 +86,68 @@ TEST_CASE("a hierarchical all-reduce adds up its three steps", "[engine]") {
   check_both("ideal-clos ranks=128 algorithm=hierarchical size=32MB", (62 * (1 + 20) + 6 * (2 + 5)) * us, 0.01);
 }
 
+TEST_CASE("each algorithm takes its bytes and its rounds", "[engine]") {
+  const std::string eight = "ideal-switch ranks=8 size=8MB ";
+  check_both(eight + "algorithm=halving-doubling", (14 * 20 + 6) * us, 0.005);
+  check_both("ideal-switch ranks=7 size=7MB algorithm=halving-doubling", (12 * 20 + 6) * us, 0.005);
+  check_both(eight + "algorithm=direct", (14 * 20 + 2) * us, 0.005);
+  check_both(eight + "collective=all-gather algorithm=ring", 7 * 21 * us, 0.005);
+  check_both(eight + "collective=reduce-scatter algorithm=ring", 7 * 21 * us, 0.005);
+  check_both(eight + "collective=send-recv", 161 * us, 0.005);
+  check_both(eight + "collective=broadcast algorithm=direct", (7 * 160 + 1) * us, 0.005);
+  // The first of 80 chunks takes 3 us over each of seven hops, and the rest follow 2 us apart.
+  check_both(eight + "collective=broadcast algorithm=ring library.chunk_bytes=100kB", (7 * 3 + 79 * 2) * us, 0.005);
+}
+
+TEST_CASE("a double binary tree sends the buffer twice, in a logarithm of rounds", "[engine]") {
+  for (const std::string engine : {" engine=flow", " engine=packet"}) {
+    CHECK_THAT(time_of("ideal-switch ranks=64 algorithm=tree size=2" + engine), near(12 * us, 1e-3));
+  }
+  CHECK_THAT(time_of("ideal-switch ranks=16 algorithm=tree size=50MB"), near(2000 * us, 0.02));
+}
+
+TEST_CASE("switches that add move S (1 + 1/n) each way, up to their own rate", "[engine]") {
+  const std::string line =
+      "ideal-switch ranks=8 size=80MB algorithm=in-switch scale_up.switches_reduce=true scale_up.switches=2";
+  for (const std::string engine : {" engine=flow", " engine=packet"}) {
+    CHECK_THAT(time_of(line + engine), near(90 * 10 * us, 0.02));
+    CHECK_THAT(time_of(line + engine + " library.in_switch_rate=40GB/s"), near(2000 * us, 0.02));
+  }
+}
+
+TEST_CASE("relaying along rails keeps all-to-all off the spines", "[engine]") {
+  // Each NIC carries 1 MB to each of the 24 ranks in other servers.
+  const std::string line =
+      "ideal-switch scale_up.chips=8 scale_up.links=9 scale_out.kind=clos scale_out.wiring=rails "
+      "scale_out.bandwidth=50GB/s scale_out.oversubscription=32 scale_out.balancing=spray ranks=32 "
+      "collective=all-to-all size=32MB";
+  CHECK_THAT(time_of(line + " algorithm=pxn"), near(24 * 20 * us, 0.03));
+  CHECK_THAT(time_of(line + " algorithm=pxn engine=packet"), near(24 * 20 * us, 0.05));
+  CHECK_THAT(time_of(line + " algorithm=direct"), near(4 * 21 * 20 * us, 0.01));
+}
+
+TEST_CASE("a protocol pays its latencies, its flags and its rate, and the fastest is chosen", "[engine]") {
+  const std::string line =
+      "ideal-switch ranks=4 algorithm=ring library.ll.launch_latency=2us library.simple.launch_latency=9us "
+      "library.simple.step_latency=3us library.simple.rate=0.8 ";
+  // LL doubles the bytes, and Simple feeds 40 GB/s.
+  check_both(line + "size=400kB protocol=ll", (2 + 6 * (1 + 4)) * us, 0.02);
+  check_both(line + "size=40MB protocol=simple", (9 + 6 * (4 + 250)) * us, 0.005);
+  CHECK(to_text(rows_of(line + "size=400kB").at("protocol", 0)) == "ll");
+  CHECK(to_text(rows_of(line + "size=40MB").at("protocol", 0)) == "simple");
+  CHECK(bottleneck_of(line + "size=40MB") == "send-rate");
+  check_both("ideal-switch ranks=4 algorithm=ring size=4MB library.copy_rate=100GB/s", (10 + 6 * 21) * us, 0.005);
+}
+
+TEST_CASE("placement decides which links a ring crosses", "[engine]") {
+  // In rank order a ring leaves each of two leaves once; dealt out in turn, all 32 of a leaf's ranks share its 8
+  // uplinks.
+  Settings settings = study_of("ideal-clos ranks=64 algorithm=ring size=64MB scale_out.oversubscription=4").front();
+  settings["placement"].values = {"chips:"};
+  for (int rank = 0; rank < 64; ++rank) settings["placement"].values[0] += fmt::format(" {}", rank % 2 * 32 + rank / 2);
+  CHECK_THAT(to_number(run_sweep(Sweep({settings}), {}).at("time_s", 0)), near((126 * 4 * 20 + 2) * us));
+}
+
 TEST_CASE("groups run at once, and meet only on the links that they share", "[engine]") {
   check_both("ideal-switch ranks=64 group_size=8 algorithm=ring size=10MB", 14 * (1 + 25) * us, 0.005);
   // Each group is a ring of the torus, used both ways.
@@ -106,9 +169,14 @@ TEST_CASE("rings use every port and every NIC", "[engine]") {
   const auto bus_bandwidth = [](const std::string& line) {
     return to_number(rows_of(line + " algorithm=ring size=1TiB").at("busbw_GBps", 0));
   };
-  CHECK_THAT(bus_bandwidth("h100"), near(450 * 0.815, 1e-3));
-  CHECK_THAT(bus_bandwidth("h100 ranks=40 scale_up.efficiency=1"), near(8 * 50 * 4096.0 / 4178, 1e-3));
-  CHECK_THAT(bus_bandwidth("gb200-nvl72 ranks=288 scale_out.bandwidth=1GB/s"), near(72 * 4096.0 / 4178, 1e-3));
+  const std::string servers =
+      "ideal-switch library.rings=all-ports scale_up.links=18 scale_up.switches=4 scale_out.kind=clos "
+      "scale_out.wiring=rails scale_out.balancing=spray scale_out.bandwidth=5GB/s ";
+  CHECK_THAT(bus_bandwidth(servers + "ranks=8"), near(18 * 50, 1e-3));
+  CHECK_THAT(bus_bandwidth(servers + "ranks=40 scale_up.chips=8"), near(8 * 5, 1e-3));
+  CHECK_THAT(bus_bandwidth(servers + "ranks=288 scale_up.chips=72 scale_out.rails=4"), near(72 * 5, 1e-3));
+  CHECK_THAT(bus_bandwidth(servers + "ranks=40 scale_up.chips=8 ranks_per_domain=2 scale_out.planes=3"),
+             near(2 * 3 * 5, 1e-3));
   CHECK_THAT(bus_bandwidth("trn2-ultraserver ranks=256 scale_out.bandwidth=1GB/s"), near(64 * 4096.0 / 4178, 1e-3));
   CHECK_THAT(bus_bandwidth("tpu-v4 shape=4x4x8 twist=true"), near(6 * 50 * 0.8, 1e-3));
   CHECK_THAT(bus_bandwidth("ideal-full-mesh ranks=8 library.rings=all-ports"), near(7 * 50, 1e-3));
@@ -118,8 +186,8 @@ TEST_CASE("rings use every port and every NIC", "[engine]") {
 TEST_CASE("the bottleneck is what limits the time", "[engine]") {
   for (const std::string engine : {" engine=flow", " engine=packet"}) {
     CHECK(bottleneck_of("h100 size=1KiB" + engine) == "latency");
-    CHECK(bottleneck_of("h100 size=64MiB" + engine) == "scale-up");
-    CHECK(bottleneck_of("h100 ranks=16 collective=all-to-all size=16MiB" + engine) == "nic");
+    CHECK(bottleneck_of("ideal-switch size=64MiB" + engine) == "scale-up");
+    CHECK(bottleneck_of("h100 ranks=16 collective=all-to-all size=64MiB" + engine) == "nic");
     CHECK(bottleneck_of("trn2-ultraserver collective=all-to-all size=16MiB" + engine) == "torus-z");
     CHECK(bottleneck_of("ideal-clos ranks=64 scale_out.oversubscription=4 collective=all-to-all size=4MiB" + engine) ==
           "leaf-spine");

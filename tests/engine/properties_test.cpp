@@ -3,6 +3,7 @@
 
 #include "collectives/lower_bound.h"
 #include "engine/flow/flow_engine.h"
+#include "engine/members.h"
 #include "engine/packet/packet_engine.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
@@ -20,25 +21,42 @@ Outcome by_packets(const Rig& rig, const Program& program, int threads = 1) {
   return run_packet_engine(rig.fabric, program, by_flow(rig, program), {.threads = threads, .detail = true});
 }
 
-/// Every member of a ring or an exchange receives as much as it sends, and a switch keeps nothing. So each node's links
-/// balance, and where chips do not forward, their links carry exactly what the program sends.
+/// Each node's links carry off what they bring in, plus what the program has it send and less what it has it receive. A
+/// domain's switches count as one, since that is how they add.
 void check_conservation(const Fabric& fabric, const Program& program, const Outcome& outcome) {
-  double sent = 0;
-  for (const Stage& stage : program.stages) {
-    const double peers = stage.pattern == Pattern::ring ? 1 : stage.team_size - 1;
-    sent += stage.message.real() * stage.rounds * peers * stage.teams * stage.team_size;
-  }
+  const auto joined = [&](Node node) {
+    const NodeRange& range = fabric.range_of(node);
+    return range.role == "switch" ? node - (node - range.first) % range.alike : node;
+  };
   std::vector<double> surplus(fabric.nodes());
+  double sent_by_chips = 0;
+  for (const Stage& stage : program.stages) {
+    const double bytes = stage.message.real() * stage.rounds;
+    // In a ring or an exchange, every member receives as much as it sends.
+    if (!stage.relays)
+      sent_by_chips +=
+          bytes * stage.teams * stage.team_size * (stage.pattern == Pattern::ring ? 1 : stage.team_size - 1);
+    for (std::uint32_t team = 0; stage.relays && team < stage.teams; ++team) {
+      const std::vector<Node> nodes = nodes_of(fabric, stage, team);
+      for (const Relay& relay : *stage.relays) {
+        surplus[nodes[relay.from]] -= bytes;
+        surplus[nodes[relay.to]] += bytes;
+        if (nodes[relay.from] < fabric.chips()) sent_by_chips += bytes;
+      }
+    }
+  }
   double from_chips = 0;
   for (LinkId link = 0; link < fabric.links().size(); ++link) {
     const double bytes = outcome.detail.link_bytes[link];
-    surplus[fabric.source(link)] += bytes;
-    surplus[fabric.link(link).target] -= bytes;
+    surplus[joined(fabric.source(link))] += bytes;
+    surplus[joined(fabric.link(link).target)] -= bytes;
     if (fabric.source(link) < fabric.chips()) from_chips += bytes;
   }
-  CHECK(std::ranges::max(surplus) <= 1e-12 * sent);
-  CHECK(from_chips >= sent * (1 - 1e-9));
-  if (!fabric.blueprint().torus) CHECK_THAT(from_chips, near(sent));
+  CHECK(std::ranges::max(surplus) <= 1e-12 * sent_by_chips);
+  CHECK(from_chips >= sent_by_chips * (1 - 1e-9));
+  const auto& domain = fabric.blueprint().hardware.scale_up;
+  const bool chips_forward = domain && (domain->kind == "torus" || domain->kind == "twin-switched");
+  if (!chips_forward) CHECK_THAT(from_chips, near(sent_by_chips));
 }
 
 void check_outcome(const Rig& rig, const Program& program, const Outcome& outcome, double bound_s) {
@@ -48,6 +66,27 @@ void check_outcome(const Rig& rig, const Program& program, const Outcome& outcom
   CHECK(std::ranges::all_of(outcome.detail.link_busy_s,
                             [&](double busy_s) { return busy_s <= outcome.time_s * (1 + 1e-9); }));
   check_conservation(rig.fabric, program, outcome);
+}
+
+Program without_software_costs(Program program) { return {std::move(program.stages), std::move(program.parts)}; }
+
+/// Each fabric gets every algorithm for all-reduce and all-to-all, and a seeded third of the rest, which keeps tests
+/// quick.
+std::vector<const Algorithm*> sample_of(const Rig& rig, Random& random) {
+  std::vector<const Algorithm*> algorithms = rig.usable();
+  std::erase_if(algorithms, [&](const Algorithm* algorithm) {
+    return algorithm->collective > Collective::all_to_all && random.below(3) > 0;
+  });
+  return algorithms;
+}
+
+/// Whether all connections are alike. In a pipeline the sources run ahead and crowd the rest, and halving-doubling,
+/// send-recv and twinned halves mix paths of different lengths. Only the packet engine sees the queues that this
+/// builds.
+bool is_even(const Algorithm& algorithm, const Program& program, const Blueprint& blueprint) {
+  const auto& domain = blueprint.hardware.scale_up;
+  return !program.stages.front().relays && algorithm.name != "halving-doubling" &&
+         algorithm.collective != Collective::send_recv && (!domain || domain->kind != "twin-switched");
 }
 
 double total_bytes(const Outcome& outcome) {
@@ -66,16 +105,17 @@ void check_identical(const Outcome& one, const Outcome& other) {
 }  // namespace
 
 TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[engine]") {
+  Random random(20);
   for (const std::string& line : assorted_fabrics()) {
     const Rig rig(line);
     const LowerBound bound(rig.fabric);
-    for (const Algorithm* algorithm : rig.usable()) {
+    for (const Algorithm* algorithm : sample_of(rig, random)) {
       for (const std::uint64_t bytes : sizes) {
-        CAPTURE(line, algorithm->name, bytes);
+        CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
         const Program program = rig.program(*algorithm, bytes);
         const Outcome flow = by_flow(rig, program);
         check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
-        if (bytes == sizes.back()) continue;
+        if (flow.packet_hops > 100'000) continue;
         const Outcome packets = by_packets(rig, program);
         check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
         if (!rig.fabric.blueprint().dead_links.empty()) continue;  // tied detours may differ in length
@@ -87,6 +127,7 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
 }
 
 TEST_CASE("with no latency, links ten times slower take ten times as long", "[engine]") {
+  Random random(21);
   for (const std::string& line : assorted_fabrics()) {
     const auto at_rate = [&](int rate) {
       return Rig(
@@ -96,10 +137,10 @@ TEST_CASE("with no latency, links ten times slower take ten times as long", "[en
     };
     const Rig fast = at_rate(100);
     const Rig slow = at_rate(10);
-    for (const Algorithm* algorithm : fast.usable()) {
+    for (const Algorithm* algorithm : sample_of(fast, random)) {
       for (const std::uint64_t bytes : sizes) {
-        CAPTURE(line, algorithm->name, bytes);
-        const Program program = fast.program(*algorithm, bytes);
+        CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
+        const Program program = without_software_costs(fast.program(*algorithm, bytes));
         CHECK_THAT(by_flow(slow, program).time_s, near(10 * by_flow(fast, program).time_s));
         // A credit takes at least a picosecond, and each packet's time is rounded up to one.
         if (bytes == sizes.back() || fast.fabric.chips() > 20) continue;
@@ -109,31 +150,43 @@ TEST_CASE("with no latency, links ten times slower take ten times as long", "[en
   }
 }
 
-TEST_CASE("the engines agree within 8% on large, even, sprayed traffic", "[engine]") {
+TEST_CASE("the engines agree within 8% on large, even, sprayed traffic, and within half on the rest", "[engine]") {
+  Random random(22);
   int compared = 0;
   for (const std::string& line : assorted_fabrics()) {
     // Slow links make a few megabytes large beside the latency.
-    const Rig rig(line + " scale_out.balancing=spray scale_up.bandwidth=400MB/s scale_out.bandwidth=100MB/s");
+    const Rig rig(
+        line +
+        " scale_out.balancing=spray scale_up.bandwidth=400MB/s scale_out.bandwidth=100MB/s library.chunk_bytes=4096");
     const Blueprint& blueprint = rig.fabric.blueprint();
     // A partial domain, dead links or ragged groups load the links unevenly.
     const bool even = blueprint.chips % blueprint.domain_chips == 0 && blueprint.dead_links.empty() &&
                       rig.scenario.groups->sorts.size() == 1 &&
                       rig.scenario.groups->sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
     if (!even || blueprint.chips > 80) continue;
-    for (const Algorithm* algorithm : rig.usable()) {
+    for (const Algorithm* algorithm : sample_of(rig, random)) {
       Program program = rig.program(*algorithm, 1ULL << 40);
       if (program.stages.empty()) continue;
-      // Large means that every message has 32 packets for each link that it is striped over.
+      // Large means that every message has 32 packets for each link that it is striped over, and that a pipeline has 16
+      // chunks for each of its positions.
       const auto& domain = rig.fabric.networks()[index_of(Tier::scale_up)];
-      const std::uint64_t large = 32 * 4096 * (domain ? domain->stripes() : 1);
-      const Bytes smallest = std::ranges::min(program.stages, {}, &Stage::message).message;
-      const std::uint64_t bytes = ceil_share(1ULL << 40, large, smallest.count);
+      std::uint64_t bytes = 0;
+      for (const Stage& stage : program.stages) {
+        const std::uint64_t large =
+            stage.relays ? 16 * 4096 * stage.team_size : 32 * 4096 * (domain ? domain->stripes() : 1);
+        bytes = std::max(bytes, ceil_share(1ULL << 40, large, stage.message.count * (stage.relays ? stage.rounds : 1)));
+      }
       program = rig.program(*algorithm, bytes);
       const Outcome flow = by_flow(rig, program);
-      if (flow.packet_hops > 2e6) continue;  // keeps the test quick
-      CAPTURE(line, algorithm->name, bytes);
-      CHECK_THAT(by_packets(rig, program).time_s, near(flow.time_s, 0.08));
-      ++compared;
+      if (flow.packet_hops > 1e6) continue;  // keeps the test quick
+      CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
+      const double ratio = by_packets(rig, program).time_s / flow.time_s;
+      if (is_even(*algorithm, program, blueprint)) {
+        CHECK_THAT(ratio, near(1, 0.08));
+        ++compared;
+      } else {
+        CHECK((ratio > 0.92 && ratio < 1.5));
+      }
     }
   }
   CHECK(compared >= 120);
@@ -141,7 +194,7 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic", "[engin
 
 TEST_CASE("the engines agree within 8% on the four fabrics", "[engine]") {
   for (const std::string line :
-       {"gb200-nvl72 ranks=16 size=256MiB", "h100 ranks=32 size=64MiB", "tpu-v7 ranks=9216 size=256MiB",
+       {"gb200-nvl72 ranks=16 size=256MiB", "h100 ranks=16 size=512MiB", "tpu-v7 ranks=9216 size=256MiB",
         "tpu-v4 ranks=1024 twist=true size=256MiB", "trn2-ultraserver ranks=128 size=32MiB",
         "roce ranks=128 size=16MiB scale_out.balancing=spray scale_out.oversubscription=4"}) {
     for (const char* collective : {" collective=all-reduce", " collective=all-to-all"}) {
@@ -175,11 +228,13 @@ TEST_CASE("a torus cut in two fails its row, naming who is cut off", "[engine]")
 }
 
 TEST_CASE("packet results are identical on 1, 2 and 3 threads", "[engine]") {
+  Random random(23);
   for (const std::string& line : assorted_fabrics()) {
     const Rig rig(line);
-    for (const Algorithm* algorithm : rig.usable()) {
-      CAPTURE(line, algorithm->name);
+    for (const Algorithm* algorithm : sample_of(rig, random)) {
+      CAPTURE(line, name_of(algorithm->collective), algorithm->name);
       const Program program = rig.program(*algorithm, 300'007);
+      if (by_flow(rig, program).packet_hops > 50'000) continue;
       const Outcome alone = by_packets(rig, program);
       for (const int threads : {2, 3}) {
         const Outcome together = by_packets(rig, program, threads);

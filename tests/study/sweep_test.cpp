@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "io/presets.h"
 #include "study/run.h"
 #include "study/values.h"
 #include "tests/support/catch.h"
@@ -50,15 +51,46 @@ TEST_CASE("auto is the fastest of the algorithms that can run", "[study]") {
     for (const char* size : {" size=1KiB", " size=8MiB", " size=16GiB"}) {
       double fastest = INFINITY;
       for (const Algorithm* algorithm : rig.usable()) {
-        if (algorithm->collective != Collective::all_reduce) continue;
+        const auto& offered = rig.system.library.algorithms;
+        if (algorithm->collective != Collective::all_reduce ||
+            std::ranges::none_of(offered, [&](const std::string& name) {
+              return name == algorithm->name || name == fmt::format("all-reduce:{}", algorithm->name);
+            }))
+          continue;
         fastest = std::min(fastest, time_of(fmt::format("{}{} algorithm={}", line, size, algorithm->name)));
       }
       CAPTURE(line, size);
       CHECK_THAT(time_of(line + size), near(fastest, 2e-9));
     }
   }
-  CHECK(column_of(rows_of("h100 ranks=64 size=1KiB,8GiB"), "algorithm") == "hierarchical ring");
+  CHECK(column_of(rows_of("roce ranks=16 size=1KiB,64GiB"), "algorithm") == "tree ring");
   CHECK(column_of(rows_of("h100 ranks=64 size=1KiB library.algorithms=ring"), "algorithm") == "ring");
+}
+
+TEST_CASE("`all` gives a row for each algorithm that can run", "[study]") {
+  CHECK(column_of(rows_of("h100 ranks=8,16 collective=all-to-all algorithm=all"), "algorithm") == "direct direct pxn");
+  CHECK(column_of(rows_of("tpu-v4 ranks=64 algorithm=all"), "algorithm") ==
+        "ring torus direct hierarchical halving-doubling tree");
+  CHECK_THAT(complaint("a100 algorithm=in-switch"), says("switches that add"));
+  CHECK_THAT(complaint("tpu-v4 protocol=ll"), says("choose auto"));
+  CHECK_THAT(complaint("h100 ranks=32 ranks_per_domain=9"), says("only 8 chips"));
+}
+
+TEST_CASE("every preset runs every collective in one domain and across four, never beating the bound", "[study]") {
+  for (const Preset& preset : presets()) {
+    const Rig one{std::string(preset.name)};
+    const std::uint32_t chips = one.fabric.chips();
+    const std::string ranks =
+        one.system.hardware.scale_out ? fmt::format("{},{}", chips, 4 * chips) : std::to_string(chips);
+    const char* others = chips > 256 ? "" : ",all-gather,reduce-scatter,broadcast,send-recv";
+    const Table rows = rows_of(
+        fmt::format("{} ranks={} size=1KiB,1GiB collective=all-reduce,all-to-all{}", preset.name, ranks, others));
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      CAPTURE(preset.name, row);
+      CHECK(to_number(rows.at("bound_s", row)) > 0);
+      CHECK(to_number(rows.at("time_s", row)) >= to_number(rows.at("bound_s", row)));
+    }
+  }
 }
 
 TEST_CASE("scaling efficiency compares with the smallest rank count of its own series", "[study]") {
@@ -72,8 +104,11 @@ TEST_CASE("scaling efficiency compares with the smallest rank count of its own s
 }
 
 TEST_CASE("bus bandwidth is as nccl-tests defines it", "[study]") {
-  const Table table = rows_of("ideal-switch ranks=8 collective=all-reduce,all-to-all size=100MB");
-  CHECK_THAT(to_number(table.at("busbw_GBps", 0)), near(0.1 * 14 / 8 / 3514e-6));
+  const Table table =
+      rows_of("ideal-switch ranks=8 collective=all-reduce,all-to-all,all-gather,send-recv algorithm=direct size=100MB");
+  CHECK_THAT(to_number(table.at("busbw_GBps", 0)), near(0.1 * 14 / 8 / 3502e-6));
+  CHECK_THAT(to_number(table.at("busbw_GBps", 2)), near(0.1 * 7 / 8 / 1751e-6));
+  CHECK_THAT(to_number(table.at("busbw_GBps", 3)), near(0.1 / 2001e-6));
   CHECK_THAT(to_number(table.at("busbw_GBps", 1)), near(0.1 * 7 / 8 / 1751e-6));
 }
 
@@ -111,7 +146,7 @@ TEST_CASE("bad settings say what is allowed", "[study]") {
   CHECK_THAT(complaint("h100 scale_up.links=2"), says("cannot reach 4 switches"));
   CHECK_THAT(complaint("tpu-v4 scale_up.credits=1"), says("deadlock"));
   CHECK_THAT(complaint("roce scale_up.kind=torus"), says("needs bandwidth"));
-  CHECK_THAT(complaint("h100 algorithm=torus"), says("do not form a torus; choose ring, hierarchical or auto"));
+  CHECK_THAT(complaint("h100 algorithm=torus"), says("do not form a torus; choose ring, direct,"));
   CHECK_THAT(complaint("h100 algorithm=ring collective=all-to-all"), says("not an algorithm for all-to-all"));
   CHECK_THAT(complaint("h100 engine=packet size=1TiB"), says("--engine flow"));
   CHECK_THAT(complaint("h100 ranks=1..2048 size=1..1PiB seed=1..1e18 scale_out.queue_pairs=1..256 compute=0,1s,2s,3s"),

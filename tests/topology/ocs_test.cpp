@@ -188,6 +188,13 @@ TEST_CASE("a slice that shrinks makes room for one that grows, in either order",
   CHECK(plan_pod(pod, full, {{{"a", large, {}}, {"b", small, {}}}}).state.slice("a").cubes.size() == 48);
 }
 
+TEST_CASE("a released slice's wiring goes to the slice that can keep it, in any order", "[topology]") {
+  const CubePod pod = pod_of("tpu-v4");
+  const PodState before = plan_pod(pod, {}, wanting("b", "8x8x8")).state;
+  PodChanges changes{{wanting("x", "4x4x8").slices[0], wanting("y", "8x8x8").slices[0]}, {"b"}};
+  CHECK(plan_pod(pod, before, changes).moved_circuits == 2 * 48);
+}
+
 TEST_CASE("goodput equals the average over every pattern of failed cubes", "[topology]") {
   const CubePod pod = pod_of("tpu-v4 scale_up.chips=448");
   const double healthy = std::pow(0.98, 16);
