@@ -51,9 +51,9 @@ void report(const Invocation& invocation, const Table& comparison, const Table& 
   print(readable(scores), flags);
 }
 
-std::vector<const Key*> keys_to_fit(const Invocation& invocation, const Settings& system) {
+std::vector<const Key*> keys_to_fit(const Invocation& invocation, std::span<const Series> all) {
   const auto listed = invocation.option("fit");
-  if (!listed) return usual_keys_to_fit(system);
+  if (!listed) return usual_keys_to_fit(all);
   std::vector<const Key*> wanted;
   for (const std::string_view name : split(*listed, ",")) {
     const Key* key = at_place("--fit", [&] { return &find_key(name); });
@@ -71,8 +71,9 @@ const SystemSource& only_system(const Measurements& measurements, const std::fil
   }
   for (const std::filesystem::path& file : measurements.systems.front().files) {
     std::error_code ignored;
-    if (std::filesystem::equivalent(file, output, ignored))
+    if (std::filesystem::equivalent(file, output, ignored)) {
       throw InputError("-o: the fitted system extends {}, so it needs another name", quote(output.string()));
+    }
   }
   return measurements.systems.front();
 }
@@ -91,15 +92,16 @@ void fit_and_write(const Invocation& invocation, const Measurements& measurement
   const Point flags(invocation.settings);
   const std::vector<Series>& all = measurements.series;
   const SystemSource& base = only_system(measurements, flags.text("output"));
-  const std::vector<const Key*> wanted = keys_to_fit(invocation, all.front().system);
+  const std::vector<const Key*> wanted = keys_to_fit(invocation, all);
   std::optional<OutputFile> output(std::in_place, flags.text("output"), forced(invocation));
 
   const Predictions before = predict(all, {}, threads, [&](double) { line.show(0); });
   const Settings fitted = fit_keys(all, wanted, threads, [&](double share) { line.show(share); });
   const Predictions after = predict(all, fitted, threads, [&](double) { line.show(1); });
   for (const Key* key : wanted) {
-    if (invocation.option("fit") && !fitted.contains(key->name))
+    if (invocation.option("fit") && !fitted.contains(key->name)) {
       line.warn(fmt::format("--fit: {} changes no point's time, and is left alone", key->name));
+    }
   }
   line.clear();
   output->write(
@@ -116,8 +118,9 @@ void fit_and_write(const Invocation& invocation, const Measurements& measurement
 }  // namespace
 
 int calibrate_command(const Invocation& invocation) {
-  if (invocation.operands.empty())
+  if (invocation.operands.empty()) {
     throw InputError("name the logs or tables to read, as in `podsim calibrate all_reduce.log --system NAME`");
+  }
   const Point flags(invocation.settings);
   if (invocation.option("fit") && !flags.has("output")) throw InputError("--fit: needs -o FILE.toml too");
   ProgressLine line;

@@ -69,6 +69,15 @@ std::string describe_links(std::string_view wiring, std::uint32_t count, const C
                      cable.bandwidth.gigabytes_per_second());
 }
 
+std::string describe_domain(const ScaleUp& domain) {
+  if (domain.axis_rates.empty()) return describe_links(domain.kind, domain.links, domain.cable);
+  std::string rates;
+  for (const double rate : domain.axis_rates) {
+    rates += fmt::format("{}{:g}", rates.empty() ? "" : "/", rate * domain.cable.bandwidth.gigabytes_per_second());
+  }
+  return fmt::format("{}, {} GB/s", domain.kind, rates);
+}
+
 std::vector<Field> system_row(const Preset& preset) {
   const Settings settings = load_system(std::string(preset.name), {}, "system");
   const Point point(settings);
@@ -78,7 +87,7 @@ std::vector<Field> system_row(const Preset& preset) {
   const std::string domain = !up ? "1" : up->chips == 0 ? "any" : format_count(up->chips);
   return {{"system", std::string(preset.name)},
           {"domain", domain},
-          {"scale_up", up ? describe_links(up->kind, up->links, up->cable) : "none"},
+          {"scale_up", up ? describe_domain(*up) : "none"},
           {"scale_out", out ? describe_links(point.text("scale_out.wiring"), out->planes, out->cable) : "none"},
           {"evidence", std::string(point.text("evidence"))},
           {"description", std::string(point.text("description"))}};
@@ -91,8 +100,9 @@ int run_command(const Invocation& invocation) { return run_study(invocation, loa
 int scale_command(const Invocation& invocation) {
   std::vector<Settings> systems = load_plain_study(invocation);
   const Point point(systems.front());
-  if (!point.has("ranks") && !point.has("shape"))
+  if (!point.has("ranks") && !point.has("shape")) {
     throw InputError("give the rank counts to scale over, such as --ranks 8..1024");
+  }
   if (!point.has("compute") && point.list("ranks").size() > 1 && std::ranges::count(point.list("ranks"), "1") > 0) {
     ProgressLine().warn("one rank takes no time, so without --compute every other row has an efficiency of 0");
   }

@@ -45,8 +45,9 @@ PodChanges read_changes(const Invocation& invocation) {
       {}, items_of(invocation, "release"), read_outages(invocation, "down"), read_outages(invocation, "up")};
   for (const std::string& item : items_of(invocation, "slice")) {
     const auto sides = split(item, "=");
-    if (sides.size() != 2)
+    if (sides.size() != 2) {
       throw InputError("--slice {}: write NAME=SHAPE, such as a=4x4x8 or a=4x4x8:twist", quote(item));
+    }
     changes.slices.push_back(
         {std::string(sides[0]), at_place("--slice", [&] { return parse_slice_shape(sides[1]); }), {}});
   }
@@ -56,8 +57,9 @@ PodChanges read_changes(const Invocation& invocation) {
 PodFile read_start(const Invocation& invocation) {
   const auto from = invocation.option("from");
   if (!from) {
-    if (!invocation.settings.contains("system"))
+    if (!invocation.settings.contains("system")) {
       throw InputError("give --system NAME for a new pod, or --from FILE to change one");
+    }
     return {load_study(std::nullopt, invocation.settings).systems.at(0), {}};
   }
   PodFile file = read_pod_file(*from, invocation.settings);
@@ -89,8 +91,9 @@ void write_verdict(const Table& job) {
 Study load_ocs_study(const Invocation& invocation) {
   Study study = load_study(invocation.operand, invocation.settings);
   const Point point(study.systems.front());
-  if (point.has("output"))
+  if (point.has("output")) {
     throw InputError("{}: this command writes no HDF5; use --format json or csv", point.origin("output"));
+  }
   return study;
 }
 
@@ -99,8 +102,9 @@ Study load_ocs_study(const Invocation& invocation) {
 int ocs_plan_command(const Invocation& invocation) {
   const PodChanges changes = read_changes(invocation);
   const PodFile start = read_start(invocation);
-  if (split(Point(start.system).text("system"), ",").size() > 1)
+  if (split(Point(start.system).text("system"), ",").size() > 1) {
     throw InputError("--system: a plan takes one system, not a list");
+  }
   without_lists({start.system}, "a plan");
   const Point point(start.system);
   const CubePod pod = read_cube_pod(point);

@@ -39,8 +39,9 @@ void add_override(std::string_view text, Settings& settings) {
   }
   const Key& key = *at_place("--set", [&] { return &find_key(trim(text.substr(0, equals))); });
   const std::string origin = fmt::format("--set {}", key.name);
-  if (key.scope != Scope::system)
+  if (key.scope != Scope::system) {
     throw InputError("{}: this is not a key of a system; use the flag of that name", origin);
+  }
   if (!settings.emplace(key.name, make_setting(key, {std::string(text.substr(equals + 1))}, origin)).second) {
     throw InputError("{} is given twice; to sweep it, separate the values with commas", origin);
   }
@@ -52,8 +53,9 @@ void read_flag(const Flag& flag, const std::vector<std::string>& values, Invocat
     for (const std::string& value : values) add_override(value, invocation.settings);
     return;
   }
-  if (values.size() > 1 && flag.use != FlagUse::repeated)
+  if (values.size() > 1 && flag.use != FlagUse::repeated) {
     throw InputError("{} is given twice; to sweep a value, write a list with commas", name);
+  }
   if (flag.use != FlagUse::setting) {
     invocation.options[name.substr(2)] = values;
     return;
@@ -99,12 +101,14 @@ Invocation read_command(const Command& command, const CLI::App& parser) {
 Invocation read_chosen(const CLI::App& parser, const std::string& prefix) {
   Names names;
   for (const CLI::App* below : parser.get_subcommands({})) names.emplace_back(below->get_name());
-  if (names.empty())
+  if (names.empty()) {
     return read_command(commands()[require_name(trim(prefix), names_of(commands()), "command")], parser);
+  }
   for (const std::string& word : parser.remaining()) {
-    if (word.starts_with('-'))
+    if (word.starts_with('-')) {
       throw InputError("{} must come after a command, as in `podsim {}{} {}`", quote(word), prefix, names.front(),
                        printable(word));
+    }
     require_name(word, names, "command");
     throw InputError("unexpected {}; give one command", quote(word));
   }

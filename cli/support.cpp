@@ -53,14 +53,16 @@ int report_failed_rows(const Table& results) {
 }
 
 void refuse_mix(const Workload& workload) {
-  if (!workload.mix.empty())
+  if (!workload.mix.empty()) {
     throw InputError("{}: [[mix]] is for `podsim ocs search`; in a job, write [[phase.mix]]",
                      workload.mix.front().origin);
+  }
 }
 
 void refuse_phases(const Workload& workload) {
-  if (!workload.phases.empty())
+  if (!workload.phases.empty()) {
     throw InputError("{}: [[phase]] is for `podsim ocs schedule`", workload.phases.front().own.origin);
+  }
 }
 
 }  // namespace podsim

@@ -114,18 +114,33 @@ std::string input_text(const Table& results, std::string_view name, std::size_t 
     return results.find(column) == nullptr ? undefined : to_number(results.at(column, row));
   };
   if (bare == "-" || (name == "group_size" && number(name) == number("ranks")) ||
-      (name == "group_stride" && bare == "1"))
+      (name == "group_stride" && bare == "1")) {
     return "-";
+  }
   if (bare == "packed" && name == "placement") return "-";
-  if (name == "ranks_per_domain" &&
-      (number(name) == number("ranks") || bare == "1" || !to_text(results.at("shape", row)).empty()))
-    return "-";
+  const bool is_torus = results.find("shape") != nullptr && !to_text(results.at("shape", row)).empty();
+  if (name == "ranks_per_domain" && (number(name) == number("ranks") || is_torus)) return "-";
   if (name == "faults") {
     const auto count = std::ranges::count(bare, ' ') + 1;
     return count == 1 ? bare : fmt::format("{} dead links", count);
   }
   const double tori = number("ranks") / number("ranks_per_domain");
   return name == "shape" && tori > 1 ? fmt::format("{} of {}", tori, bare) : bare;
+}
+
+Shown show_input(const Table& results, const Column& column) {
+  Shown shown = show(column);
+  for (std::size_t row = 0; row < results.rows(); ++row) {
+    shown.cells[row] = input_text(results, column.name, row, shown.cells[row]);
+  }
+  if (column.name != "ranks_per_domain") return shown;
+  // It earns a column only where it is swept: it differs among systems, and below one domain, as a matter of course.
+  Shown spanning = shown;
+  std::erase(spanning.cells, "-");
+  const Column* systems = results.find("system");
+  const bool lone_chips = std::ranges::count(spanning.cells, "1") == std::ssize(spanning.cells);
+  if (lone_chips || (systems != nullptr && !is_constant(show(*systems)))) spanning.cells = {"-"};
+  return is_constant(spanning) ? spanning : show(column);
 }
 
 /// Returns whether there were any.
@@ -147,9 +162,7 @@ void write_results(std::ostream& out, const Table& results) {
   for (const Input& input : inputs) {
     const Column* column = results.find(input.name);
     if (column == nullptr) continue;
-    Shown shown = show(*column);
-    for (std::size_t row = 0; row < results.rows(); ++row)
-      shown.cells[row] = input_text(results, input.name, row, shown.cells[row]);
+    Shown shown = show_input(results, *column);
     if (!is_constant(shown)) {
       columns.push_back(std::move(shown));
     } else if (!says_nothing(shown) && shown.cells[0] != "0") {

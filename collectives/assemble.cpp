@@ -20,8 +20,9 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
   for (Stage& stage : of_one.stages) {
     stage.members = [=, teams = stage.teams, positions = stage.members](std::uint32_t team) {
       std::vector<Chip> members = positions(team % teams);
-      for (Chip& member : members)
+      for (Chip& member : members) {
         member = (member & switch_above) | grouping.member((*shared_groups)[team / teams], member & ~switch_above);
+      }
       return members;
     };
     stage.cargo = [=, teams = stage.teams, cargo_of = stage.cargo](Send send) {
@@ -46,8 +47,9 @@ void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Ti
     const double seconds = std::min(library.copy_rate.seconds_for(own_piece), limits::simulated_seconds);
     program.launch_latency.picoseconds += std::llround(seconds * 1e12);
   }
-  for (std::size_t tier = 0; tier < tiers; ++tier)
+  for (std::size_t tier = 0; tier < tiers; ++tier) {
     program.step_latency[tier] = library.step_latency + protocol.step_latency[tier];
+  }
   if (widest == Tier::scale_out) program.launch_latency = program.launch_latency + protocol.network_launch_latency;
   program.sum_rate = library.in_switch_rate;
   program.send_rate = protocol.send_rate[index_of(widest)];
@@ -80,7 +82,7 @@ std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups) {
   return "";
 }
 
-std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, std::uint32_t ranks,
+std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, const Groups& groups,
                                       Bytes size) {
   const auto those_of = [&](Transport transport) {
     std::vector<ProtocolId> found;
@@ -90,11 +92,12 @@ std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library&
     return found;
   };
   std::vector<ProtocolId> found = those_of(algorithm.transport);
-  const std::uint64_t message = moves_whole_buffer(algorithm.collective) ? size.count : size.count / ranks;
+  const std::uint64_t message =
+      moves_whole_buffer(algorithm.collective) ? size.count : size.count / groups.grouping.size;
   if (found.empty()) {
     found = those_of(Transport::chained);
   } else if (algorithm.transport == Transport::point_to_point && library.protocols.front() &&
-             message <= library.p2p_ll_limit.count) {
+             (groups.span_domains || message <= library.p2p_ll_limit.count)) {
     found.emplace_back(0);
   }
   if (found.empty()) found.emplace_back();

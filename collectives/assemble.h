@@ -30,7 +30,7 @@ bool keeps_rank_order(const Algorithm& algorithm, const Library& library);
 std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups);
 
 /// At least one.
-std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, std::uint32_t ranks,
+std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, const Groups& groups,
                                       Bytes size);
 
 /// With groups of one or no bytes it is empty and takes no time.

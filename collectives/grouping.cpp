@@ -50,11 +50,15 @@ std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<con
 }
 
 Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
-  const auto domain_of = [&](Chip chip) { return chip / blueprint.domain_chips; };
+  // Twinned halves count as domains, so that algorithms spread over all the links between them.
+  const auto domain_of = [whole = blueprint.domain_chips, half = blueprint.half_chips()](Chip chip) {
+    return 2 * (chip / whole) + chip % whole / half;
+  };
   Layout layout{static_cast<std::uint32_t>(members.size()), even_run(members, domain_of)};
   if (!std::ranges::all_of(members.first(layout.domain_chips),
-                           [&](Chip chip) { return domain_of(chip) == domain_of(members[0]); }))
+                           [&](Chip chip) { return domain_of(chip) == domain_of(members[0]); })) {
     return layout;
+  }
 
   if (layout.domain_chips == 1 && blueprint.clos) {
     layout.leaf_chips = even_run(members, [&](Chip chip) { return blueprint.clos->leaf_of(chip); });
@@ -94,8 +98,9 @@ std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Groupin
   std::vector<LikeGroups> sorts;
   std::vector<Chip> members(grouping.size);
   for (std::uint32_t group = 0; group < grouping.count(); ++group) {
-    for (std::uint32_t position = 0; position < grouping.size; ++position)
+    for (std::uint32_t position = 0; position < grouping.size; ++position) {
       members[position] = grouping.member(group, position);
+    }
     Layout layout = layout_of(blueprint, members);
     layout.root = grouping.root_of(group);
     auto like = std::ranges::find(sorts, layout, &LikeGroups::layout);

@@ -50,7 +50,7 @@ struct Library {
   Bandwidth copy_rate;                  // of a rank's own piece; zero if that is free
   Bandwidth in_switch_rate;             // of the sums that a domain's switches make; zero for no limit
   Bytes chunk{32768};                   // of a pipeline
-  Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL
+  Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL inside one domain
   bool one_ring = false;                // in rank order, rather than enough to use every port
   bool chained_trees = false;           // a tree is a chain even where there is only one domain
   std::vector<std::string> algorithms;  // that `auto` may choose, as NAME or COLLECTIVE:NAME

@@ -57,8 +57,9 @@ double LowerBound::adding_seconds(const Grouping& grouping, Bytes size) const {
   std::vector<std::uint32_t> last_group(grouping.ranks / domain_chips_ + 1, grouping.count());  // by domain
   for (std::uint32_t group = 0; group < grouping.count(); ++group, --further_domains) {
     for (std::uint32_t position = 0; position < grouping.size; ++position) {
-      if (std::exchange(last_group[grouping.member(group, position) / domain_chips_], group) != group)
+      if (std::exchange(last_group[grouping.member(group, position) / domain_chips_], group) != group) {
         ++further_domains;
+      }
     }
   }
   const double nics = ports_[index_of(Tier::scale_out)];

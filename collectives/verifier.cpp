@@ -62,8 +62,9 @@ class PartRun {
   void run(Team team) {
     const Stage& stage = program_.stages[team.stage];
     const std::vector<Chip> members = stage.members(team.index);
-    if (members.size() != stage.team_size)
+    if (members.size() != stage.team_size) {
       throw RunError("team {} of stage {} has the wrong size", team.index, team.stage);
+    }
     for (const Chip member : members) {
       if ((member & ~switch_above) >= grouping_.ranks || group_of(member) != group_of(members.front())) {
         throw RunError("team {} of stage {} has members from outside its group", team.index, team.stage);
@@ -216,8 +217,9 @@ void verify(const Program& program, Collective collective, const Grouping& group
 
 std::optional<std::string> find_flaw(const Program& program, Collective collective, const Grouping& grouping,
                                      Bytes size) {
-  if (grouping.ranks > most_verified_ranks)
+  if (grouping.ranks > most_verified_ranks) {
     throw InputError("the verifier takes up to {} ranks, not {}", most_verified_ranks, grouping.ranks);
+  }
   try {
     verify(program, collective, grouping, size);
   } catch (const RunError& flaw) {

@@ -53,8 +53,9 @@ std::string format_fitted_system(const fs::path& path, const SystemSource& base,
   }
   std::string text = fmt::format("# Written by `podsim calibrate`.\nformat_version = {}\nextends = {}\n",
                                  toml_format_version, json_string(reference_to(base, path)));
-  for (const auto& table : tables)
+  for (const auto& table : tables) {
     text += table.first.empty() ? table.second : fmt::format("\n[{}]\n{}", table.first, table.second);
+  }
   return text;
 }
 

@@ -43,8 +43,9 @@ LoadedSystem load_with_lineage(std::string name, fs::path folder, const std::str
 
 void refuse_lists(const Settings& settings) {
   for (const auto& entry : settings) {
-    if (entry.second.values.size() > 1 && key_named(entry.first).arity == Arity::sweeps)
+    if (entry.second.values.size() > 1 && key_named(entry.first).arity == Arity::sweeps) {
       throw InputError("{}: takes one value here, not a list of {}", entry.second.origin, entry.second.values.size());
+    }
   }
 }
 
@@ -58,8 +59,9 @@ std::string read_lines(const fs::path& file) {
 
 /// Names in tables and JSON must be valid text, whatever a file's encoding was.
 std::string plain_name(std::string name) {
-  if (!is_plain_text(name))
+  if (!is_plain_text(name)) {
     std::ranges::replace_if(name, [](unsigned char code) { return code < 0x20 || code > 0x7e; }, '?');
+  }
   return name;
 }
 
@@ -129,15 +131,21 @@ class Loader {
     if (collective.empty()) return;
     series.system = with_overrides(given_system().settings);
     series.run = infer_layout(run, collective, Point(series.system), flags);
-    for (const NcclRow& row : run.rows)
+    for (const NcclRow& row : run.rows) {
       series.points.push_back({row.size, row.timings.front().time.value * run.unit_s});
+    }
     warn_of_skipped(series, run.skipped_rows);
+    if (run.open_end > 0) {
+      warn_(fmt::format("{}: the rows stop at line {} with no footer, so the log may be truncated", series.origin,
+                        run.open_end));
+    }
     add_series(std::move(series), collective, given_system().source);
   }
 
   void warn_of_skipped(const Series& series, std::size_t rows) const {
-    if (rows > 0)
+    if (rows > 0) {
       warn_(fmt::format("{}: skipped {} row{} of size 0 or with no time", series.origin, rows, rows == 1 ? "" : "s"));
+    }
   }
 
   /// What a table's cell calls a system, under its proper name if podsim knows it.
@@ -175,8 +183,9 @@ class Loader {
   void add_rows(const TableSeries& rows, const fs::path& file) {
     Series series{rows.name, place(file, rows.line)};
     if (series.name.empty()) series.name = fmt::format("{}:{}", file.filename().string(), rows.line);
-    if (rows.collective.empty() && !collective_is_given())
+    if (rows.collective.empty() && !collective_is_given()) {
       throw InputError("the row names no collective; fill that column, or give --collective NAME");
+    }
     const std::string collective =
         known_collective(rows.collective.empty() ? Point(flags_).text("collective") : rows.collective, series.origin);
     if (collective.empty()) return;

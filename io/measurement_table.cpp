@@ -39,8 +39,9 @@ Cells take_record(std::string_view& text, char separator) {
   if (quoted) cells.clear();
   for (std::string& cell : cells) {
     for (const std::string_view no_break_space : {"\u00a0", "\u202f"}) {
-      for (std::size_t at = cell.find(no_break_space); at != npos; at = cell.find(no_break_space, at))
+      for (std::size_t at = cell.find(no_break_space); at != npos; at = cell.find(no_break_space, at)) {
         cell.replace(at, no_break_space.size(), " ");
+      }
     }
     // A spreadsheet needs an apostrophe to keep "--ranks 8" from being a formula.
     cell = std::string(trim(std::string_view(cell).substr(cell.starts_with('\'') ? 1 : 0)));
@@ -141,8 +142,9 @@ class TableReader {
     }
     if (time_column_.empty()) throw InputError("the table needs a column time_us, time_ms or time_s");
     for (const std::string_view name : Names{"series", "system", "flags", "collective", "sizebytes", time_column_}) {
-      if (std::ranges::count(header_.columns, name) > 1)
+      if (std::ranges::count(header_.columns, name) > 1) {
         throw InputError("the column {} appears twice; keep one", quote(name));
+      }
     }
   }
 
@@ -216,13 +218,15 @@ Settings read_flags_cell(std::string_view cell) {
     const std::string_view flag = trim(flags[index].substr(flags[index].starts_with("set ") ? 4 : 0));
     const std::size_t end = std::min(flag.find_first_of(" ="), flag.size());
     const Key& key = find_key(flag.substr(0, end));
-    if (key.scope > Scope::row || key.name == "size" || key.name == "engine")
+    if (key.scope > Scope::row || key.name == "size" || key.name == "engine") {
       throw InputError("--{} cannot be among a row's flags, which say what ran and on how many ranks", key.name);
+    }
     std::string value(end == flag.size() && key.type == ValueType::flag ? "true" : flag.substr(end));
     std::erase_if(value, [](char letter) { return letter == '"' || letter == '\'' || letter == '='; });
     const std::string origin = fmt::format("--{}", flags[index].substr(0, flags[index].find_first_of(" =")));
-    if (!settings.emplace(key.name, make_setting(key, {std::string(trim(value))}, origin)).second)
+    if (!settings.emplace(key.name, make_setting(key, {std::string(trim(value))}, origin)).second) {
       throw InputError("{} is given twice", key.name);
+    }
   }
   return settings;
 }

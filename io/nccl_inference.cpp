@@ -142,8 +142,9 @@ Settings infer_layout(const NcclRun& run, std::string_view collective, const Poi
   if (run.devices.size() == ranks) add_groups(run, layout);
   const std::uint64_t per_host = ranks_per_host(run, ranks);
   const std::uint64_t domain = system.count("scale_up.chips");
-  if (per_host > 0 && per_host < domain && domain <= most_chips_in_a_host)
+  if (per_host > 0 && per_host < domain && domain <= most_chips_in_a_host) {
     set_count(layout, "ranks_per_domain", per_host);
+  }
   return layout;
 }
 

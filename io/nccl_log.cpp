@@ -15,8 +15,9 @@ constexpr std::size_t timing_fields = 4;  // time, algbw, busbw and the check
 
 Names words_of(std::string_view text) {
   Names words;
-  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size())))
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
     words.push_back(text.substr(0, text.find_first_of(" \t")));
+  }
   return words;
 }
 
@@ -218,11 +219,13 @@ class LogReader {
     if (row.rooted || *next == "-1") ++next;
 
     const auto fields = std::min<std::size_t>(words.end() - next, 2 * timing_fields);
-    if (fields < std::max(now_.fields, timing_fields) || (now_.fields == 0 && fields % timing_fields != 0))
+    if (fields < std::max(now_.fields, timing_fields) || (now_.fields == 0 && fields % timing_fields != 0)) {
       return false;
+    }
     if (now_.fields == 0) now_.fields = fields;
-    for (std::size_t field = 0; field < now_.fields; field += timing_fields, next += timing_fields)
+    for (std::size_t field = 0; field < now_.fields; field += timing_fields, next += timing_fields) {
       row.timings.push_back({read_printed(next[0]), read_printed(next[1]), read_printed(next[2]), next[3] != "N/A"});
+    }
     add_row(std::move(row));
     return true;
   }
@@ -255,15 +258,19 @@ class LogReader {
   }
 
   void close_run() {
-    if (now_.row_line == 0 && now_.header_line > 0)
+    if (now_.row_line == 0 && now_.header_line > 0) {
       throw InputError("no data rows follow the header at line {}; did the test fail?", now_.header_line);
+    }
     if (now_.row_line > 0 && stops_short()) {
       throw InputError(
           "the run is truncated: its rows stop at line {}, at {} of {} bytes; run the test again, or remove the "
           "'# nThread' line to use these rows",
           now_.row_line, now_.last_size, now_.max_size);
     }
-    if (now_.row_line > 0) store_rows();
+    if (now_.row_line > 0) {
+      store_rows();
+      if (!now_.finished && now_.max_size == 0) runs_.back().open_end = now_.row_line;
+    }
     now_ = {};
   }
 

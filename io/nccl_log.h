@@ -49,6 +49,7 @@ struct NcclRun {
   double unit_s = 0;
   std::vector<NcclRow> rows;  // without those of size 0 or with no time
   std::size_t skipped_rows = 0;
+  std::size_t open_end = 0;  // the line of its last row, if neither a footer nor a header says that it is the last
 };
 
 /// Throws an InputError that names the line if a run is cut short or has no rows.

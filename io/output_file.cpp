@@ -18,8 +18,9 @@ OutputFile::OutputFile(const fs::path& path, bool replace) : path_(path), replac
   const std::string name = quote(path.string());
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error && status.type() != fs::file_type::not_found)
+  if (error && status.type() != fs::file_type::not_found) {
     throw InputError("cannot write {}: {}", name, error.message());
+  }
   if (!path.has_filename() || (fs::exists(status) && !fs::is_regular_file(status))) {
     throw InputError("cannot write {}: it is a folder or a device; give a file's name", name);
   }

@@ -1,7 +1,6 @@
 #include "io/placement_file.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "core/error.h"
@@ -24,6 +23,8 @@ std::vector<std::string> words_of(std::string_view line) {
   return words;
 }
 
+bool is_word(const std::string& text) { return text.find_first_of("0123456789") == std::string::npos; }
+
 std::string read_chips(const std::filesystem::path& path) {
   const std::string text = read_text_file(path);
   const std::string name = printable(path.string());
@@ -34,23 +35,25 @@ std::string read_chips(const std::filesystem::path& path) {
     ++number;
     std::vector<std::string> words = words_of(line);
     if (words.empty()) continue;
-    if (chips.empty() && std::isalpha(static_cast<unsigned char>(words[0][0])) != 0 &&
-        words[0].find_first_of("0123456789") == std::string::npos) {
-      chip_first = lower_case(words[0]) == "chip";  // a title or a header
+    if (chips.empty() &&
+        (words.size() > 2 ? is_word(words[0]) : std::ranges::all_of(words, is_word))) {  // a title or a header
+      chip_first = words.size() == 2 && lower_case(words[1]).find("rank") != std::string::npos;
       continue;
     }
     at_place(fmt::format("{}:{}", name, number), [&] {
-      if (words.size() > 2)
+      if (words.size() > 2) {
         throw InputError("{} has {} values; write one chip, or a rank and its chip, on each line", quote(line),
                          words.size());
+      }
       if (chip_first) std::ranges::reverse(words);
       const std::uint64_t rank = words.size() == 2 ? parse_count(words[0]) : chips.size();
       if (lower_case(words.back()).starts_with("chip")) words.back().erase(0, 4);
       if (!chips.emplace(rank, parse_count(words.back())).second) throw InputError("rank {} is listed twice", rank);
     });
   }
-  if (chips.empty() || chips.rbegin()->first + 1 != chips.size())
+  if (chips.empty() || chips.rbegin()->first + 1 != chips.size()) {
     throw InputError("{}: must list every rank from 0 on", name);
+  }
   std::string listed(listed_placement);
   for (const auto& entry : chips) listed += fmt::format(" {}", entry.second);
   return listed;

@@ -59,8 +59,9 @@ class Value {
   std::optional<Value> find(std::string_view key) const {
     expect(json_.is_object(), "an object");
     for (const auto& item : json_.items()) {
-      if (find_name(item.key(), {key}))
+      if (find_name(item.key(), {key})) {
         return Value(item.value(), fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key));
+      }
     }
     return std::nullopt;
   }

@@ -117,8 +117,9 @@ Table read_results(const std::filesystem::path& path) {
     for (const std::string& name : column_names(runs)) {
       if (name == "scenario") continue;
       const Handle dataset(H5Dopen2(runs.id(), name.c_str(), H5P_DEFAULT));
-      if (!table.columns().empty() && length_of(dataset) != table.rows())
+      if (!table.columns().empty() && length_of(dataset) != table.rows()) {
         throw Hdf5Error("its columns differ in length");
+      }
       table.add_column({name, read_unit(dataset), read_cells(dataset, 0, length_of(dataset))});
     }
     return table;

@@ -22,8 +22,9 @@ Settings read_study_file(const fs::path& file, Workload& workload) {
   }
   Settings study = parse_toml(read_text_file(file), printable(file.string()), &workload);
   for (const char* key : {"output", "pod"}) {
-    if (const auto path = study.find(key); path != study.end())
+    if (const auto path = study.find(key); path != study.end()) {
       path->second.values.front() = file.parent_path() / path->second.values.front();
+    }
   }
   if (study.contains("placement")) resolve_placement(study["placement"], file.parent_path());
   return study;
@@ -46,9 +47,10 @@ std::vector<std::string> listed_systems(const Setting& setting, const fs::path& 
 std::vector<Settings> load_slices(const Settings& study) {
   const Point point(study);
   for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist", "faults"}) {
-    if (point.find(key) != nullptr)
+    if (point.find(key) != nullptr) {
       throw InputError("{}: the pod file ({}) already decides this; leave it out", point.origin(key),
                        point.origin("pod"));
+    }
   }
   const PodFile file = read_pod_file(point.text("pod"), study);
   std::vector<std::string> names;
@@ -81,13 +83,15 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
     base = flag->second;
     folder.clear();
     study.erase("name");
-    if (stands_alone)
+    if (stands_alone) {
       std::erase_if(study, [](const auto& entry) { return key_named(entry.first).scope == Scope::system; });
+    }
   }
   std::vector<Settings> systems;
   if (base) {
-    for (const std::string& name : listed_systems(*base, folder))
+    for (const std::string& name : listed_systems(*base, folder)) {
       systems.push_back(load_system(name, folder, base->origin));
+    }
   } else if (stands_alone && file) {
     name_after_file(*file, systems.emplace_back());
   } else {
@@ -109,8 +113,9 @@ Study load_study(const std::optional<fs::path>& file, Settings flags) {
   Settings settings = file ? read_study_file(*file, study.workload) : Settings{};
   // A flag that names what to run on replaces the file's choice, of either kind.
   if (flags.contains("pod")) take_base(settings);
-  if (flags.contains("system"))
+  if (flags.contains("system")) {
     std::erase_if(settings, [](const auto& entry) { return entry.first == "pod" || entry.first == "slice"; });
+  }
 
   Settings all = settings;
   overlay(all, flags);

@@ -59,8 +59,9 @@ void name_after_file(const fs::path& path, Settings& settings) {
 std::optional<Setting> take_base(Settings& settings) {
   auto extends = settings.extract("extends");
   auto system = settings.extract("system");
-  if (extends && system)
+  if (extends && system) {
     throw InputError("{}: the file also has `extends`; keep one of the two", system.mapped().origin);
+  }
   if (!extends && !system) return std::nullopt;
   return std::move((extends ? extends : system).mapped());
 }

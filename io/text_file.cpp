@@ -27,8 +27,9 @@ std::string read_text_file(const std::filesystem::path& path) {
     file.read(block.data(), block.size());
     text.append(block.data(), file.gcount());
   }
-  if (text.size() > limits::file_bytes)
+  if (text.size() > limits::file_bytes) {
     throw InputError("{} is past the limit of 16 MiB for a configuration file", name);
+  }
   if (!file.eof()) throw InputError("cannot read {}: {}", name, system_error_text());
 
   if (text.starts_with("\x89HDF")) throw InputError("{} is a results file; print it with `podsim show`", name);

@@ -114,9 +114,10 @@ void add_table(const toml::table& table, const std::string& prefix, std::string_
 toml::array take_list(toml::table& table, std::string_view name, std::string_view source) {
   for (auto entry = table.begin(); entry != table.end(); ++entry) {
     if (!find_name(entry->first.str(), {name})) continue;
-    if (!entry->second.is_array_of_tables())
+    if (!entry->second.is_array_of_tables()) {
       throw InputError("{}:{}: write each {} under a heading in double brackets", source,
                        entry->second.source().begin.line, name);
+    }
     toml::array list = std::move(*entry->second.as_array());
     table.erase(entry);
     return list;
@@ -131,16 +132,18 @@ Entry read_entry(const toml::table& table, std::string_view source, Names allowe
     const std::string place = fmt::format("{}:{}", source, item.second.source().begin.line);
     const std::string name(allowed[at_place(place, [&] { return require_name(item.first.str(), allowed, "key"); })]);
     add_setting(name, item.second, source, entry.settings);
-    if (entry.settings.at(name).values.size() > 1)
+    if (entry.settings.at(name).values.size() > 1) {
       throw InputError("{}: {}: takes one value here, not a list", place, name);
+    }
   }
   return entry;
 }
 
 std::vector<Entry> take_mix(toml::table& table, std::string_view source) {
   std::vector<Entry> mix;
-  for (const toml::node& entry : take_list(table, "mix", source))
+  for (const toml::node& entry : take_list(table, "mix", source)) {
     mix.push_back(read_entry(*entry.as_table(), source, {"weight"}));
+  }
   return mix;
 }
 
@@ -184,8 +187,9 @@ Settings parse_toml(std::string_view text, std::string_view source, Workload* wo
   Settings settings;
   add_table(table, "", source, settings);
   for (const auto& entry : settings) {
-    if (key_named(entry.first).scope == Scope::entry)
+    if (key_named(entry.first).scope == Scope::entry) {
       throw InputError("{}: belongs under a [[mix]] or [[phase]] heading", entry.second.origin);
+    }
   }
   return settings;
 }
@@ -196,8 +200,9 @@ std::string format_toml(const Settings& settings) {
     const Key& key = key_named(entry.first);
     const auto path = split(key.name, ".");
     toml::table* table = &root;
-    for (const std::string_view name : std::span(path).first(path.size() - 1))
+    for (const std::string_view name : std::span(path).first(path.size() - 1)) {
       table = table->emplace<toml::table>(name).first->second.as_table();
+    }
     toml::array values;
     for (const std::string& text : entry.second.values) append_value(values, key.type, text);
     if (key.arity == Arity::list || values.size() != 1) {

@@ -98,7 +98,9 @@ def fit(pool: Pool, rows: list[dict[str, str]], folder: Path) -> None:
     keys = [key for key in numbers if re.fullmatch(r"library\..*(latency|rate)|.*\.efficiency", key)]
     chosen = ",".join(key for key in keys if re.fullmatch(pool.keys, key))
     print(podsim("calibrate", table, "--fit", chosen, "-o", output, "--force", "--summary"))
-    values = {key: value for key, (_, value) in settings_in(output.read_text(encoding="utf-8")).items() if "." in key}
+    fitted = settings_in(output.read_text(encoding="utf-8"))
+    # A value that the data did not move is still only assumed.
+    values = {key: value for key, (_, value) in fitted.items() if "." in key and value != numbers[key][1]}
     for name in pool.borrowers:
         store(name, {key: values[key] for key in values if key.startswith("library.")}, f"fitted on {pool.system}")
     for name in (pool.system, *pool.pooled):

@@ -69,8 +69,9 @@ Score score_series(const Series& series, const SeriesPrediction& prediction, con
     ++score.points;
     const Bytes size = series.points[point].size;
     for (std::size_t band = 0; band < bands.size(); ++band) {
-      if (size >= bands[band].from && size < bands[band].below)
+      if (size >= bands[band].from && size < bands[band].below) {
         score.errors[band].add(std::abs(error_of(series, prediction, point)));
+      }
     }
   }
   score.worst_error = score.errors.back().value();
@@ -89,8 +90,9 @@ Score score_system(std::string_view system, std::span<const Series> all, const P
 
 std::vector<Field> score_row(std::vector<Field> row, const Score& score) {
   row.push_back({"points", score.points, "1"});
-  for (std::size_t band = 0; band < bands.size(); ++band)
+  for (std::size_t band = 0; band < bands.size(); ++band) {
     row.push_back({bands[band].column, score.errors[band].value(), "1"});
+  }
   row.push_back({"worst_series", score.worst_series});
   row.push_back({"worst_error", score.worst_error, "1"});
   return row;

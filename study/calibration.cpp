@@ -66,8 +66,9 @@ std::vector<Series> without_held_out(std::span<const Series> all) {
 Vector weights_of(std::span<const Series> all) {
   Vector weights;
   for (const Series& series : all) {
-    for (const Measurement& point : series.points)
+    for (const Measurement& point : series.points) {
       weights.push_back((point.size >= large_size ? 2 : 1) / static_cast<double>(series.points.size() * all.size()));
+    }
   }
   return weights;
 }
@@ -98,8 +99,9 @@ class Fit {
 
   Settings settings_at(const Vector& at, int digits) const {
     Settings settings;
-    for (std::size_t index = 0; index < keys_.size(); ++index)
+    for (std::size_t index = 0; index < keys_.size(); ++index) {
       settings.emplace(keys_[index]->name, setting_of(*keys_[index], std::exp(at[index]), digits));
+    }
     return settings;
   }
 
@@ -166,17 +168,33 @@ bool can_fit(const Key& key) {
          (key.type == ValueType::time || key.type == ValueType::rate || key.type == ValueType::number);
 }
 
-std::vector<const Key*> usual_keys_to_fit(const Settings& system) {
-  const Point point(system);
+std::vector<const Key*> usual_keys_to_fit(std::span<const Series> all) {
+  const Point point(all.front().system);
+  // Runs across domains alone would blame the links inside one for the network's faults.
+  const bool measured_inside = std::ranges::any_of(all, [](const Series& series) {
+    Settings settings = series.system;
+    extend(settings, series.run);
+    return read_blueprint(Point(settings), read_system(Point(settings))).domains() == 1;
+  });
+  const bool has_network_keys = std::ranges::any_of(
+      all.front().system, [](const auto& entry) { return entry.first.find(".network_") != std::string::npos; });
   std::vector<const Key*> usual;
   for (const Key& key : keys()) {
     if (!key.name.starts_with("library.") || !can_fit(key) || point.find(key.name) == nullptr) continue;
+    // Simple's rate is a share of the efficiency, so the two cannot be told apart.
+    if (key.name == "library.simple.rate" ||
+        (!measured_inside && has_network_keys && key.name.find(".network_") == std::string_view::npos)) {
+      continue;
+    }
     if (value_of(key, point.text(key.name)) > 0) usual.push_back(&key);
   }
-  if (std::ranges::count(usual, ValueType::time, &Key::type) == 0)
+  if (std::ranges::count(usual, ValueType::time, &Key::type) == 0) {
     usual.insert(usual.end(), {&key_named("library.launch_latency"), &key_named("library.step_latency")});
+  }
   for (const char* name : {"scale_up.efficiency", "scale_out.efficiency"}) {
-    if (applies(key_named(name), point)) usual.push_back(&key_named(name));
+    if (applies(key_named(name), point) && (measured_inside || std::string_view(name).starts_with("scale_out"))) {
+      usual.push_back(&key_named(name));
+    }
   }
   return usual;
 }

@@ -22,7 +22,7 @@ constexpr bool is_held_out(std::size_t point) { return point % 4 == 3; }
 bool can_fit(const Key& key);
 
 /// The library's costs that the system sets, and the links' efficiencies.
-std::vector<const Key*> usual_keys_to_fit(const Settings& system);
+std::vector<const Key*> usual_keys_to_fit(std::span<const Series> all);
 
 /// The fitted values, to four digits, of those keys that change some point's time. The series share one system.
 Settings fit_keys(std::span<const Series> all, std::span<const Key* const> wanted, int threads,

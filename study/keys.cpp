@@ -36,8 +36,9 @@ std::string_view kept(std::string name) {
 
 Names offerable_algorithms() {
   Names names = algorithm_names();
-  for (const Algorithm& algorithm : algorithms())
+  for (const Algorithm& algorithm : algorithms()) {
     names.push_back(kept(fmt::format("{}:{}", name_of(algorithm.collective), algorithm.name)));
+  }
   return names;
 }
 
@@ -191,8 +192,9 @@ const Key& find_key(std::string_view name) {
   for (const std::string_view key : all) {
     if (find_name(table_of(name), {table_of(key)})) siblings.emplace_back(key.substr(table_of(key).size()));
   }
-  if (siblings.empty())
+  if (siblings.empty()) {
     throw InputError("unknown key {}; the tables are chip, scale_up, scale_out and library", quote(name));
+  }
   throw InputError("unknown key {}; choose from {}", quote(name), list_choices(siblings));
 }
 

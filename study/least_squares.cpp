@@ -21,10 +21,12 @@ double dot(const Vector& first, const Vector& second) {
 
 double cost_of(const LeastSquares& problem, const Vector& at, const Vector& residuals) {
   double cost = 0;
-  for (std::size_t row = 0; row < residuals.size(); ++row)
+  for (std::size_t row = 0; row < residuals.size(); ++row) {
     cost += problem.weights[row] * (std::hypot(residuals[row], problem.knee) - problem.knee);
-  for (std::size_t index = 0; index < at.size(); ++index)
+  }
+  for (std::size_t index = 0; index < at.size(); ++index) {
     cost += problem.prior / 2 * std::pow(at[index] - problem.unknowns[index].start, 2);
+  }
   return cost;
 }
 
@@ -70,10 +72,12 @@ Vector best_step(const LeastSquares& problem, const Tangent& tangent, double dam
     const Vector after = tangent.residuals_after(step);
     for (std::size_t index = 0; index < count; ++index) {
       Vector weighted = tangent.slopes[index];
-      for (std::size_t row = 0; row < after.size(); ++row)
+      for (std::size_t row = 0; row < after.size(); ++row) {
         weighted[row] *= problem.weights[row] / std::hypot(after[row], problem.knee);
-      for (std::size_t other = 0; other < count; ++other)
+      }
+      for (std::size_t other = 0; other < count; ++other) {
         curvature[index][other] = dot(weighted, tangent.slopes[other]);
+      }
       curvature[index][index] += problem.prior + damping;
       gradient[index] =
           dot(weighted, tangent.residuals) + problem.prior * (tangent.at[index] - problem.unknowns[index].start);

@@ -42,8 +42,9 @@ Step read_phase(const CubePod& pod, const JobPhase& phase, std::size_t index) {
 std::uint32_t chips_of_job(const CubePod& pod, const Point& base, const std::vector<JobPhase>& phases,
                            const std::vector<Step>& steps) {
   for (const char* key : {"shape", "twist", "faults", "slice"}) {
-    if (base.find(key) != nullptr)
+    if (base.find(key) != nullptr) {
       throw InputError("{}: a job's shapes go in its phases, on a healthy slice", base.origin(key));
+    }
   }
   std::uint32_t chips = base.small_count("ranks");
   for (std::size_t index = 0; index < steps.size(); ++index) {
@@ -92,9 +93,10 @@ void choose_and_plan(const CubePod& pod, const std::vector<SliceShape>& shapes, 
     step.shape = step.wanted ? std::ranges::find(shapes, *step.wanted) - shapes.begin()
                              : cheapest(shapes.size(), previous == nullptr ? fixed : previous->shape,
                                         [&](std::size_t shape) { return step.times[shape].time_s; });
-    if (std::isinf(step.times[step.shape].time_s))
+    if (std::isinf(step.times[step.shape].time_s)) {
       throw InputError("{}: the algorithm cannot run on {}", step.mix.front().origin,
                        format_slice_shape(shapes[step.shape]));
+    }
     step.plan =
         plan_pod(pod, previous == nullptr ? PodState{} : previous->plan.state, {{{"job", shapes[step.shape], {}}}});
     if (previous == nullptr) step.plan = {step.plan.state};

@@ -13,8 +13,9 @@ namespace {
 
 std::vector<SliceShape> shapes_to_try(const Point& point, const Settings& base, std::span<const Entry> mix) {
   for (const char* key : {"shape", "twist", "faults", "slice"}) {
-    if (point.find(key) != nullptr)
+    if (point.find(key) != nullptr) {
       throw InputError("{}: a search tries every shape of a healthy slice; give only ranks", point.origin(key));
+    }
   }
   const CubePod pod = read_cube_pod(point);
   const std::uint32_t chips = point.has("ranks") ? point.small_count("ranks") : pod.domain().chips;

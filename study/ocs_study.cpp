@@ -44,8 +44,9 @@ Table goodput_table(const std::vector<Settings>& systems) {
   for (Settings& system : filled) {
     const CubePod pod = read_cube_pod(Point(system));
     Setting sizes{{}, "--ranks"};
-    for (std::uint32_t cubes = 1; cubes <= pod.cubes(); cubes *= 2)
+    for (std::uint32_t cubes = 1; cubes <= pod.cubes(); cubes *= 2) {
       sizes.values.push_back(std::to_string(cubes * pod.chips_per_cube()));
+    }
     system.try_emplace("ranks", sizes);
     system.try_emplace("host_availability", Setting{{"0.99", "0.995", "0.999"}, "--host-availability"});
   }

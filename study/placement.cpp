@@ -12,8 +12,9 @@ namespace {
 
 std::vector<Chip> listed_chips(std::string_view list, std::uint32_t ranks) {
   const auto words = split(trim(list), " ");
-  if (words.size() != ranks)
+  if (words.size() != ranks) {
     throw InputError("lists {} chips for {} ranks; give one for each rank", words.size(), ranks);
+  }
   std::vector<Chip> chips;
   std::vector<bool> taken(ranks);
   for (const std::string_view word : words) {

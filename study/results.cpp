@@ -129,15 +129,17 @@ Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t
   const Point point = sweep.point(row);
   Settings resolved;
   for (const Key& key : keys()) {
-    if (key.scope == Scope::command || key.scope == Scope::entry || !point.has(key.name) || !applies(key, point))
+    if (key.scope == Scope::command || key.scope == Scope::entry || !point.has(key.name) || !applies(key, point)) {
       continue;
+    }
     const auto list = point.list(key.name);
     resolved[std::string(key.name)].values = key.arity == Arity::list ? std::vector(list.begin(), list.end())
                                                                       : std::vector{std::string(point.text(key.name))};
   }
   for (const char* chosen : {"ranks", "shape", "algorithm", "protocol"}) {
-    if (std::string value = to_text(results.at(chosen, row)); !value.empty())
+    if (std::string value = to_text(results.at(chosen, row)); !value.empty()) {
       resolved[chosen].values = {std::move(value)};
+    }
   }
   return resolved;
 }

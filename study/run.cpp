@@ -115,8 +115,9 @@ class SweepRun {
     try {
       const Effort effort{options_.threads, false, [this](double) { report(0); }};
       const Outcome outcome = forecast(fabric, batch.system.library, scenario, effort).outcome;
-      if (const auto limit = limit_passed(scenario, outcome))
+      if (const auto limit = limit_passed(scenario, outcome)) {
         throw InputError("{}: {}", describe(batch, scenario), *limit);
+      }
       return outcome.packet_hops;
     } catch (const RunError&) {
       return 0;  // the row fails the same way in its turn

@@ -29,8 +29,9 @@ std::vector<const Algorithm*> usable_in(const Scenario& scenario, const Library&
   std::vector<const Algorithm*> usable;
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.collective == scenario.collective &&
-        obstacle_to(algorithm, scenario.groups_for(algorithm, library)).empty())
+        obstacle_to(algorithm, scenario.groups_for(algorithm, library)).empty()) {
       usable.push_back(&algorithm);
+    }
   }
   return usable;
 }
@@ -54,9 +55,10 @@ Scenario draft_scenario(const Point& point, const Library& library, const Bluepr
   const std::string_view protocol = point.text("protocol");
   for (const Algorithm* algorithm : usable_in(scenario, library)) {
     if (algorithm->name != wanted && (wanted != "auto" || !is_offered(*algorithm, library))) continue;
-    for (const ProtocolId id : protocols_for(*algorithm, library, grouping.size, scenario.size)) {
-      if (protocol == "auto" || (id && protocol_kinds.at(*id).name == protocol))
+    for (const ProtocolId id : protocols_for(*algorithm, library, *scenario.groups, scenario.size)) {
+      if (protocol == "auto" || (id && protocol_kinds.at(*id).name == protocol)) {
         scenario.candidates.push_back({algorithm, id});
+      }
     }
   }
   return scenario;
@@ -65,7 +67,7 @@ Scenario draft_scenario(const Point& point, const Library& library, const Bluepr
 [[noreturn]] void refuse_protocol(const Point& point, const System& system, const Scenario& scenario,
                                   const Algorithm& algorithm) {
   std::vector<std::string> names;
-  for (const ProtocolId id : protocols_for(algorithm, system.library, scenario.grouping().size, scenario.size)) {
+  for (const ProtocolId id : protocols_for(algorithm, system.library, *scenario.groups, scenario.size)) {
     if (id) names.emplace_back(protocol_kinds.at(*id).name);
   }
   names.emplace_back("auto");
@@ -78,8 +80,9 @@ Scenario draft_scenario(const Point& point, const Library& library, const Bluepr
   const std::string_view wanted = point.text("algorithm");
   std::vector<std::string> names;
   for (const Algorithm* algorithm : usable_in(scenario, system.library)) {
-    if (algorithm->name == wanted || (wanted == "auto" && is_offered(*algorithm, system.library)))
+    if (algorithm->name == wanted || (wanted == "auto" && is_offered(*algorithm, system.library))) {
       refuse_protocol(point, system, scenario, *algorithm);
+    }
     names.emplace_back(algorithm->name);
   }
   if (wanted == "auto") {
@@ -88,8 +91,9 @@ Scenario draft_scenario(const Point& point, const Library& library, const Bluepr
   }
   std::string reason = fmt::format("it is not an algorithm for {}", name_of(scenario.collective));
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.name == wanted && algorithm.collective == scenario.collective)
+    if (algorithm.name == wanted && algorithm.collective == scenario.collective) {
       reason = obstacle_to(algorithm, scenario.groups_for(algorithm, system.library));
+    }
   }
   names.emplace_back("auto");
   throw InputError("{}: cannot run '{}' on {} with {} ranks: {}; choose {}", point.origin("algorithm"), wanted,

@@ -47,10 +47,11 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
 
   EngineOptions options{scenario.seed, effort.threads.value_or(available_threads()), effort.detail, {}};
   std::size_t tried = 0;
-  if (effort.progress)
+  if (effort.progress) {
     options.progress = [&](double share) {
       effort.progress((static_cast<double>(tried) + share) / static_cast<double>(candidates.size()));
     };
+  }
   const auto engine = [&](const Fabric& on, const Program& program) { return run_flow_engine(on, program, options); };
   Simulation best;
   for (const Candidate& candidate : candidates) {

@@ -74,9 +74,10 @@ ScaleUp read_scale_up(const Point& point) {
   if (domain.kind == "twin-switched") {
     domain.server_chips = point.small_count("scale_up.server_chips");
     for (const std::string& text : point.list("scale_up.link_rates")) domain.axis_rates.push_back(parse_number(text));
-    if (domain.axis_rates.size() > 3)
+    if (domain.axis_rates.size() > 3) {
       throw InputError("{}: has {} values for a chip's 3 links", point.origin("scale_up.link_rates"),
                        domain.axis_rates.size());
+    }
   }
   return domain;
 }
@@ -104,9 +105,10 @@ Bandwidth usable_by_a_chip(const std::optional<ScaleUp>& domain) {
   double links = domain->links;
   if (domain->kind == "full-mesh") links *= std::max(1U, domain->chips) - 1;
   if (domain->kind == "torus") links *= 2 * (domain->slices.axes == 0 ? 3 : domain->slices.axes);
-  if (domain->kind == "twin-switched")
+  if (domain->kind == "twin-switched") {
     links *= std::accumulate(domain->axis_rates.begin(), domain->axis_rates.end(),
                              3.0 - static_cast<double>(domain->axis_rates.size()));
+  }
   return domain->cable.bandwidth * (links * domain->cable.efficiency);
 }
 

@@ -39,6 +39,10 @@ void check_magnitude(const Key& key, std::string_view text) {
 
 std::string checked(const Key& key, std::string_view text) {
   if (text.empty() && key.name != "description") throw InputError("a value is empty");
+  if (key.type == ValueType::number && key.most == "1" && text.ends_with('%')) {
+    const std::string share = fmt::format("{:.12g}", parse_number(text.substr(0, text.size() - 1)) / 100);
+    return checked(key, share);
+  }
   switch (key.type) {
     case ValueType::text:
       if (key.scope == Scope::system && !is_plain_text(text)) {
@@ -99,8 +103,9 @@ void add_values(const Key& key, std::string_view text, std::vector<std::string>&
     } else {
       values.push_back(checked(key, item));
     }
-    if (values.size() > limits::rows)
+    if (values.size() > limits::rows) {
       throw InputError("the list is past the limit of {} rows", format_count(limits::rows));
+    }
   }
 }
 
@@ -110,8 +115,9 @@ Setting make_setting(const Key& key, const std::vector<std::string>& written, st
   Setting setting{.origin = std::move(origin)};
   at_place(setting.origin, [&] {
     for (const std::string& text : written) add_values(key, text, setting.values);
-    if (setting.values.empty() && key.arity != Arity::list)
+    if (setting.values.empty() && key.arity != Arity::list) {
       throw InputError("the list is empty; give at least one value");
+    }
     if (setting.values.size() > 1 && key.arity == Arity::single) {
       throw InputError("takes one value, not a list of {}", setting.values.size());
     }

@@ -23,9 +23,10 @@ void size_torus(const ScaleUp& domain, const SizeRequest& request, Blueprint& bl
   const std::uint32_t most = request.ranks_per_domain.value_or(domain.chips);
   const std::uint32_t wanted = request.ranks.value_or(most == 0 ? default_torus_chips : most);
   const std::uint32_t in_one = most == 0 ? wanted : std::min(wanted, most);
-  if (request.shape && request.ranks_per_domain && most != chips_in(*request.shape))
+  if (request.shape && request.ranks_per_domain && most != chips_in(*request.shape)) {
     throw InputError("every chip of a torus is a rank, and {} has {}", format_shape(*request.shape),
                      chips_in(*request.shape));
+  }
   const Shape shape = request.shape ? *request.shape : most_cubic_shape(domain, in_one, request.twist);
   blueprint.torus = make_slice(domain, shape, request.twist);
   blueprint.domain_chips = chips_in(shape);
@@ -45,7 +46,9 @@ void size_torus(const ScaleUp& domain, const SizeRequest& request, Blueprint& bl
 void size_domains(const SizeRequest& request, Blueprint& blueprint) {
   const auto& domain = blueprint.hardware.scale_up;
   const std::uint32_t largest = domain ? domain->chips : 1;
-  if (largest != 0 && request.ranks_per_domain > largest) throw InputError("a domain has only {} chips", largest);
+  if (largest != 0 && request.ranks_per_domain > largest) {
+    throw InputError("a domain has only {} chip{}", largest, largest == 1 ? "" : "s");
+  }
   if (domain && domain->kind == "torus") {
     size_torus(*domain, request, blueprint);
     return;

@@ -27,6 +27,11 @@ struct Blueprint {
   std::optional<ClosLayout> clos;  // absent where one domain holds every chip
   std::vector<ChipLink> dead_links;
 
+  /// The chips in the first half of a twin-switched domain, or else in all of a domain.
+  std::uint32_t half_chips() const {
+    if (!hardware.scale_up || hardware.scale_up->kind != "twin-switched") return domain_chips;
+    return ((hardware.scale_up->chips == 0 ? domain_chips : hardware.scale_up->chips) + 1) / 2;
+  }
   bool is_full_mesh() const { return hardware.scale_up && hardware.scale_up->kind == "full-mesh"; }
   std::uint32_t domains() const { return (chips + domain_chips - 1) / domain_chips; }
 };

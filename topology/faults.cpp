@@ -19,8 +19,9 @@ ChipLink parse_fault(std::string_view text) {
   }
   const auto chip = [](std::string_view name) {
     const std::uint64_t number = parse_count(name.substr(4));
-    if (number >= limits::ranks)
+    if (number >= limits::ranks) {
       throw InputError("{} is past the limit of {} ranks", quote(name), format_count(limits::ranks));
+    }
     return static_cast<Chip>(number);
   };
   return {chip(ends[0]), chip(ends[1])};
@@ -29,8 +30,9 @@ ChipLink parse_fault(std::string_view text) {
 std::string format_fault(const ChipLink& link) { return fmt::format("link:chip{}-chip{}:down", link.one, link.other); }
 
 Direction direction_between(const Lattice& torus, const ChipLink& link) {
-  if (link.one >= torus.chips())
+  if (link.one >= torus.chips()) {
     throw InputError("there is no chip{}; the last is chip{}", link.one, torus.chips() - 1);
+  }
   std::vector<std::string> neighbours;
   for (Direction direction = 0; direction < directions; ++direction) {
     if (!torus.has_link(link.one, direction)) continue;

@@ -25,8 +25,9 @@ struct Step {
       return {lower, lower + distance};
     }
     std::vector<Chip> cycle{team};
-    while (cycle.size() < ranks / teams())
+    while (cycle.size() < ranks / teams()) {
       cycle.push_back((cycle.back() + (reduce ? distance : ranks - distance)) % ranks);
+    }
     return cycle;
   }
 
@@ -35,8 +36,9 @@ struct Step {
     Chip first = reduce ? from + distance : from;
     if (in_pairs()) first = (reduce ? from ^ distance : from) % (2 * distance);
     Cargo cargo{0, reduce};
-    for (std::uint32_t block = 0; block < blocks(); ++block)
+    for (std::uint32_t block = 0; block < blocks(); ++block) {
       cargo.chunks.push_back((first + block * 2 * distance) % ranks);
+    }
     return cargo;
   }
 };
@@ -54,11 +56,13 @@ Program build(const Request& request) {
     program.add(std::move(stage));
   };
   const Phase phase = phase_of(request.collective);
-  for (std::uint32_t distance = 1; phase != Phase::all_gather && distance < ranks; distance *= 2)
+  for (std::uint32_t distance = 1; phase != Phase::all_gather && distance < ranks; distance *= 2) {
     add({ranks, distance, true});
+  }
   for (std::uint32_t distance = std::bit_floor(ranks - 1); phase != Phase::reduce_scatter && distance > 0;
-       distance /= 2)
+       distance /= 2) {
     add({ranks, distance, false});
+  }
   return program;
 }
 

@@ -32,8 +32,9 @@ Islands islands_of(const Layout& layout) {
 /// For equal islands: chunk d of unit u ends at chip u of island d.
 std::vector<std::uint32_t> owners_of(const Islands& islands) {
   std::vector<std::uint32_t> owners(islands.count * islands.size);
-  for (std::uint32_t chunk = 0; chunk < owners.size(); ++chunk)
+  for (std::uint32_t chunk = 0; chunk < owners.size(); ++chunk) {
     owners[chunk] = chunk % islands.count * islands.size + chunk / islands.count;
+  }
   return owners;
 }
 

@@ -26,17 +26,22 @@ std::vector<Relay> relays_of(const Layout& layout, const Spanning& across) {
     return at(domain, domain == across.root ? owner_with_sum : owner_with_result);
   };
   std::vector<Relay> relays;
-  for (Chip chip = 0; chip < layout.chips; ++chip)
+  for (Chip chip = 0; chip < layout.chips; ++chip) {
     relays.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
-  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain)
+  }
+  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
     relays.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true});
-  for (const Spanning::Hop& hop : across.up)
+  }
+  for (const Spanning::Hop& hop : across.up) {
     relays.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});
+  }
   for (const Spanning::Hop& hop : across.down) relays.push_back({result_at(hop.first), result_at(hop.second), false});
-  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain)
+  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
     relays.push_back({result_at(domain), at(domain, multicasting_switch), false});
-  for (Chip chip = 0; chip < layout.chips; ++chip)
+  }
+  for (Chip chip = 0; chip < layout.chips; ++chip) {
     relays.push_back({at(chip / layout.domain_chips, multicasting_switch), layout.chips + chip, false});
+  }
   return relays;
 }
 
@@ -70,8 +75,9 @@ Program build_with_tree(const Request& request) { return build(request, double_b
 Program build_with_ring(const Request& request) { return build(request, ring_chains(request.layout.domains())); }
 
 std::string_view obstacle(const Layout& layout) {
-  if (!layout.switches_reduce)
-    return "it needs switches that add (scale_up.switches_reduce), and ranks spread evenly over their domains";
+  if (!layout.switches_reduce) {
+    return "it needs switches that add (scale_up.switches_reduce), and as many ranks in each domain but the last";
+  }
   if (layout.domain_chips == 1 && layout.chips > 1) return "no two ranks share a switch";
   return layout.domain_chips > most_domain_chips ? "it takes domains of up to 1,024 ranks" : "";
 }

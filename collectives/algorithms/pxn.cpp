@@ -18,8 +18,9 @@ Stage to_the_rails(const Layout& layout, std::uint32_t part) {
   stage.members = consecutive_teams(0, layout.domains(), rails, part, 1).members;
   stage.cargo = [=, ranks = layout.chips](const Send& send) {
     Cargo cargo{part, true};
-    for (Chip destination = send.to_position; destination < ranks; destination += rails)
+    for (Chip destination = send.to_position; destination < ranks; destination += rails) {
       cargo.chunks.push_back(destination);
+    }
     return cargo;
   };
   return stage;

@@ -51,8 +51,9 @@ Program build_broadcast(const Request& request) {
         std::ranges::rotate(members, std::ranges::find(members, root));
         return members;
       }};
-  for (std::uint32_t position = 1; position < rings.size; ++position)
+  for (std::uint32_t position = 1; position < rings.size; ++position) {
     chains.relays.push_back({position - 1, position, false});
+  }
   Program program;
   add_pipeline(std::move(chains), {ceil_div<std::uint64_t>(request.size.count, rings.count)}, request.library.chunk,
                program);

@@ -19,8 +19,9 @@ std::vector<Relay> relays_of(const Spanning& tree, std::uint32_t ranks, std::uin
     if (member % chain != 0) relays.push_back({member, member - 1, true});
   }
   for (const Spanning::Hop& hop : tree.up) relays.push_back({hop.first * chain, hop.second * chain, true});
-  for (const Spanning::Hop& hop : tree.down)
+  for (const Spanning::Hop& hop : tree.down) {
     relays.push_back({result_at(hop.first * chain), ranks + hop.second * chain, false});
+  }
   for (std::uint32_t member = 1; member < ranks; ++member) {
     if (member % chain != 0) relays.push_back({result_at(member - 1), ranks + member, false});
   }

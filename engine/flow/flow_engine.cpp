@@ -140,8 +140,9 @@ class FlowRun {
   void record_finish(const Stage& stage) {
     for (std::uint32_t team = 0; team < stage.teams; ++team) {
       const std::vector<Chip> members = stage.members(team);
-      for (const Chip chip : std::span(members).first(stage.simulated_members()))
+      for (const Chip chip : std::span(members).first(stage.simulated_members())) {
         outcome_.detail.finish_s[chip & ~switch_above] = now_;
+      }
     }
   }
 

@@ -63,8 +63,9 @@ class Tally {
 
   /// A node's load is in seconds for each byte of one connection.
   void add_sends(Node node, double connections, Bandwidth rate) {
-    if (rate.bytes_per_second > 0)
+    if (rate.bytes_per_second > 0) {
       load_.add(static_cast<LinkId>(fabric_.links().size()) + node, connections / rate.bytes_per_second);
+    }
   }
 
   Hop add_connection(Node from, Node to) {
@@ -105,14 +106,16 @@ class Tally {
   }
 
   void add_exchange(std::vector<Chip> members) {
-    for (const Chip chip : std::span(members).first(stage_.simulated_members()))
+    for (const Chip chip : std::span(members).first(stage_.simulated_members())) {
       add_sends(chip, stage_.team_size - 1, program_.send_rate);
+    }
     const auto paths = fabric_.add_exchange(std::move(members), load_);
     // All sends start together, so all wait for the slower network's software.
     const Time step =
         program_.step_latency[index_of(paths[index_of(Tier::scale_out)].hops > 0 ? Tier::scale_out : Tier::scale_up)];
-    for (std::size_t tier = 0; tier < tiers; ++tier)
+    for (std::size_t tier = 0; tier < tiers; ++tier) {
       longest_s_[tier] = std::max(longest_s_[tier], (step + paths[tier].latency).seconds());
+    }
   }
 
   const Fabric& fabric_;
@@ -164,17 +167,19 @@ Stream make_stream(const Fabric& fabric, const Program& program, const Stage& st
     busiest_s = std::max(busiest_s, busy_s);
     const bool is_link = kind < kinds.size();
     by_links_s = std::max(by_links_s, busy_s + (is_link ? tally.tail_s(kinds[kind].tier) : tally.tail_s()));
-    if (is_link)
+    if (is_link) {
       stream.packet_hops += total[kind] * kinds[kind].stands_for * stage.rounds *
                             static_cast<double>(packets_in(stage.message, kinds[kind].cable));
+    }
   }
 
   const Chain& chain = tally.chain();
   const double alone_s = std::max(chain.seconds, by_links_s);
   stream.flowing_s = std::max(busiest_s, alone_s - tally.tail_s());
   stream.tail_s = alone_s - stream.flowing_s;
-  if (chain.seconds > by_links_s)
+  if (chain.seconds > by_links_s) {
     stream.latency_share = std::max(0.0, chain.latency_share * alone_s - stream.tail_s) / stream.flowing_s;
+  }
   return stream;
 }
 

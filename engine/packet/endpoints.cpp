@@ -44,11 +44,13 @@ Endpoints::Endpoints(const Fabric& fabric, const Program& program, std::uint64_t
       chips_(hosts_of(fabric, program)),
       countdowns_(chips_.size() * program.stages.size()) {
   std::uint64_t seats = 0;
-  for (const Stage& stage : program.stages)
+  for (const Stage& stage : program.stages) {
     seats += stage.teams * (stage.simulated_members() + (stage.relays ? stage.relays->size() : 0));
+  }
   // An event's subject is a seat and one more bit.
-  if (seats >> (Event::subject_bits - 1) != 0)
+  if (seats >> (Event::subject_bits - 1) != 0) {
     throw InputError("too many connections for the packet engine; use --engine flow");
+  }
   seats_.reserve(seats);
   for (StageId id = 0; id < plans_.size(); ++id) add_stage(id);
 }
@@ -61,8 +63,9 @@ void Endpoints::add_stage(StageId id) {
   plan.stride = golden_stride(plan.peers);
   plan.packets = {packets_in(stage.message, fabric_.cable(Tier::scale_up)),
                   packets_in(stage.message, fabric_.cable(Tier::scale_out))};
-  for (const LinkKind& kind : fabric_.kinds())
+  for (const LinkKind& kind : fabric_.kinds()) {
     plan.most_packets = std::max(plan.most_packets, plan.packets.at(index_of(kind.tier)));
+  }
   if (stage.relays) {
     plan.relays = *stage.relays;
     std::ranges::stable_sort(plan.relays, {}, &Relay::from);
@@ -74,8 +77,9 @@ void Endpoints::add_stage(StageId id) {
     }
     std::partial_sum(plan.first_relay.begin(), plan.first_relay.end(), plan.first_relay.begin());
   }
-  for (Node host = 0; host < hosts(); ++host)
+  for (Node host = 0; host < hosts(); ++host) {
     countdown(host, id).stages_before = static_cast<std::uint32_t>(stage.after.size());
+  }
   for (std::uint32_t team = 0; team < stage.teams; ++team) add_team(id, nodes_of(fabric_, stage, team));
 }
 
@@ -162,8 +166,9 @@ void Endpoints::release(SeatId id) {
 /// When the packet may be made, if this call is the one that booked that time.
 std::optional<Picoseconds> Endpoints::book_turn(Seat& seat, std::uint32_t bytes, Picoseconds now) {
   Bandwidth rate = program_.send_rate;
-  if (seat.chip >= fabric_.chips())
+  if (seat.chip >= fabric_.chips()) {
     rate = plans_[seat.stage].relays[seat.position].carries_sum ? program_.sum_rate : Bandwidth{};
+  }
   if (seat.turn || rate.bytes_per_second == 0) return std::nullopt;
   Picoseconds& next_turn = chips_[seat.chip].next_turn;
   seat.turn = std::max(now, next_turn);
@@ -222,8 +227,9 @@ void Endpoints::receive(const Packet& packet, Picoseconds now, Ready& ready) {
                                (seat.role == Role::both ? plan.peers : plan.inputs[seat.position]))) {
     ++seat.rounds_received;
     if (seat.started && seat.role == Role::position) pass_on(packet.receiver, 1, ready);
-    if (seat.started && seat.role == Role::both && seat.rounds_received < stage.rounds)
+    if (seat.started && seat.role == Role::both && seat.rounds_received < stage.rounds) {
       ready.push_back(packet.receiver);
+    }
   }
   end_if_done(seat, now, ready);
 }

@@ -349,3 +349,10 @@ def test_the_published_table_is_read_whole_and_scored(podsim):
         errors.setdefault(row["system"], {}).setdefault(row["series"], []).append(abs(row["error"]))
     score = mean(mean(mean(series) for series in system.values()) for system in errors.values())
     assert podsim.rows(f"calibrate '{path}' --summary")[-1]["error_all"] == pytest.approx(score)
+
+
+def test_runs_across_servers_alone_leave_the_links_inside_one_alone(podsim):
+    Path("slow.csv").write_text("size_bytes,time_ms\n1073741824,40\n2147483648,80\n4294967296,160\n")
+    podsim.text("calibrate slow.csv --system a100 --ranks 64 --collective all-reduce -o fitted.toml")
+    assert podsim.time("run --system fitted.toml") == podsim.time("run --system a100")
+    assert podsim.time("run --system fitted.toml --ranks 64") == pytest.approx(0.04, rel=0.05)

@@ -82,7 +82,7 @@ PLACED = "run --system ideal-torus --shape 5 --collective send-recv --size 1MB -
 
 @pytest.mark.parametrize(
     "text",
-    ["0\n2\n4\n1\n3\n", "\ufeffMy job\r\nChip;Rank\r\n2;1\r\n0;0\r\n\r\nchip4;2\r\n1;3\r\n3;4  # last\r\n"],
+    ["0\n2\n4\n1\n3\n", "\ufeffMy job\r\nGPU;Rank\r\n2;1\r\n0;0\r\n\r\nchip4;2\r\n1;3\r\n3;4  # last\r\n"],
 )
 def test_a_placement_file_moves_the_ranks_and_is_stored_with_the_row(podsim, text):
     # Each rank's next is two hops on, so every link carries two messages.

@@ -134,7 +134,7 @@ def test_a_version_1_pod_file_still_opens(podsim):
 
 
 def test_goodput_takes_lists(podsim):
-    rows = podsim.rows("ocs goodput --system tpu-v4 --ranks 64,1024 --host-availability 0.99,1")
+    rows = podsim.rows("ocs goodput --system tpu-v4 --ranks 64,1024 --host-availability 99%,1")
     assert [row["goodput_static"] for row in rows] == pytest.approx([0.99**16, 1, 0.99**256, 1])
     assert rows[0]["goodput_ocs"] == pytest.approx(0.99**16)
 

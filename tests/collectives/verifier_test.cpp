@@ -67,8 +67,9 @@ TEST_CASE("the verifier rejects any schedule with one send broken", "[collective
       const std::uint32_t round = random.below(stage.rounds);
       // Outside an all-reduce, some wrong cargo does no harm: a spare copy, or a sum with nothing.
       if (algorithm->collective != Collective::all_reduce && algorithm->collective != Collective::all_to_all &&
-          !stage.relays)
+          !stage.relays) {
         continue;
+      }
       const std::uint32_t damage = stage.relays ? 2 + random.below(2) : random.below(3);
       if (damage == 3) {
         std::vector<Relay> relays = *stage.relays;

@@ -33,9 +33,10 @@ void check_conservation(const Fabric& fabric, const Program& program, const Outc
   for (const Stage& stage : program.stages) {
     const double bytes = stage.message.real() * stage.rounds;
     // In a ring or an exchange, every member receives as much as it sends.
-    if (!stage.relays)
+    if (!stage.relays) {
       sent_by_chips +=
           bytes * stage.teams * stage.team_size * (stage.pattern == Pattern::ring ? 1 : stage.team_size - 1);
+    }
     for (std::uint32_t team = 0; stage.relays && team < stage.teams; ++team) {
       const std::vector<Node> nodes = nodes_of(fabric, stage, team);
       for (const Relay& relay : *stage.relays) {
@@ -223,8 +224,9 @@ TEST_CASE("a torus cut in two fails its row, naming who is cut off", "[engine]")
   const Table rows = rows_of(
       "ideal-torus shape=6 faults=link:chip0-chip1:down,link:chip2-chip3:down size=1MB "
       "collective=all-reduce,all-to-all engine=flow,packet");
-  for (std::size_t row = 0; row < rows.rows(); ++row)
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
     CHECK_THAT(to_text(rows.at("status", row)), says("off from chip"));
+  }
 }
 
 TEST_CASE("packet results are identical on 1, 2 and 3 threads", "[engine]") {

@@ -55,8 +55,9 @@ TEST_CASE("auto is the fastest of the algorithms that can run", "[study]") {
         if (algorithm->collective != Collective::all_reduce ||
             std::ranges::none_of(offered, [&](const std::string& name) {
               return name == algorithm->name || name == fmt::format("all-reduce:{}", algorithm->name);
-            }))
+            })) {
           continue;
+        }
         fastest = std::min(fastest, time_of(fmt::format("{}{} algorithm={}", line, size, algorithm->name)));
       }
       CAPTURE(line, size);

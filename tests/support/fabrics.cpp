@@ -108,7 +108,7 @@ Rig::Rig(const std::string& line)
 const Groups& Rig::groups(const Algorithm& algorithm) const { return scenario.groups_for(algorithm, system.library); }
 
 Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
-  const std::vector<ProtocolId> protocols = protocols_for(algorithm, system.library, scenario.grouping().size, {bytes});
+  const std::vector<ProtocolId> protocols = protocols_for(algorithm, system.library, *scenario.groups, {bytes});
   return build_program({&algorithm, protocols[bytes % protocols.size()]}, groups(algorithm), system.library, {bytes});
 }
 

@@ -47,11 +47,13 @@ void check_ports(const CubePod& pod, const PodState& state) {
 void check_graph(const CubePod& pod, const PodState& state, const Slice& slice) {
   const Rig rig(fmt::format("tpu-v4 shape={} twist={}", format_shape(slice.shape.shape), slice.shape.twist));
   std::vector<ChipLink> generated;
-  for (LinkId link = 0; link < rig.fabric.links().size(); ++link)
+  for (LinkId link = 0; link < rig.fabric.links().size(); ++link) {
     generated.push_back({rig.fabric.source(link), rig.fabric.link(link).target});
+  }
   std::vector<ChipLink> wired;
-  for (const ChipLink& link : pod.links_of(slice, state.circuits))
+  for (const ChipLink& link : pod.links_of(slice, state.circuits)) {
     wired.insert(wired.end(), {link, {link.other, link.one}});
+  }
   std::ranges::sort(generated);
   std::ranges::sort(wired);
   CHECK(std::ranges::includes(generated, wired));
@@ -67,16 +69,19 @@ SliceShape random_shape(const CubePod& pod, std::uint32_t cubes, Random& random)
 PodChanges random_changes(const CubePod& pod, const PodState& state, Random& random) {
   PodChanges changes;
   const std::string name(1, random.pick({'a', 'b', 'c', 'd', 'e', 'f'}));
-  if (random.below(4) > 0)
+  if (random.below(4) > 0) {
     changes.slices.push_back({name, random_shape(pod, random.pick({1, 2, 4, 4, 6, 8, 16, 32}), random), {}});
-  if (random.below(5) == 0 && !state.slices.empty())
+  }
+  if (random.below(5) == 0 && !state.slices.empty()) {
     changes.releases.push_back(state.slices[random.below(state.slices.size())].name);
+  }
   const auto toggle = [](std::uint32_t number, const auto& down, auto& failed, auto& repaired) {
     (down.contains(number) ? repaired : failed).insert(number);
   };
   if (random.below(3) == 0) toggle(random.below(24), state.down.cubes, changes.failed.cubes, changes.repaired.cubes);
-  if (random.below(6) == 0)
+  if (random.below(6) == 0) {
     toggle(random.pick({0, 21, 47}), state.down.switches, changes.failed.switches, changes.repaired.switches);
+  }
   return changes;
 }
 
@@ -85,8 +90,9 @@ void check_untouched(const PodState& before, const PodChanges& changes, const Po
     const bool named = std::ranges::count(changes.slices, slice.name, &Slice::name) +
                            std::ranges::count(changes.releases, slice.name) >
                        0;
-    if (named || std::ranges::any_of(slice.cubes, [&](Cube cube) { return changes.failed.cubes.contains(cube); }))
+    if (named || std::ranges::any_of(slice.cubes, [&](Cube cube) { return changes.failed.cubes.contains(cube); })) {
       continue;
+    }
     CHECK(after.slice(slice.name).cubes == slice.cubes);
     const auto on_steady_switches = [&](std::set<Circuit> circuits) {
       std::erase_if(circuits, [&](const Circuit& circuit) {
@@ -111,8 +117,9 @@ std::size_t fewest_moves(const CubePod& pod, const PodState& before, const PodSt
   do {
     std::size_t moved = 0;
     for (std::size_t place = 0; place < next.size(); ++place) {
-      for (std::uint32_t axis = 0; axis < 3; ++axis)
+      for (std::uint32_t axis = 0; axis < 3; ++axis) {
         moved += old.contains({16 * axis, cubes[place], cubes[next[place][axis]]}) ? 0 : 16;
+      }
     }
     fewest = std::min(fewest, moved);
   } while (std::ranges::next_permutation(cubes).found);

@@ -20,8 +20,9 @@ std::vector<double> on_every_link(const Fabric& fabric, Load& load) {
 
 double largest_difference(const std::vector<double>& one, const std::vector<double>& other) {
   double largest = 0;
-  for (std::size_t index = 0; index < one.size(); ++index)
+  for (std::size_t index = 0; index < one.size(); ++index) {
     largest = std::max(largest, std::abs(one[index] - other[index]));
+  }
   return largest;
 }
 
@@ -92,8 +93,9 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
       Load load(fabric.links().size(), 9, 1);
       const Path path = fabric.network(fabric.tier_between(from, to)).add_pair(fabric, from, to, load);
       CHECK(largest_difference(followed, on_every_link(fabric, load)) < 1e-9);
-      if (fabric.blueprint().dead_links.empty())
+      if (fabric.blueprint().dead_links.empty()) {
         CHECK_THAT(std::accumulate(followed.begin(), followed.end(), 0.0), near(path.hops));
+      }
     }
   }
 }

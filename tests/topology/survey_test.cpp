@@ -70,8 +70,9 @@ TEST_CASE("within one network, routes are as short as a graph search finds", "[t
     const Rig rig(line);
     const Fabric& fabric = rig.fabric;
     if (fabric.chips() == 1 || !fabric.blueprint().dead_links.empty() ||
-        (fabric.blueprint().clos && fabric.blueprint().domain_chips > 1))
+        (fabric.blueprint().clos && fabric.blueprint().domain_chips > 1)) {
       continue;
+    }
     double total = 0;
     std::uint32_t diameter = 0;
     for (Chip from = 0; from < fabric.chips(); ++from) {

@@ -57,8 +57,9 @@ using Loads = std::vector<std::array<double, directions>>;
 /// Splits a share among the walks, and returns their length.
 std::uint32_t add_walks(const TorusGrid& grid, Chip from, const Walks& walks, double share, Loads& loads) {
   const double each = share / static_cast<double>(walks.size());
-  for (const Walk& walk : walks)
+  for (const Walk& walk : walks) {
     grid.follow(from, walk, [&](Chip chip, Direction direction) { loads[chip][direction] += each; });
+  }
   return length_of(walks.front());
 }
 
@@ -199,9 +200,10 @@ std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours,
       if (difference == 0) continue;
       Displacements& ways = ways_by_offset[difference];
       if (ways.empty()) ways = torus.shortest(0, difference);
-      for (const Offset& way : ways)
+      for (const Offset& way : ways) {
         longest = std::max(longest, add_walks(grid, team[from], detours.walks(team[from], way),
                                               1 / static_cast<double>(ways.size()), loads));
+      }
     }
   }
   report(grid, loads, add);

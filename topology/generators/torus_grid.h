@@ -29,8 +29,9 @@ using Walk = boost::container::small_vector<Leg, max_axes + 1>;
 inline Walk walk_of(const Offset& way) {
   Walk walk;
   for (int axis = 0; axis < max_axes; ++axis) {
-    if (way[axis] != 0)
+    if (way[axis] != 0) {
       walk.push_back({direction_of(axis, way[axis] < 0), static_cast<std::uint32_t>(std::abs(way[axis]))});
+    }
   }
   return walk;
 }

@@ -19,7 +19,7 @@ class TwinSwitched final : public Network {
   TwinSwitched(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring)
       : chips_(blueprint.chips),
         domain_chips_(blueprint.domain_chips),
-        half_(ceil_div(domain.chips == 0 ? domain_chips_ : domain.chips, 2U)),
+        half_(blueprint.half_chips()),
         server_(domain.server_chips),
         latency_(domain.cable.latency) {
     std::array<std::uint16_t, 3> kinds{};
@@ -32,8 +32,9 @@ class TwinSwitched final : public Network {
     }
     // A switch begins at the first chip of each server or half.
     std::uint32_t switches = 0;
-    for (Chip chip = 0; chip < chips_; ++chip)
+    for (Chip chip = 0; chip < chips_; ++chip) {
       switches += (slot(chip, to_server) == 0 ? 1 : 0) + (slot(chip, to_half) == 0 ? 1 : 0);
+    }
     Node current = wiring.add_switches("switch", switches, 1) - 1;
     for (const Way way : {to_server, to_half}) {
       for (Chip chip = 0; chip < chips_; ++chip) {

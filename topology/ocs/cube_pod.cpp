@@ -71,8 +71,9 @@ Lattice CubePod::torus_of(const SliceShape& shape) const {
                      format_shape(larger));
   }
   Lattice torus = make_slice(domain_, shape.shape, shape.twist);
-  if (!torus.uniform())
+  if (!torus.uniform()) {
     throw InputError("{} does not wrap on every axis, as a slice of optical circuits does", format_shape(shape.shape));
+  }
   return torus;
 }
 

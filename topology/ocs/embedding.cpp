@@ -111,8 +111,9 @@ class Search {
     grown.clear();
     const auto offer = [&](Place place, Cube next) {
       if (next == no_cube || !is_available_[next] || assignment.cube_at[place] != no_cube ||
-          assignment.place_of[next] != no_place)
+          assignment.place_of[next] != no_place) {
         return;
+      }
       assignment.put(place, next);
       grown.push_back(place);
       faces += kept_at_either(assignment, place, no_place);

@@ -11,8 +11,9 @@ Goodput goodput(const CubePod& pod, std::uint32_t slice_cubes, double host_avail
   std::vector<double> chances{1};  // of each count of healthy cubes, adding one cube at a time
   for (std::uint32_t cube = 0; cube < pod.cubes(); ++cube) {
     chances.push_back(0);
-    for (std::size_t count = cube + 1; count > 0; --count)
+    for (std::size_t count = cube + 1; count > 0; --count) {
       chances[count] = chances[count] * (1 - healthy) + chances[count - 1] * healthy;
+    }
     chances[0] *= 1 - healthy;
   }
   const auto share_in_slices = [&](std::uint32_t cubes) {

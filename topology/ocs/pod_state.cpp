@@ -28,8 +28,9 @@ std::vector<const Slice*> check_slices(const CubePod& pod, const PodState& state
       }
       for (const Cube cube : slice.cubes) {
         check_number(cube, pod.cubes(), "cube");
-        if (owners[cube] != nullptr)
+        if (owners[cube] != nullptr) {
           throw InputError("cube {} is already in slice {}", cube, quote(owners[cube]->name));
+        }
         owners[cube] = &slice;
       }
     });
@@ -66,8 +67,9 @@ void check_wiring(const CubePod& pod, const PodState& state, const std::vector<c
   for (std::size_t index = 0; index < state.circuits.size(); ++index) {
     const Circuit& circuit = state.circuits[index];
     const Slice* owner = owners[circuit.from];
-    if (owner == nullptr)
+    if (owner == nullptr) {
       throw InputError("{}: cube {} is in no slice; remove its circuits", place_of_circuit(index), circuit.from);
+    }
     const Cube right = wanted.at({circuit.optical_switch, circuit.from});
     if (circuit.to == right) continue;
     throw InputError(
