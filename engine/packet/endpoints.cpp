@@ -47,8 +47,7 @@ Endpoints::Endpoints(const Fabric& fabric, const Program& program, std::uint64_t
   for (const Stage& stage : program.stages) {
     seats += stage.teams * (stage.simulated_members() + (stage.relays ? stage.relays->size() : 0));
   }
-  // An event's subject is a seat and one more bit.
-  if (seats >> (Event::subject_bits - 1) != 0) {
+  if (seats >> (Event::subject_bits - news_bits) != 0) {
     throw InputError("too many connections for the packet engine; use --engine flow");
   }
   seats_.reserve(seats);
@@ -72,7 +71,7 @@ void Endpoints::add_stage(StageId id) {
     plan.inputs.resize(stage.team_size);
     plan.first_relay.resize(stage.team_size + 1);
     for (const Relay& relay : plan.relays) {
-      ++plan.inputs[relay.to];
+      plan.inputs[relay.to].push_back(static_cast<std::uint32_t>(&relay - plan.relays.data()));
       ++plan.first_relay[relay.from + 1];
     }
     std::partial_sum(plan.first_relay.begin(), plan.first_relay.end(), plan.first_relay.begin());
@@ -93,7 +92,7 @@ void Endpoints::add_team(StageId id, const std::vector<Node>& members) {
     Seat seat{members[position], id, first, position, stage.relays ? Role::position : Role::both};
     if (stage.relays) {
       seat.rounds_released = seat.rounds_made = stage.rounds;
-      seat.done = plan.inputs[position] == 0;
+      seat.done = plan.inputs[position].empty();
       add_seat(seat, std::nullopt);
     } else if (stage.pattern == Pattern::ring) {
       add_seat(seat, members[(position + 1) % stage.team_size]);
@@ -104,8 +103,43 @@ void Endpoints::add_team(StageId id, const std::vector<Node>& members) {
   for (std::uint32_t number = 0; number < plan.relays.size(); ++number) {
     Seat seat{members[plan.relays[number].from], id, first, number, Role::relay};
     seat.rounds_received = stage.rounds;
-    add_seat(seat, members[plan.relays[number].to]);
+    const std::uint32_t to = plan.relays[number].to;
+    if (plan.first_relay[to] != plan.first_relay[to + 1]) {
+      seat.rounds_with_room = room_for(stage, seat.chip, members[to]);
+    }
+    add_seat(seat, members[to]);
   }
+}
+
+/// How many chunks a relay's receiver holds until it passes them on. That is enough for the whole rate over the longest
+/// wait, yet keeps a pipeline's sources from running ahead and crowding the rest of it.
+std::uint32_t Endpoints::room_for(const Stage& stage, Node from, Node to) const {
+  constexpr double most_hops = 8;
+  const Tier tier = fabric_.tier_between(from, to);
+  double rate = 0;
+  Time latency;
+  for (const LinkKind& kind : fabric_.kinds()) {
+    if (kind.tier == tier) rate = std::max(rate, kind.usable().bytes_per_second * fabric_.network(tier).stripes());
+    latency = std::max(latency, kind.cable.latency);
+  }
+  const double in_flight = rate * (most_hops * latency.seconds() + std::ranges::max(program_.step_latency).seconds());
+  const double packets = most_hops * fabric_.cable(tier).packet.real() * fabric_.network(tier).stripes();
+  return 2 + static_cast<std::uint32_t>(std::min(std::ceil((in_flight + packets) / stage.message.real()), 1e9));
+}
+
+/// A round leaves a position when the last of its relays has made it.
+void Endpoints::note_passed_on(SeatId relay, std::vector<SeatId>& given_room) {
+  const Seat& seat = seats_[relay];
+  const Plan& plan = plans_[seat.stage];
+  const SeatId first_relay = relay - seat.position;
+  const std::uint32_t from = plan.relays[seat.position].from;
+  Seat& position = seats_[first_relay - program_.stages[seat.stage].team_size + from];
+  if (plan.inputs[from].empty()) return;
+  for (std::uint32_t other = plan.first_relay[from + 1]; other-- > plan.first_relay[from];) {
+    if (seats_[first_relay + other].rounds_made == position.rounds_passed_on) return;
+  }
+  ++position.rounds_passed_on;
+  for (const std::uint32_t input : plan.inputs[from]) given_room.push_back(first_relay + input);
 }
 
 void Endpoints::add_seat(Seat seat, std::optional<Node> farthest_peer) {
@@ -159,7 +193,7 @@ void Endpoints::skip_to_next_packet(Seat& seat) const {
 void Endpoints::release(SeatId id) {
   Seat& seat = seats_[id];
   const Plan& plan = plans_[seat.stage];
-  const bool is_source = seat.role == Role::relay && plan.inputs[plan.relays[seat.position].from] == 0;
+  const bool is_source = seat.role == Role::relay && plan.inputs[plan.relays[seat.position].from].empty();
   seat.rounds_released += is_source ? program_.stages[seat.stage].rounds : 1;
 }
 
@@ -176,9 +210,11 @@ std::optional<Picoseconds> Endpoints::book_turn(Seat& seat, std::uint32_t bytes,
   return seat.turn;
 }
 
-Offer Endpoints::next_packet(SeatId id, Picoseconds now) {
+Offer Endpoints::next_packet(SeatId id, Picoseconds now, std::vector<SeatId>& given_room) {
   Seat& seat = seats_[id];
-  if (seat.waiting == seat.window || seat.rounds_made == seat.rounds_released) return {};
+  if (seat.waiting == seat.window || seat.rounds_made == std::min(seat.rounds_released, seat.rounds_with_room)) {
+    return {};
+  }
   const Stage& stage = program_.stages[seat.stage];
   const Plan& plan = plans_[seat.stage];
   const std::uint32_t peer = peer_of(seat);
@@ -200,6 +236,7 @@ Offer Endpoints::next_packet(SeatId id, Picoseconds now) {
   ++seat.waiting;
   advance(seat);
   skip_to_next_packet(seat);
+  if (seat.role == Role::relay && seat.rounds_made > packet.round) note_passed_on(id, given_room);
   return {Outgoing{packet, link}, std::nullopt};
 }
 
@@ -224,7 +261,7 @@ void Endpoints::receive(const Packet& packet, Picoseconds now, Ready& ready) {
   const Plan& plan = plans_[seat.stage];
   seat.inbox.add(packet.round - seat.rounds_received, packet.bytes);
   while (seat.inbox.take_round(stage.message.count *
-                               (seat.role == Role::both ? plan.peers : plan.inputs[seat.position]))) {
+                               (seat.role == Role::both ? plan.peers : plan.inputs[seat.position].size()))) {
     ++seat.rounds_received;
     if (seat.started && seat.role == Role::position) pass_on(packet.receiver, 1, ready);
     if (seat.started && seat.role == Role::both && seat.rounds_received < stage.rounds) {
@@ -252,7 +289,7 @@ void Endpoints::start_stage(Chip chip, StageId stage, Ready& ready) {
     // Rounds that came in before the start are answered at once.
     if (seat.role == Role::both) ready.insert(ready.end(), std::min(seat.rounds_received + 1, rounds), *id);
     if (seat.role == Role::position) pass_on(*id, seat.rounds_received, ready);
-    if (seat.role == Role::relay && plan.inputs[plan.relays[seat.position].from] == 0) ready.push_back(*id);
+    if (seat.role == Role::relay && plan.inputs[plan.relays[seat.position].from].empty()) ready.push_back(*id);
   }
   if (countdown(chip, stage).seats == 0) end_stage(chip, stage, ready);
 }

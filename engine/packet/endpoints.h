@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,7 +45,12 @@ class Endpoints {
 
   /// Nothing if the seat has no packet or enough already wait for their links. A chip's seats take turns at its send
   /// rate.
-  Offer next_packet(SeatId id, Picoseconds now);
+  /// Adds to `given_room` the relays, at other hosts, for which this has made room.
+  Offer next_packet(SeatId id, Picoseconds now, std::vector<SeatId>& given_room);
+
+  /// A relay's receiver has passed on one more round, which frees room for another.
+  void make_room(SeatId relay) { ++seats_[relay].rounds_with_room; }
+  Node host_of(SeatId seat) const { return seats_[seat].chip; }
 
   /// A link has taken one of the seat's packets.
   void sent(SeatId id, Picoseconds now, Ready& ready);
@@ -73,9 +79,11 @@ class Endpoints {
     std::uint32_t rounds_released = 0;
     std::uint32_t rounds_made = 0;
     std::uint32_t rounds_received = 0;
-    std::uint32_t peer_step = 0;                      // how many peers have had this packet
-    std::array<std::uint32_t, tiers> peers_served{};  // of those, by network
-    std::uint64_t packet = 0;                         // within the message
+    std::uint32_t rounds_with_room = std::numeric_limits<std::uint32_t>::max();  // at a relay's receiver
+    std::uint32_t rounds_passed_on = 0;                                          // by all of a position's relays
+    std::uint32_t peer_step = 0;                                                 // how many peers have had this packet
+    std::array<std::uint32_t, tiers> peers_served{};                             // of those, by network
+    std::uint64_t packet = 0;                                                    // within the message
     Picoseconds step_latency = 0;
     std::optional<Picoseconds> turn;  // that it has booked at its chip's send rate
     Inbox inbox;
@@ -88,9 +96,9 @@ class Endpoints {
     std::uint32_t stride = 1;
     std::array<std::uint64_t, tiers> packets{};  // in a message
     std::uint64_t most_packets = 0;
-    std::vector<Relay> relays;               // sorted by sender
-    std::vector<std::uint32_t> first_relay;  // by position, and one past the last
-    std::vector<std::uint32_t> inputs;       // by position
+    std::vector<Relay> relays;                       // sorted by sender
+    std::vector<std::uint32_t> first_relay;          // by position, and one past the last
+    std::vector<std::vector<std::uint32_t>> inputs;  // by position, the relays that feed it
   };
 
   /// Of one chip in one stage.
@@ -111,6 +119,8 @@ class Endpoints {
   void add_team(StageId id, const std::vector<Node>& members);
   void add_seat(Seat seat, std::optional<Node> farthest_peer);
   std::optional<Picoseconds> book_turn(Seat& seat, std::uint32_t bytes, Picoseconds now);
+  std::uint32_t room_for(const Stage& stage, Node from, Node to) const;
+  void note_passed_on(SeatId relay, std::vector<SeatId>& given_room);
   void pass_on(SeatId id, std::uint32_t rounds, Ready& ready) const;
   std::uint32_t peer_of(const Seat& seat) const;
   void skip_to_next_packet(Seat& seat) const;

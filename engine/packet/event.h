@@ -23,9 +23,16 @@ struct Packet {
 enum class EventType : std::uint8_t {
   credit,   // a buffer at the far end of a link's lane has come free
   arrival,  // a packet has come in against the link
-  release,  // the seat may send another round, or with the lowest bit set, its turn has come
+  release,  // the seat has news, and may be able to send
   wake,     // the link has finished sending
 };
+
+/// What a release tells a seat, in the lowest bits of its subject.
+enum class News : std::uint8_t { round, turn, room };
+inline constexpr int news_bits = 2;
+constexpr std::uint32_t news_for(SeatId seat, News news) {
+  return seat << news_bits | static_cast<std::uint32_t>(news);
+}
 
 /// The subject is one of the node's own links, lanes or seats. Their ids rise in port and stage order at every chip
 /// alike, so ties break the same way in a folded run.

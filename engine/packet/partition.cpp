@@ -28,7 +28,10 @@ void Partition::launch(Picoseconds now) {
     if (world_.homes[chip] != id_) continue;
     world_.endpoints.launch(chip, now, ready_);
     for (const SeatId seat : ready_) {
-      calendar_.add({now + world_.endpoints.step_latency(seat), chip, Event::key_of(EventType::release, 2 * seat), {}});
+      calendar_.add({now + world_.endpoints.step_latency(seat),
+                     chip,
+                     Event::key_of(EventType::release, news_for(seat, News::round)),
+                     {}});
     }
     ready_.clear();
   }
@@ -78,8 +81,7 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
       arrive(subject, *packet);
       break;
     case EventType::release:
-      if (subject % 2 == 0) world_.endpoints.release(subject / 2);
-      hungry_.push_back(subject / 2);
+      hear(subject >> news_bits, static_cast<News>(subject % (1U << news_bits)));
       break;
     case EventType::wake:
       world_.outputs[subject].wake_pending = false;
@@ -87,6 +89,12 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
       break;
   }
   settle();
+}
+
+void Partition::hear(SeatId seat, News news) {
+  if (news == News::round) world_.endpoints.release(seat);
+  if (news == News::room) world_.endpoints.make_room(seat);
+  hungry_.push_back(seat);
 }
 
 void Partition::take_credit(LaneId id) {
@@ -184,15 +192,25 @@ void Partition::settle() {
   while (!hungry_.empty()) {
     const SeatId seat = hungry_.back();
     hungry_.pop_back();
-    Offer offer = world_.endpoints.next_packet(seat, now_);
-    for (; offer.outgoing; offer = world_.endpoints.next_packet(seat, now_)) {
+    Offer offer = world_.endpoints.next_packet(seat, now_, given_room_);
+    for (; offer.outgoing; offer = world_.endpoints.next_packet(seat, now_, given_room_)) {
       pool_.push(world_.outputs[offer.outgoing->link].own, offer.outgoing->packet, seat);
       serve(offer.outgoing->link);
     }
-    if (offer.remind_at) remind(*offer.remind_at, EventType::release, 2 * seat + 1);
+    if (offer.remind_at) remind(*offer.remind_at, EventType::release, news_for(seat, News::turn));
   }
-  for (const SeatId seat : ready_) remind(now_ + world_.endpoints.step_latency(seat), EventType::release, 2 * seat);
+  for (const SeatId seat : ready_) {
+    remind(now_ + world_.endpoints.step_latency(seat), EventType::release, news_for(seat, News::round));
+  }
   ready_.clear();
+  // Word of room takes the least latency, and no bandwidth.
+  for (const SeatId seat : given_room_) {
+    post({now_ + world_.window_length,
+          world_.endpoints.host_of(seat),
+          Event::key_of(EventType::release, news_for(seat, News::room)),
+          {}});
+  }
+  given_room_.clear();
 }
 
 void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) {

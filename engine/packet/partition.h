@@ -98,6 +98,7 @@ class alignas(64) Partition {
   void run_node(Node node, std::span<const Due> events);
   void handle(std::uint64_t order, const Packet* packet);
   void arrive(LinkId against, Packet packet);
+  void hear(SeatId seat, News news);
   void take_credit(LaneId id);
   void serve(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
@@ -123,6 +124,7 @@ class alignas(64) Partition {
   std::vector<std::uint64_t> reminders_;  // a heap of the node's own events within the window
   std::vector<SeatId> hungry_;            // seats that may have another packet to make
   Endpoints::Ready ready_;
+  std::vector<SeatId> given_room_;
 };
 
 }  // namespace podsim

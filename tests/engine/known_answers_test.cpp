@@ -102,8 +102,8 @@ TEST_CASE("each algorithm takes its bytes and its rounds", "[engine]") {
 TEST_CASE("a double binary tree sends the buffer twice, in a logarithm of rounds", "[engine]") {
   for (const std::string engine : {" engine=flow", " engine=packet"}) {
     CHECK_THAT(time_of("ideal-switch ranks=64 algorithm=tree size=2" + engine), near(12 * us, 1e-3));
+    CHECK_THAT(time_of("ideal-switch ranks=16 algorithm=tree size=50MB" + engine), near(2000 * us, 0.02));
   }
-  CHECK_THAT(time_of("ideal-switch ranks=16 algorithm=tree size=50MB"), near(2000 * us, 0.02));
 }
 
 TEST_CASE("switches that add move S (1 + 1/n) each way, up to their own rate", "[engine]") {

@@ -81,13 +81,12 @@ std::vector<const Algorithm*> sample_of(const Rig& rig, Random& random) {
   return algorithms;
 }
 
-/// Whether all connections are alike. In a pipeline the sources run ahead and crowd the rest, and halving-doubling,
-/// send-recv and twinned halves mix paths of different lengths. Only the packet engine sees the queues that this
-/// builds.
-bool is_even(const Algorithm& algorithm, const Program& program, const Blueprint& blueprint) {
+/// Halving-doubling, send-recv and twinned halves mix paths of different lengths. Only the packet engine sees the
+/// queues that this builds.
+bool is_even(const Algorithm& algorithm, const Blueprint& blueprint) {
   const auto& domain = blueprint.hardware.scale_up;
-  return !program.stages.front().relays && algorithm.name != "halving-doubling" &&
-         algorithm.collective != Collective::send_recv && (!domain || domain->kind != "twin-switched");
+  return algorithm.name != "halving-doubling" && algorithm.collective != Collective::send_recv &&
+         (!domain || domain->kind != "twin-switched");
 }
 
 double total_bytes(const Outcome& outcome) {
@@ -182,7 +181,7 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic, and with
       if (flow.packet_hops > 1e6) continue;  // keeps the test quick
       CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
       const double ratio = by_packets(rig, program).time_s / flow.time_s;
-      if (is_even(*algorithm, program, blueprint)) {
+      if (is_even(*algorithm, blueprint)) {
         CHECK_THAT(ratio, near(1, 0.08));
         ++compared;
       } else {
