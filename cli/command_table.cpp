@@ -11,6 +11,9 @@ constexpr Flag format_flag{"--format", "NAME", "table (default), json or csv"};
 constexpr Flag force_flag{"--force", "", "Replace the output file if it exists", FlagUse::option};
 constexpr Flag threads_flag{"--threads", "N", "Default: as many as help. Never changes a result"};
 
+constexpr Flag placement_flag{"--placement", "NAME|FILE",
+                              "Which chip each rank runs on: packed (default), random or a file"};
+
 Flags operator+(Flags first, const Flags& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -22,12 +25,16 @@ Flags system_flags() {
 }
 
 Flags fabric_flags() {
-  return system_flags() + Flags{{"--ranks", "N", "Chips taking part. Default: one scale-up domain"},
-                                {"--ranks-per-domain", "N", "Use only N chips of each server, rack or slice"},
-                                {"--shape", "AxBxC", "The sides of a torus. Default: the most cubic legal shape"},
-                                {"--twist", "", "Twist the torus; --twist=false,true compares both"},
-                                {"--pod", "FILE", "A pod file of `podsim ocs plan`, in place of a system and its size"},
-                                {"--slice", "NAME", "Which slice of the pod"}};
+  return system_flags() +
+         Flags{{"--ranks", "N", "Chips taking part. Default: one scale-up domain"},
+               {"--ranks-per-domain", "N", "Use only N chips of each server, rack or slice"},
+               {"--shape", "AxBxC", "The sides of a torus. Default: the most cubic legal shape"},
+               {"--twist", "", "Twist the torus; --twist=false,true compares both"},
+               {"--pod", "FILE", "A pod file of `podsim ocs plan`, in place of a system and its size"},
+               {"--slice", "NAME", "Which slice of the pod"},
+               {"--fault", "SPEC",
+                "link:chip0-switch0:50%, link:chip0-chip1:down, switch:spine3:down@2ms or rank:7:late=1ms; repeatable",
+                FlagUse::listed}};
 }
 
 Flags engine_flags() {
@@ -45,19 +52,27 @@ Flags collective_flags() {
        "auto (default), all, ring, tree, halving-doubling, direct, hierarchical, torus, in-switch, in-switch-ring or "
        "pxn"},
       {"--protocol", "NAME", "auto (default), ll, ll128, simple, p2p or nvls, where the system has them"},
-      {"--placement", "NAME|FILE", "Which chip each rank runs on: packed (default), random or a file"},
+      placement_flag,
       {"--group-size", "N", "Split the ranks into groups of N, which all run at once"},
       {"--group-stride", "S", "How far apart a group's ranks are. Default: 1"}};
 }
 
+Flags outcome_flags() {
+  return {{"--seed", "N", "For ECMP hashing, losses, marks and random placement. Default: 0"},
+          {"--trials", "N", "Run N seeds, and report the median, 99th percentile and worst time"},
+          {"--explain", "", "List the time of each phase, and the busiest links"},
+          {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
+          force_flag,
+          {"--detail", "", "Store per-link and per-rank detail (default for a single row)"},
+          {"--no-detail", "", "Store no detail"}};
+}
+
 Flags run_flags() {
-  return fabric_flags() + collective_flags() + engine_flags() +
-         Flags{{"--seed", "N", "For ECMP hashing and random placement. Default: 0"},
-               {"--no-fold", "", "Simulate every chip of a torus, even where one could stand for all"},
-               {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
-               force_flag,
-               {"--detail", "", "Store per-link and per-rank detail (default for a single row)"},
-               {"--no-detail", "", "Store no detail"}};
+  return fabric_flags() + collective_flags() +
+         Flags{{"--skew", "S", "Uneven all-to-all: a group's k-th rank receives in proportion to 1 / k^S"},
+               {"--matrix", "FILE.csv", "Uneven all-to-all: bytes from each rank (row) to each; --size rescales them"},
+               {"--no-fold", "", "Simulate every chip of a torus, even where one could stand for all"}} +
+         engine_flags() + outcome_flags();
 }
 
 Flags plan_flags() {
@@ -98,8 +113,17 @@ GB is 1e9 bytes, GiB is 2^30 and Gb is bits; 8K, 8M and 8G are binary. Rates and
 Examples:
   podsim run --system gb200-nvl72 --collective all-reduce --size 1MiB..1GiB
   podsim run --system tpu-v4 --shape 4x4x8 --twist --collective all-to-all --size 64MiB --engine packet
-  podsim run --system roce --ranks 1024 --collective all-to-all --set scale_out.oversubscription=1,2,4)",
+  podsim run --system roce --ranks 1024 --collective all-to-all --set scale_out.oversubscription=1,2,4
+  podsim run --system h100 --ranks 512 --fault link:chip0-leaf0:50% --explain)",
        run_command},
+      {"replay", "Simulate a table of transfers", "FILE.csv", "With the columns src, dst, bytes and optionally start_s",
+       fabric_flags() + Flags{placement_flag} + engine_flags() + outcome_flags(),
+       R"(Each line is an independent transfer between two ranks. --ranks defaults to the fewest that hold them.
+
+Examples:
+  podsim replay configs/traffic/incast.csv --system roce --explain
+  podsim replay configs/traffic/incast.csv --system roce --engine packet --set scale_out.congestion_control=none,dcqcn)",
+       replay_command},
       {"scale", "Run over growing rank counts, with scaling efficiency", "STUDY.toml", study_help,
        run_flags() + Flags{{"--compute", "TIME", "Computation per step, not overlapped. Default: 0"}},
        R"(Efficiency is (compute + time at the smallest rank count) / (compute + time).

@@ -12,6 +12,7 @@ namespace podsim {
 
 enum class FlagUse : std::uint8_t {
   setting,   // sets the key of the same name
+  listed,    // the same, and each use adds to its list
   override,  // KEY=VALUE, for any key of a system
   option,    // goes to Invocation::options
   repeated,  // the same, any number of times

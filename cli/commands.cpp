@@ -4,6 +4,7 @@
 
 #include "cli/progress_line.h"
 #include "cli/support.h"
+#include "cli/terminal_table.h"
 #include "core/error.h"
 #include "core/quantity.h"
 #include "io/graph_export.h"
@@ -14,6 +15,7 @@
 #include "io/toml.h"
 #include "study/results.h"
 #include "study/run.h"
+#include "study/values.h"
 
 namespace podsim {
 namespace {
@@ -46,7 +48,13 @@ int run_study(const Invocation& invocation, std::vector<Settings> systems) {
   std::optional<ResultsWriter> writer;
   if (point.has("output")) writer.emplace(point.text("output"), forced(invocation));
   if (!writer && point.flag("detail")) line.warn(point.origin("detail") + " has no effect without -o FILE.h5");
-  if (writer && detail) options.detail = std::bind_front(&ResultsWriter::add_detail, &*writer);
+  std::vector<std::pair<std::size_t, Explanation>> explanations;
+  if ((writer && detail) || point.flag("explain")) {
+    options.detail = [&](std::size_t row, const Fabric& fabric, const RowResult& result) {
+      if (writer && detail) writer->add_detail(row, fabric, result);
+      if (point.flag("explain")) explanations.emplace_back(row, explain(fabric, result));
+    };
+  }
 
   const Table results = run_sweep(sweep, options);
   line.clear();
@@ -61,6 +69,9 @@ int run_study(const Invocation& invocation, std::vector<Settings> systems) {
   }
   writer.reset();
   print(results, point);
+  // Beside JSON or CSV it must not spoil the output.
+  std::ostream& out = point.text("format") == "table" ? std::cout : std::cerr;
+  for (const auto& entry : explanations) write_explanation(out, results, entry.first, entry.second);
   return report_failed_rows(results);
 }
 
@@ -96,6 +107,15 @@ std::vector<Field> system_row(const Preset& preset) {
 }  // namespace
 
 int run_command(const Invocation& invocation) { return run_study(invocation, load_plain_study(invocation)); }
+
+int replay_command(const Invocation& invocation) {
+  if (!invocation.operand) throw InputError("name the table to run, as in `podsim replay traffic.csv --system roce`");
+  if (invocation.operand->ends_with(".toml"))
+    throw InputError("{} is a study file; use `podsim run`", quote(*invocation.operand));
+  Settings flags = invocation.settings;
+  flags["traffic"] = make_setting(key_named("traffic"), {*invocation.operand}, "the traffic table");
+  return run_study(invocation, load_study(std::nullopt, flags).systems);
+}
 
 int scale_command(const Invocation& invocation) {
   std::vector<Settings> systems = load_plain_study(invocation);

@@ -53,10 +53,10 @@ void read_flag(const Flag& flag, const std::vector<std::string>& values, Invocat
     for (const std::string& value : values) add_override(value, invocation.settings);
     return;
   }
-  if (values.size() > 1 && flag.use != FlagUse::repeated) {
+  if (values.size() > 1 && flag.use != FlagUse::repeated && flag.use != FlagUse::listed) {
     throw InputError("{} is given twice; to sweep a value, write a list with commas", name);
   }
-  if (flag.use != FlagUse::setting) {
+  if (flag.use != FlagUse::setting && flag.use != FlagUse::listed) {
     invocation.options[name.substr(2)] = values;
     return;
   }

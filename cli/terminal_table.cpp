@@ -31,10 +31,13 @@ std::string readable(const Column& column, const Cell& cell) {
   if (text.empty()) return "-";
   if (std::isnan(number) || number < 0 || number >= 1e18) return text;
   if (column.unit == "s") return format_seconds(number);
+  if (column.name == "max_queue_bytes" && number >= 1000)
+    return number < 999'500 ? fmt::format("{:.3g} kB", number / 1e3) : fmt::format("{:.3g} MB", number / 1e6);
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
   if (column.name == "slowdown") return decimals(number, 2) + "x";
-  if (column.name == "scaling_efficiency" || column.name.starts_with("goodput")) return decimals(100 * number, 1) + "%";
+  if (column.name == "scaling_efficiency" || column.name == "utilization" || column.name.starts_with("goodput"))
+    return decimals(100 * number, 1) + "%";
   return column.name == "mean_hops" ? decimals(number, 3) : text;
 }
 
@@ -43,6 +46,7 @@ Shown show(const Column& column) {
   for (const std::string_view suffix : {"_s", "_bytes", "_GBps"}) {
     if (shown.title.ends_with(suffix)) shown.title.resize(shown.title.size() - suffix.size());
   }
+  if (shown.title.starts_with("time_")) shown.title.erase(0, 5);
   if (shown.title == "scaling_efficiency") shown.title = "efficiency";
   for (const Cell& cell : column.cells) shown.cells.push_back(readable(column, cell));
   return shown;
@@ -91,6 +95,7 @@ struct Input {
 };
 
 constexpr std::array inputs{Input{"system", "{}"},
+                            Input{"job", "job {}"},
                             Input{"slice", "slice {}"},
                             Input{"ranks", "{} ranks"},
                             Input{"ranks_per_domain", "{} a domain"},
@@ -101,12 +106,31 @@ constexpr std::array inputs{Input{"system", "{}"},
                             Input{"group_size", "groups of {}"},
                             Input{"group_stride", "{} apart"},
                             Input{"collective", "{}"},
+                            Input{"traffic", "{}"},
+                            Input{"skew", "skew {}"},
+                            Input{"start_s", "from {}"},
+                            Input{"repeats", "{} times"},
                             Input{"engine", "{} engine"},
                             Input{"seed", "seed {}"},
+                            Input{"trials", "median of {} trials"},
                             Input{"compute_s", "{} of compute"}};
 
-constexpr std::array always_shown{"size_bytes", "algorithm",  "protocol", "time_s",
-                                  "algbw_GBps", "busbw_GBps", "bound_s",  "bottleneck"};
+/// A column that says what came of it. Most are left out where they have nothing to say.
+struct Measure {
+  std::string_view name;
+  bool always = false;
+};
+
+constexpr std::array measures{Measure{"size_bytes", true}, Measure{"algorithm"},  Measure{"protocol"},
+                              Measure{"time_s", true},     Measure{"time_p99_s"}, Measure{"time_worst_s"},
+                              Measure{"alone_s"},          Measure{"algbw_GBps"}, Measure{"busbw_GBps"},
+                              Measure{"bound_s", true},    Measure{"bottleneck"}, Measure{"scaling_efficiency"},
+                              Measure{"slowdown"},         Measure{"drops"},      Measure{"pauses"},
+                              Measure{"ecn_marks"},        Measure{"status"}};
+
+bool counts_nothing(const Shown& shown) {
+  return std::ranges::all_of(shown.cells, [](const std::string& cell) { return cell == "0" || cell == "-"; });
+}
 
 /// Says less, or more, than the bare cell: "-" for what goes without saying.
 std::string input_text(const Table& results, std::string_view name, std::size_t row, const std::string& bare) {
@@ -114,7 +138,8 @@ std::string input_text(const Table& results, std::string_view name, std::size_t 
     return results.find(column) == nullptr ? undefined : to_number(results.at(column, row));
   };
   if (bare == "-" || (name == "group_size" && number(name) == number("ranks")) ||
-      (name == "group_stride" && bare == "1")) {
+      (bare == "1" && (name == "group_stride" || name == "trials" || name == "repeats")) ||
+      (name == "start_s" && number(name) == 0)) {
     return "-";
   }
   if (bare == "packed" && name == "placement") return "-";
@@ -122,7 +147,7 @@ std::string input_text(const Table& results, std::string_view name, std::size_t 
   if (name == "ranks_per_domain" && (number(name) == number("ranks") || is_torus)) return "-";
   if (name == "faults") {
     const auto count = std::ranges::count(bare, ' ') + 1;
-    return count == 1 ? bare : fmt::format("{} dead links", count);
+    return count <= 2 ? bare : fmt::format("{} faults", count);
   }
   const double tori = number("ranks") / number("ranks_per_domain");
   return name == "shape" && tori > 1 ? fmt::format("{} of {}", tori, bare) : bare;
@@ -172,14 +197,11 @@ void write_results(std::ostream& out, const Table& results) {
   for (const Column& column : results.columns()) {
     if (column.name.find('.') != std::string::npos) columns.push_back(show(column));
   }
-  for (const std::string_view name : always_shown) {
-    if (const Column* column = results.find(name)) columns.push_back(show(*column));
-    if (name == "protocol" && results.find(name) != nullptr && says_nothing(columns.back())) columns.pop_back();
-  }
-  for (const char* name : {"scaling_efficiency", "slowdown", "status"}) {
-    if (const Column* column = results.find(name); column != nullptr && !says_nothing(show(*column))) {
-      columns.push_back(show(*column));
-    }
+  for (const Measure& measure : measures) {
+    const Column* column = results.find(measure.name);
+    if (column == nullptr) continue;
+    Shown shown = show(*column);
+    if (measure.always || !(says_nothing(shown) || counts_nothing(shown))) columns.push_back(std::move(shown));
   }
   const bool approximate = mark_approximate_times(results, columns);
   if (!heading.empty()) out << fmt::format("# {}\n", fmt::join(heading, ", "));
@@ -199,6 +221,21 @@ void write_terminal_table(std::ostream& out, const Table& table) {
   for (const Column& column : table.columns()) columns.push_back(show(column));
   std::erase_if(columns, says_nothing);
   write_grid(out, columns);
+}
+
+void write_explanation(std::ostream& out, const Table& results, std::size_t row, const Explanation& explanation) {
+  if (results.rows() > 1)
+    out << fmt::format("\n# row {}, which takes {}\n", row, format_seconds(to_number(results.at("time_s", row))));
+  for (const Table* table : {&explanation.steps, &explanation.links}) {
+    if (table->rows() == 0) continue;
+    std::vector<Shown> columns;
+    for (const Column& column : table->columns()) columns.push_back(show(column));
+    std::erase_if(columns, counts_nothing);
+    out << '\n';
+    write_grid(out, columns);
+  }
+  if (explanation.links_as_busy > 0)
+    out << fmt::format("and {} more within 1% of the last\n", format_count(explanation.links_as_busy));
 }
 
 }  // namespace podsim

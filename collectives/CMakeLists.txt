@@ -8,9 +8,11 @@ add_library(podsim_collectives STATIC
   lower_bound.cpp
   phases.cpp
   pipelines.cpp
+  program.cpp
   torus_cycles.cpp
   torus_phases.cpp
   torus_shares.cpp
+  uneven.cpp
   verifier.cpp
   algorithms/direct.cpp
   algorithms/halving_doubling.cpp

@@ -41,32 +41,38 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
 
 void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Tier widest, Program& program) {
   const Protocol protocol = choice.protocol ? library.protocols.at(*choice.protocol).value() : Protocol{};
-  program.launch_latency =
-      library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
+  Time launch = library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
   if (library.copy_rate.bytes_per_second > 0 && !moves_whole_buffer(choice.algorithm->collective)) {
     const double seconds = std::min(library.copy_rate.seconds_for(own_piece), limits::simulated_seconds);
-    program.launch_latency.picoseconds += std::llround(seconds * 1e12);
+    launch.picoseconds += std::llround(seconds * 1e12);
   }
+  if (widest == Tier::scale_out) launch = launch + protocol.network_launch_latency;
+  Costs costs{.send_rate = protocol.send_rate[index_of(widest)], .sum_rate = library.in_switch_rate};
   for (std::size_t tier = 0; tier < tiers; ++tier) {
-    program.step_latency[tier] = library.step_latency + protocol.step_latency[tier];
+    costs.step_latency[tier] = library.step_latency + protocol.step_latency[tier];
   }
-  if (widest == Tier::scale_out) program.launch_latency = program.launch_latency + protocol.network_launch_latency;
-  program.sum_rate = library.in_switch_rate;
-  program.send_rate = protocol.send_rate[index_of(widest)];
-  if (!choice.protocol) return;
   for (Stage& stage : program.stages) {
-    stage.message.count =
-        static_cast<std::uint64_t>(std::ceil(stage.message.real() / protocol_kinds.at(*choice.protocol).payload_share));
+    stage.costs = costs;
+    if (stage.after.empty()) stage.wait = launch;
+    if (stage.name.empty()) stage.name = name_of(choice.algorithm->collective);
+    stage.message = with_flags(stage.message, choice.protocol);
   }
 }
 
 }  // namespace
 
+Bytes with_flags(Bytes payload, ProtocolId protocol) {
+  if (!protocol) return payload;
+  return {static_cast<std::uint64_t>(std::ceil(payload.real() / protocol_kinds.at(*protocol).payload_share))};
+}
+
 Groups::Groups(const Blueprint& blueprint, Grouping all)
     : grouping(std::move(all)), sorts(lay_out_groups(blueprint, grouping)) {
-  for (Chip chip = 0; chip < grouping.ranks && !span_domains && blueprint.domains() > 1; ++chip) {
-    span_domains =
-        chip / blueprint.domain_chips != grouping.member(grouping.group_of(chip), 0) / blueprint.domain_chips;
+  for (std::uint32_t group = 0; group < grouping.count() && blueprint.domains() > 1; ++group) {
+    const std::uint32_t domain = grouping.member(group, 0) / blueprint.domain_chips;
+    for (std::uint32_t position = 1; position < grouping.size && !span_domains; ++position) {
+      span_domains = grouping.member(group, position) / blueprint.domain_chips != domain;
+    }
   }
 }
 

@@ -33,6 +33,8 @@ std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups);
 std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, const Groups& groups,
                                       Bytes size);
 
+Bytes with_flags(Bytes payload, ProtocolId protocol);
+
 /// With groups of one or no bytes it is empty and takes no time.
 Program build_program(const Choice& choice, const Groups& groups, const Library& library, Bytes size);
 

@@ -76,7 +76,7 @@ Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
 
 Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const {
   if (chip_of_rank.empty()) return *this;
-  Seating seats{{}, std::vector<std::uint32_t>(ranks), {}};
+  Seating seats{{}, std::vector<std::uint32_t>(std::ranges::max(chip_of_rank) + 1), {}};
   for (std::uint32_t group = 0; group < count(); ++group) {
     std::map<std::uint32_t, std::size_t> domains;  // in the order first met
     std::vector<std::pair<std::size_t, Chip>> order;

@@ -1,6 +1,7 @@
 #include "collectives/lower_bound.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace podsim {
 namespace {
@@ -45,16 +46,22 @@ double buffers_across(const Cut& cut, Collective collective, const Grouping& gro
 LowerBound::LowerBound(const Fabric& fabric)
     : cuts_(narrow_cuts(fabric)),
       domain_chips_(fabric.blueprint().domain_chips),
+      domains_(fabric.blueprint().domains()),
       switches_reduce_(fabric.blueprint().hardware.scale_up.value_or(ScaleUp{}).switches_reduce) {
-  for (LinkId link = 0; link < fabric.link_at(fabric.chips(), 0); ++link) {
-    ports_.at(index_of(fabric.kind_of(link).tier)) += fabric.kind_of(link).nominal().bytes_per_second;
+  for (Chip chip = 0; chip < fabric.chips(); ++chip) {
+    double& all_ports = chip_rates_.emplace_back();
+    for (const LinkId link : fabric.links_from(chip)) {
+      const double rate = fabric.kind_of(link).nominal().bytes_per_second * fabric.best_capacity(link);
+      ports_.at(index_of(fabric.kind_of(link).tier)) += rate;
+      all_ports += rate;
+    }
   }
 }
 
 /// Among m parties that alone can add, each element takes 2 (m - 1) sends, however they are shared out.
 double LowerBound::adding_seconds(const Grouping& grouping, Bytes size) const {
   double further_domains = 0;
-  std::vector<std::uint32_t> last_group(grouping.ranks / domain_chips_ + 1, grouping.count());  // by domain
+  std::vector<std::uint32_t> last_group(domains_, grouping.count());  // by domain
   for (std::uint32_t group = 0; group < grouping.count(); ++group, --further_domains) {
     for (std::uint32_t position = 0; position < grouping.size; ++position) {
       if (std::exchange(last_group[grouping.member(group, position) / domain_chips_], group) != group) {
@@ -67,6 +74,33 @@ double LowerBound::adding_seconds(const Grouping& grouping, Bytes size) const {
   const double between_chips =
       switches_reduce_ ? 0 : 2.0 * (grouping.ranks - grouping.count()) / (ports_[index_of(Tier::scale_up)] + nics);
   return size.real() * std::max(between_domains, between_chips);
+}
+
+double LowerBound::seconds(const Program& program) const {
+  std::array<std::vector<double>, 2> by_chip{std::vector<double>(chip_rates_.size()),
+                                             std::vector<double>(chip_rates_.size())};
+  std::vector<std::array<double, 2>> by_cut(cuts_.size());
+  double seconds = 0;
+  for (const Stage& stage : program.stages) {
+    const auto add = [&](Chip from, Chip to, Bytes size) {
+      by_chip[0][from] += size.real();
+      by_chip[1][to] += size.real();
+      for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
+        const bool leaves = cuts_[cut].inside[from];
+        if (leaves != cuts_[cut].inside[to]) by_cut[cut][leaves ? 0 : 1] += size.real();
+      }
+      seconds = std::max(seconds, stage.wait.seconds() + size.real() / std::min(chip_rates_[from], chip_rates_[to]));
+    };
+    for (std::uint32_t team = 0; team < stage.teams; ++team) for_each_pair(stage, stage.members(team), add);
+  }
+  for (Chip chip = 0; chip < chip_rates_.size(); ++chip) {
+    const double bytes = std::max(by_chip[0][chip], by_chip[1][chip]);
+    if (bytes > 0) seconds = std::max(seconds, bytes / chip_rates_[chip]);
+  }
+  for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
+    seconds = std::max(seconds, std::ranges::max(by_cut[cut]) / cuts_[cut].capacity.bytes_per_second);
+  }
+  return std::isinf(seconds) ? 0 : seconds;  // a chip is cut off, and the run says so
 }
 
 double LowerBound::seconds(Collective collective, const Grouping& grouping, Bytes size) const {

@@ -6,6 +6,7 @@
 
 #include "collectives/collective.h"
 #include "collectives/grouping.h"
+#include "collectives/program.h"
 #include "topology/cuts.h"
 #include "topology/fabric.h"
 
@@ -18,12 +19,17 @@ class LowerBound {
 
   double seconds(Collective collective, const Grouping& grouping, Bytes size) const;
 
+  /// Of transfers and uneven exchanges, whose every byte must arrive.
+  double seconds(const Program& program) const;
+
  private:
   double adding_seconds(const Grouping& grouping, Bytes size) const;
 
   std::vector<Cut> cuts_;
   std::array<double, tiers> ports_{};  // the rate of all chips' links together
+  std::vector<double> chip_rates_;
   std::uint32_t domain_chips_;
+  std::uint32_t domains_;
   bool switches_reduce_;
 };
 

@@ -15,8 +15,9 @@ Cargo block_cargo(const Teams& teams, std::uint32_t team, std::uint32_t block, b
   return cargo;
 }
 
-Stage stage_of(Pattern pattern, const Teams& teams, const Part& part) {
-  return {.pattern = pattern,
+Stage stage_of(Pattern pattern, Phase phase, const Teams& teams, const Part& part) {
+  return {.name = name_of(phase),
+          .pattern = pattern,
           .teams = teams.count,
           .team_size = teams.size,
           .message = part.size_of(teams.block_chunks),
@@ -24,6 +25,10 @@ Stage stage_of(Pattern pattern, const Teams& teams, const Part& part) {
 }
 
 }  // namespace
+
+std::string_view name_of(Phase phase) {
+  return std::array{"reduce-scatter", "all-gather", "all-reduce"}.at(static_cast<std::size_t>(phase));
+}
 
 Phase phase_of(Collective collective) {
   if (collective == Collective::all_reduce) return Phase::all_reduce;
@@ -48,7 +53,7 @@ Teams consecutive_teams(Chip first, std::uint32_t count, std::uint32_t size, std
 // An all-gather simply counts on from there.
 Stage ring_stage(Phase phase, const Teams& teams, const Part& part) {
   const std::uint32_t steps = teams.size - 1;
-  Stage stage = stage_of(Pattern::ring, teams, part);
+  Stage stage = stage_of(Pattern::ring, phase, teams, part);
   stage.rounds = phase == Phase::all_reduce ? 2 * steps : steps;
   stage.cargo = [=](const Send& send) {
     const std::uint32_t round = send.round + (phase == Phase::all_gather ? steps : 0);
@@ -60,7 +65,7 @@ Stage ring_stage(Phase phase, const Teams& teams, const Part& part) {
 Stage exchange_stage(Phase phase, const Teams& teams, const Part& part) {
   ensure(phase != Phase::all_reduce, "an exchange has one round");
   const bool reduce = phase == Phase::reduce_scatter;
-  Stage stage = stage_of(Pattern::exchange, teams, part);
+  Stage stage = stage_of(Pattern::exchange, phase, teams, part);
   stage.cargo = [=](const Send& send) {
     return block_cargo(teams, send.team, reduce ? send.to_position : send.from_position, reduce);
   };

@@ -16,6 +16,8 @@ enum class Phase : std::uint8_t {
   all_reduce,      // one after the other
 };
 
+std::string_view name_of(Phase phase);
+
 /// Of an all-reduce, an all-gather or a reduce-scatter.
 Phase phase_of(Collective collective);
 

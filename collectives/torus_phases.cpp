@@ -61,7 +61,10 @@ Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& cha
                  const std::shared_ptr<const AxisRings>& rings, bool reduce) {
   const int axis = channel.axes[step];
   const auto per_domain = static_cast<std::uint32_t>(rings->starts.size());
-  Stage stage{.teams = domains * per_domain, .team_size = rings->length, .rounds = torus.side(axis) - 1};
+  Stage stage{.name = reduce ? "reduce-scatter" : "all-gather",
+              .teams = domains * per_domain,
+              .team_size = rings->length,
+              .rounds = torus.side(axis) - 1};
   stage.members = [=, direction = direction_of(axis, channel.down)](std::uint32_t team) {
     std::vector<Chip> members(rings->length);
     Chip local = rings->starts[team % per_domain];

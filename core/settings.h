@@ -2,6 +2,7 @@
 // Values stay as they were written, units and all, so that a stored scenario runs again exactly.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <map>
 #include <string>
@@ -14,6 +15,7 @@ struct Setting {
   std::string origin;  // "--ranks" or "study.toml:7: ranks"
   bool from_preset = false;
   bool where_possible = false;  // values that cannot run are left out rather than refused
+  std::any contents;            // of the file or the tables that it stands for, once they are read
 };
 
 using Settings = std::map<std::string, Setting, std::less<>>;

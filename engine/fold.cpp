@@ -6,8 +6,9 @@ namespace podsim {
 
 bool can_fold(const Fabric& fabric, const Program& program) {
   const Blueprint& blueprint = fabric.blueprint();
-  return blueprint.torus && blueprint.torus->uniform() && blueprint.domains() == 1 && blueprint.dead_links.empty() &&
-         !program.stages.empty() && std::ranges::all_of(program.stages, &Stage::same_from_every_chip);
+  return blueprint.torus && blueprint.torus->uniform() && blueprint.domains() == 1 && blueprint.faults.empty() &&
+         program.late.empty() && !program.stages.empty() &&
+         std::ranges::all_of(program.stages, &Stage::same_from_every_chip);
 }
 
 Fabric fold(const Fabric& fabric) {
@@ -29,13 +30,14 @@ Program fold(Program program) {
 }
 
 Detail unfold(const Detail& folded, const Fabric& fabric) {
-  const auto for_every_chip = [&](const std::vector<double>& of_one) {
-    std::vector<double> of_all;
+  const auto for_every_chip = [&](const auto& of_one) {
+    std::remove_cvref_t<decltype(of_one)> of_all;
     of_all.reserve(of_one.size() * fabric.chips());
     for (Chip chip = 0; chip < fabric.chips(); ++chip) of_all.insert(of_all.end(), of_one.begin(), of_one.end());
     return of_all;
   };
-  return {for_every_chip(folded.link_bytes), for_every_chip(folded.link_busy_s), for_every_chip(folded.finish_s)};
+  return {folded.length_s, for_every_chip(folded.link_bytes), for_every_chip(folded.link_busy_s),
+          for_every_chip(folded.link_congestion), for_every_chip(folded.finish_s)};
 }
 
 }  // namespace podsim

@@ -14,6 +14,7 @@ add_library(podsim_io STATIC
   fitted_system.cpp
   graph_export.cpp
   hdf5.cpp
+  matrix_table.cpp
   measurement_loader.cpp
   measurement_table.cpp
   nccl_inference.cpp
@@ -23,11 +24,13 @@ add_library(podsim_io STATIC
   pod_file.cpp
   results_reader.cpp
   results_writer.cpp
+  sheet.cpp
   study_loader.cpp
   systems.cpp
   table_formats.cpp
   text_file.cpp
-  toml.cpp)
+  toml.cpp
+  traffic_table.cpp)
 target_link_libraries(podsim_io
   PUBLIC podsim_study HDF5::HDF5
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

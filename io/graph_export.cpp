@@ -22,11 +22,13 @@ void write_cables(std::ostream& out, const Fabric& fabric, std::string_view form
   const Graph& graph = fabric.store().graph;
   std::string_view before;
   for (const auto edge : boost::make_iterator_range(boost::edges(graph))) {
-    if (boost::source(edge, graph) > boost::target(edge, graph)) continue;
+    const double capacity = fabric.capacity(edge.idx);
+    if (boost::source(edge, graph) > boost::target(edge, graph) || capacity == 0) continue;
     const LinkKind& kind = fabric.kinds()[graph[edge].kind];
-    const std::string line = fmt::format(fmt::runtime(format), fabric.node_name(boost::source(edge, graph)),
-                                         fabric.node_name(boost::target(edge, graph)), kind.name,
-                                         kind.cable.bandwidth.gigabytes_per_second(), kind.cable.latency.seconds());
+    const std::string line =
+        fmt::format(fmt::runtime(format), fabric.node_name(boost::source(edge, graph)),
+                    fabric.node_name(boost::target(edge, graph)), kind.name,
+                    kind.cable.bandwidth.gigabytes_per_second() * capacity, kind.cable.latency.seconds());
     for (std::uint32_t cable = 0; cable < kind.width; ++cable) out << std::exchange(before, separator) << line;
   }
 }

@@ -25,18 +25,22 @@ std::vector<std::string> words_of(std::string_view line) {
 
 bool is_word(const std::string& text) { return text.find_first_of("0123456789") == std::string::npos; }
 
+/// A title or a header.
+bool is_heading(const std::vector<std::string>& words) {
+  return words.size() > 2 ? is_word(words[0]) : std::ranges::all_of(words, is_word);
+}
+
 std::string read_chips(const std::filesystem::path& path) {
-  const std::string text = read_text_file(path);
+  const std::string text = read_table_file(path);
   const std::string name = printable(path.string());
   std::map<std::uint64_t, std::uint64_t> chips;  // by rank
   bool chip_first = false;
   std::size_t number = 0;
-  for (const std::string_view line : split(text, text.find('\n') == std::string::npos ? "\r" : "\n")) {
+  for (const std::string_view line : split(text, "\n")) {
     ++number;
     std::vector<std::string> words = words_of(line);
     if (words.empty()) continue;
-    if (chips.empty() &&
-        (words.size() > 2 ? is_word(words[0]) : std::ranges::all_of(words, is_word))) {  // a title or a header
+    if (chips.empty() && is_heading(words)) {
       chip_first = words.size() == 2 && lower_case(words[1]).find("rank") != std::string::npos;
       continue;
     }

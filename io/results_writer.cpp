@@ -91,19 +91,44 @@ void write_texts(const Dataset& spec, const Get& get) {
 
 /// Names have a fixed size here, since HDF5 cannot compress the other kind.
 template <typename Get>
-void write_node_names(const Dataset& spec, const Fabric& fabric, const Get& node_of) {
-  std::size_t width = 0;
-  for (const NodeRange& range : fabric.node_ranges()) {
-    width = std::max(width, fabric.node_name(range.first + range.count - 1).size());
-  }
+void write_names(const Dataset& spec, std::size_t width, const Get& get) {
   std::string letters;
   write_blocks(spec, hdf5::string_type(width).id(), [&](hsize_t first, hsize_t count) {
     letters.assign(count * width, '\0');
-    for (hsize_t index = 0; index < count; ++index) {
-      fabric.node_name(node_of(static_cast<LinkId>(first + index))).copy(&letters[index * width], width);
-    }
+    for (hsize_t index = 0; index < count; ++index)
+      get(static_cast<LinkId>(first + index)).copy(&letters[index * width], width);
     return letters.data();
   });
+}
+
+void write_links(const Handle& links, const Fabric& fabric, const Detail& detail) {
+  std::size_t node_width = 0;
+  for (const NodeRange& range : fabric.node_ranges()) {
+    node_width = std::max(node_width, fabric.node_name(range.first + range.count - 1).size());
+  }
+  std::size_t kind_width = 1;
+  for (const LinkKind& kind : fabric.kinds()) kind_width = std::max(kind_width, kind.name.size());
+  const hsize_t count = fabric.links().size();
+  write_names({links, "source", "", count}, node_width,
+              [&](LinkId link) { return fabric.node_name(fabric.source(link)); });
+  write_names({links, "target", "", count}, node_width,
+              [&](LinkId link) { return fabric.node_name(fabric.link(link).target); });
+  write_names({links, "kind", "", count}, kind_width,
+              [&](LinkId link) { return std::string_view(fabric.kind_of(link).name); });
+  write_numbers<double>({links, "bytes", "B", count}, H5T_NATIVE_DOUBLE,
+                        [&](hsize_t link) { return detail.link_bytes[link]; });
+  write_numbers<double>({links, "utilization", "1", count}, H5T_NATIVE_DOUBLE, [&](hsize_t link) {
+    return detail.length_s > 0 ? std::min(1.0, detail.link_busy_s[link] / detail.length_s) : 0;
+  });
+  if (detail.link_congestion.empty()) return;
+  const auto write_counter = [&](const char* name, const char* unit, std::uint64_t Congestion::* counter) {
+    write_numbers<std::int64_t>({links, name, unit, count}, H5T_NATIVE_INT64,
+                                [&](hsize_t link) { return detail.link_congestion[link].*counter; });
+  };
+  write_counter("drops", "1", &Congestion::drops);
+  write_counter("pauses", "1", &Congestion::pauses);
+  write_counter("ecn_marks", "1", &Congestion::ecn_marks);
+  write_counter("max_queue_bytes", "B", &Congestion::max_queue_bytes);
 }
 
 void write_column(const Handle& runs, const Column& column) {
@@ -155,30 +180,27 @@ Handle create_file(const OutputFile& output) {
 ResultsWriter::ResultsWriter(const std::filesystem::path& path, bool replace)
     : output_(checked_name(path), replace), file_(create_file(output_)) {}
 
-void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome) {
+void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const RowResult& result) {
   try {
-    if (!failure_) write_detail(row, fabric, outcome);
+    if (!failure_) write_detail(row, fabric, result);
   } catch (const RunError&) {
     failure_ = std::current_exception();
   }
 }
 
-void ResultsWriter::write_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome) {
+void ResultsWriter::write_detail(std::size_t row, const Fabric& fabric, const RowResult& result) {
   writing<RunError>(output_, [&] {
     const Handle all = check(H5Lexists(file_.id(), "detail", H5P_DEFAULT)) > 0
                            ? Handle(H5Gopen2(file_.id(), "detail", H5P_DEFAULT))
                            : create_group(file_, "detail");
     const Handle group = create_group(all, std::to_string(row));
-    const Handle links = create_group(group, "links");
+    const Outcome& outcome = result.simulation.outcome;
     const Detail& detail = outcome.detail;
-    const hsize_t count = fabric.links().size();
-    write_node_names({links, "source", "", count}, fabric, [&](LinkId link) { return fabric.source(link); });
-    write_node_names({links, "target", "", count}, fabric, [&](LinkId link) { return fabric.link(link).target; });
-    write_numbers<double>({links, "bytes", "B", count}, H5T_NATIVE_DOUBLE,
-                          [&](hsize_t link) { return detail.link_bytes[link]; });
-    write_numbers<double>({links, "utilization", "1", count}, H5T_NATIVE_DOUBLE, [&](hsize_t link) {
-      return outcome.time_s > 0 ? std::min(1.0, detail.link_busy_s[link] / outcome.time_s) : 0;
-    });
+    write_links(create_group(group, "links"), fabric, detail);
+    if (result.scenario.given) {
+      write_numbers<double>({create_group(group, "transfers"), "finish_s", "s", outcome.stages.size()},
+                            H5T_NATIVE_DOUBLE, [&](hsize_t line) { return outcome.stages[line].end_s; });
+    }
     write_numbers<double>({create_group(group, "ranks"), "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
                           [&](hsize_t rank) { return detail.finish_s[rank]; });
   });

@@ -8,9 +8,9 @@
 #include <string>
 
 #include "core/table.h"
-#include "engine/outcome.h"
 #include "io/hdf5.h"
 #include "io/output_file.h"
+#include "study/row.h"
 #include "topology/fabric.h"
 
 namespace podsim {
@@ -22,11 +22,11 @@ class ResultsWriter {
   ResultsWriter(const std::filesystem::path& path, bool replace);
 
   /// A failure here is kept for `finish`, so that the rows still to come are not lost with it.
-  void add_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome);
+  void add_detail(std::size_t row, const Fabric& fabric, const RowResult& result);
   void finish(const Table& results, const std::function<std::string(std::size_t row)>& scenario_of);
 
  private:
-  void write_detail(std::size_t row, const Fabric& fabric, const Outcome& outcome);
+  void write_detail(std::size_t row, const Fabric& fabric, const RowResult& result);
 
   OutputFile output_;
   hdf5::Handle file_;

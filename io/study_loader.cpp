@@ -1,11 +1,15 @@
 #include "io/study_loader.h"
 
+#include <algorithm>
+
 #include "core/error.h"
+#include "io/matrix_table.h"
 #include "io/placement_file.h"
 #include "io/pod_file.h"
 #include "io/systems.h"
 #include "io/text_file.h"
 #include "io/toml.h"
+#include "io/traffic_table.h"
 #include "study/keys.h"
 #include "study/ocs_study.h"
 
@@ -13,6 +17,29 @@ namespace podsim {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A value of several lines is the table itself. A small table replaces its file's name, so that a stored scenario
+/// needs no file.
+template <typename Contents>
+void read_table(Setting& setting, const fs::path& folder, Contents (*parse)(std::string_view, const std::string&),
+                std::string (*format)(const Contents&)) {
+  constexpr std::size_t small = 64U << 10;
+  std::string& value = setting.values.front();
+  const bool is_inline = value.find('\n') != std::string::npos;
+  const fs::path path = folder / value;
+  const std::string text = is_inline ? value : read_table_file(path);
+  const auto contents =
+      std::make_shared<const Contents>(parse(text, is_inline ? "inline table" : printable(path.string())));
+  if (!is_inline)
+    value = text.size() > small && fs::is_regular_file(path) ? fs::absolute(path).string() : format(*contents);
+  setting.contents = contents;
+}
+
+void read_named_files(Settings& settings, const fs::path& folder) {
+  if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
+  if (settings.contains("traffic")) read_table(settings["traffic"], folder, parse_traffic, format_traffic);
+  if (settings.contains("matrix")) read_table(settings["matrix"], folder, parse_matrix, format_matrix);
+}
 
 Settings read_study_file(const fs::path& file, Workload& workload) {
   if (!file.has_extension() && !is_present(file)) {
@@ -26,7 +53,7 @@ Settings read_study_file(const fs::path& file, Workload& workload) {
       path->second.values.front() = file.parent_path() / path->second.values.front();
     }
   }
-  if (study.contains("placement")) resolve_placement(study["placement"], file.parent_path());
+  read_named_files(study, file.parent_path());
   return study;
 }
 
@@ -46,7 +73,7 @@ std::vector<std::string> listed_systems(const Setting& setting, const fs::path& 
 /// The study's settings on each slice that they name.
 std::vector<Settings> load_slices(const Settings& study) {
   const Point point(study);
-  for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist", "faults"}) {
+  for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist"}) {
     if (point.find(key) != nullptr) {
       throw InputError("{}: the pod file ({}) already decides this; leave it out", point.origin(key),
                        point.origin("pod"));
@@ -69,7 +96,12 @@ std::vector<Settings> load_slices(const Settings& study) {
   std::vector<Settings> slices;
   for (const std::string& name : names) {
     const Slice& slice = *at_place(point.origin("slice"), [&] { return &file.state.slice(name); });
-    overlay(slices.emplace_back(file.system), slice_settings(pod, file.state, slice));
+    Settings own = slice_settings(pod, file.state, slice);
+    if (const Setting* more = point.find("faults")) {
+      std::ranges::copy(more->values, std::back_inserter(own["faults"].values));
+      own["faults"].origin = more->origin;
+    }
+    overlay(slices.emplace_back(file.system), own);
   }
   return slices;
 }
@@ -108,7 +140,7 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
 }  // namespace
 
 Study load_study(const std::optional<fs::path>& file, Settings flags) {
-  if (flags.contains("placement")) resolve_placement(flags["placement"], {});
+  read_named_files(flags, {});
   Study study;
   Settings settings = file ? read_study_file(*file, study.workload) : Settings{};
   // A flag that names what to run on replaces the file's choice, of either kind.

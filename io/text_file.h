@@ -9,6 +9,9 @@ namespace podsim {
 /// in an 8-bit encoding.
 std::string read_text_file(const std::filesystem::path& path);
 
+/// The same for a table, which may be larger, and may be in UTF-16 or end its lines with CR alone.
+std::string read_table_file(const std::filesystem::path& path);
+
 bool is_present(const std::filesystem::path& path);
 
 /// What the last failed system call reported.

@@ -1,6 +1,7 @@
 #include "io/toml.h"
 
 #include <algorithm>
+#include <optional>
 #include <sstream>
 
 #include <toml++/toml.h>
@@ -8,6 +9,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/quantity.h"
+#include "study/point.h"
 #include "study/values.h"
 
 namespace podsim {
@@ -157,6 +159,28 @@ Workload take_workload(toml::table& table, std::string_view source) {
   return workload;
 }
 
+/// Its values are the jobs' names, so a sweep has a row for each.
+std::optional<Setting> take_jobs(toml::table& table, std::string_view source) {
+  constexpr std::size_t most_jobs = 1024;
+  std::vector<Entry> jobs;
+  Setting setting;
+  for (const toml::node& node : take_list(table, "job", source)) {
+    Entry& job = jobs.emplace_back(
+        read_entry(*node.as_table(), source,
+                   {"name", "ranks", "first_rank", "rank_stride", "start", "repeats", "protocol", "skew"}));
+    const std::string name =
+        job.settings.try_emplace("name", Setting{{fmt::format("job{}", jobs.size() - 1)}}).first->second.values.front();
+    if (std::ranges::count(setting.values, name) > 0)
+      throw InputError("{}: another job is named {}", job.origin, quote(name));
+    if (jobs.size() > most_jobs) throw InputError("{}: past the limit of {} jobs", job.origin, format_count(most_jobs));
+    setting.values.push_back(name);
+  }
+  if (jobs.empty()) return std::nullopt;
+  setting.origin = jobs.front().origin + ": [[job]]";
+  setting.contents = std::make_shared<const std::vector<Entry>>(std::move(jobs));
+  return setting;
+}
+
 void append_value(toml::array& values, ValueType type, const std::string& text) {
   switch (type) {
     case ValueType::flag:
@@ -173,6 +197,31 @@ void append_value(toml::array& values, ValueType type, const std::string& text) 
   }
 }
 
+toml::table table_of(const Settings& settings) {
+  toml::table root;
+  for (const auto& entry : settings) {
+    const Key& key = key_named(entry.first);
+    const auto path = split(key.name, ".");
+    toml::table* table = &root;
+    for (const std::string_view name : std::span(path).first(path.size() - 1)) {
+      table = table->emplace<toml::table>(name).first->second.as_table();
+    }
+    toml::array values;
+    if (key.name == "job") {
+      for (const Entry& job : *Point(settings).contents<std::vector<Entry>>("job"))
+        values.push_back(table_of(job.settings));
+    } else {
+      for (const std::string& text : entry.second.values) append_value(values, key.type, text);
+    }
+    if (key.arity == Arity::list || key.name == "job" || values.size() != 1) {
+      table->insert_or_assign(path.back(), std::move(values));
+    } else {
+      table->insert_or_assign(path.back(), values.front());
+    }
+  }
+  return root;
+}
+
 }  // namespace
 
 Settings parse_toml(std::string_view text, std::string_view source, Workload* workload) {
@@ -185,32 +234,19 @@ Settings parse_toml(std::string_view text, std::string_view source, Workload* wo
   }
   if (workload != nullptr) *workload = take_workload(table, source);
   Settings settings;
+  if (auto jobs = take_jobs(table, source)) settings["job"] = std::move(*jobs);
   add_table(table, "", source, settings);
   for (const auto& entry : settings) {
     if (key_named(entry.first).scope == Scope::entry) {
-      throw InputError("{}: belongs under a [[mix]] or [[phase]] heading", entry.second.origin);
+      throw InputError("{}: belongs under a [[mix]], [[phase]] or [[job]] heading", entry.second.origin);
     }
   }
   return settings;
 }
 
 std::string format_toml(const Settings& settings) {
-  toml::table root{{"format_version", static_cast<std::int64_t>(toml_format_version)}};
-  for (const auto& entry : settings) {
-    const Key& key = key_named(entry.first);
-    const auto path = split(key.name, ".");
-    toml::table* table = &root;
-    for (const std::string_view name : std::span(path).first(path.size() - 1)) {
-      table = table->emplace<toml::table>(name).first->second.as_table();
-    }
-    toml::array values;
-    for (const std::string& text : entry.second.values) append_value(values, key.type, text);
-    if (key.arity == Arity::list || values.size() != 1) {
-      table->insert_or_assign(path.back(), std::move(values));
-    } else {
-      table->insert_or_assign(path.back(), values.front());
-    }
-  }
+  toml::table root = table_of(settings);
+  root.insert("format_version", static_cast<std::int64_t>(toml_format_version));
   std::ostringstream text;
   text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
   return text.str();

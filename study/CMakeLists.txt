@@ -1,6 +1,8 @@
 add_library(podsim_study STATIC
   accuracy.cpp
   calibration.cpp
+  explanation.cpp
+  job_ranks.cpp
   keys.cpp
   least_squares.cpp
   mix.cpp
@@ -11,6 +13,8 @@ add_library(podsim_study STATIC
   point.cpp
   prediction.cpp
   results.cpp
+  roce.cpp
+  row.cpp
   run.cpp
   scenario.cpp
   simulate.cpp

@@ -110,6 +110,30 @@ std::vector<Key> make_keys() {
       {"scale_out.planes", system, count, "1", "1", "64"},
       {"scale_out.queue_pairs", system, count, "1", "1", "256"},
 
+      choice_of("scale_out.flow_control", system, "pfc", {"credits", "pfc", "none"}),
+      choice_of("scale_out.congestion_control", system, "none", {"none", "dcqcn"}),
+      {"scale_out.switch_buffer", system, size, "", "1", "1 TiB"},
+      {"scale_out.headroom", system, size, "", "0", "1 GiB"},
+      {"scale_out.pause_share", system, number, "0.125", "0.001", "1"},
+      {"scale_out.pause_at", system, size, "", "1", "1 TiB"},
+      {"scale_out.resume_at", system, size, "", "0", "1 TiB"},
+      {"scale_out.pause_response", system, time, "1.16 us", "0 s", "1 s"},
+      {"scale_out.loss_rate", system, number, "0", "0", "0.1"},
+      {"scale_out.ack_interval", system, count, "16", "1", "1000000"},
+      {"scale_out.retransmit_timeout", system, time, "4 ms", "1 us", "60 s"},
+      {"scale_out.dcqcn.kmin", system, size, "", "0", "1 TiB"},
+      {"scale_out.dcqcn.kmax", system, size, "", "0", "1 TiB"},
+      {"scale_out.dcqcn.pmax", system, number, "0.01", "0", "1"},
+      {"scale_out.dcqcn.g", system, number, "0.00390625", "0", "1"},
+      {"scale_out.dcqcn.notify_interval", system, time, "50 us", "0 s", "1 s"},
+      {"scale_out.dcqcn.alpha_interval", system, time, "55 us", "100 ns", "1 s"},
+      {"scale_out.dcqcn.increase_interval", system, time, "55 us", "1 us", "1 s"},
+      {"scale_out.dcqcn.increase_bytes", system, size, "10 MB"},
+      {"scale_out.dcqcn.recovery_steps", system, count, "5", "0", "1000"},
+      {"scale_out.dcqcn.additive_increase", system, rate, "", "1 B/s", "1 PB/s"},
+      {"scale_out.dcqcn.hyper_increase", system, rate, "", "1 B/s", "1 PB/s"},
+      {"scale_out.dcqcn.min_rate", system, rate, "100 Mb/s", "1 Mb/s", "1 PB/s"},
+
       {"library.launch_latency", system, time, "0 us", "0 s", "1 s"},
       {"library.step_latency", system, time, "0 us", "0 s", "1 s"},
       {"library.peer_latency", system, time, "0 us", "0 s", "1 s"},
@@ -135,8 +159,13 @@ std::vector<Key> make_keys() {
       {"placement", Scope::row, text, "packed"},
       choice_of("engine", Scope::row, "flow", {"flow", "packet"}),
       {"seed", Scope::row, count, "0"},
+      {"trials", Scope::row, count, "1", "1", "100000", Arity::single},
+      {"skew", Scope::row, number, "", "0", "100"},
+      {"matrix", Scope::row, text, "", "", "", Arity::single},
+      {"traffic", Scope::row, text, "", "", "", Arity::single},
       {"compute", Scope::row, time},
       {"size", Scope::row, size, "1 GiB"},
+      {"job", Scope::row, text},  // last, so that the rows of one run stay together
       {"no_fold", Scope::row, flag, "false", "", "", Arity::single},
       {"max_events", Scope::row, count, "1e10", "1", "", Arity::single},
 
@@ -151,9 +180,13 @@ std::vector<Key> make_keys() {
       {"output", Scope::command, text, "", "", "", Arity::single},
       {"detail", Scope::command, flag, "", "", "", Arity::single},
       {"no_detail", Scope::command, flag, "", "", "", Arity::single},
+      {"explain", Scope::command, flag, "", "", "", Arity::single},
 
       {"weight", Scope::entry, number, "1", "0", "1e12", Arity::single},
       {"repeats", Scope::entry, count, "1", "1", "1e12", Arity::single},
+      {"first_rank", Scope::entry, count, "", "0", "2097151", Arity::single},
+      {"rank_stride", Scope::entry, count, "1", "1", "2097152", Arity::single},
+      {"start", Scope::entry, time, "0 s", "", "", Arity::single},
   };
 }
 
@@ -176,6 +209,8 @@ const Key& key_named(std::string_view name) {
 const Key& find_key(std::string_view name) {
   const Names all = names_of(keys());
   if (const auto index = find_name(name, all)) return keys()[*index];
+
+  if (find_name(name, {"fault"})) return key_named("faults");
 
   // A run key written below a table's heading lands in that table.
   const std::size_t dot = name.rfind('.');

@@ -24,7 +24,7 @@ enum class Scope : std::uint8_t {
   extent,   // sizes the fabric
   row,      // what runs on the fabric
   command,  // holds for a whole command
-  entry,    // only in a study file's [[mix]] or [[phase]]
+  entry,    // only in a study file's [[mix]], [[phase]] or [[job]]
 };
 
 struct Key {

@@ -5,7 +5,16 @@
 
 namespace podsim {
 
+Point Point::with(const Settings& changes) const {
+  Point changed = *this;
+  changed.changes_.insert(changed.changes_.begin(), &changes);
+  return changed;
+}
+
 const Setting* Point::find(std::string_view key) const {
+  for (const Settings* changes : changes_) {
+    if (const auto found = changes->find(key); found != changes->end()) return &found->second;
+  }
   const auto found = settings_->find(key);
   return found == settings_->end() ? nullptr : &found->second;
 }

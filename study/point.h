@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,7 +21,19 @@ class Point {
 
   explicit Point(const Settings& settings, Picks picks = {}) : settings_(&settings), picks_(std::move(picks)) {}
 
+  /// With these laid over it. It refers to them too.
+  Point with(const Settings& changes) const;
+
   const Setting* find(std::string_view key) const;
+
+  /// What has been read for a key, or null.
+  template <typename Contents>
+  const Contents* contents(std::string_view key) const {
+    const Setting* setting = find(key);
+    const auto* held =
+        setting == nullptr ? nullptr : std::any_cast<std::shared_ptr<const Contents>>(&setting->contents);
+    return held == nullptr ? nullptr : held->get();
+  }
 
   /// Whether it is set or has a default.
   bool has(std::string_view key) const { return !text(key).empty(); }
@@ -45,6 +58,7 @@ class Point {
  private:
   const Settings* settings_;
   Picks picks_;
+  std::vector<const Settings*> changes_;  // the topmost first
 };
 
 }  // namespace podsim

@@ -7,6 +7,8 @@
 
 #include "core/error.h"
 #include "study/placement.h"
+#include "study/traffic.h"
+#include "study/workload.h"
 
 namespace podsim {
 namespace {
@@ -21,14 +23,22 @@ std::string shape_of(const Blueprint& blueprint) {
 void add_measures(const RowResult& result, std::vector<Field>& row) {
   const Outcome& outcome = result.simulation.outcome;
   const bool ok = result.status == status_ok;
-  const double algbw = ok && outcome.time_s > 0 ? result.scenario.size.real() / outcome.time_s / 1e9 : undefined;
-  // Credits lose nothing, and need neither pause frames nor marks.
-  const double none_by_packets = ok && result.scenario.packets ? 0 : undefined;
+  const Scenario& scenario = result.scenario;
+  const double algbw =
+      ok && outcome.time_s > 0 ? result.repeats * scenario.size.real() / outcome.time_s / 1e9 : undefined;
+  const auto by_packets = [&](std::uint64_t count) {
+    return ok && scenario.packets ? static_cast<double>(count) : undefined;
+  };
   row.insert(row.end(),
              {{"status", result.status},
               {"time_s", ok ? outcome.time_s : undefined, "s"},
+              {"time_p99_s", result.p99_s, "s"},
+              {"time_worst_s", result.worst_s, "s"},
+              {"alone_s", result.alone_s, "s"},
+              {"slowdown", result.alone_s > 0 ? outcome.time_s / result.alone_s : undefined, "1"},
               {"algbw_GBps", algbw, "GB/s"},
-              {"busbw_GBps", algbw * bus_factor(result.scenario.collective, result.scenario.grouping().size), "GB/s"},
+              {"busbw_GBps",
+               scenario.groups ? algbw * bus_factor(scenario.collective, scenario.grouping().size) : undefined, "GB/s"},
               {"bound_s", result.bound_s, "s"},
               {"bottleneck", outcome.bottleneck},
               {"scaling_efficiency", undefined, "1"},
@@ -37,10 +47,25 @@ void add_measures(const RowResult& result, std::vector<Field>& row) {
               {"events", whole(outcome.events), "1"},
               {"packet_hops", static_cast<std::int64_t>(outcome.packet_hops), "1"},
               {"wall_s", result.wall_s, "s"},
-              {"drops", none_by_packets, "1"},
-              {"pauses", none_by_packets, "1"},
-              {"ecn_marks", none_by_packets, "1"},
-              {"max_queue_bytes", none_by_packets + static_cast<double>(outcome.max_queue_bytes), "B"}});
+              {"drops", by_packets(outcome.congestion.drops), "1"},
+              {"retransmits", by_packets(outcome.retransmits), "1"},
+              {"pauses", by_packets(outcome.congestion.pauses), "1"},
+              {"ecn_marks", by_packets(outcome.congestion.ecn_marks), "1"},
+              {"max_queue_bytes", by_packets(outcome.congestion.max_queue_bytes), "B"}});
+}
+
+/// The point as one job sees it.
+Point with_own_job(const Point& point) {
+  const auto* jobs = point.contents<std::vector<Entry>>("job");
+  if (jobs == nullptr) return point;
+  const auto names = point.list("job");
+  return point.with((*jobs)[std::ranges::find(names, point.text("job")) - names.begin()].settings);
+}
+
+std::string table_name(const Point& point) {
+  if (const auto* traffic = point.contents<Traffic>("traffic")) return traffic->name;
+  const auto* matrix = point.contents<Matrix>("matrix");
+  return matrix == nullptr ? "" : matrix->name;
 }
 
 }  // namespace
@@ -71,23 +96,32 @@ std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Bluepri
                               const RowResult& result) {
   const Point point = sweep.point(row);
   const Choice& choice = result.simulation.choice;
-  std::vector<Field> fields{{"system", text(point.text("name"))},
-                            {"collective", text(name_of(result.scenario.collective))},
-                            {"algorithm", text(choice.algorithm->name)},
-                            {"protocol", text(choice.protocol ? protocol_kinds.at(*choice.protocol).name : "")},
-                            {"engine", text(point.text("engine"))},
-                            {"ranks", whole(blueprint.chips), "1"},
-                            {"shape", shape_of(blueprint)},
-                            {"twist", point.flag("twist")},
-                            {"ranks_per_domain", whole(blueprint.domain_chips), "1"},
-                            {"group_size", whole(result.scenario.grouping().size), "1"},
-                            {"group_stride", whole(result.scenario.grouping().stride), "1"},
-                            {"placement", text(placement_name(point))},
-                            {"faults", fmt::format("{}", fmt::join(point.list("faults"), " "))},
-                            {"slice", text(point.text("slice"))},
-                            {"size_bytes", whole(result.scenario.size.count), "B"},
-                            {"seed", whole(result.scenario.seed), "1"},
-                            {"compute_s", point.has("compute") ? point.time("compute").seconds() : undefined, "s"}};
+  const Point own = with_own_job(point);
+  const Grouping grouping = result.scenario.groups ? result.scenario.grouping() : Grouping::everyone(blueprint.chips);
+  std::vector<Field> fields{
+      {"system", text(point.text("name"))},
+      {"job", text(point.text("job"))},
+      {"collective", text(choice.algorithm == nullptr ? "" : name_of(result.scenario.collective))},
+      {"algorithm", text(choice.algorithm == nullptr ? "" : choice.algorithm->name)},
+      {"protocol", text(choice.protocol ? protocol_kinds.at(*choice.protocol).name : "")},
+      {"engine", text(point.text("engine"))},
+      {"ranks", whole(blueprint.chips), "1"},
+      {"shape", shape_of(blueprint)},
+      {"twist", point.flag("twist")},
+      {"ranks_per_domain", whole(blueprint.domain_chips), "1"},
+      {"group_size", whole(grouping.size), "1"},
+      {"group_stride", whole(grouping.stride), "1"},
+      {"placement", text(placement_name(point))},
+      {"faults", fmt::format("{}", fmt::join(point.list("faults"), " "))},
+      {"slice", text(point.text("slice"))},
+      {"size_bytes", whole(result.scenario.size.count), "B"},
+      {"traffic", table_name(point)},
+      {"skew", own.has("skew") ? own.number("skew") : undefined, "1"},
+      {"start_s", result.start_s, "s"},
+      {"repeats", whole(result.repeats), "1"},
+      {"seed", whole(point.count("seed")), "1"},
+      {"trials", whole(point.count("trials")), "1"},
+      {"compute_s", point.has("compute") ? point.time("compute").seconds() : undefined, "s"}};
   add_swept_keys(sweep, point, fields);
   add_measures(result, fields);
   return fields;
@@ -132,13 +166,20 @@ Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t
     if (key.scope == Scope::command || key.scope == Scope::entry || !point.has(key.name) || !applies(key, point)) {
       continue;
     }
+    const bool is_default = point.find(key.name) == nullptr;
+    if (is_default && (point.has("traffic") ? key.scope == Scope::row : key.name == "size" && point.has("matrix")))
+      continue;
     const auto list = point.list(key.name);
     resolved[std::string(key.name)].values = key.arity == Arity::list ? std::vector(list.begin(), list.end())
                                                                       : std::vector{std::string(point.text(key.name))};
   }
-  for (const char* chosen : {"ranks", "shape", "algorithm", "protocol"}) {
+  if (point.has("job")) resolved["job"] = *point.find("job");
+  // Each job and each trial makes its own choice.
+  const bool one_choice = !point.has("job") && point.count("trials") == 1;
+  for (const std::string_view chosen :
+       one_choice ? Names{"ranks", "shape", "algorithm", "protocol"} : Names{"ranks", "shape"}) {
     if (std::string value = to_text(results.at(chosen, row)); !value.empty()) {
-      resolved[chosen].values = {std::move(value)};
+      resolved[std::string(chosen)].values = {std::move(value)};
     }
   }
   return resolved;

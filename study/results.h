@@ -6,21 +6,11 @@
 
 #include "core/settings.h"
 #include "core/table.h"
-#include "study/simulate.h"
+#include "study/row.h"
 #include "study/sweep.h"
 #include "topology/survey.h"
 
 namespace podsim {
-
-inline constexpr std::string_view status_ok = "ok";
-
-struct RowResult {
-  Scenario scenario;
-  Simulation simulation;
-  std::string status{status_ok};
-  double bound_s = 0;
-  double wall_s = 0;
-};
 
 /// Quantities stay as they were written, since a key's name does not carry its unit.
 void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row);

@@ -1,16 +1,16 @@
 #include "study/run.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <exception>
+#include <map>
 #include <mutex>
 #include <set>
 
 #include "collectives/lower_bound.h"
 #include "core/error.h"
-#include "engine/packet/packet_engine.h"
+#include "core/parallel.h"
 #include "study/results.h"
+#include "study/roce.h"
 
 namespace podsim {
 namespace {
@@ -48,27 +48,36 @@ class Warnings {
   std::set<std::string> seen_;
 };
 
-/// By origin, why each scale-out key that was swept or given with --set has changed nothing so far; empty once it has.
+/// By origin, why each scale-out key that the user chose has changed nothing so far; empty once it has.
 using Unused = std::map<std::string, std::string_view>;
 
 void note_unused(const Point& point, const Blueprint& blueprint, Unused& unused) {
+  const bool by_packets = std::ranges::count(point.list("engine"), "packet") > 0;
   for (const Key& key : keys()) {
     const Setting* setting = point.find(key.name);
     if (setting == nullptr || !key.name.starts_with("scale_out.") || !applies(key, point)) continue;
-    if (setting->values.size() == 1 && !setting->origin.starts_with("--set")) continue;
-    const std::string_view reason = why_unused(key.name, point, blueprint);
+    const bool asks_for_more = !setting->from_preset && point.text(key.name) != key.fallback &&
+                               (key.name.ends_with("congestion_control") || key.name.ends_with("loss_rate"));
+    if (setting->values.size() == 1 && !setting->origin.starts_with("--set") && !asks_for_more) continue;
+    std::string_view reason = why_unused(key.name, point, blueprint);
+    if (reason.empty()) reason = why_roce_ignores(key.name, point, by_packets);
     if (!unused.contains(setting->origin) || reason.empty()) unused[setting->origin] = reason;
   }
 }
+
+/// How many rows one point gives.
+std::size_t rows_together(const Point& point) { return std::max<std::size_t>(1, point.list("job").size()); }
 
 void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scenarios) {
   std::set<std::string> warnings;
   Unused unused;
   for_each_batch(sweep, [&](const Batch& batch) {
     if (options.progress) options.progress(0);
-    for (std::string& message : idle_keys(sweep.point(batch.first))) warnings.insert(std::move(message));
-    note_unused(sweep.point(batch.first), batch.blueprint, unused);
-    for (std::size_t row = batch.first; with_scenarios && row < batch.end; ++row) {
+    const Point first = sweep.point(batch.first);
+    for (std::string& message : idle_keys(first)) warnings.insert(std::move(message));
+    for (std::string& message : check_faults(first, batch.blueprint)) warnings.insert(std::move(message));
+    note_unused(first, batch.blueprint, unused);
+    for (std::size_t row = batch.first; with_scenarios && row < batch.end; row += rows_together(first)) {
       read_scenario(sweep.point(row), batch.system, batch.blueprint);
     }
   });
@@ -76,11 +85,6 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
     if (!key.second.empty()) warnings.insert(fmt::format("{} has no effect, since {}", key.first, key.second));
   }
   if (options.warn) std::ranges::for_each(warnings, options.warn);
-}
-
-std::string describe(const Batch& batch, const Scenario& scenario) {
-  return fmt::format("{} of {} on {} with {} ranks", name_of(scenario.collective), format_bytes(scenario.size),
-                     batch.system.name, batch.blueprint.chips);
 }
 
 class SweepRun {
@@ -91,6 +95,10 @@ class SweepRun {
     for_each_batch(sweep_, [&](const Batch& batch) { weigh(batch); });
     for_each_batch(sweep_, [&](const Batch& batch) { run_batch(batch); });
     fill_scaling_efficiency(sweep_, results_);
+    for (const auto& fault : in_time_) {
+      if (!fault.second)
+        warnings_.add(fmt::format("the fault {} has no effect, since the run ends before it", fault.first));
+    }
     return std::move(results_);
   }
 
@@ -99,37 +107,31 @@ class SweepRun {
   void weigh(const Batch& batch) {
     constexpr double hops_like_a_chip_of_flow = 30;
     std::optional<Fabric> fabric;
-    for (std::size_t row = batch.first; row < batch.end; ++row) {
+    for (std::size_t row = batch.first; row < batch.end;) {
+      const Point point = sweep_.point(row);
       double work = hops_like_a_chip_of_flow * batch.blueprint.chips;
-      if (sweep_.point(row).text("engine") == "packet") {
+      if (point.text("engine") == "packet") {
         if (!fabric) fabric = build_fabric(batch.blueprint);
-        const Scenario scenario = read_scenario(sweep_.point(row), batch.system, batch.blueprint);
-        work += estimate_packet_hops(batch, *fabric, scenario);
+        work += estimate_packet_hops(point, batch, *fabric);
       }
-      work_before_.push_back(work_before_.back() + work);
+      row += rows_together(point);
+      work_before_.resize(row + 1, work_before_.back() + work);
     }
-    if (fabric) warn_of_few_credits(*fabric);
+    if (!fabric) return;
+    for (const std::string& warning : check_buffers(*fabric)) warnings_.add(warning);
   }
 
-  double estimate_packet_hops(const Batch& batch, const Fabric& fabric, const Scenario& scenario) {
+  double estimate_packet_hops(const Point& point, const Batch& batch, const Fabric& fabric) {
+    const Scenario scenario = read_scenario(point, batch.system, batch.blueprint);
     try {
       const Effort effort{options_.threads, false, [this](double) { report(0); }};
       const Outcome outcome = forecast(fabric, batch.system.library, scenario, effort).outcome;
       if (const auto limit = limit_passed(scenario, outcome)) {
-        throw InputError("{}: {}", describe(batch, scenario), *limit);
+        throw InputError("{}: {}", describe(point, scenario, batch.blueprint), *limit);
       }
       return outcome.packet_hops;
     } catch (const RunError&) {
       return 0;  // the row fails the same way in its turn
-    }
-  }
-
-  void warn_of_few_credits(const Fabric& fabric) {
-    for (const LinkKind& kind : fabric.kinds()) {
-      const std::uint32_t needed = credits_for_full_rate(kind.cable);
-      if (kind.cable.credits == 0 || kind.cable.credits >= needed) continue;
-      warnings_.add(fmt::format("{}.credits is {}, but a link needs {} to run at full rate in the packet engine",
-                                kind.tier == Tier::scale_up ? "scale_up" : "scale_out", kind.cable.credits, needed));
     }
   }
 
@@ -149,59 +151,32 @@ class SweepRun {
     const int threads = options_.threads.value_or(std::min(available_threads(), affordable));
     const std::size_t most_at_once = static_cast<std::size_t>(threads) * (options_.detail ? 1 : 64);
 
+    const std::size_t step = rows_together(sweep_.point(batch.first));
+    // A limit that shows only while a row runs must not cost the other rows.
+    const Setup setup{batch.system, fabric, bound, sweep_.rows() == step};
     const auto is_flow = [&](std::size_t row) { return sweep_.point(row).text("engine") == "flow"; };
     for (std::size_t first = batch.first, end = 0; first < batch.end; first = end) {
-      end = first + 1;
-      while (end < batch.end && end - first < most_at_once && is_flow(first) && is_flow(end)) ++end;
-      std::vector<RowResult> rows = run_rows(batch, fabric, first, end, threads);
-      for (std::size_t row = first; row < end; ++row) {
-        RowResult& result = rows[row - first];
-        result.bound_s = bound.seconds(result.scenario.collective, result.scenario.grouping(), result.scenario.size);
-        results_.add_row(result_row(sweep_, row, batch.blueprint, result));
-        if (options_.detail && result.status == status_ok) options_.detail(row, fabric, result.simulation.outcome);
-      }
+      end = first + step;
+      while (end < batch.end && end - first < most_at_once * step && is_flow(first) && is_flow(end)) end += step;
+      std::vector<std::vector<RowResult>> points((end - first) / step);
+      in_parallel(points.size(), threads, [&](std::size_t index) {
+        const std::size_t row = first + index * step;
+        const Effort effort{points.size() == 1 ? options_.threads : 1, static_cast<bool>(options_.detail),
+                            [&](double share) { report(std::lerp(work_before_[row], work_before_[row + 1], share)); }};
+        points[index] = run_point(sweep_.point(row), setup, effort);
+      });
+      for (std::size_t row = first; row < end; ++row)
+        keep(row, fabric, points[(row - first) / step][(row - first) % step]);
       report(work_before_[end]);
     }
   }
 
-  std::vector<RowResult> run_rows(const Batch& batch, const Fabric& fabric, std::size_t first, std::size_t end,
-                                  int threads) {
-    if (end - first == 1) return {run_row(batch, fabric, first, options_.threads)};
-    std::vector<RowResult> rows(end - first);
-    std::vector<std::exception_ptr> errors(end - first);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (std::size_t row = first; row < end; ++row) {
-      try {
-        rows[row - first] = run_row(batch, fabric, row, 1);
-      } catch (...) {
-        errors[row - first] = std::current_exception();
-      }
-    }
-    for (const std::exception_ptr& error : errors) {
-      if (error) std::rethrow_exception(error);
-    }
-    return rows;
-  }
-
-  RowResult run_row(const Batch& batch, const Fabric& fabric, std::size_t row, std::optional<int> threads) {
-    const auto start = std::chrono::steady_clock::now();
-    RowResult result{read_scenario(sweep_.point(row), batch.system, batch.blueprint)};
-    const Effort effort{threads, static_cast<bool>(options_.detail),
-                        [&](double share) { report(std::lerp(work_before_[row], work_before_[row + 1], share)); }};
-    try {
-      result.simulation = simulate(fabric, batch.system.library, result.scenario, effort);
-    } catch (const RunError& error) {
-      result.status = error.what();
-    } catch (const InputError& error) {
-      // A limit that shows only now must not cost the other rows.
-      if (sweep_.rows() == 1) throw InputError("{}: {}", describe(batch, result.scenario), error.what());
-      result.status = error.what();
-    }
-    if (result.status != status_ok) {
-      result.simulation.choice = choose_algorithm(batch.blueprint, batch.system.library, result.scenario, threads);
-    }
-    result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    return result;
+  void keep(std::size_t row, const Fabric& fabric, const RowResult& result) {
+    results_.add_row(result_row(sweep_, row, fabric.blueprint(), result));
+    if (result.status != status_ok) return;
+    if (options_.detail) options_.detail(row, fabric, result);
+    const double end_s = std::fmax(result.start_s, 0) + std::fmax(result.worst_s, result.simulation.outcome.time_s);
+    for (const Fault& fault : fabric.blueprint().faults) in_time_[fault.text] |= fault.time.seconds() <= end_s;
   }
 
   const Sweep& sweep_;
@@ -210,6 +185,7 @@ class SweepRun {
   std::vector<double> work_before_{0};  // by row
   std::mutex progress_mutex_;
   double share_done_ = 0;
+  std::map<std::string, bool> in_time_;  // by fault, whether any run lasted until it
   Table results_;
 };
 

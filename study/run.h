@@ -8,7 +8,7 @@
 #include <string>
 
 #include "core/table.h"
-#include "engine/outcome.h"
+#include "study/row.h"
 #include "study/sweep.h"
 #include "topology/fabric.h"
 
@@ -20,8 +20,8 @@ struct RunOptions {
   std::function<void(const std::string&)> warn;
   Progress progress;
 
-  /// Receives each finished row's outcome with its detail, in order and on the calling thread.
-  std::function<void(std::size_t row, const Fabric&, const Outcome&)> detail;
+  /// Receives each finished row with its detail, in order and on the calling thread.
+  std::function<void(std::size_t row, const Fabric&, const RowResult&)> detail;
 };
 
 /// A row that cannot finish keeps its place, with the reason as its status.

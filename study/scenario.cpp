@@ -1,9 +1,14 @@
 #include "study/scenario.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "core/error.h"
+#include "core/limits.h"
+#include "study/job_ranks.h"
 #include "study/placement.h"
+#include "study/traffic.h"
 
 namespace podsim {
 namespace {
@@ -36,25 +41,77 @@ std::vector<const Algorithm*> usable_in(const Scenario& scenario, const Library&
   return usable;
 }
 
-/// Its candidates may be none.
-Scenario draft_scenario(const Point& point, const Library& library, const Blueprint& blueprint) {
-  Scenario scenario{
-      .collective = static_cast<Collective>(require_name(point.text("collective"), collective_names(), "collective")),
-      .size = point.bytes("size"),
-      .packets = point.text("engine") == "packet",
-      .may_fold = !point.flag("no_fold"),
-      .seed = point.count("seed"),
-      .max_events = point.count("max_events")};
-  const Grouping grouping = read_grouping(point, blueprint.chips);
-  const std::vector<Chip> chips = read_placement(point, blueprint.chips);
+bool is_uneven(const Point& point) { return point.has("skew") || point.has("matrix"); }
+
+std::shared_ptr<const Pieces> read_pieces(const Point& point, const Grouping& grouping, const std::vector<Chip>& chips,
+                                          Scenario& scenario) {
+  const std::string place = point.origin(point.has("skew") ? "skew" : "matrix");
+  if (point.has("skew") && point.has("matrix"))
+    throw InputError("{} and {} are both given; keep one", place, point.origin("matrix"));
+  if (scenario.collective != Collective::all_to_all)
+    throw InputError("{}: needs --collective all-to-all, not {}", place, name_of(scenario.collective));
+  if (point.has("skew") && point.number("skew") == 0) return nullptr;
+  if (const std::uint64_t pairs = std::uint64_t{grouping.ranks} * grouping.size; pairs > limits::uneven_pairs) {
+    throw InputError("{}: {} pairs of ranks are past the limit of {}; use a smaller --group-size", place,
+                     format_count(pairs), format_count(limits::uneven_pairs));
+  }
+  Pieces pieces{.ranks = grouping.size, .bytes_per_weight = scenario.size.real()};
+  if (const auto* matrix = point.contents<Matrix>("matrix")) {
+    if (matrix->ranks != grouping.size) {
+      throw InputError("{}: {} is {} x {}, but a group has {} ranks; set --ranks or --group-size to {}", place,
+                       matrix->name, matrix->ranks, matrix->ranks, grouping.size, matrix->ranks);
+    }
+    pieces.weights = {std::any_cast<std::shared_ptr<const Matrix>>(point.find("matrix")->contents), &matrix->weights};
+    const double mean_row = std::accumulate(matrix->weights.begin(), matrix->weights.end(), 0.0) / matrix->ranks;
+    const bool scaled = point.find("size") != nullptr;
+    pieces.bytes_per_weight = scaled ? scenario.size.real() / mean_row : 1;
+    if (!scaled) scenario.size = {static_cast<std::uint64_t>(std::ceil(mean_row))};
+  } else {
+    pieces.weights = std::make_shared<const std::vector<double>>(zipf_shares(grouping.size, point.number("skew")));
+  }
+  pieces.places.resize(chips.empty() ? grouping.ranks : std::ranges::max(chips) + 1);
+  for (std::uint32_t rank = 0; rank < grouping.ranks; ++rank)
+    pieces.places[chips.empty() ? rank : chips[rank]] = grouping.position_of(rank);
+  return std::make_shared<const Pieces>(std::move(pieces));
+}
+
+/// What every kind of scenario has.
+Scenario read_manner(const Point& point, const std::vector<Chip>& chips, std::uint32_t ranks) {
+  Scenario scenario{.packets = point.text("engine") == "packet",
+                    .may_fold = !point.flag("no_fold"),
+                    .seed = point.count("seed"),
+                    .max_events = point.count("max_events")};
+  for (const std::string& text : point.list("faults")) {
+    if (!text.starts_with("rank:")) continue;
+    const Fault fault = parse_fault(text);
+    if (fault.rank >= ranks)
+      throw InputError("{} {}: there is no rank {}; the last is {}", point.origin("faults"), text, fault.rank,
+                       ranks - 1);
+    Time& late = scenario.late[chips.empty() ? fault.rank : chips[fault.rank]];
+    late = std::max(late, fault.time);
+  }
+  return scenario;
+}
+
+/// With rank r on `chips[r]`, or on chip r if that is empty. Its candidates may be none.
+Scenario draft_collective(Scenario scenario, const Point& point, const Library& library, const Blueprint& blueprint,
+                          const std::vector<Chip>& chips) {
+  scenario.collective =
+      static_cast<Collective>(require_name(point.text("collective"), collective_names(), "collective"));
+  scenario.size = point.bytes("size");
+  const Grouping grouping =
+      read_grouping(point, chips.empty() ? blueprint.chips : static_cast<std::uint32_t>(chips.size()));
   scenario.groups = std::make_shared<const Groups>(blueprint, grouping.placed(chips, blueprint.domain_chips));
   scenario.groups_in_rank_order =
       chips.empty() ? scenario.groups : std::make_shared<const Groups>(blueprint, grouping.placed(chips, 1));
+  if (is_uneven(point)) scenario.pieces = read_pieces(point, grouping, chips, scenario);
 
   const std::string_view wanted = point.text("algorithm");
   const std::string_view protocol = point.text("protocol");
   for (const Algorithm* algorithm : usable_in(scenario, library)) {
-    if (algorithm->name != wanted && (wanted != "auto" || !is_offered(*algorithm, library))) continue;
+    if (is_uneven(point) && algorithm->name != "direct") continue;
+    if (algorithm->name != wanted && (wanted != "auto" || !(is_uneven(point) || is_offered(*algorithm, library))))
+      continue;
     for (const ProtocolId id : protocols_for(*algorithm, library, *scenario.groups, scenario.size)) {
       if (protocol == "auto" || (id && protocol_kinds.at(*id).name == protocol)) {
         scenario.candidates.push_back({algorithm, id});
@@ -78,6 +135,9 @@ Scenario draft_scenario(const Point& point, const Library& library, const Bluepr
 
 [[noreturn]] void refuse(const Point& point, const System& system, const Scenario& scenario) {
   const std::string_view wanted = point.text("algorithm");
+  if (is_uneven(point) && wanted != "direct" && wanted != "auto") {
+    throw InputError("{}: only 'direct' runs an uneven all-to-all, not '{}'", point.origin("algorithm"), wanted);
+  }
   std::vector<std::string> names;
   for (const Algorithm* algorithm : usable_in(scenario, system.library)) {
     if (algorithm->name == wanted || (wanted == "auto" && is_offered(*algorithm, system.library))) {
@@ -100,16 +160,77 @@ Scenario draft_scenario(const Point& point, const Library& library, const Bluepr
                    system.name, scenario.grouping().ranks, reason, list_choices(names));
 }
 
-}  // namespace
-
-Scenario read_scenario(const Point& point, const System& system, const Blueprint& blueprint) {
-  Scenario scenario = draft_scenario(point, system.library, blueprint);
-  if (scenario.candidates.empty()) refuse(point, system, scenario);
+Scenario read_traffic(Scenario scenario, const Point& point, const std::vector<Chip>& chips, std::uint32_t ranks) {
+  for (const char* key :
+       {"collective", "size", "algorithm", "protocol", "group_size", "group_stride", "skew", "matrix", "job"}) {
+    if (point.find(key) != nullptr)
+      throw InputError("{}: a traffic table already says what is sent; leave this out", point.origin(key));
+  }
+  const Traffic& traffic = *point.contents<Traffic>("traffic");
+  Program program;
+  program.stages.reserve(traffic.transfers.size());
+  for (const Transfer& transfer : traffic.transfers) {
+    if (const std::uint32_t rank = std::max(transfer.from, transfer.to); rank >= ranks) {
+      throw InputError("{}:{}: rank {} is out of range; {} ranks are numbered from 0 to {}", traffic.name,
+                       transfer.line, rank, ranks, ranks - 1);
+    }
+    const auto chip_of = [&](std::uint32_t rank) { return chips.empty() ? rank : chips[rank]; };
+    program.add(transfer_stage(chip_of(transfer.from), chip_of(transfer.to), transfer.size));
+    program.stages.back().wait = transfer.start;
+    scenario.size.count += transfer.size.count;
+  }
+  program.late = scenario.late;
+  scenario.given = std::make_shared<const Program>(std::move(program));
   return scenario;
 }
 
+Job draft_job(const Scenario& manner, const Point& point, const JobRanks& ranks, const System& system,
+              const Blueprint& blueprint, const std::vector<Chip>& chips) {
+  constexpr std::uint64_t most_repeats = 10'000;
+  if (ranks.last() >= blueprint.chips) {
+    throw InputError("{}: the job needs ranks up to {}, but the fabric's last is {}", ranks.entry->origin, ranks.last(),
+                     blueprint.chips - 1);
+  }
+  if (point.count("repeats") > most_repeats)
+    throw InputError("{}: is past a job's limit of {}", point.origin("repeats"), format_count(most_repeats));
+  Job job{std::string(point.text("name")), {}, point.time("start"), point.small_count("repeats")};
+  for (std::uint32_t rank = ranks.first; rank <= ranks.last(); rank += ranks.stride)
+    job.chips.push_back(chips.empty() ? rank : chips[rank]);
+  job.scenario = draft_collective(manner, point, system.library, blueprint, job.chips);
+  return job;
+}
+
+/// Calls `lacking(point, scenario)` for each collective that has no candidate.
+template <typename Lacking>
+Scenario draft_scenario(const Point& point, const System& system, const Blueprint& blueprint, const Lacking& lacking) {
+  const std::vector<Chip> chips = read_placement(point, blueprint.chips);
+  const Scenario manner = read_manner(point, chips, blueprint.chips);
+  if (point.has("traffic")) return read_traffic(manner, point, chips, blueprint.chips);
+  if (!point.has("job")) {
+    Scenario scenario = draft_collective(manner, point, system.library, blueprint, chips);
+    if (scenario.candidates.empty()) lacking(point, scenario);
+    return scenario;
+  }
+  Scenario scenario = manner;
+  for (const JobRanks& ranks : ranks_of_jobs(point)) {
+    const Point own = point.with(ranks.entry->settings);
+    const Job& job = scenario.jobs.emplace_back(draft_job(manner, own, ranks, system, blueprint, chips));
+    if (job.scenario.candidates.empty()) lacking(own, job.scenario);
+  }
+  return scenario;
+}
+
+}  // namespace
+
+Scenario read_scenario(const Point& point, const System& system, const Blueprint& blueprint) {
+  return draft_scenario(point, system, blueprint,
+                        [&](const Point& own, const Scenario& draft) { refuse(own, system, draft); });
+}
+
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint) {
-  return !draft_scenario(point, system.library, blueprint).candidates.empty();
+  bool can = true;
+  draft_scenario(point, system, blueprint, [&](const Point&, const Scenario&) { can = false; });
+  return can;
 }
 
 }  // namespace podsim

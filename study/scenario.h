@@ -1,16 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "collectives/assemble.h"
+#include "collectives/uneven.h"
 #include "study/point.h"
 #include "study/system.h"
 
 namespace podsim {
 
-/// What one row runs on its fabric.
+struct Job;
+
+/// What one row runs on its fabric: a collective, or else a program that is given, or else jobs.
 struct Scenario {
   Collective collective = Collective::all_reduce;
   std::vector<Choice> candidates;  // what was asked for, or all that `auto` may choose
@@ -21,6 +26,11 @@ struct Scenario {
   std::uint64_t max_events = 0;
   std::shared_ptr<const Groups> groups;  // with each domain's members together
   std::shared_ptr<const Groups> groups_in_rank_order;
+  std::shared_ptr<const Pieces> pieces;  // of an uneven all-to-all
+  std::map<Chip, Time> late;
+
+  std::shared_ptr<const Program> given;  // with a stage for each line of a traffic table
+  std::vector<Job> jobs;
 
   const Groups& groups_for(const Algorithm& algorithm, const Library& library) const {
     return keeps_rank_order(algorithm, library) ? *groups_in_rank_order : *groups;
@@ -28,6 +38,15 @@ struct Scenario {
 
   /// In an order that the lower bound can use.
   const Grouping& grouping() const { return groups_in_rank_order->grouping; }
+};
+
+/// One of several collectives that share a fabric.
+struct Job {
+  std::string name;
+  std::vector<Chip> chips;
+  Time start;
+  std::uint32_t repeats = 1;
+  Scenario scenario;
 };
 
 /// Throws an InputError if no algorithm that the point allows can run.

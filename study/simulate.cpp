@@ -17,25 +17,32 @@ namespace {
 constexpr double tie = 1 + 1e-9;
 
 struct Candidate {
-  Choice choice;
-  Program program;
+  Simulation simulation;
   double floor_s;
 };
 
+/// Fills in the outcome of its program.
 template <typename Engine>
-Simulation run_on(const Fabric& fabric, const Candidate& candidate, const Scenario& scenario, const Engine& engine) {
-  if (!scenario.may_fold || !can_fold(fabric, candidate.program)) {
-    return {candidate.choice, 1, engine(fabric, candidate.program)};
+Simulation run_on(const Fabric& fabric, Simulation simulation, const Scenario& scenario, const Engine& engine) {
+  const Program& program = *simulation.program;
+  if (!scenario.may_fold || !can_fold(fabric, program)) {
+    simulation.outcome = engine(fabric, program);
+    return simulation;
   }
-  Simulation simulation{candidate.choice, fabric.chips(), engine(fold(fabric), fold(candidate.program))};
+  simulation.fold = fabric.chips();
+  simulation.outcome = engine(fold(fabric), fold(program));
   simulation.outcome.detail = unfold(simulation.outcome.detail, fabric);
   return simulation;
 }
 
 Candidate prepare(const Choice& choice, const Fabric& fabric, const Library& library, const Scenario& scenario) {
-  Program program = build_program(choice, scenario.groups_for(*choice.algorithm, library), library, scenario.size);
-  const double floor_s = latency_floor_s(fabric, program);
-  return {choice, std::move(program), floor_s};
+  auto program = std::make_shared<const Program>(program_of(choice, library, scenario));
+  const double floor_s = latency_floor_s(fabric, *program);
+  return {{.choice = choice, .program = std::move(program)}, floor_s};
+}
+
+EngineOptions flow_options(const Scenario& scenario, const Effort& effort) {
+  return {scenario.seed, effort.threads.value_or(available_threads()), effort.detail, effort.progress};
 }
 
 Simulation fastest(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
@@ -45,7 +52,7 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
   // In this order, a ring over a whole pod is mostly ruled out by its rounds alone.
   std::ranges::stable_sort(candidates, {}, &Candidate::floor_s);
 
-  EngineOptions options{scenario.seed, effort.threads.value_or(available_threads()), effort.detail, {}};
+  EngineOptions options = flow_options(scenario, effort);
   std::size_t tried = 0;
   if (effort.progress) {
     options.progress = [&](double share) {
@@ -56,7 +63,7 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
   Simulation best;
   for (const Candidate& candidate : candidates) {
     if (best.choice.algorithm != nullptr && candidate.floor_s > best.outcome.time_s * tie) break;
-    Simulation trial = run_on(fabric, candidate, scenario, engine);
+    Simulation trial = run_on(fabric, candidate.simulation, scenario, engine);
     ++tried;
     if (best.choice.algorithm == nullptr || trial.outcome.time_s * tie < best.outcome.time_s ||
         (trial.outcome.time_s <= best.outcome.time_s * tie && trial.choice < best.choice)) {
@@ -66,19 +73,48 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
   return best;
 }
 
+/// Each job chooses as if it were alone, and begins with a delay until its start.
+Simulation join_jobs(const Fabric& fabric, const Library& library, const Scenario& scenario,
+                     std::optional<int> threads) {
+  Simulation simulation;
+  Program program{.late = scenario.late};
+  for (const Job& job : scenario.jobs) {
+    const Choice choice = choose_algorithm(fabric.blueprint(), library, job.scenario, threads);
+    const Program once = program_of(choice, library, job.scenario);
+    std::vector<StageId> last{program.add(delay_stage(job.chips, job.start))};
+    for (std::uint32_t repeat = 0; repeat < job.repeats; ++repeat) last = program.append(once, last);
+    simulation.jobs.emplace_back(choice, static_cast<StageId>(program.stages.size()));
+  }
+  simulation.program = std::make_shared<const Program>(std::move(program));
+  return simulation;
+}
+
 }  // namespace
 
 int available_threads() { return omp_get_max_threads(); }
 
-Choice choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
-                        std::optional<int> threads) {
-  if (scenario.candidates.size() == 1) return scenario.candidates.front();
-  blueprint.dead_links.clear();
+Program program_of(const Choice& choice, const Library& library, const Scenario& scenario) {
+  Program program = build_program(choice, scenario.groups_for(*choice.algorithm, library), library, scenario.size);
+  if (scenario.pieces) make_uneven(program, scenario.pieces, choice.protocol);
+  program.late = scenario.late;
+  return program;
+}
+
+Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario scenario, std::optional<int> threads) {
+  if (scenario.candidates.size() < 2) return scenario.candidates.empty() ? Choice{} : scenario.candidates.front();
+  blueprint.faults.clear();
+  scenario.late.clear();
   return fastest(build_fabric(blueprint), library, scenario, {threads}).choice;
 }
 
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
-  if (fabric.blueprint().dead_links.empty()) return fastest(fabric, library, scenario, effort);
+  if (scenario.candidates.empty()) {
+    Simulation simulation =
+        scenario.given ? Simulation{.program = scenario.given} : join_jobs(fabric, library, scenario, effort.threads);
+    simulation.outcome = run_flow_engine(fabric, *simulation.program, flow_options(scenario, effort));
+    return simulation;
+  }
+  if (fabric.blueprint().faults.empty() && scenario.late.empty()) return fastest(fabric, library, scenario, effort);
   Scenario chosen = scenario;
   chosen.candidates = {choose_algorithm(fabric.blueprint(), library, scenario, effort.threads)};
   return fastest(fabric, library, chosen, effort);
@@ -106,11 +142,13 @@ Simulation simulate(const Fabric& fabric, const Library& library, const Scenario
     flow.outcome.packet_hops = 0;
     return flow;
   }
-  return run_on(
-      fabric, prepare(flow.choice, fabric, library, scenario), scenario, [&](const Fabric& on, const Program& program) {
-        const int threads = effort.threads.value_or(helpful_threads(on, flow.outcome, available_threads()));
-        return run_packet_engine(on, program, flow.outcome, {scenario.seed, threads, effort.detail, effort.progress});
-      });
+  const Outcome expected = std::move(flow.outcome);
+  return run_on(fabric, std::move(flow), scenario, [&](const Fabric& on, const Program& program) {
+    const int threads = effort.threads.value_or(helpful_threads(on, expected, available_threads()));
+    return run_packet_engine(
+        on, program, expected,
+        {scenario.seed, threads, effort.detail, effort.progress, static_cast<double>(scenario.max_events)});
+  });
 }
 
 }  // namespace podsim

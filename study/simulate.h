@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "engine/outcome.h"
 #include "study/scenario.h"
@@ -18,16 +21,22 @@ struct Effort {
 };
 
 struct Simulation {
-  Choice choice;
+  Choice choice;  // of nothing, unless it is of one collective
   std::uint32_t fold = 1;
   Outcome outcome;
+  std::shared_ptr<const Program> program;
+
+  /// By job, its choice and the stage after its last.
+  std::vector<std::pair<Choice, StageId>> jobs;
 };
 
 int available_threads();
 
 /// The flow engine's fastest candidate on the fabric as it was designed, without its faults.
-Choice choose_algorithm(Blueprint blueprint, const Library& library, const Scenario& scenario,
-                        std::optional<int> threads);
+Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario scenario, std::optional<int> threads);
+
+/// What a collective runs as, with that choice.
+Program program_of(const Choice& choice, const Library& library, const Scenario& scenario);
 
 /// The flow engine's run of that algorithm, whichever engine the scenario names.
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort);

@@ -4,7 +4,12 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "core/quantity.h"
+#include "study/job_ranks.h"
+#include "study/roce.h"
+#include "study/traffic.h"
+#include "topology/damage.h"
 
 namespace podsim {
 namespace {
@@ -92,7 +97,8 @@ ScaleOut read_scale_out(const Point& point) {
                          .core_oversubscription = point.number("scale_out.core_oversubscription"),
                          .spray = point.text("scale_out.balancing") == "spray",
                          .queue_pairs = point.small_count("scale_out.queue_pairs"),
-                         .planes = point.small_count("scale_out.planes")};
+                         .planes = point.small_count("scale_out.planes"),
+                         .roce = read_roce(point)};
   if (network.ports == 1) {
     throw InputError("{}: 1 is too few; give 2 or more, or 0 for no limit", point.origin("scale_out.ports"));
   }
@@ -158,6 +164,30 @@ Library read_library(const Point& point, const Hardware& hardware) {
   return library;
 }
 
+/// By a traffic table, a matrix or jobs; otherwise 0.
+std::uint32_t ranks_needed(const Point& point) {
+  if (const auto* traffic = point.contents<Traffic>("traffic")) return traffic->ranks;
+  if (const auto* matrix = point.contents<Matrix>("matrix"); matrix != nullptr && !point.has("job"))
+    return matrix->ranks;
+  std::uint32_t ranks = 0;
+  for (const JobRanks& job : ranks_of_jobs(point)) ranks = std::max(ranks, job.last() + 1);
+  return ranks;
+}
+
+/// A torus comes only in some sizes.
+Blueprint smallest_blueprint(const Hardware& hardware, SizeRequest request, std::uint32_t needed) {
+  const std::uint32_t tries = hardware.scale_up && hardware.scale_up->kind == "torus" ? std::max(needed, 128U) : 0;
+  for (request.ranks = needed; request.ranks < std::min(needed + tries, limits::ranks); ++*request.ranks) {
+    try {
+      return draw_blueprint(hardware, request);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  request.ranks = needed;
+  return draw_blueprint(hardware, request);
+}
+
 }  // namespace
 
 System read_system(const Point& point) {
@@ -186,13 +216,33 @@ Blueprint read_blueprint(const Point& point, const System& system) {
     place += (place.empty() ? "" : ", ") + point.origin(key);
     if (key != "twist") place += fmt::format(" {}", point.text(key));
   }
-  Blueprint blueprint = at_place(fmt::format("{}{}{}", place, place.empty() ? "" : " on ", system.name),
-                                 [&] { return draw_blueprint(system.hardware, request); });
-  for (const std::string& fault : point.list("faults")) {
-    at_place(fmt::format("{}: {}", point.origin("faults"), fault),
-             [&] { add_dead_link(blueprint, parse_fault(fault)); });
+  Blueprint blueprint = at_place(fmt::format("{}{}{}", place, place.empty() ? "" : " on ", system.name), [&] {
+    const std::uint32_t needed = request.ranks || request.shape ? 0 : ranks_needed(point);
+    return needed == 0 ? draw_blueprint(system.hardware, request)
+                       : smallest_blueprint(system.hardware, request, needed);
+  });
+  for (const std::string& text : point.list("faults")) {
+    if (Fault fault = parse_fault(text); fault.target != Fault::Target::rank)
+      blueprint.faults.push_back(std::move(fault));
   }
   return blueprint;
+}
+
+std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint) {
+  if (blueprint.faults.empty()) return {};
+  Blueprint designed = blueprint;
+  designed.faults.clear();
+  const Fabric healthy = build_fabric(designed);
+  std::vector<std::string> warnings;
+  for (const Fault& fault : blueprint.faults) {
+    const std::string place = fmt::format("{} {}", point.origin("faults"), fault.text);
+    const std::size_t links = at_place(place, [&] { return links_hit(healthy, fault).size(); });
+    if (fault.target != Fault::Target::link || links == 1) continue;
+    warnings.push_back(fmt::format("{} covers all {} links between them; for one, write {}-{}.0", place, links,
+                                   fault.one, fault.other));
+  }
+  at_place(point.origin("faults"), [&] { build_fabric(blueprint); });
+  return warnings;
 }
 
 bool applies(const Key& key, const Point& point) {

@@ -22,6 +22,9 @@ System read_system(const Point& point);
 /// The system at the point's rank count, shape and twist.
 Blueprint read_blueprint(const Point& point, const System& system);
 
+/// Throws an InputError if a fault names something that is not there. Returns warnings.
+std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint);
+
 /// Whether a key of a system means anything with that system's kinds of network.
 bool applies(const Key& key, const Point& point);
 

@@ -39,7 +39,7 @@ void check_magnitude(const Key& key, std::string_view text) {
 
 std::string checked(const Key& key, std::string_view text) {
   if (text.empty() && key.name != "description") throw InputError("a value is empty");
-  if (key.type == ValueType::number && key.most == "1" && text.ends_with('%')) {
+  if (key.type == ValueType::number && (key.most == "1" || key.most == "0.1") && text.ends_with('%')) {
     const std::string share = fmt::format("{:.12g}", parse_number(text.substr(0, text.size() - 1)) / 100);
     return checked(key, share);
   }
@@ -54,7 +54,7 @@ std::string checked(const Key& key, std::string_view text) {
     case ValueType::flag:
       return parse_flag(text) ? "true" : "false";
     case ValueType::fault:
-      return format_fault(parse_fault(text));
+      return parse_fault(text).text;
     case ValueType::shape:
       return format_shape(parse_shape(text));
     default:

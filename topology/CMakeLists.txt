@@ -1,12 +1,15 @@
 add_library(podsim_topology STATIC
   blueprint.cpp
   cuts.cpp
+  damage.cpp
+  detoured.cpp
   fabric.cpp
   faults.cpp
   generators.cpp
   lattice.cpp
   network.cpp
   shape.cpp
+  shortest_paths.cpp
   slice_rules.cpp
   survey.cpp
   generators/clos.cpp

@@ -88,13 +88,4 @@ Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request) {
   return blueprint;
 }
 
-void add_dead_link(Blueprint& blueprint, const ChipLink& link) {
-  if (!blueprint.torus || blueprint.domains() > 1 || blueprint.chips > limits::damaged_torus_chips) {
-    throw InputError("dead links are modelled only in a single torus of up to {} chips",
-                     format_count(limits::damaged_torus_chips));
-  }
-  direction_between(*blueprint.torus, link);
-  blueprint.dead_links.push_back(link);
-}
-
 }  // namespace podsim

@@ -25,7 +25,7 @@ struct Blueprint {
   std::uint32_t domain_chips = 1;  // in each domain but the last, which may hold fewer unless it is a torus
   std::optional<Lattice> torus;    // of each domain
   std::optional<ClosLayout> clos;  // absent where one domain holds every chip
-  std::vector<ChipLink> dead_links;
+  std::vector<Fault> faults;       // of links and switches
 
   /// The chips in the first half of a twin-switched domain, or else in all of a domain.
   std::uint32_t half_chips() const {
@@ -38,8 +38,5 @@ struct Blueprint {
 
 /// Throws an InputError if the hardware cannot be built at that size.
 Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request);
-
-/// Throws an InputError unless the blueprint is one torus that has this link.
-void add_dead_link(Blueprint& blueprint, const ChipLink& link);
 
 }  // namespace podsim

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <optional>
 
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/push_relabel_max_flow.hpp>
@@ -53,7 +54,7 @@ Capacities merge_links(const Fabric& fabric, const std::vector<Node>& merged) {
     const std::pair ends(merged[boost::source(edge, graph)], merged[boost::target(edge, graph)]);
     if (ends.first >= ends.second) continue;
     if (last == capacities.end() || last->first != ends) last = capacities.try_emplace(ends).first;
-    last->second += fabric.kinds()[graph[edge].kind].nominal().bytes_per_second;
+    last->second += fabric.kinds()[graph[edge].kind].nominal().bytes_per_second * fabric.best_capacity(edge.idx);
   }
   return capacities;
 }
@@ -111,6 +112,21 @@ Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside) {
 
 namespace {
 
+/// The one that has lost most to faults, if any has.
+std::optional<Chip> weakest_chip(const Fabric& fabric) {
+  std::optional<Chip> weakest;
+  double most_lost = 0;
+  for (Chip chip = 0; !fabric.is_healthy() && chip < fabric.chips(); ++chip) {
+    double lost = 0;
+    for (const LinkId link : fabric.links_from(chip)) {
+      lost += fabric.kind_of(link).nominal().bytes_per_second * (1 - fabric.best_capacity(link));
+    }
+    if (lost > most_lost) weakest = chip;
+    most_lost = std::max(most_lost, lost);
+  }
+  return weakest;
+}
+
 std::vector<Cut> halvings(const Fabric& fabric) {
   const Blueprint& blueprint = fabric.blueprint();
   std::vector<ChipKey> keys{[](Chip chip) { return chip; }};
@@ -138,6 +154,8 @@ std::vector<Cut> narrow_cuts(const Fabric& fabric) {
   const Chip last = fabric.chips() - 1;
   std::vector<Cut> cuts = halvings(fabric);
   cuts.push_back(group_of(fabric, last, [](Chip chip) { return chip; }));
+  if (const auto weakest = weakest_chip(fabric))
+    cuts.push_back(group_of(fabric, *weakest, [](Chip chip) { return chip; }));
   if (blueprint.clos) {
     const ClosLayout& clos = *blueprint.clos;
     const ChipKey domain = [&](Chip chip) { return chip / blueprint.domain_chips; };

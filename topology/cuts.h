@@ -13,7 +13,7 @@ namespace podsim {
 
 struct Cut {
   std::vector<bool> inside;  // by chip
-  Bandwidth capacity;        // nominal, one way
+  Bandwidth capacity;        // one way, nominal less what faults take for good
 };
 
 /// The most that can flow from the chips marked `inside` to the other chips.
@@ -22,7 +22,7 @@ Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside);
 /// The narrowest split of the chips into halves: by number, along each torus axis, and through every domain.
 Cut bisection(const Fabric& fabric);
 
-/// Each of those halvings, and the cuts round a chip, a domain, a leaf and a pod.
+/// Each of those halvings, and the cuts round a chip, the chip that faults hit hardest, a domain, a leaf and a pod.
 std::vector<Cut> narrow_cuts(const Fabric& fabric);
 
 }  // namespace podsim

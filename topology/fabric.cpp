@@ -6,6 +6,7 @@
 #include <boost/iterator/transform_iterator.hpp>
 
 #include "core/error.h"
+#include "topology/damage.h"
 #include "topology/generators.h"
 #include "topology/graph.h"
 
@@ -60,6 +61,35 @@ std::string Fabric::node_name(Node node) const {
   return fmt::format("{}{}", range.role, node - range.first);
 }
 
+std::vector<LinkId> Fabric::links_between(Node from, Node to) const {
+  std::vector<LinkId> found;
+  for (const LinkId link : links_from(std::min(from, to))) {
+    if (links_[link].target == std::max(from, to)) found.push_back(from <= to ? link : links_[link].reverse);
+  }
+  return found;
+}
+
+std::string Fabric::link_name(LinkId link) const {
+  const std::vector<LinkId> parallel = links_between(source(link), links_[link].target);
+  const std::string ends = fmt::format("{}-{}", node_name(source(link)), node_name(links_[link].target));
+  return parallel.size() == 1 ? ends : fmt::format("{}.{}", ends, std::ranges::find(parallel, link) - parallel.begin());
+}
+
+double Fabric::best_capacity(LinkId link) const {
+  double best = capacity(link);
+  for (const FabricChange& change : changes_) best = std::max(best, change.state.capacity(link));
+  return best;
+}
+
+Fabric Fabric::in_state(Health health, Networks networks) const {
+  Fabric state = *this;
+  state.health_ = std::make_shared<const Health>(std::move(health));
+  state.networks_ = std::move(networks);
+  return state;
+}
+
+void Fabric::add_change(Time at, Fabric state) { changes_.push_back({at, std::move(state)}); }
+
 Time Fabric::least_latency() const {
   if (kinds_.empty()) return {};
   return std::ranges::min_element(kinds_, {}, [](const LinkKind& kind) { return kind.cable.latency; })->cable.latency;
@@ -87,7 +117,9 @@ Fabric build_fabric(const Blueprint& blueprint) {
   if (blueprint.clos && blueprint.hardware.scale_out) {
     networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
   }
-  return {blueprint, std::move(wiring), std::move(networks)};
+  Fabric healthy(blueprint, std::move(wiring), std::move(networks));
+  if (blueprint.faults.empty()) return healthy;
+  return with_faults(healthy);
 }
 
 }  // namespace podsim

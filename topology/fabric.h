@@ -1,11 +1,13 @@
 // An immutable directed graph of chips and switches, with the routes over it.
 //
 // Chips of one domain talk over the scale-up network, and all others over the scale-out network. A node's links have
-// consecutive ids, in port order. Memory is linear in the links.
+// consecutive ids, in port order. Memory is linear in the links. Faults leave the graph as it is: they give the links
+// capacities, the networks other routes, and the fabric later states.
 #pragma once
 
 #include <array>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +20,15 @@
 namespace podsim {
 
 struct GraphStore;
+
+/// Each is by link.
+struct Health {
+  std::vector<double> capacity;         // the share that is left
+  std::vector<double> bundle_capacity;  // of a leader: the least in its bundle
+  std::vector<bool> apart;              // whether it has left its bundle
+};
+
+struct FabricChange;
 
 class Fabric {
  public:
@@ -40,6 +51,11 @@ class Fabric {
   Node source(LinkId link) const { return links_[links_[link].reverse].target; }
   LinkId link_at(Node node, std::uint32_t port) const { return first_link_[node] + port; }
   std::uint32_t ports(Node node) const { return first_link_[node + 1] - first_link_[node]; }
+  auto links_from(Node node) const { return std::views::iota(first_link_[node], first_link_[node + 1]); }
+  /// In the same order from either end.
+  std::vector<LinkId> links_between(Node from, Node to) const;
+  /// As a fault names it: "chip0-switch0", or "leaf0-spine1.3" for one of several.
+  std::string link_name(LinkId link) const;
   const std::vector<LinkKind>& kinds() const { return kinds_; }
   const LinkKind& kind_of(LinkId link) const { return kinds_[links_[link].kind]; }
 
@@ -53,6 +69,23 @@ class Fabric {
 
   /// The cable of a tier that has links.
   const Cable& cable(Tier tier) const { return cables_[index_of(tier)]; }
+
+  /// Whether no link is slow or dead in this state.
+  bool is_healthy() const { return !health_; }
+  double capacity(LinkId link) const { return health_ ? health_->capacity[link] : 1; }
+  double bundle_capacity(LinkId leader) const { return health_ ? health_->bundle_capacity[leader] : 1; }
+  bool is_apart(LinkId link) const { return health_ && health_->apart[link]; }
+  LinkId leader(LinkId link) const { return is_apart(link) ? link : links_[link].leader; }
+  double stands_for(LinkId leader) const { return is_apart(leader) ? 1 : kind_of(leader).stands_for; }
+
+  /// The later states, in order of time.
+  const std::vector<FabricChange>& changes() const { return changes_; }
+
+  /// The most capacity that a link has in any state.
+  double best_capacity(LinkId link) const;
+
+  Fabric in_state(Health health, Networks networks) const;
+  void add_change(Time at, Fabric state);
 
   /// Of any link.
   Time least_latency() const;
@@ -69,8 +102,16 @@ class Fabric {
   std::vector<LinkId> first_link_;
   std::shared_ptr<const GraphStore> store_;
   std::span<const Link> links_;  // the graph's edge properties
+  std::shared_ptr<const Health> health_;
+  std::vector<FabricChange> changes_;
 };
 
+struct FabricChange {
+  Time at;
+  Fabric state;
+};
+
+/// Throws an InputError if a fault names something that is not there.
 Fabric build_fabric(const Blueprint& blueprint);
 
 }  // namespace podsim

@@ -51,6 +51,39 @@ struct ScaleUp {
   std::optional<OpticalSwitches> ocs;
 };
 
+/// Zhu et al., SIGCOMM 2015, whose symbols are on the right.
+struct Dcqcn {
+  Bytes mark_from;                   // Kmin
+  Bytes mark_all_from;               // Kmax
+  double mark_chance = 0;            // Pmax
+  double gain = 0;                   // g
+  Time notify_interval;              // N
+  Time alpha_interval;               // K
+  Time increase_interval;            // T
+  Bytes increase_bytes;              // B; zero to leave it out
+  std::uint32_t recovery_steps = 0;  // F
+  Bandwidth additive_increase;       // Rai
+  Bandwidth hyper_increase;          // Rhai
+  Bandwidth least_rate;
+};
+
+enum class FlowControl : std::uint8_t { credits, pfc, none };
+
+/// What only the packet engine sees of a scale-out network.
+struct Roce {
+  FlowControl flow_control = FlowControl::credits;
+  std::optional<Bytes> switch_buffer;
+  std::optional<Bytes> headroom;
+  double pause_share = 0.125;
+  std::optional<Bytes> pause_at;
+  std::optional<Bytes> resume_at;
+  Time pause_response;
+  double loss_rate = 0;
+  std::uint32_t ack_interval = 1;
+  Time retransmit_timeout;
+  std::optional<Dcqcn> dcqcn;
+};
+
 struct ScaleOut {
   Cable cable;
   std::uint32_t rails = 1;           // 1 is top-of-rack; 0 is one for each chip of a domain
@@ -62,6 +95,7 @@ struct ScaleOut {
   bool spray = false;
   std::uint32_t queue_pairs = 1;
   std::uint32_t planes = 1;  // parallel networks, always striped together
+  Roce roce;
 };
 
 struct Hardware {

@@ -20,10 +20,14 @@ class Load {
   Load(std::size_t links, std::uint64_t seed, int threads) : connections_(links), seed_(seed), threads_(threads) {}
 
   void add(LinkId link, double connections) {
+    connections *= weight_;
     if (connections == 0) return;
     if (connections_[link] == 0) touched_.push_back(link);
     connections_[link] += connections;
   }
+
+  /// What each connection counts as from now on.
+  void set_weight(double weight) { weight_ = weight; }
 
   /// The loaded links, in the order first touched. Leaves every link at zero.
   std::vector<LinkLoad> take() {
@@ -48,6 +52,7 @@ class Load {
  private:
   std::vector<double> connections_;
   std::vector<LinkId> touched_;
+  double weight_ = 1;
   std::uint64_t seed_;
   int threads_;
   bool approximate_ = false;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "topology/link.h"
@@ -34,6 +35,11 @@ struct Departure {
   std::uint64_t seed = 0;
 };
 
+/// Past 2^24 queue pairs in one exchange, the count on each link is drawn instead of hashed one by one.
+constexpr bool can_hash_each(std::uint64_t members, std::uint32_t queue_pairs) {
+  return members * (members - 1) * queue_pairs <= 1U << 24;
+}
+
 class Network {
  public:
   Network() = default;
@@ -48,7 +54,8 @@ class Network {
   /// path. This version lists the pairs, and is the slow twin of those that override it.
   virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const;
 
-  virtual Route route(const Departure& departure) const = 0;
+  /// Throws a RunError if the two are cut apart, as do those above.
+  virtual Route route(const Fabric& fabric, const Departure& departure) const = 0;
 
   /// The link to take from `node`. Advances the route past it.
   virtual LinkId forward(const Fabric& fabric, Node node, Route& route) const = 0;
@@ -56,9 +63,22 @@ class Network {
   /// How many of a chip's links one connection can keep busy.
   virtual std::uint32_t stripes() const { return 1; }
 
-  /// The virtual channels that keep its routes free of deadlock, if a packet moves to the next whenever it turns to an
-  /// earlier kind of link.
+  /// The paths among which a connection's packets take turns by their sequence, or 0 if they are dealt over all.
+  virtual std::uint32_t fixed_paths() const { return 1; }
+
+  /// The virtual channels that keep its routes free of deadlock.
   virtual std::uint32_t lanes() const { return 1; }
+
+  /// Whether a packet that came with this route over one kind of link leaves over the next in the next lane.
+  virtual bool takes_next_lane(Route /*route*/, std::uint16_t /*kind*/, std::uint16_t /*next_kind*/) const {
+    return false;
+  }
+
+  /// The same network without these links, or null to leave that to shortest paths (detoured.h).
+  virtual std::shared_ptr<const Network> round_dead_links(const Fabric& /*fabric*/,
+                                                          std::span<const LinkId> /*dead*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace podsim

@@ -10,7 +10,9 @@ namespace podsim {
 
 Survey survey(const Fabric& fabric, int threads) {
   Survey result{.chips = fabric.chips(), .switches = fabric.nodes() - fabric.chips()};
-  for (const Link& link : fabric.links()) result.cables += fabric.kinds()[link.kind].width;
+  for (LinkId link = 0; link < fabric.links().size(); ++link) {
+    if (fabric.capacity(link) > 0) result.cables += fabric.kind_of(link).width;
+  }
   result.cables /= 2;
 
   // With a connection between every pair, the loads add up to the hops of all routes.
@@ -19,7 +21,7 @@ Survey survey(const Fabric& fabric, int threads) {
   Load load(fabric.links().size(), 0, threads);
   for (const Path& path : fabric.add_exchange(everyone, load)) result.diameter = std::max(result.diameter, path.hops);
   long double hops = 0;
-  for (const LinkLoad& on : load.take()) hops += on.connections * fabric.kind_of(on.link).stands_for;
+  for (const LinkLoad& on : load.take()) hops += on.connections * fabric.stands_for(on.link);
   const double pairs = static_cast<double>(fabric.chips()) * (fabric.chips() - 1);
   result.mean_hops = pairs > 0 ? std::round(static_cast<double>(hops)) / pairs : undefined;
 

@@ -33,6 +33,7 @@ Program build(const Request& request) {
     program.add(among_all(layout, Phase::all_gather, part));
     program.stages.back().after = {0};
   }
+  if (request.collective == Collective::all_to_all) program.stages.front().name = "all-to-all";
   program.distant_peers = layout.chips - layout.domain_chips;
   return program;
 }

@@ -48,8 +48,10 @@ Program build(const Request& request) {
   Program program;
   program.add(Part{request.size, ranks});
   const auto add = [&](const Step& step) {
-    Stage stage{
-        .teams = step.teams(), .team_size = ranks / step.teams(), .message = program.parts[0].size_of(step.blocks())};
+    Stage stage{.name = step.reduce ? "halving" : "doubling",
+                .teams = step.teams(),
+                .team_size = ranks / step.teams(),
+                .message = program.parts[0].size_of(step.blocks())};
     if (!program.stages.empty()) stage.after = {static_cast<StageId>(program.stages.size() - 1)};
     stage.members = [step](std::uint32_t team) { return step.members(team); };
     stage.cargo = [step](const Send& send) { return step.cargo(send.from); };

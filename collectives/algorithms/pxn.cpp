@@ -14,7 +14,7 @@ constexpr std::uint64_t smallest_part = 4 << 20;
 
 Stage to_the_rails(const Layout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
-  Stage stage{.pattern = Pattern::exchange, .teams = layout.domains(), .team_size = rails};
+  Stage stage{.name = "to the rails", .pattern = Pattern::exchange, .teams = layout.domains(), .team_size = rails};
   stage.members = consecutive_teams(0, layout.domains(), rails, part, 1).members;
   stage.cargo = [=, ranks = layout.chips](const Send& send) {
     Cargo cargo{part, true};
@@ -28,7 +28,7 @@ Stage to_the_rails(const Layout& layout, std::uint32_t part) {
 
 Stage along_the_rails(const Layout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
-  Stage stage{.pattern = Pattern::exchange, .teams = rails, .team_size = layout.domains()};
+  Stage stage{.name = "along the rails", .pattern = Pattern::exchange, .teams = rails, .team_size = layout.domains()};
   stage.members = [rails, ranks = layout.chips](std::uint32_t rail) {
     std::vector<Chip> members;
     for (Chip chip = rail; chip < ranks; chip += rails) members.push_back(chip);

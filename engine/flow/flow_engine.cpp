@@ -2,24 +2,60 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <numeric>
+#include <optional>
+#include <queue>
 
+#include <boost/container/small_vector.hpp>
+
+#include "engine/flow/indexed_heap.h"
+#include "engine/flow/link_ledger.h"
 #include "engine/flow/stream.h"
 
 namespace podsim {
 namespace {
 
-/// Seconds on the longest path to some point, by the kind of constraint that set the pace. Latency is last.
-using Blame = std::vector<double>;
+constexpr double never = std::numeric_limits<double>::infinity();
 
+/// Streams that stop this close in time stop together, so that rounding does not split one solve into many.
+constexpr double tie = 1 + 1e-13;
+
+/// Seconds, by cause. Latency is last.
+using Blame = boost::container::small_vector<double, 8>;
+
+Cause verdict(const Blame& blame) {
+  const auto others = blame.end() - 1;
+  const bool latency = blame.back() > std::accumulate(blame.begin(), others, 0.0);
+  return static_cast<Cause>((latency ? others : std::max_element(blame.begin(), others)) - blame.begin());
+}
+
+/// Stages that can be under way at once are at most those that begin a branch.
+bool has_many_branches(const Program& program, const std::vector<std::vector<StageId>>& successors) {
+  std::size_t branches = 0;
+  for (StageId id = 0; id < successors.size(); ++id) {
+    const std::vector<StageId>& after = program.stages[id].after;
+    if (std::ranges::none_of(after, [&](StageId earlier) { return successors[earlier].front() == id; })) ++branches;
+  }
+  return branches > 64;
+}
+
+/// A stage that holds links. Its state is brought up to date only when its share changes.
 struct Running {
-  StageId id;
-  Stream stream;
-  double bytes_left;
+  StageId id = 0;
+  Stream stream;  // of no bytes if the place is free
   Share share;
+  double since_s = 0;
+  double bytes_left = 0;
+  double bytes_unrecorded = 0;  // that were left when the stream was made
+  Blame blame;
+};
 
-  double cap() const { return stream.bytes / stream.flowing_s; }
+struct Appointment {
+  double time_s;
+  bool starts;  // or else it ends
+  StageId id;
+
+  auto operator<=>(const Appointment&) const = default;
 };
 
 class FlowRun {
@@ -28,112 +64,174 @@ class FlowRun {
       : fabric_(fabric),
         program_(program),
         options_(options),
+        state_(&fabric),
         successors_(program.successors()),
         blame_(program.stages.size()),
-        load_(constraints_of(fabric), options.seed, options.threads),
-        solver_(program.stages.size() > 1 ? constraints_of(fabric) : 0),
-        now_(program.launch_latency.seconds()),
-        critical_(fabric.kinds().size() + 2) {
-    critical_.back() = now_;
-    load_.set_poll([this] { report(0); });
-    for (const Stage& stage : program.stages) unmet_.push_back(stage.after.size());
+        streams_(fabric, options, [this](double share) { report(share); }),
+        solver_(
+            (has_many_branches(program, successors_) ? make_local_solver : make_plain_solver)(constraints_of(fabric))),
+        critical_(cause_of(fabric, OtherCause::latency) + 1U) {
+    for (const Stage& stage : program.stages) unmet_.push_back(static_cast<std::uint32_t>(stage.after.size()));
+    outcome_.stages.resize(program.stages.size());
     if (!options.detail) return;
-    outcome_.detail = {std::vector<double>(fabric.links().size()), std::vector<double>(fabric.links().size()),
-                       std::vector<double>(fabric.chips())};
+    ledger_.emplace(fabric);
+    outcome_.detail.finish_s.resize(fabric.chips());
   }
 
   Outcome run() {
     for (StageId id = 0; id < program_.stages.size(); ++id) {
-      if (unmet_[id] == 0) start(id);
+      if (unmet_[id] == 0) schedule(id);
     }
-    while (!running_.empty() || !landing_.empty()) {
-      report(0);
-      share_links();
-      advance();
-      while (!landing_.empty() && landing_.begin()->first <= now_) finish(landing_.extract(landing_.begin()).mapped());
+    auto change = fabric_.changes().begin();
+    while (!stops_.empty() || !agenda_.empty()) {
+      const double change_s = change == fabric_.changes().end() ? never : change->at.seconds();
+      now_ = std::min({stops_.least(), agenda_.empty() ? never : agenda_.top().time_s, change_s});
+      while (!stops_.empty() && stops_.least() <= now_ * tie) stop(stops_.top().id);
+      if (now_ == change_s) enter((change++)->state);
+      keep_appointments();
+      if (std::exchange(disturbed_, false)) share_links();
     }
-    outcome_.time_s = now_;
-    outcome_.approximate = load_.approximate();
-    if (!program_.stages.empty()) outcome_.bottleneck = verdict();
-    if (options_.detail) spread_over_bundles();
+    outcome_.time_s = outcome_.detail.length_s = now_;
+    outcome_.approximate = streams_.approximate();
+    if (outcome_.packet_hops > 0) outcome_.bottleneck = name_of(fabric_, verdict(critical_));
+    if (ledger_) ledger_->close(*state_, outcome_.detail);
     return std::move(outcome_);
   }
 
  private:
   void report(double share_of_stage) const {
-    if (options_.progress) options_.progress((started_ + share_of_stage) / static_cast<double>(unmet_.size()));
+    if (options_.progress) options_.progress((steps_ + share_of_stage) / (2 * static_cast<double>(unmet_.size())));
+  }
+
+  /// A stage takes two steps, its start and its end.
+  void count_step() {
+    if (++steps_ % (1 + unmet_.size() / 1024) == 0) report(0);
+  }
+
+  double latest_member_s(const Stage& stage) const {
+    Time latest;
+    for (std::uint32_t team = 0; team < stage.teams && !program_.late.empty(); ++team) {
+      const std::vector<Chip> members = stage.members(team);
+      for (const Chip chip : std::span(members).first(stage.pattern == Pattern::transfer ? 1 : members.size())) {
+        if (const auto late = program_.late.find(chip); late != program_.late.end())
+          latest = std::max(latest, late->second);
+      }
+    }
+    return latest.seconds();
+  }
+
+  void schedule(StageId id) {
+    const Stage& stage = program_.stages[id];
+    const double ready_s = std::max(now_, latest_member_s(stage));
+    blame_[id] = critical_;
+    blame_[id][cause_of(fabric_, OtherCause::late_rank)] += ready_s - now_;
+    if (stage.pattern != Pattern::delay && stage.pattern != Pattern::transfer)
+      blame_[id].back() += stage.wait.seconds();
+    outcome_.stages[id].start_s = stage.pattern == Pattern::delay ? ready_s : ready_s + stage.wait.seconds();
+    agenda_.push({ready_s + stage.wait.seconds(), stage.pattern != Pattern::delay, id});
+  }
+
+  void keep_appointments() {
+    while (!agenda_.empty() && agenda_.top().time_s <= now_) {
+      const Appointment next = agenda_.top();
+      agenda_.pop();
+      if (next.starts) {
+        start(next.id);
+      } else {
+        finish(next.id);
+      }
+      ++outcome_.events;
+      count_step();
+    }
   }
 
   void start(StageId id) {
-    Stream stream = make_stream(fabric_, program_, program_.stages[id], load_, [this](double share) { report(share); });
-    ++started_;
-    outcome_.packet_hops += stream.packet_hops;
-    ++outcome_.events;
-    if (options_.detail) record_links(program_.stages[id], stream);
-    blame_[id] = critical_;
-    const double bytes = stream.bytes;
-    running_.push_back({id, std::move(stream), bytes, {}});
+    if (free_places_.empty()) {
+      free_places_.push_back(static_cast<std::uint32_t>(running_.size()));
+      running_.emplace_back();
+    }
+    const std::uint32_t place = free_places_.back();
+    free_places_.pop_back();
+    Running& one = running_[place];
+    one = {id, streams_.make(*state_, program_.stages[id]), {}, now_, 0, 0, Blame(critical_.size())};
+    one.bytes_left = one.bytes_unrecorded = one.stream.bytes;
+    outcome_.packet_hops += one.stream.packet_hops;
+    admit(place);
+  }
+
+  void admit(std::uint32_t place) {
+    const Stream& stream = running_[place].stream;
+    solver_->add(place, {stream.uses, stream.bytes / stream.flowing_s});
+    disturbed_ = true;
+  }
+
+  void catch_up(Running& one) {
+    const double elapsed_s = now_ - std::exchange(one.since_s, now_);
+    const double latency_s = one.share.limit ? 0 : elapsed_s * one.stream.latency_share;
+    one.blame[one.share.limit ? kind_of_constraint(fabric_, *one.share.limit) : one.stream.busiest_kind] +=
+        elapsed_s - latency_s;
+    one.blame.back() += latency_s;
+    one.bytes_left = std::max(0.0, one.bytes_left - one.share.rate * elapsed_s);
+  }
+
+  /// Takes a stream off its links.
+  void withdraw(std::uint32_t place) {
+    Running& one = running_[place];
+    const double sent = std::exchange(one.bytes_unrecorded, one.bytes_left) - one.bytes_left;
+    if (ledger_) ledger_->add(*state_, one.stream, program_.stages[one.id].message, sent);
+    solver_->remove(place);
+    stops_.erase(place);
+    disturbed_ = true;
   }
 
   void share_links() {
-    if (running_.size() == 1) {  // its cap already allows for its busiest link
-      running_.front().share = {running_.front().cap(), {}};
-      return;
+    for (const RateSolver::Change& change : solver_->solve()) {
+      Running& one = running_[change.variable];
+      catch_up(one);
+      one.share = change.share;
+      stops_.set(change.variable, now_ + one.bytes_left / one.share.rate);
     }
-    std::vector<Demand> demands;
-    demands.reserve(running_.size());
-    for (const Running& one : running_) demands.push_back({one.stream.uses, one.cap()});
-    const std::vector<Share> shares = solver_.solve(demands);
-    for (std::size_t index = 0; index < shares.size(); ++index) running_[index].share = shares[index];
   }
 
-  /// To the next time that a stream stops flowing or lands.
-  void advance() {
-    const double landing_at = landing_.empty() ? std::numeric_limits<double>::infinity() : landing_.begin()->first;
-    const double until_landing = landing_at - now_;
-    double step = until_landing;
-    for (const Running& one : running_) step = std::min(step, one.bytes_left / one.share.rate);
-    now_ = step == until_landing ? landing_at : now_ + step;
+  void stop(std::uint32_t place) {
+    Running& one = running_[place];
+    catch_up(one);
+    one.bytes_left = 0;
+    withdraw(place);
+    one.blame.back() += one.stream.tail_s;
+    outcome_.stages[one.id].cause = verdict(one.blame);
+    std::ranges::transform(blame_[one.id], one.blame, blame_[one.id].begin(), std::plus());
+    agenda_.push({now_ + one.stream.tail_s, false, one.id});
+    one.stream = {};
+    free_places_.push_back(place);
+    ++outcome_.events;
+  }
 
-    for (Running& one : running_) {
-      Blame& blame = blame_[one.id];
-      const double latency_s = one.share.limit ? 0 : step * one.stream.latency_share;
-      blame[one.share.limit ? kind_of_constraint(fabric_, *one.share.limit) : one.stream.busiest_kind] +=
-          step - latency_s;
-      blame.back() += latency_s;
-
-      one.bytes_left -= one.share.rate * step;
-      if (one.bytes_left > one.stream.bytes * 1e-13) continue;
-      one.bytes_left = 0;
-      blame.back() += one.stream.tail_s;
-      landing_.emplace(now_ + one.stream.tail_s, one.id);
+  /// What is left of each stream goes on over the routes and rates of the new state.
+  void enter(const Fabric& state) {
+    std::vector<std::uint32_t> places;
+    for (std::uint32_t place = 0; place < running_.size(); ++place) {
+      if (running_[place].stream.bytes == 0) continue;
+      catch_up(running_[place]);
+      withdraw(place);
+      places.push_back(place);
     }
-    outcome_.events += std::erase_if(running_, [](const Running& one) { return one.bytes_left == 0; });
+    if (ledger_) ledger_->close(*state_, outcome_.detail);
+    state_ = &state;
+    for (const std::uint32_t place : places) {
+      running_[place].stream = streams_.make(state, program_.stages[running_[place].id]);
+      admit(place);
+    }
+    ++outcome_.events;
   }
 
   void finish(StageId id) {
-    ++outcome_.events;
     critical_ = std::move(blame_[id]);
+    outcome_.stages[id].end_s = now_;
+    outcome_.stages[id].cause_so_far = verdict(critical_);
     if (options_.detail) record_finish(program_.stages[id]);
     for (const StageId next : successors_[id]) {
-      if (--unmet_[next] == 0) start(next);
-    }
-  }
-
-  std::string verdict() const {
-    const auto links_end = critical_.end() - 1;
-    if (critical_.back() > std::accumulate(critical_.begin(), links_end, 0.0)) return latency_bottleneck;
-    const auto kind = static_cast<std::size_t>(std::max_element(critical_.begin(), links_end) - critical_.begin());
-    return kind < fabric_.kinds().size() ? fabric_.kinds()[kind].name : send_rate_bottleneck;
-  }
-
-  void record_links(const Stage& stage, const Stream& stream) {
-    for (const Use& use : stream.uses) {
-      if (use.constraint >= fabric_.links().size()) continue;
-      const double busy_s = use.amount * stream.bytes;
-      outcome_.detail.link_busy_s[use.constraint] += busy_s;
-      outcome_.detail.link_bytes[use.constraint] +=
-          busy_s / seconds_per_byte(fabric_.kind_of(use.constraint), stage.message);
+      if (--unmet_[next] == 0) schedule(next);
     }
   }
 
@@ -146,29 +244,25 @@ class FlowRun {
     }
   }
 
-  void spread_over_bundles() {
-    Detail& detail = outcome_.detail;
-    for (LinkId link = 0; link < fabric_.links().size(); ++link) {
-      const LinkId leader = fabric_.link(link).leader;
-      detail.link_busy_s[link] = detail.link_busy_s[leader];
-      detail.link_bytes[link] = detail.link_bytes[leader] *
-                                (static_cast<double>(fabric_.kind_of(link).width) / fabric_.kind_of(leader).width);
-    }
-  }
-
   const Fabric& fabric_;
   const Program& program_;
   const EngineOptions& options_;
+  const Fabric* state_;
   std::vector<std::vector<StageId>> successors_;
-  std::vector<std::size_t> unmet_;
-  std::vector<Blame> blame_;
-  Load load_;
-  MaxMin solver_;
-  double now_;
+  std::vector<std::uint32_t> unmet_;
+  std::vector<Blame> blame_;  // by stage, on the longest path to it
+  StreamMaker streams_;
+  std::unique_ptr<RateSolver> solver_;
+  std::optional<LinkLedger> ledger_;
+
+  double now_ = 0;
   Blame critical_;  // of the stage that finished last
-  std::uint32_t started_ = 0;
-  std::vector<Running> running_;
-  std::multimap<double, StageId> landing_;
+  std::uint32_t steps_ = 0;
+  bool disturbed_ = false;
+  std::vector<Running> running_;  // by place, which is the solver's variable
+  std::vector<std::uint32_t> free_places_;
+  IndexedHeap stops_;  // of places
+  std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda_;
   Outcome outcome_;
 };
 
@@ -179,16 +273,18 @@ Outcome run_flow_engine(const Fabric& fabric, const Program& program, const Engi
 }
 
 double latency_floor_s(const Fabric& fabric, const Program& program) {
-  const double round_s = (std::ranges::min(program.step_latency) + fabric.least_latency()).seconds();
   std::vector<double> ends;
   double floor_s = 0;
   for (const Stage& stage : program.stages) {
+    const double round_s = (std::ranges::min(stage.costs.step_latency) + fabric.least_latency()).seconds();
+    const std::uint32_t rounds = stage.pattern == Pattern::ring    ? stage.rounds
+                                 : stage.pattern == Pattern::delay ? 0
+                                                                   : 1;
     double start_s = 0;
     for (const StageId earlier : stage.after) start_s = std::max(start_s, ends[earlier]);
-    floor_s =
-        std::max(floor_s, ends.emplace_back(start_s + (stage.pattern == Pattern::ring ? stage.rounds : 1) * round_s));
+    floor_s = std::max(floor_s, ends.emplace_back(start_s + stage.wait.seconds() + rounds * round_s));
   }
-  return program.launch_latency.seconds() + floor_s;
+  return floor_s;
 }
 
 }  // namespace podsim

@@ -34,18 +34,21 @@ double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
 /// Adds up a stage's loads, and notes its longest paths and chain.
 class Tally {
  public:
-  Tally(const Fabric& fabric, const Program& program, const Stage& stage, Load& load)
+  Tally(const Fabric& fabric, const Stage& stage, Load& load, Load& of_one)
       : fabric_(fabric),
-        program_(program),
         stage_(stage),
+        costs_(stage.costs),
         load_(load),
+        of_one_(of_one),
         wire_{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
               on_the_wire(stage.message, fabric.cable(Tier::scale_out))},
-        feeding_s_(program.send_rate.bytes_per_second > 0 ? program.send_rate.seconds_for(stage.message) : 0) {}
+        feeding_s_(costs_.send_rate.bytes_per_second > 0 ? costs_.send_rate.seconds_for(stage.message) : 0) {}
 
   void add_team(std::vector<Node> members) {
     if (stage_.pattern == Pattern::ring) add_ring(members);
     if (stage_.pattern == Pattern::pipeline) add_pipeline(members);
+    if (stage_.pattern == Pattern::transfer) add_transfer(members);
+    if (stage_.pattern == Pattern::uneven) add_uneven(members);
     if (stage_.pattern == Pattern::exchange) add_exchange(std::move(members));
   }
 
@@ -68,16 +71,44 @@ class Tally {
     }
   }
 
+  /// With the rate that its slowest link leaves it.
+  Path add_pair(const Network& network, Node from, Node to) {
+    if (fabric_.is_healthy() || stage_.pattern == Pattern::uneven) return network.add_pair(fabric_, from, to, load_);
+    Path path = network.add_pair(fabric_, from, to, of_one_);
+    for (const LinkLoad& on : of_one_.take()) {
+      load_.add(on.link, on.connections);
+      const double capacity = fabric_.bundle_capacity(on.link);
+      if (capacity == 1 && !fabric_.is_apart(on.link)) continue;
+      path.rate = std::min(path.rate, fabric_.kind_of(on.link).usable() * (capacity / on.connections));
+    }
+    return path;
+  }
+
   Hop add_connection(Node from, Node to) {
     const std::size_t tier = index_of(fabric_.tier_between(from, to));
-    const Path path = fabric_.networks()[tier]->add_pair(fabric_, from, to, load_);
+    const Path path = add_pair(*fabric_.networks()[tier], from, to);
     Hop hop{path.latency.seconds(), path.rate.seconds_for(wire_[tier])};
     if (from < fabric_.chips()) {
-      add_sends(from, 1, program_.send_rate);
-      hop = {(program_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, feeding_s_)};
+      add_sends(from, 1, costs_.send_rate);
+      hop = {(costs_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, feeding_s_)};
     }
     longest_s_[tier] = std::max(longest_s_[tier], hop.latency_s);
     return hop;
+  }
+
+  void add_transfer(const std::vector<Chip>& ends) {
+    const Hop hop = add_connection(ends[0], ends[1]);
+    chain_ = {hop.latency_s + hop.sending_s, hop.latency_s / (hop.latency_s + hop.sending_s)};
+  }
+
+  void add_uneven(const std::vector<Chip>& members) {
+    std::uint32_t pairs = 0;
+    for_each_pair(stage_, members, [&](Chip from, Chip to, Bytes size) {
+      if (++pairs % 100'000 == 0) load_.poll();
+      load_.set_weight(size.real() / stage_.message.real());
+      add_connection(from, to);
+    });
+    load_.set_weight(1);
   }
 
   void add_ring(const std::vector<Chip>& members) {
@@ -97,7 +128,7 @@ class Tally {
     std::vector<Hop> first_chunk(members.size(), {0, 0});
     for (const Relay& relay : *stage_.relays) {
       const Hop hop = add_connection(members[relay.from], members[relay.to]);
-      if (relay.carries_sum) add_sends(members[relay.from], 1, program_.sum_rate);
+      if (relay.carries_sum) add_sends(members[relay.from], 1, costs_.sum_rate);
       const Hop& before = first_chunk[relay.from];
       const Hop after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
       if (after.latency_s > first_chunk[relay.to].latency_s) first_chunk[relay.to] = after;
@@ -107,21 +138,22 @@ class Tally {
 
   void add_exchange(std::vector<Chip> members) {
     for (const Chip chip : std::span(members).first(stage_.simulated_members())) {
-      add_sends(chip, stage_.team_size - 1, program_.send_rate);
+      add_sends(chip, stage_.team_size - 1, costs_.send_rate);
     }
     const auto paths = fabric_.add_exchange(std::move(members), load_);
     // All sends start together, so all wait for the slower network's software.
     const Time step =
-        program_.step_latency[index_of(paths[index_of(Tier::scale_out)].hops > 0 ? Tier::scale_out : Tier::scale_up)];
+        costs_.step_latency[index_of(paths[index_of(Tier::scale_out)].hops > 0 ? Tier::scale_out : Tier::scale_up)];
     for (std::size_t tier = 0; tier < tiers; ++tier) {
       longest_s_[tier] = std::max(longest_s_[tier], (step + paths[tier].latency).seconds());
     }
   }
 
   const Fabric& fabric_;
-  const Program& program_;
   const Stage& stage_;
+  const Costs& costs_;
   Load& load_;
+  Load& of_one_;
   std::array<Bytes, tiers> wire_;
   double feeding_s_;  // one message at the chip's send rate
   std::array<double, tiers> longest_s_{};
@@ -135,12 +167,19 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
   return kind.usable().seconds_for(on_the_wire(message, kind.cable)) / message.real();
 }
 
-Stream make_stream(const Fabric& fabric, const Program& program, const Stage& stage, Load& load,
-                   const Progress& progress) {
-  Tally tally(fabric, program, stage, load);
-  const std::uint32_t teams_per_report = stage.pattern == Pattern::exchange ? 1 : 1 + 10'000 / stage.team_size;
+StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress)
+    : progress_(std::move(progress)),
+      load_(constraints_of(fabric), options.seed, options.threads),
+      of_one_(fabric.blueprint().faults.empty() ? 0 : fabric.links().size(), options.seed, 1) {
+  load_.set_poll([this] { progress_(0); });
+}
+
+Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
+  Tally tally(fabric, stage, load_, of_one_);
+  const bool is_exchange = stage.pattern == Pattern::exchange || stage.pattern == Pattern::uneven;
+  const std::uint32_t teams_per_report = is_exchange ? 1 : 1 + 10'000 / stage.team_size;
   for (std::uint32_t team = 0; team < stage.teams; ++team) {
-    if (team % teams_per_report == 0) progress(static_cast<double>(team) / stage.teams);
+    if ((team + 1) % teams_per_report == 0) progress_(static_cast<double>(team) / stage.teams);
     tally.add_team(nodes_of(fabric, stage, team));
   }
 
@@ -151,11 +190,15 @@ Stream make_stream(const Fabric& fabric, const Program& program, const Stage& st
                          [&](const LinkKind& kind) { return seconds_per_byte(kind, stage.message); });
   std::vector<double> most(per_byte.size());
   std::vector<double> total(per_byte.size());
-  for (const LinkLoad& on : load.take()) {
-    const std::size_t kind = kind_of_constraint(fabric, on.link);
-    stream.uses.push_back({on.link, on.connections * per_byte[kind]});
-    most[kind] = std::max(most[kind], on.connections);
-    total[kind] += on.connections;
+  const std::vector<LinkLoad> loads = load_.take();
+  stream.uses.reserve(loads.size());
+  for (const LinkLoad& on : loads) {
+    const Cause kind = kind_of_constraint(fabric, on.link);
+    const bool is_link = kind < kinds.size();
+    const double connections = is_link ? on.connections / fabric.bundle_capacity(on.link) : on.connections;
+    stream.uses.push_back({on.link, connections * per_byte[kind]});
+    most[kind] = std::max(most[kind], connections);
+    if (is_link) total[kind] += on.connections * fabric.stands_for(on.link);
   }
 
   double busiest_s = 0;
@@ -163,13 +206,13 @@ Stream make_stream(const Fabric& fabric, const Program& program, const Stage& st
   for (std::size_t kind = 0; kind < most.size(); ++kind) {
     if (most[kind] == 0) continue;
     const double busy_s = most[kind] * per_byte[kind] * stream.bytes;
-    if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = kind;
+    if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = static_cast<Cause>(kind);
     busiest_s = std::max(busiest_s, busy_s);
     const bool is_link = kind < kinds.size();
     by_links_s = std::max(by_links_s, busy_s + (is_link ? tally.tail_s(kinds[kind].tier) : tally.tail_s()));
     if (is_link) {
-      stream.packet_hops += total[kind] * kinds[kind].stands_for * stage.rounds *
-                            static_cast<double>(packets_in(stage.message, kinds[kind].cable));
+      stream.packet_hops +=
+          total[kind] * stage.rounds * static_cast<double>(packets_in(stage.message, kinds[kind].cable));
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "topology/network.h"
 
@@ -11,31 +12,50 @@ using Picoseconds = std::int64_t;
 /// One chip's place in one team of one stage.
 using SeatId = std::uint32_t;
 
+enum class PacketKind : std::uint8_t { data, ack, nak, notification, pause, resume };
+
 struct Packet {
   Route route = 0;
-  SeatId receiver = 0;
-  std::uint32_t round = 0;
-  std::uint32_t bytes = 0;  // payload
-  std::uint32_t lane = 0;   // the virtual channel of its current link
+  std::uint32_t receiver = 0;  // a seat, or a queue pair if NICs carry it
+  std::uint32_t number = 0;    // its round, or its place in that queue pair
+  std::uint32_t bytes = 0;     // payload
+  std::uint8_t lane = 0;       // the virtual channel of its current link
+  std::uint8_t state = 0;      // of the fabric, when it was routed
+  PacketKind kind = PacketKind::data;
+  bool marked = false;
 };
 
 /// Events at one node and time are handled in this order, and then by subject.
 enum class EventType : std::uint8_t {
-  credit,   // a buffer at the far end of a link's lane has come free
+  credit,   // a buffer at the far end of a link's lane has come free, or the far end pauses or resumes the link
   arrival,  // a packet has come in against the link
-  release,  // the seat has news, and may be able to send
-  wake,     // the link has finished sending
+  news,
+  wake,  // the link has finished sending
 };
 
-/// What a release tells a seat, in the lowest bits of its subject.
-enum class News : std::uint8_t { round, turn, room };
-inline constexpr int news_bits = 2;
-constexpr std::uint32_t news_for(SeatId seat, News news) {
-  return seat << news_bits | static_cast<std::uint32_t>(news);
-}
+/// What an event of news tells, and about what.
+enum class News : std::uint8_t {
+  start,    // a duty's wait is over
+  round,    // a seat may send another round
+  turn,     // a seat's turn at the send rate has come
+  room,     // a relay's receiver has room for another round
+  timeout,  // a queue pair's timer may have run out
+  pace,     // the NIC on a link may send again
+};
+inline constexpr int news_id_bits = 27;
 
-/// The subject is one of the node's own links, lanes or seats. Their ids rise in port and stage order at every chip
-/// alike, so ties break the same way in a folded run.
+/// News that a node has for itself.
+struct Reminder {
+  Picoseconds time;
+  News news;
+  std::uint32_t id;
+
+  std::uint32_t subject() const { return static_cast<std::uint32_t>(news) << news_id_bits | id; }
+};
+using Reminders = std::vector<Reminder>;
+
+/// The subject is one of the node's own links, lanes, duties, seats or queue pairs. Their ids rise in port and stage
+/// order at every chip alike, so ties break the same way in a folded run.
 struct Event {
   static constexpr int subject_bits = 30;
 

@@ -1,10 +1,7 @@
 #include "engine/packet/packet_engine.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <exception>
-#include <numeric>
 
 #include <omp.h>
 
@@ -12,104 +9,25 @@
 #include "core/limits.h"
 #include "engine/packet/barrier.h"
 #include "engine/packet/partition.h"
+#include "engine/packet/stall.h"
 
 namespace podsim {
 namespace {
-
-double packet_seconds(const Cable& cable) {
-  return (cable.bandwidth * cable.efficiency).seconds_for(on_the_wire(cable.packet, cable));
-}
-
-Picoseconds window_length(const Fabric& fabric) {
-  return std::clamp<Picoseconds>(fabric.least_latency().picoseconds, 1, Calendar::longest_window);
-}
-
-int lane_bits(const Fabric& fabric) {
-  const auto& domain = fabric.networks()[index_of(Tier::scale_up)];
-  return domain ? static_cast<int>(std::bit_width(domain->lanes() - 1)) : 0;
-}
-
-/// A credit stands for room for the program's largest packet, so small messages get more of them from the same memory.
-/// Equal places are what keeps a ring's bubble whole.
-Cable with_largest_packet(Cable cable, const Program& program) {
-  Bytes largest{64};
-  for (const Stage& stage : program.stages) largest = std::max(largest, stage.message);
-  cable.packet = std::min(cable.packet, largest);
-  return cable;
-}
-
-std::uint32_t credits_of(const Cable& cable, const Program& program) {
-  if (cable.credits != 0) return cable.credits;
-  const std::uint64_t buffer = std::max(48U, 2 * credits_for_full_rate(cable)) * on_the_wire(cable.packet, cable).count;
-  const std::uint64_t place = on_the_wire(with_largest_packet(cable, program).packet, cable).count;
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(buffer / place, 2'000'000));
-}
-
-bool has_few_credits(const Fabric& fabric, const Program& program) {
-  return std::ranges::any_of(fabric.kinds(), [&](const LinkKind& kind) {
-    return credits_of(kind.cable, program) < credits_for_full_rate(with_largest_packet(kind.cable, program));
-  });
-}
-
-std::vector<Wire> make_wires(const Fabric& fabric, const Program& program) {
-  std::vector<Wire> wires;
-  for (const LinkKind& kind : fabric.kinds()) {
-    const Cable& cable = kind.cable;
-    // This keeps every event's time within 64 bits.
-    if (packet_seconds(cable) > 86'400) throw InputError("a packet takes over a day on a {} link", kind.name);
-    wires.push_back({&fabric.network(kind.tier), cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second,
-                     static_cast<std::uint32_t>(cable.header.count), credits_of(cable, program) * kind.width,
-                     kind.in_ring ? 2U : 1U});
-  }
-  return wires;
-}
-
-/// Each role's nodes are dealt in runs, which keeps most chips with their switches and their neighbours.
-std::vector<std::uint16_t> deal_nodes(const Fabric& fabric, std::size_t partitions) {
-  std::vector<std::uint16_t> homes;
-  for (const NodeRange& range : fabric.node_ranges()) {
-    for (std::size_t index = 0; index < range.count; ++index) {
-      homes.push_back(static_cast<std::uint16_t>(index * partitions / range.count));
-    }
-  }
-  return homes;
-}
-
-std::vector<Node> joined_switches(const Fabric& fabric) {
-  std::vector<Node> hosts(fabric.nodes());
-  std::iota(hosts.begin(), hosts.end(), 0);
-  const NodeRange& planes = fabric.node_ranges().at(1);
-  for (std::uint32_t index = 0; index < planes.count; ++index) hosts[planes.first + index] -= index % planes.alike;
-  return hosts;
-}
 
 class PacketRun {
  public:
   PacketRun(const Fabric& fabric, const Program& program, const Outcome& forecast, const EngineOptions& options)
       : options_(options),
         forecast_(forecast),
+        stages_(program.stages.size()),
         few_credits_(has_few_credits(fabric, program)),
         reports_(std::min<std::size_t>(options.threads, fabric.nodes())),
-        world_{fabric,
-               Endpoints(fabric, program, options.seed),
-               make_wires(fabric, program),
-               std::vector<Output>(fabric.links().size()),
-               deal_nodes(fabric, reports_.size()),
-               window_length(fabric),
-               {},
-               lane_bits(fabric),
-               {}} {
-    if (world_.endpoints.hosts() > fabric.chips()) world_.hosts = joined_switches(fabric);
-    if (world_.lane_bits > 0) world_.further_lanes.resize(fabric.links().size() << world_.lane_bits);
-    for (LinkId link = 0; link < fabric.links().size(); ++link) {
-      for (std::uint32_t lane = 0; lane < 1U << world_.lane_bits; ++lane) {
-        world_.lane(link, lane).credits = world_.wires[fabric.link(link).kind].credits;
-      }
-    }
+        world_(fabric, program, options, reports_.size()) {
+    const Reminders starts = world_.endpoints.duties().first_starts();
     partitions_.reserve(reports_.size());
     for (std::size_t id = 0; id < reports_.size(); ++id) {
       partitions_.emplace_back(world_, static_cast<std::uint16_t>(id), reports_.size());
-      partitions_.back().launch(program.launch_latency.picoseconds);
+      partitions_.back().launch(starts);
       first_window_ = std::min(first_window_, partitions_.back().next_window());
     }
   }
@@ -122,7 +40,7 @@ class PacketRun {
       if (reports.error) std::rethrow_exception(reports.error);
     }
     if (const std::string waiting = world_.endpoints.describe_waiting(); !waiting.empty()) {
-      throw RunError("the network stalled: {}{}", waiting, describe_blocked_link());
+      throw RunError("{}", describe_stall(world_, waiting));
     }
     return outcome();
   }
@@ -175,23 +93,28 @@ class PacketRun {
     if (Time{window * world_.window_length}.seconds() > limits::simulated_seconds) {
       throw RunError("the run passed the limit of 100 days of simulated time");
     }
+    if (static_cast<double>(packet_hops) * events_per_packet_hop > options_.max_events &&
+        packet_hops > 2 * static_cast<std::uint64_t>(forecast_.packet_hops)) {
+      throw RunError("after {} the run passed --max-events {:g}, mostly in sending lost packets again",
+                     format_seconds(Time{window * world_.window_length}.seconds()), options_.max_events);
+    }
     if (!options_.progress || packet_hops < next_progress_) return;
     next_progress_ = packet_hops + 100'000;
     options_.progress(std::min(1.0, static_cast<double>(packet_hops) / forecast_.packet_hops));
   }
 
-  std::string describe_blocked_link() const {
-    const auto blocked = std::ranges::find(world_.outputs, false, &Output::idle);
-    if (blocked == world_.outputs.end()) return "";
-    const auto link = static_cast<LinkId>(blocked - world_.outputs.begin());
-    return fmt::format(", and {} waits for credits from {}", world_.fabric.node_name(world_.fabric.source(link)),
-                       world_.fabric.node_name(world_.fabric.link(link).target));
+  /// What the flow engine cannot see, if it has cost over a quarter.
+  std::string_view cause_of_excess(const Outcome& outcome) const {
+    if (outcome.time_s <= 1.25 * forecast_.time_s) return "";
+    if (outcome.retransmits > 0) return "loss";
+    if (outcome.congestion.ecn_marks > 0) return "dcqcn";
+    if (outcome.congestion.pauses > 0) return "pauses";
+    const auto waited = [](const Partition& one) { return one.counters().waited_for_credit; };
+    return few_credits_ && std::ranges::any_of(partitions_, waited) ? "credits" : "";
   }
 
-  std::string bottleneck(double time_s) const {
-    const bool waited =
-        std::ranges::any_of(partitions_, [](const Partition& one) { return one.counters().waited_for_credit; });
-    if (few_credits_ && waited && time_s > 1.25 * forecast_.time_s) return "credits";
+  std::string bottleneck(const Outcome& outcome) const {
+    if (const std::string_view cause = cause_of_excess(outcome); !cause.empty()) return std::string(cause);
     const Fabric& fabric = world_.fabric;
     if (std::ranges::count(fabric.kinds(), forecast_.bottleneck, &LinkKind::name) == 0) return forecast_.bottleneck;
     std::vector<double> busiest(fabric.kinds().size());
@@ -209,15 +132,18 @@ class PacketRun {
     for (const Partition& partition : partitions_) {
       outcome.events += partition.counters().events;
       outcome.packet_hops += static_cast<double>(partition.counters().packet_hops);
-      outcome.max_queue_bytes = std::max(outcome.max_queue_bytes, partition.counters().max_queue_bytes);
+      outcome.congestion.add(partition.counters().congestion);
+      outcome.retransmits += partition.counters().retransmits;
     }
-    for (Chip chip = 0; chip < world_.fabric.chips(); ++chip) {
-      const double finish_s = Time{world_.endpoints.finish_time(chip)}.seconds();
-      outcome.time_s = std::max(outcome.time_s, finish_s);
-      if (options_.detail) outcome.detail.finish_s.push_back(finish_s);
-    }
-    outcome.bottleneck = bottleneck(outcome.time_s);
+    outcome.stages = forecast_.stages;
+    outcome.stages.resize(stages_);
+    if (options_.detail) outcome.detail.finish_s.resize(world_.fabric.chips());
+    world_.endpoints.duties().report(outcome.stages, outcome.detail.finish_s);
+    for (const StageTime& stage : outcome.stages) outcome.time_s = std::max(outcome.time_s, stage.end_s);
+    outcome.bottleneck = bottleneck(outcome);
     if (!options_.detail) return outcome;
+    outcome.detail.length_s = outcome.time_s;
+    outcome.detail.link_congestion = world_.congestion;
     for (const Output& output : world_.outputs) {
       outcome.detail.link_bytes.push_back(static_cast<double>(output.bytes));
       outcome.detail.link_busy_s.push_back(Time{output.busy}.seconds());
@@ -228,6 +154,7 @@ class PacketRun {
   Barrier barrier_;
   const EngineOptions& options_;
   const Outcome& forecast_;
+  std::size_t stages_;
   bool few_credits_;
   std::vector<Reports> reports_;  // by partition
   World world_;
@@ -250,11 +177,6 @@ int helpful_threads(const Fabric& fabric, const Outcome& forecast, int available
   const double helpful = std::min({forecast.packet_hops / windows / hops_per_thread_and_window,
                                    forecast.packet_hops / hops_per_thread, static_cast<double>(available)});
   return std::max(1, static_cast<int>(helpful));
-}
-
-std::uint32_t credits_for_full_rate(const Cable& cable) {
-  const double in_flight = 2 * cable.latency.seconds() / packet_seconds(cable);
-  return static_cast<std::uint32_t>(std::ceil(std::min(in_flight, 1e6))) + 3;
 }
 
 }  // namespace podsim

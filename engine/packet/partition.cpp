@@ -8,12 +8,6 @@ namespace {
 
 constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
 
-/// Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
-Picoseconds time_to_send(const Wire& wire, std::uint32_t bytes) {
-  return std::max<Picoseconds>(1,
-                               static_cast<Picoseconds>((bytes + wire.header) * wire.picoseconds_per_byte + 0.999999));
-}
-
 }  // namespace
 
 Partition::Partition(World& world, std::uint16_t id, std::size_t partitions)
@@ -23,17 +17,11 @@ Partition::Partition(World& world, std::uint16_t id, std::size_t partitions)
       calendar_(world.window_length, world.fabric.nodes()),
       outboxes_{std::vector<Outbox>(partitions), std::vector<Outbox>(partitions)} {}
 
-void Partition::launch(Picoseconds now) {
-  for (Chip chip = 0; chip < world_.endpoints.hosts(); ++chip) {
-    if (world_.homes[chip] != id_) continue;
-    world_.endpoints.launch(chip, now, ready_);
-    for (const SeatId seat : ready_) {
-      calendar_.add({now + world_.endpoints.step_latency(seat),
-                     chip,
-                     Event::key_of(EventType::release, news_for(seat, News::round)),
-                     {}});
-    }
-    ready_.clear();
+void Partition::launch(const Reminders& starts) {
+  for (const Reminder& start : starts) {
+    const Node node = world_.endpoints.duties().node_of(start.id);
+    if (world_.homes[node] == id_)
+      calendar_.add({start.time, node, Event::key_of(EventType::news, start.subject()), {}});
   }
 }
 
@@ -75,13 +63,13 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
   const std::uint32_t subject = Event::subject_of(key);
   switch (Event::type_of(key)) {
     case EventType::credit:
-      take_credit(subject);
+      take_credit(subject, packet->kind);
       break;
     case EventType::arrival:
       arrive(subject, *packet);
       break;
-    case EventType::release:
-      hear(subject >> news_bits, static_cast<News>(subject % (1U << news_bits)));
+    case EventType::news:
+      hear(subject);
       break;
     case EventType::wake:
       world_.outputs[subject].wake_pending = false;
@@ -91,44 +79,79 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
   settle();
 }
 
-void Partition::hear(SeatId seat, News news) {
-  if (news == News::round) world_.endpoints.release(seat);
-  if (news == News::room) world_.endpoints.make_room(seat);
-  hungry_.push_back(seat);
+void Partition::hear(std::uint32_t subject) {
+  const std::uint32_t id = subject % (1U << news_id_bits);
+  switch (static_cast<News>(subject >> news_id_bits)) {
+    case News::start:
+      world_.endpoints.start(id, now_, news_);
+      return;
+    case News::timeout:
+      world_.nics.check_timer(id, now_, news_);
+      serve(fabric_.links_from(node_).back());
+      return;
+    case News::pace:
+      serve(id);
+      return;
+    case News::round:
+      world_.endpoints.release(id);
+      break;
+    case News::room:
+      world_.endpoints.make_room(id);
+      break;
+    case News::turn:
+      break;
+  }
+  hungry_.push_back(id);
 }
 
-void Partition::take_credit(LaneId id) {
+void Partition::take_credit(LaneId id, PacketKind kind) {
   const LinkId link = id >> world_.lane_bits;
-  // With credits to spare, the link was not waiting for this one.
-  if (++world_.lane(link, id - world_.lane_id(link, 0)).credits <= 2) serve(link);
+  if (kind != PacketKind::data) {
+    world_.outputs[link].paused = kind == PacketKind::pause;
+  } else if (++world_.lane(link, id - world_.lane_id(link, 0)).credits > 2) {
+    return;  // with credits to spare, the link was not waiting for this one
+  }
+  serve(link);
 }
 
 void Partition::arrive(LinkId against, Packet packet) {
-  const LaneId origin = world_.lane_id(against, packet.lane);
-  if (packet.route == 0) {
-    return_credit(origin, now_);
-    world_.endpoints.receive(packet, now_, ready_);
-    return;
+  if (world_.wire_of(against).by_nic) {
+    arrive_by_roce(against, packet);
+  } else if (packet.route != 0) {
+    pass_through(against, packet);
+  } else {
+    return_credit(world_.lane_id(against, packet.lane), now_);
+    world_.endpoints.receive(packet.receiver, packet.number, packet.bytes, now_, news_);
   }
-  // Each axis of a torus is a kind of link, in order, so a packet that changes kind there is turning.
+}
+
+void Partition::pass_through(LinkId against, Packet packet) {
+  const LaneId origin = world_.lane_id(against, packet.lane);
   const std::uint16_t kind = fabric_.link(against).kind;
-  const LinkId link = world_.wires[kind].network->forward(
-      fabric_, world_.hosts.empty() ? node_ : fabric_.source(against), packet.route);
+  const Wire& wire = world_.wires[kind];
+  const Route route = packet.route;
+  const LinkId link =
+      world_.timeline.forward(wire.tier, world_.hosts.empty() ? node_ : fabric_.source(against), packet);
   const std::uint16_t next_kind = fabric_.link(link).kind;
-  if (world_.lane_bits > 0 && next_kind < kind) ++packet.lane;
+  if (packet.lane + 1 < 1 << world_.lane_bits && wire.credited &&
+      world_.timeline.network_of(packet, wire.tier).takes_next_lane(route, kind, next_kind)) {
+    ++packet.lane;
+  }
 
   Output& output = world_.outputs[link];
   Lane& lane = world_.lane(link, packet.lane);
-  if (output.free_at <= now_ && lane.credits > 1 && output.idle()) {
+  if (output.free_at <= now_ && lane.credits > 1 && output.idle() && !output.paused) {
     transmit(link, packet);
-    return_credit(origin, output.free_at);
+    if (wire.credited) return_credit(origin, output.free_at);
     return;
   }
+  if (!wire.credited && !hold(against, link, packet)) return;
+  // Each axis of a torus is a kind of link, so a packet that changes kind there is turning.
   const bool turns = next_kind != kind && world_.wires[next_kind].credits_to_enter > 1;
   pool_.push(turns ? lane.turning : lane.straight, packet, origin);
   output.queued_bytes += packet.bytes;
   serve(link);
-  counters_.max_queue_bytes = std::max(counters_.max_queue_bytes, output.queued_bytes);
+  count(link, {.max_queue_bytes = output.queued_bytes});
 }
 
 /// Sends one packet of through traffic, if any has its credits. Later lanes go first.
@@ -138,10 +161,12 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
     Lane& lane = world_.lane(link, number);
     const bool straight = lane.credits > 0 && !lane.straight.empty();
     if (!straight && (lane.credits < credits_to_enter || lane.turning.empty())) continue;
-    const Waiting next = pool_.pop(straight ? lane.straight : lane.turning);
+    Waiting next = pool_.pop(straight ? lane.straight : lane.turning);
     output.queued_bytes -= next.packet.bytes;
+    const Wire& wire = world_.wire_of(link);
+    if (wire.by_nic) let_go(next.origin, link, next.packet);
     transmit(link, next.packet);
-    return_credit(next.origin, output.free_at);
+    if (wire.credited) return_credit(next.origin, output.free_at);
     return true;
   }
   return false;
@@ -149,33 +174,53 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
 
 void Partition::serve(LinkId link) {
   Output& output = world_.outputs[link];
-  const std::uint32_t credits_to_enter = world_.wires[fabric_.link(link).kind].credits_to_enter;
-  if (output.free_at <= now_ && !forward_waiting(link, credits_to_enter)) {
-    if (output.first_lane.credits < credits_to_enter || output.own.empty()) {
+  const Wire& wire = world_.wire_of(link);
+  if (wire.by_nic) {
+    serve_by_roce(link);
+    return;
+  }
+  if (output.free_at <= now_ && !forward_waiting(link, wire.credits_to_enter)) {
+    if (output.first_lane.credits < wire.credits_to_enter || output.own.empty()) {
       counters_.waited_for_credit |= !output.idle();
       return;
     }
     const Waiting next = pool_.pop(output.own);
     transmit(link, next.packet);
-    world_.endpoints.sent(next.origin, now_, ready_);
+    world_.endpoints.sent(next.origin, now_, news_);
     hungry_.push_back(next.origin);
   }
-  if (output.idle() || output.wake_pending) return;
-  output.wake_pending = true;
-  remind(output.free_at, EventType::wake, link);
+  if (!output.idle()) wake_when_free(link);
+}
+
+void Partition::wake_when_free(LinkId link) {
+  Output& output = world_.outputs[link];
+  if (!std::exchange(output.wake_pending, true)) remind(output.free_at, EventType::wake, link);
+}
+
+/// Returns when the last bit reaches the far end.
+Picoseconds Partition::occupy(LinkId link, const Wire& wire, std::uint32_t wire_bytes) {
+  double picoseconds = wire_bytes * wire.picoseconds_per_byte;
+  if (world_.has_faults) {
+    if (const double capacity = world_.timeline.at(now_).capacity(link); capacity > 0) picoseconds /= capacity;
+  }
+  // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
+  const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
+  Output& output = world_.outputs[link];
+  output.free_at = now_ + duration;
+  output.busy += duration;
+  return output.free_at + wire.latency;
 }
 
 void Partition::transmit(LinkId link, const Packet& packet) {
   const Link& ends = fabric_.link(link);
   const Wire& wire = world_.wires[ends.kind];
-  Output& output = world_.outputs[link];
-  const Picoseconds duration = time_to_send(wire, packet.bytes);
-  output.free_at = now_ + duration;
-  output.busy += duration;
-  output.bytes += packet.bytes;
-  --world_.lane(link, packet.lane).credits;
-  ++counters_.packet_hops;
-  post({output.free_at + wire.latency, ends.target, Event::key_of(EventType::arrival, ends.reverse), packet});
+  if (packet.kind == PacketKind::data) {
+    world_.outputs[link].bytes += packet.bytes;
+    if (wire.credited) --world_.lane(link, packet.lane).credits;
+    ++counters_.packet_hops;
+  }
+  post({occupy(link, wire, packet.bytes + wire.header), ends.target, Event::key_of(EventType::arrival, ends.reverse),
+        packet});
 }
 
 void Partition::return_credit(LaneId against, Picoseconds when) {
@@ -189,26 +234,27 @@ void Partition::return_credit(LaneId against, Picoseconds when) {
 
 /// Lets seats make the packets and start the rounds that the last event allows.
 void Partition::settle() {
+  while (!with_frames_.empty()) {
+    const LinkId link = with_frames_.back();
+    with_frames_.pop_back();
+    serve(link);
+  }
   while (!hungry_.empty()) {
     const SeatId seat = hungry_.back();
     hungry_.pop_back();
-    Offer offer = world_.endpoints.next_packet(seat, now_, given_room_);
-    for (; offer.outgoing; offer = world_.endpoints.next_packet(seat, now_, given_room_)) {
-      pool_.push(world_.outputs[offer.outgoing->link].own, offer.outgoing->packet, seat);
-      serve(offer.outgoing->link);
+    for (;;) {
+      const Offer offer = world_.endpoints.next_packet(seat, now_, news_, given_room_);
+      if (offer.kind == Offer::Kind::nothing) break;
+      if (offer.kind == Offer::Kind::packet) pool_.push(world_.outputs[offer.link].own, offer.packet, seat);
+      serve(offer.link);
     }
-    if (offer.remind_at) remind(*offer.remind_at, EventType::release, news_for(seat, News::turn));
   }
-  for (const SeatId seat : ready_) {
-    remind(now_ + world_.endpoints.step_latency(seat), EventType::release, news_for(seat, News::round));
-  }
-  ready_.clear();
+  for (const Reminder& reminder : news_) remind(reminder.time, EventType::news, reminder.subject());
+  news_.clear();
   // Word of room takes the least latency, and no bandwidth.
   for (const SeatId seat : given_room_) {
-    post({now_ + world_.window_length,
-          world_.endpoints.host_of(seat),
-          Event::key_of(EventType::release, news_for(seat, News::room)),
-          {}});
+    const Reminder room{now_ + world_.window_length, News::room, seat};
+    post({room.time, world_.endpoints.host_of(seat), Event::key_of(EventType::news, room.subject()), {}});
   }
   given_room_.clear();
 }

@@ -4,8 +4,11 @@
 // back one latency after the packet has left that node. Waiting packets queue by output, so one blocked output holds up
 // others only through the credits. Through traffic goes before a chip's own. A packet that enters a ring of a torus
 // needs two credits, which leaves a bubble for those already in it and so rules out deadlock. Detours round dead links
-// take the axes out of order, so a packet that turns to an earlier axis moves to the next lane, a virtual channel with
-// credits of its own.
+// break the order that keeps routes free of deadlock, so their packets move on through lanes, virtual channels with
+// credits of their own.
+//
+// Links that NICs send over (partition_roce.cpp) may use pauses instead of credits, and may mark or lose packets.
+// Acknowledgements and notifications go before data there, and take no room in a buffer.
 #pragma once
 
 #include <array>
@@ -13,65 +16,15 @@
 #include <vector>
 
 #include "engine/packet/calendar.h"
-#include "engine/packet/endpoints.h"
-#include "engine/packet/queues.h"
+#include "engine/packet/world.h"
 
 namespace podsim {
-
-/// A kind of link, in the engine's units.
-struct Wire {
-  const Network* network;
-  Picoseconds latency;
-  double picoseconds_per_byte;
-  std::uint32_t header;
-  std::uint32_t credits;
-  std::uint32_t credits_to_enter;
-};
-
-struct Lane {
-  Queue straight;
-  Queue turning;
-  std::uint32_t credits = 0;
-};
-
-/// A link's id above its lane's number.
-using LaneId = std::uint32_t;
-
-struct alignas(64) Output {
-  Picoseconds free_at = 0;
-  Picoseconds busy = 0;
-  std::uint64_t bytes = 0;
-  std::uint64_t queued_bytes = 0;  // of through traffic
-  Lane first_lane;
-  Queue own;
-  bool wake_pending = false;
-
-  bool idle() const { return queued_bytes == 0 && own.empty(); }
-};
-
-/// What all partitions share. Each touches only what belongs to its own nodes.
-struct World {
-  const Fabric& fabric;
-  Endpoints endpoints;
-  std::vector<Wire> wires;           // by kind
-  std::vector<Output> outputs;       // by link
-  std::vector<std::uint16_t> homes;  // by node: its partition
-  Picoseconds window_length;
-  std::vector<Node>
-      hosts;  // by node, the one whose events it shares: a domain's switches act as one if they add. Or empty
-  int lane_bits;
-  std::vector<Lane> further_lanes;  // by id; empty if there is only one to a link
-
-  LaneId lane_id(LinkId link, std::uint32_t lane) const { return link << lane_bits | lane; }
-  Lane& lane(LinkId link, std::uint32_t lane) {
-    return lane == 0 ? outputs[link].first_lane : further_lanes[lane_id(link, lane)];
-  }
-};
 
 struct Counters {
   std::uint64_t events = 0;
   std::uint64_t packet_hops = 0;
-  std::uint64_t max_queue_bytes = 0;
+  std::uint64_t retransmits = 0;
+  Congestion congestion;
   bool waited_for_credit = false;
 };
 
@@ -79,7 +32,7 @@ class alignas(64) Partition {
  public:
   Partition(World& world, std::uint16_t id, std::size_t partitions);
 
-  void launch(Picoseconds now);
+  void launch(const Reminders& starts);
 
   /// Takes in what `other` sent here in the turn before `turn`.
   void collect(Partition& other, std::uint64_t turn);
@@ -98,15 +51,33 @@ class alignas(64) Partition {
   void run_node(Node node, std::span<const Due> events);
   void handle(std::uint64_t order, const Packet* packet);
   void arrive(LinkId against, Packet packet);
-  void hear(SeatId seat, News news);
-  void take_credit(LaneId id);
+  void pass_through(LinkId against, Packet packet);
+  void hear(std::uint32_t subject);
+  void take_credit(LaneId id, PacketKind kind);
   void serve(LinkId link);
+  void wake_when_free(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
+  Picoseconds occupy(LinkId link, const Wire& wire, std::uint32_t wire_bytes);
   void transmit(LinkId link, const Packet& packet);
   void return_credit(LaneId against, Picoseconds when);
   void settle();
   void remind(Picoseconds time, EventType type, std::uint32_t subject);
   void post(Event event);
+
+  void count(LinkId link, const Congestion& more) {
+    counters_.congestion.add(more);
+    if (!world_.congestion.empty()) world_.congestion[link].add(more);
+  }
+
+  void arrive_by_roce(LinkId against, const Packet& packet);
+  bool is_lost(LinkId against, const Wire& wire) const;
+  void serve_by_roce(LinkId link);
+  bool send_from_nic(LinkId link);
+  void send_pause_frame(LinkId link);
+  bool hold(LinkId against, LinkId link, const Packet& packet);
+  void let_go(LaneId origin, LinkId link, Packet& packet);
+  void review_pause(LinkId port);
+  double draw(LinkId link, std::uint64_t purpose) const;
 
   World& world_;
   const Fabric& fabric_;
@@ -123,7 +94,8 @@ class alignas(64) Partition {
   Picoseconds now_ = 0;
   std::vector<std::uint64_t> reminders_;  // a heap of the node's own events within the window
   std::vector<SeatId> hungry_;            // seats that may have another packet to make
-  Endpoints::Ready ready_;
+  Reminders news_;
+  std::vector<LinkId> with_frames_;  // links that have a pause frame to send
   std::vector<SeatId> given_room_;
 };
 

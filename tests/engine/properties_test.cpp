@@ -53,11 +53,11 @@ void check_conservation(const Fabric& fabric, const Program& program, const Outc
     surplus[joined(fabric.link(link).target)] -= bytes;
     if (fabric.source(link) < fabric.chips()) from_chips += bytes;
   }
-  CHECK(std::ranges::max(surplus) <= 1e-12 * sent_by_chips);
+  if (outcome.retransmits == 0) CHECK(std::ranges::max(surplus) <= 1e-12 * sent_by_chips);
   CHECK(from_chips >= sent_by_chips * (1 - 1e-9));
   const auto& domain = fabric.blueprint().hardware.scale_up;
   const bool chips_forward = domain && (domain->kind == "torus" || domain->kind == "twin-switched");
-  if (!chips_forward) CHECK_THAT(from_chips, near(sent_by_chips));
+  if (!chips_forward && fabric.blueprint().faults.empty()) CHECK_THAT(from_chips, near(sent_by_chips));
 }
 
 void check_outcome(const Rig& rig, const Program& program, const Outcome& outcome, double bound_s) {
@@ -69,7 +69,33 @@ void check_outcome(const Rig& rig, const Program& program, const Outcome& outcom
   check_conservation(rig.fabric, program, outcome);
 }
 
-Program without_software_costs(Program program) { return {std::move(program.stages), std::move(program.parts)}; }
+Program without_software_costs(Program program) {
+  for (Stage& stage : program.stages) {
+    stage.wait = {};
+    stage.costs = {};
+  }
+  return program;
+}
+
+/// A partial domain, faults or ragged groups load the links unevenly.
+bool is_even(const Rig& rig) {
+  const Blueprint& blueprint = rig.fabric.blueprint();
+  const std::vector<LikeGroups>& sorts = rig.scenario.groups->sorts;
+  return blueprint.chips % blueprint.domain_chips == 0 && blueprint.faults.empty() && sorts.size() == 1 &&
+         sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
+}
+
+/// Every message then has 32 packets for each link that it is striped over, and a pipeline 16 chunks for each position.
+std::uint64_t large_size(const Rig& rig, const Algorithm& algorithm) {
+  const auto& domain = rig.fabric.networks()[index_of(Tier::scale_up)];
+  std::uint64_t bytes = 0;
+  for (const Stage& stage : rig.program(algorithm, 1ULL << 40).stages) {
+    const std::uint64_t large =
+        stage.relays ? 16 * 4096 * stage.team_size : 32 * 4096 * (domain ? domain->stripes() : 1);
+    bytes = std::max(bytes, ceil_share(1ULL << 40, large, stage.message.count * (stage.relays ? stage.rounds : 1)));
+  }
+  return bytes;
+}
 
 /// Each fabric gets every algorithm for all-reduce and all-to-all, and a seeded third of the rest, which keeps tests
 /// quick.
@@ -96,7 +122,9 @@ double total_bytes(const Outcome& outcome) {
 void check_identical(const Outcome& one, const Outcome& other) {
   CHECK(one.time_s == other.time_s);
   CHECK(one.bottleneck == other.bottleneck);
-  CHECK(one.max_queue_bytes == other.max_queue_bytes);
+  CHECK((one.congestion == other.congestion));
+  CHECK(one.retransmits == other.retransmits);
+  CHECK((one.detail.link_congestion == other.detail.link_congestion));
   CHECK((one.detail.finish_s == other.detail.finish_s));
   CHECK((one.detail.link_bytes == other.detail.link_bytes));
   CHECK((one.detail.link_busy_s == other.detail.link_busy_s));
@@ -118,7 +146,7 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
         if (flow.packet_hops > 100'000) continue;
         const Outcome packets = by_packets(rig, program);
         check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
-        if (!rig.fabric.blueprint().dead_links.empty()) continue;  // tied detours may differ in length
+        if (!rig.fabric.blueprint().faults.empty()) continue;  // tied detours may differ in length
         CHECK_THAT(total_bytes(packets), near(total_bytes(flow)));
         CHECK_THAT(packets.packet_hops, near(flow.packet_hops));
       }
@@ -159,24 +187,11 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic, and with
         line +
         " scale_out.balancing=spray scale_up.bandwidth=400MB/s scale_out.bandwidth=100MB/s library.chunk_bytes=4096");
     const Blueprint& blueprint = rig.fabric.blueprint();
-    // A partial domain, dead links or ragged groups load the links unevenly.
-    const bool even = blueprint.chips % blueprint.domain_chips == 0 && blueprint.dead_links.empty() &&
-                      rig.scenario.groups->sorts.size() == 1 &&
-                      rig.scenario.groups->sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
-    if (!even || blueprint.chips > 80) continue;
+    if (!is_even(rig) || blueprint.chips > 80) continue;
     for (const Algorithm* algorithm : sample_of(rig, random)) {
-      Program program = rig.program(*algorithm, 1ULL << 40);
-      if (program.stages.empty()) continue;
-      // Large means that every message has 32 packets for each link that it is striped over, and that a pipeline has 16
-      // chunks for each of its positions.
-      const auto& domain = rig.fabric.networks()[index_of(Tier::scale_up)];
-      std::uint64_t bytes = 0;
-      for (const Stage& stage : program.stages) {
-        const std::uint64_t large =
-            stage.relays ? 16 * 4096 * stage.team_size : 32 * 4096 * (domain ? domain->stripes() : 1);
-        bytes = std::max(bytes, ceil_share(1ULL << 40, large, stage.message.count * (stage.relays ? stage.rounds : 1)));
-      }
-      program = rig.program(*algorithm, bytes);
+      const std::uint64_t bytes = large_size(rig, *algorithm);
+      if (bytes == 0) continue;
+      const Program program = rig.program(*algorithm, bytes);
       const Outcome flow = by_flow(rig, program);
       if (flow.packet_hops > 1e6) continue;  // keeps the test quick
       CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
@@ -224,7 +239,7 @@ TEST_CASE("a torus cut in two fails its row, naming who is cut off", "[engine]")
       "ideal-torus shape=6 faults=link:chip0-chip1:down,link:chip2-chip3:down size=1MB "
       "collective=all-reduce,all-to-all engine=flow,packet");
   for (std::size_t row = 0; row < rows.rows(); ++row) {
-    CHECK_THAT(to_text(rows.at("status", row)), says("off from chip"));
+    CHECK_THAT(to_text(rows.at("status", row)), says("cut chip1 and chip2 off from chip0 and 3 more"));
   }
 }
 
@@ -275,7 +290,7 @@ TEST_CASE("what does not look the same from every chip is not folded", "[engine]
 TEST_CASE("the smallest buffers do not deadlock", "[engine]") {
   for (const std::string& line : assorted_fabrics()) {
     CAPTURE(line);
-    const Rig rig(line + " scale_up.credits=2 scale_out.credits=1");
+    const Rig rig(line + " scale_up.credits=2 scale_out.credits=1 scale_out.pause_at=1");
     CHECK_NOTHROW(by_packets(rig, rig.program(algorithm_named("direct", Collective::all_to_all), 1'000'003)));
   }
 }

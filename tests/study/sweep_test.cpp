@@ -47,7 +47,7 @@ TEST_CASE("rows are the same on any thread count", "[study]") {
 TEST_CASE("auto is the fastest of the algorithms that can run", "[study]") {
   for (const std::string& line : assorted_fabrics()) {
     const Rig rig(line);
-    if (!rig.fabric.blueprint().dead_links.empty()) continue;  // there it keeps the healthy choice
+    if (!rig.fabric.blueprint().faults.empty()) continue;  // there it keeps the healthy choice
     for (const char* size : {" size=1KiB", " size=8MiB", " size=16GiB"}) {
       double fastest = INFINITY;
       for (const Algorithm* algorithm : rig.usable()) {

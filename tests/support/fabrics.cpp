@@ -35,36 +35,51 @@ void add_generated(std::string_view kind, Random& random, std::vector<std::strin
 }
 
 std::vector<std::string> make_assortment() {
-  std::vector<std::string> lines{"ideal-torus shape=3x3x6 twist=true",
-                                 "ideal-torus shape=3x3x3x3",
-                                 "ideal-torus shape=2x5",
-                                 "ideal-torus shape=3x5 scale_up.wrap=false,false library.rings=all-ports",
-                                 "tpu-v4 shape=4x4x8 twist=true",
-                                 "tpu-v4 shape=2x2x4 ranks=48",
-                                 "tpu-v7 ranks=64",
-                                 "tpu-v7 ranks=32 scale_out.kind=none",
-                                 "trn2-ultraserver ranks=16",
-                                 "trn2-ultraserver ranks=128",
-                                 "gb200-nvl72 ranks=13 scale_up.chips=12",
-                                 "gb200-nvl72 ranks=40 scale_up.chips=20",
-                                 "h100 ranks=48 group_size=6",
-                                 "h100 ranks=24 placement=random",
-                                 "h100 ranks=32 group_size=8 placement=random seed=5",
-                                 "gb200-nvl72 ranks=18 ranks_per_domain=6",
-                                 "ideal-torus shape=3x4 placement=random",
-                                 "gaudi3 ranks=16",
-                                 "h100 ranks=48 group_size=12 group_stride=2",
-                                 "roce ranks=96 group_size=8 group_stride=12",
-                                 "trn2-ultraserver ranks=128 group_stride=8",
-                                 "ideal-torus shape=4x3x6 group_size=12",
-                                 "ideal-torus shape=4x3x6 group_size=9 group_stride=2",
-                                 "ideal-torus shape=3x3x6 twist=true group_size=18 group_stride=3",
-                                 "ideal-torus shape=6 faults=link:chip0-chip1:down",
-                                 "ideal-torus shape=2x5 faults=link:chip2-chip4:down",
-                                 "ideal-torus shape=3x3x6 twist=true group_size=9 faults=link:chip0-chip1:down",
-                                 damaged_torus("shape=4x4x4", 3, 1),
-                                 damaged_torus("shape=3x3x6 twist=true", 12, 2),
-                                 damaged_torus("shape=5x6", 9, 3)};
+  std::vector<std::string> lines{
+      "ideal-torus shape=3x3x6 twist=true",
+      "ideal-torus shape=3x3x3x3",
+      "ideal-torus shape=2x5",
+      "ideal-torus shape=3x5 scale_up.wrap=false,false library.rings=all-ports",
+      "tpu-v4 shape=4x4x8 twist=true",
+      "tpu-v4 shape=2x2x4 ranks=48",
+      "tpu-v7 ranks=64",
+      "tpu-v7 ranks=32 scale_out.kind=none",
+      "trn2-ultraserver ranks=16",
+      "trn2-ultraserver ranks=128",
+      "gb200-nvl72 ranks=13 scale_up.chips=12",
+      "gb200-nvl72 ranks=40 scale_up.chips=20",
+      "h100 ranks=48 group_size=6",
+      "h100 ranks=24 placement=random",
+      "h100 ranks=32 group_size=8 placement=random seed=5",
+      "gb200-nvl72 ranks=18 ranks_per_domain=6",
+      "ideal-torus shape=3x4 placement=random",
+      "gaudi3 ranks=16",
+      "h100 ranks=48 group_size=12 group_stride=2",
+      "roce ranks=96 group_size=8 group_stride=12",
+      "trn2-ultraserver ranks=128 group_stride=8",
+      "ideal-torus shape=4x3x6 group_size=12",
+      "ideal-torus shape=4x3x6 group_size=9 group_stride=2",
+      "ideal-torus shape=3x3x6 twist=true group_size=18 group_stride=3",
+      "ideal-torus shape=6 faults=link:chip0-chip1:down",
+      "ideal-torus shape=2x5 faults=link:chip2-chip4:down",
+      "ideal-torus shape=3x3x6 twist=true group_size=9 faults=link:chip0-chip1:down",
+      damaged_torus("shape=4x4x4", 3, 1),
+      damaged_torus("shape=3x3x6 twist=true", 12, 2),
+      damaged_torus("shape=5x6", 9, 3),
+      "trn2-ultraserver ranks=128 faults=link:chip64-chip65:down,link:chip0-chip1:30%",
+      "h100 ranks=24 faults=link:chip9-switch4:down,switch:switch1:down,link:chip1-leaf1:50%,link:leaf0-spine0.3:down",
+      "ideal-full-mesh ranks=6 faults=link:chip0-chip1:down,link:chip0-chip2:down,link:chip3-chip4:25%",
+      "trn3-ultraserver ranks=12 scale_up.chips=12 faults=link:chip0-chip6:down,link:chip1-switch0:down",
+      "ideal-clos ranks=12 scale_out.chips_per_leaf=2 faults=link:leaf0-spine0.0:down,link:leaf1-spine0.1:10%",
+      "roce ranks=27 scale_out.ports=6 faults=switch:core0:down,link:leaf0-spine1:down,link:leaf4-spine3:down",
+      "roce ranks=27 scale_out.ports=6 scale_out.balancing=spray faults=switch:spine1:down,link:spine0-core0:down",
+      "roce ranks=12 scale_out.ports=6 "
+      "faults=link:leaf0-spine0:down@3us,link:leaf1-spine1:50%@5us,link:leaf0-spine0:100%@9us",
+      "ideal-torus shape=3x4 faults=link:chip0-chip1:down@2us,link:chip4-chip5:20%@1us",
+      "gb200-nvl72 ranks=6 faults=switch:switch0:down@30us",
+      "roce ranks=12 scale_out.ports=6 scale_out.congestion_control=dcqcn scale_out.pause_at=30kB "
+      "scale_out.dcqcn.kmin=1kB scale_out.dcqcn.kmax=20kB",
+      "h100 ranks=16 scale_out.congestion_control=dcqcn scale_out.dcqcn.kmin=0 scale_out.dcqcn.kmax=20kB"};
   for (const char* preset : {"ideal-switch", "ideal-torus", "ideal-full-mesh", "ideal-clos", "h100", "roce"}) {
     for (const int ranks : {1, 2, 3, 7, 72}) lines.push_back(fmt::format("{} ranks={}", preset, ranks));
   }
@@ -88,11 +103,16 @@ std::string damaged_torus(const std::string& shape, int dead_links, std::uint64_
   return line;
 }
 
+std::string traffic(std::string transfers) {
+  std::ranges::replace(transfers, ';', '\n');
+  return " traffic=src,dst,bytes,start_s\n" + transfers;
+}
+
 std::vector<Settings> study_of(const std::string& line) {
   const auto words = split(line, " ");
   Settings flags{{"system", {{std::string(words.front())}, "--system"}}};
   for (const std::string_view word : std::span(words).subspan(1)) {
-    const auto sides = split(word, "=");
+    const std::array sides{word.substr(0, word.find('=')), word.substr(word.find('=') + 1)};
     const Key& key = find_key(sides.at(0));
     flags[std::string(key.name)] = make_setting(key, {std::string(sides.at(1))}, std::string(key.name));
   }

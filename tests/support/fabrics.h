@@ -32,6 +32,9 @@ struct Rig {
 /// The line of a textbook torus, such as "shape=4x4", that has lost links at random.
 std::string damaged_torus(const std::string& shape, int dead_links, std::uint64_t seed);
 
+/// Lines of a traffic table, as a word for a line: "0,1,1MB;2,1,1MB,0.5" has a start in its second transfer.
+std::string traffic(std::string transfers);
+
 std::vector<Settings> study_of(const std::string& line);
 Simulation simulate_line(const std::string& line, int threads = 1);
 double time_of(const std::string& line);

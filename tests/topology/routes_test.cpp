@@ -12,7 +12,7 @@ std::vector<double> on_every_link(const Fabric& fabric, Load& load) {
   for (const LinkLoad& on : load.take()) on_leaders[on.link] = on.connections;
   std::vector<double> loads;
   for (LinkId link = 0; link < on_leaders.size(); ++link) {
-    const LinkId leader = fabric.link(link).leader;
+    const LinkId leader = fabric.leader(link);
     loads.push_back(on_leaders[leader] * fabric.kind_of(link).width / fabric.kind_of(leader).width);
   }
   return loads;
@@ -36,8 +36,9 @@ std::vector<Chip> all_chips(const Fabric& fabric) {
 Node follow(const Fabric& fabric, const Departure& departure, double weight, std::vector<double>& loads) {
   const Network& network = fabric.network(fabric.tier_between(departure.from, departure.to));
   Node node = departure.from;
-  for (Route route = network.route(departure); route != 0;) {
+  for (Route route = network.route(fabric, departure); route != 0;) {
     const LinkId link = network.forward(fabric, node, route);
+    ensure(fabric.capacity(link) > 0, "a packet took a dead link");
     ensure(fabric.source(link) == node, "a packet left by another node's link");
     loads[link] += weight;
     node = fabric.link(link).target;
@@ -79,6 +80,7 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
     if (const auto& clos = fabric.blueprint().clos; clos && clos->leaves > 1) {
       packets = std::lcm(packets, clos->leaf_uplinks * std::max(1U, clos->spine_uplinks));
     }
+    if (!fabric.is_healthy()) packets = 25200;  // for the links that are left
     for (int trial = 0; trial < 6 && fabric.chips() > 1; ++trial) {
       const Chip from = random.below(fabric.chips());
       const Chip to = (from + 1 + random.below(fabric.chips() - 1)) % fabric.chips();
@@ -92,8 +94,9 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
       CHECK(arrived == packets);
       Load load(fabric.links().size(), 9, 1);
       const Path path = fabric.network(fabric.tier_between(from, to)).add_pair(fabric, from, to, load);
-      CHECK(largest_difference(followed, on_every_link(fabric, load)) < 1e-9);
-      if (fabric.blueprint().dead_links.empty()) {
+      CHECK(largest_difference(followed, on_every_link(fabric, load)) <
+            (fabric.is_healthy() || fabric.blueprint().torus ? 1e-9 : 1e-3));
+      if (fabric.blueprint().faults.empty()) {
         CHECK_THAT(std::accumulate(followed.begin(), followed.end(), 0.0), near(path.hops));
       }
     }

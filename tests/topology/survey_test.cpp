@@ -69,7 +69,7 @@ TEST_CASE("within one network, routes are as short as a graph search finds", "[t
   for (const std::string& line : assorted_fabrics()) {
     const Rig rig(line);
     const Fabric& fabric = rig.fabric;
-    if (fabric.chips() == 1 || !fabric.blueprint().dead_links.empty() ||
+    if (fabric.chips() == 1 || !fabric.blueprint().faults.empty() ||
         (fabric.blueprint().clos && fabric.blueprint().domain_chips > 1)) {
       continue;
     }

@@ -11,9 +11,6 @@
 namespace podsim {
 namespace {
 
-/// Past this many queue pairs in one exchange, the counts on each link are drawn instead of hashed one by one.
-constexpr double most_hashed_flows = 1 << 24;
-
 /// The cables between switches that a flow crosses, each numbered among the uplinks of its lower end.
 struct Choice {
   std::uint32_t leaf_up = 0;
@@ -79,8 +76,7 @@ class Clos final : public Network {
     const auto pods = leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
     if (leaves.empty()) return path_of(2);
 
-    const auto members = static_cast<double>(team.size());
-    if (!network_.spray && members * (members - 1) * network_.queue_pairs <= most_hashed_flows) {
+    if (!network_.spray && can_hash_each(team.size(), network_.queue_pairs)) {
       hash_exchange(fabric, team, load);
     } else {
       for (const auto& leaf : leaves) {
@@ -96,7 +92,7 @@ class Clos final : public Network {
   }
 
   // From the lowest bits: one more than the destination, then the four cables of a Choice.
-  Route route(const Departure& departure) const override {
+  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
     if (layout_.leaves == 1) return departure.to + 1;
     const Choice choice = network_.spray ? sprayed(departure)
                                          : hashed(mix(departure.seed), departure.from, departure.to,
@@ -127,6 +123,8 @@ class Clos final : public Network {
     if ((node - first_spine_) / layout_.spines_per_pod != pod) return fabric.link_at(node, cable(2));
     return fabric.link(leaf_uplink(fabric, leaf, cable(1))).reverse;
   }
+
+  std::uint32_t fixed_paths() const override { return network_.spray ? 0 : network_.queue_pairs; }
 
  private:
   Port leaf_port(Chip chip) const {

@@ -17,7 +17,9 @@ class FullMesh final : public Network {
     return path_;
   }
 
-  Route route(const Departure& departure) const override { return port(departure.from, departure.to) + 1; }
+  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
+    return port(departure.from, departure.to) + 1;
+  }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
     return fabric.link_at(node, static_cast<std::uint32_t>(std::exchange(route, 0)) - 1);

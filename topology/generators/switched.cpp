@@ -35,7 +35,7 @@ class Switched final : public Network {
   }
 
   // The high half is the plane to take, and the low half one more than the switch's port.
-  Route route(const Departure& departure) const override {
+  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
     return (departure.ticket % cables_ % switches_) << 32 |
            (departure.to < chips_ ? departure.to % domain_chips_ + 1 : ends_at_switch);
   }
@@ -48,6 +48,7 @@ class Switched final : public Network {
   }
 
   std::uint32_t stripes() const override { return cables_; }
+  std::uint32_t fixed_paths() const override { return 0; }
 
  private:
   static constexpr Route ends_at_switch = 1ULL << 31;

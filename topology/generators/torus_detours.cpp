@@ -1,8 +1,7 @@
 #include "topology/generators/torus_detours.h"
 
 #include <algorithm>
-
-#include "core/error.h"
+#include <utility>
 
 namespace podsim {
 namespace {
@@ -85,10 +84,7 @@ Walks Detours::with_side_step(Chip from, const Offset& way) const {
 Walk Detours::by_search(Chip from, Chip to) const {
   Tree& tree = trees_[from];
   std::call_once(tree.searched, [&] { tree.arrival = search_from(grid_, from); });
-  if (tree.arrival[to] == unreached) {
-    throw RunError("dead links cut chip{} off from chip{}, which can reach {} of {} chips", to, from,
-                   std::ssize(tree.arrival) - std::ranges::count(tree.arrival, unreached), tree.arrival.size());
-  }
+  if (tree.arrival[to] == unreached) throw CutApart();
   Walk walk;
   for (Chip chip = to; chip != from; chip = grid_.neighbour(chip, opposite(tree.arrival[chip]))) {
     prepend_step(tree.arrival[chip], walk);

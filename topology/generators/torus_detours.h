@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <mutex>
 #include <vector>
 
@@ -18,13 +19,15 @@ namespace podsim {
 
 using Walks = boost::container::small_vector<Walk, 4>;
 
+struct CutApart : std::exception {};
+
 /// Safe to share among threads.
 class Detours {
  public:
   explicit Detours(const TorusGrid& grid)
       : grid_(grid), trees_(grid.dead_ends().empty() ? 0 : grid.lattice().chips()) {}
 
-  /// The walks among which a displacement's traffic is split evenly. Throws a RunError if the chips are cut apart.
+  /// The walks among which a displacement's traffic is split evenly. Throws CutApart if there is none.
   Walks walks(Chip from, const Offset& way) const;
 
  private:

@@ -12,16 +12,16 @@ TorusGrid::TorusGrid(Lattice lattice, std::span<const ChipLink> dead_links)
           lattice_.has_link(chip, direction) ? lattice_.step(chip, direction) : no_chip;
     }
   }
-  for (const ChipLink& link : dead_links) {
-    const Direction direction = direction_between(lattice_, link);
-    for (const Exit end : {Exit{link.one, direction}, Exit{link.other, opposite(direction)}}) {
-      if (std::exchange(sockets_[end.chip].neighbour[end.direction], no_chip) != no_chip) dead_ends_.push_back(end);
-    }
-  }
   for (Sockets& sockets : sockets_) {
     std::uint8_t port = 0;
     for (Direction direction = 0; direction < directions; ++direction) {
       sockets.port[direction] = sockets.neighbour[direction] == no_chip ? 0 : port++;
+    }
+  }
+  for (const ChipLink& link : dead_links) {
+    const Direction direction = direction_between(lattice_, link);
+    for (const Exit end : {Exit{link.one, direction}, Exit{link.other, opposite(direction)}}) {
+      if (std::exchange(sockets_[end.chip].neighbour[end.direction], no_chip) != no_chip) dead_ends_.push_back(end);
     }
   }
 }

@@ -56,7 +56,7 @@ class TorusGrid {
   /// Both ends of each dead link.
   const std::vector<Exit>& dead_ends() const { return dead_ends_; }
 
-  /// no_chip where there is no link.
+  /// no_chip where there is no live link. A dead one keeps its port.
   Chip neighbour(Chip chip, Direction direction) const { return sockets_[chip].neighbour[direction]; }
   std::uint32_t port(Chip chip, Direction direction) const { return sockets_[chip].port[direction]; }
 

@@ -50,7 +50,7 @@ class TwinSwitched final : public Network {
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     Path path{.rate = std::ranges::max(rates_)};
     Node node = from;
-    for (Route left = route({from, to}); left != 0; ++path.hops) {
+    for (Route left = route(fabric, {from, to}); left != 0; ++path.hops) {
       const LinkId link = forward(fabric, node, left);
       load.add(link, 1);
       path.rate = std::min(path.rate, fabric.kind_of(link).usable());
@@ -61,7 +61,7 @@ class TwinSwitched final : public Network {
   }
 
   // A stack of up to three ports, each plus one, the next in the lowest bits.
-  Route route(const Departure& departure) const override {
+  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
     boost::container::static_vector<std::uint32_t, 3> ports;
     const auto through_switch = [&](Chip from, Chip to) {
       if (from == to) return;

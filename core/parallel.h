@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <vector>
+
+namespace podsim {
+
+/// Calls `work(index)` for each index below `count`. If any throw, what the lowest threw is thrown, as in a plain loop.
+template <typename Work>
+void in_parallel(std::size_t count, int threads, const Work& work) {
+  if (count == 1 || threads == 1) {  // outside any parallel region, so that the work may open its own
+    for (std::size_t index = 0; index < count; ++index) work(index);
+    return;
+  }
+  std::vector<std::exception_ptr> errors(count);
+  std::atomic<std::size_t> failed = count;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (std::size_t index = 0; index < count; ++index) {
+    try {
+      if (index < failed) work(index);
+    } catch (...) {
+      errors[index] = std::current_exception();
+      failed = index;
+    }
+  }
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+}  // namespace podsim

@@ -1,0 +1,41 @@
+// DCQCN (Zhu et al., SIGCOMM 2015): switches mark packets by the depth of a queue, and a sender cuts its rate when it
+// is told of a mark and then feels its way back up.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/packet/event.h"
+#include "topology/hardware.h"
+
+namespace podsim {
+
+double mark_chance(const Dcqcn& rules, std::uint64_t queued_bytes);
+
+/// Of one queue pair. Its timers start with the first notification. They need no events: what they would have done is
+/// caught up with whenever the rate is used.
+class DcqcnSender {
+ public:
+  explicit DcqcnSender(Bandwidth line) : line_(line.bytes_per_second), current_(line_), target_(line_) {}
+
+  void notify(const Dcqcn& rules, Picoseconds now);
+  void send(const Dcqcn& rules, Picoseconds now, std::uint64_t wire_bytes);
+
+  Bandwidth rate() const { return {current_}; }
+  Picoseconds next_send() const { return next_send_; }
+
+ private:
+  void catch_up(const Dcqcn& rules, Picoseconds now);
+  void increase(const Dcqcn& rules);
+
+  double line_;
+  double current_;
+  double target_;
+  double alpha_ = 1;
+  Picoseconds notified_ = -1;
+  Picoseconds next_send_ = 0;
+  std::uint64_t bytes_ = 0;  // since the last notification, as are the next two
+  std::uint64_t timer_count_ = 0;
+  std::uint64_t byte_count_ = 0;
+};
+
+}  // namespace podsim

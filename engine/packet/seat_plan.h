@@ -1,0 +1,109 @@
+// A program laid out for the packet engine. A seat is one chip's place in one team of one stage.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "collectives/program.h"
+#include "engine/packet/duties.h"
+#include "engine/packet/inbox.h"
+#include "engine/packet/nics.h"
+
+namespace podsim {
+
+/// In a ring or an exchange a seat does both. Otherwise each position has a seat that only receives, and after those
+/// come the team's seats that only send, one for each connection.
+enum class Role : std::uint8_t { both, receives, sends };
+
+struct Seat {
+  Node chip = 0;
+  StageId stage = 0;
+  DutyId duty = 0;
+  SeatId first_of_team = 0;
+  std::uint32_t first_member = 0;  // of its team, in the plan's members
+  std::uint32_t position = 0;
+  std::uint32_t peer = 0;  // the position that it sends to next
+  Role role = Role::both;
+  bool done = false;
+  std::uint32_t at_chip = 0;  // its place among its chip's sending seats
+  ConnectionId first_connection = 0;
+  std::uint32_t window = 0;  // packets that it may have waiting
+  std::uint32_t waiting = 0;
+  std::uint32_t posted = 0;  // messages that its NIC has yet to send
+  std::uint32_t rounds_released = 0;
+  std::uint32_t rounds_made = 0;
+  std::uint32_t rounds_received = 0;
+  std::uint32_t rounds_with_room = std::numeric_limits<std::uint32_t>::max();  // at a relay's receiver
+  std::uint32_t rounds_passed_on = 0;                                          // by all of a position's relays
+  std::uint32_t peer_step = 0;                                                 // how many peers have had this packet
+  std::array<std::uint32_t, tiers> peers_served{};                             // of those, by network
+  std::uint32_t packet = 0;                                                    // within the message
+  std::array<Packets, tiers> message;  // of no packets on a network that it does not use, and one where NICs cut it
+  std::uint64_t round_bytes = 0;       // that it receives
+  Picoseconds step_latency = 0;
+  Picoseconds turn = -1;  // that it has booked at its chip's send rate
+  Inbox inbox;
+};
+
+/// Of a pipeline.
+struct RelayPlan {
+  std::vector<Relay> relays;                       // sorted by sender, as their seats are
+  std::vector<std::uint32_t> first_relay;          // by position, and one past the last
+  std::vector<std::vector<std::uint32_t>> inputs;  // by position, the relays that feed it
+};
+
+class SeatPlan {
+ public:
+  /// Connects the NICs too. Throws an InputError if there are too many seats.
+  SeatPlan(const Timeline& timeline, const Program& program, Nics& nics);
+
+  std::vector<Seat>& seats() { return seats_; }
+  Duties& duties() { return duties_; }
+  std::span<const SeatId> seats_of(DutyId duty) const {
+    return std::span(duty_seats_).first(first_duty_seat_[duty + 1]).subspan(first_duty_seat_[duty]);
+  }
+
+  bool by_nic(Tier tier) const { return by_nic_ && tier == Tier::scale_out; }
+  std::uint32_t peers(const Seat& seat) const { return stages_[seat.stage].peers; }
+  Node member(const Seat& seat, std::uint32_t position) const { return members_[seat.first_member + position]; }
+
+  /// The position that an exchange's seat visits at a step.
+  std::uint32_t peer_at(const Seat& seat, std::uint32_t step) const;
+
+  /// Null unless the seat is in a pipeline.
+  const RelayPlan* relays(const Seat& seat) const { return stages_[seat.stage].relays.get(); }
+
+ private:
+  struct StagePlan {
+    std::uint32_t peers = 1;
+    std::uint32_t stride = 1;
+    std::unique_ptr<RelayPlan> relays;
+  };
+
+  std::vector<std::vector<Node>> list_members();
+  void add_team(StageId id, std::uint32_t first_member);
+  void add_relays(const Seat& first);
+  void add_pairs(const Seat& first);
+  void add_sender(Seat seat, Bytes size);
+  std::uint32_t room_for(const Stage& stage, Node from, Node to) const;
+  void index_by_duty();
+
+  const Timeline& timeline_;
+  const Fabric& fabric_;
+  const Program& program_;
+  Nics& nics_;
+  bool by_nic_;
+  std::vector<Node> members_;  // by stage, team and position
+  Duties duties_;
+  std::vector<StagePlan> stages_;
+  std::vector<Seat> seats_;
+  std::vector<std::uint32_t> senders_;  // by node, so far
+  std::vector<SeatId> duty_seats_;
+  std::vector<std::uint32_t> first_duty_seat_;  // by duty, and one past the last
+};
+
+}  // namespace podsim

@@ -1,0 +1,113 @@
+#include "engine/packet/switch_buffers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace podsim {
+namespace {
+
+/// A 51.2 Tb/s switch has about 160 MB.
+constexpr double usual_buffer_s = 25e-6;
+
+Bytes full_packet(const Cable& cable) { return on_the_wire(cable.packet, cable); }
+
+std::uint64_t headroom_of(const LinkKind& kind, const Roce& roce) {
+  if (roce.flow_control != FlowControl::pfc) return 0;
+  return std::min<std::uint64_t>(roce.headroom.value_or(headroom_needed(kind, roce)).count, (1U << 31) - 1);
+}
+
+/// What is left of a switch's buffer once each port has its headroom, and a place for the packet that trips its pause.
+std::int64_t shared_bytes(const Fabric& fabric, const ScaleOut& network, Node node) {
+  const Bytes packet = full_packet(network.cable);
+  std::uint64_t reserved = 0;
+  for (const LinkId link : fabric.links_from(node))
+    reserved += headroom_of(fabric.kind_of(link), network.roce) + packet.count;
+  if (const auto& given = network.roce.switch_buffer) {
+    const std::uint64_t buffer = given->count * network.planes;
+    if (buffer > reserved) return static_cast<std::int64_t>(buffer - reserved);
+    throw InputError("scale_out.switch_buffer is {}, but {} needs more than {} for the headroom of its {} ports",
+                     format_bytes(*given), fabric.node_name(node), format_bytes({reserved / network.planes}),
+                     fabric.ports(node));
+  }
+  const double ports = std::max(network.ports, fabric.ports(node));
+  const double usual =
+      ports * std::max(usual_buffer_s * network.cable.bandwidth.bytes_per_second * network.planes, 48 * packet.real());
+  return static_cast<std::int64_t>(std::max(usual - static_cast<double>(reserved), usual / 2));
+}
+
+template <typename Visit>
+void for_each_switch(const Fabric& fabric, const Visit& visit) {
+  const auto& network = fabric.blueprint().hardware.scale_out;
+  if (!network || network->roce.flow_control == FlowControl::credits) return;
+  for (Node node = fabric.chips(); node < fabric.nodes(); ++node) {
+    if (fabric.kind_of(fabric.link_at(node, 0)).tier == Tier::scale_out)
+      visit(node, shared_bytes(fabric, *network, node));
+  }
+}
+
+}  // namespace
+
+/// The pause frame waits for one packet, and its receiver finishes another.
+Bytes headroom_needed(const LinkKind& kind, const Roce& roce) {
+  const Time loop = kind.cable.latency * 2 + roce.pause_response;
+  return {2 * full_packet(kind.cable).count + pause_frame_bytes +
+          static_cast<std::uint64_t>(std::ceil(kind.usable().bytes_per_second * loop.seconds()))};
+}
+
+void check_switch_buffers(const Fabric& fabric) {
+  for_each_switch(fabric, [](Node, std::int64_t) {});
+}
+
+SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce)
+    : roce_(roce),
+
+      first_switch_(fabric.chips()) {
+  for_each_switch(fabric, [&](Node node, std::int64_t shared) {
+    ports_.resize(fabric.links().size());
+    pools_.resize(fabric.nodes() - first_switch_);
+    pools_[node - first_switch_].free = shared;
+    for (const LinkId link : fabric.links_from(node)) {
+      ports_[link].headroom_left = static_cast<std::uint32_t>(headroom_of(fabric.kind_of(link), roce));
+    }
+  });
+}
+
+std::int64_t SwitchBuffers::pause_threshold(const Pool& pool) const {
+  if (roce_.pause_at) return pool.free > 0 ? static_cast<std::int64_t>(roce_.pause_at->count) : 0;
+  return static_cast<std::int64_t>(roce_.pause_share * static_cast<double>(pool.free));
+}
+
+bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_bytes, std::uint64_t output_queue_bytes) {
+  Port& in = ports_[port];
+  Pool& pool = pools_[node - first_switch_];
+  if (in.pausing) {
+    if (in.headroom_left < wire_bytes) return false;
+    in.headroom_left -= wire_bytes;
+    in.in_headroom += wire_bytes;
+    return true;
+  }
+  const bool pfc = roce_.flow_control == FlowControl::pfc;
+  if (!pfc && static_cast<std::int64_t>(output_queue_bytes) >= pool.free) return false;
+  in.shared += wire_bytes;
+  pool.free -= wire_bytes;
+  in.pausing = pfc && in.shared >= pause_threshold(pool);
+  return true;
+}
+
+void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_bytes) {
+  Port& in = ports_[port];
+  Pool& pool = pools_[node - first_switch_];
+  const std::uint32_t from_headroom = std::min(in.in_headroom, wire_bytes);
+  in.in_headroom -= from_headroom;
+  in.headroom_left += from_headroom;
+  in.shared -= wire_bytes - from_headroom;
+  pool.free += wire_bytes - from_headroom;
+  if (!in.pausing || in.in_headroom > 0) return;
+  const std::int64_t resume_at = roce_.resume_at && pool.free > 0 ? static_cast<std::int64_t>(roce_.resume_at->count)
+                                                                  : pause_threshold(pool) / 5 * 4;
+  in.pausing = in.shared > std::max<std::int64_t>(resume_at, 0);
+}
+
+}  // namespace podsim

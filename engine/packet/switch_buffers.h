@@ -1,0 +1,54 @@
+// The shared buffers of Ethernet switches. A packet is held from its arrival until it begins to leave.
+//
+// With PFC, bytes count against the port that they came in by. Past a threshold the port pauses its sender, and what
+// still arrives goes to the port's own headroom, or is lost if that is full. It resumes at four fifths of the
+// threshold. Without PFC, a packet is lost if its output queue already holds as much as the buffer has free.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "topology/fabric.h"
+
+namespace podsim {
+
+inline constexpr std::uint32_t pause_frame_bytes = 64;
+
+/// What can still arrive over a link once it has been decided to pause it.
+Bytes headroom_needed(const LinkKind& kind, const Roce& roce);
+
+/// Throws an InputError if a switch's buffer cannot hold its ports' headroom.
+void check_switch_buffers(const Fabric& fabric);
+
+class SwitchBuffers {
+ public:
+  SwitchBuffers(const Fabric& fabric, const Roce& roce);
+
+  /// `port` is the switch's own link back to the sender. Returns false if the packet is lost.
+  bool admit(Node node, LinkId port, std::uint32_t wire_bytes, std::uint64_t output_queue_bytes);
+  void release(Node node, LinkId port, std::uint32_t wire_bytes);
+
+  bool is_pausing(LinkId port) const { return ports_[port].pausing; }
+
+ private:
+  struct Port {
+    std::int64_t shared = 0;
+    std::uint32_t headroom_left = 0;
+    std::uint32_t in_headroom = 0;
+    bool pausing = false;
+  };
+
+  struct alignas(64) Pool {
+    std::int64_t free = 0;
+  };
+
+  std::int64_t pause_threshold(const Pool& pool) const;
+
+  Roce roce_;
+
+  Node first_switch_;
+  std::vector<Port> ports_;  // by link
+  std::vector<Pool> pools_;  // by switch
+};
+
+}  // namespace podsim

@@ -1,0 +1,131 @@
+#include "engine/packet/world.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+#include "engine/packet/calendar.h"
+#include "engine/packet/packet_engine.h"
+
+namespace podsim {
+namespace {
+
+double packet_seconds(const Cable& cable) {
+  return (cable.bandwidth * cable.efficiency).seconds_for(on_the_wire(cable.packet, cable));
+}
+
+bool is_credited(const Fabric& fabric, Tier tier) {
+  return tier == Tier::scale_up || !fabric.blueprint().clos ||
+         fabric.blueprint().hardware.scale_out.value().roce.flow_control == FlowControl::credits;
+}
+
+int count_lane_bits(const Timeline& timeline) {
+  std::uint32_t lanes = 1;
+  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
+    if (is_credited(timeline.at(0), tier)) lanes = std::max(lanes, timeline.lanes(tier));
+  }
+  return static_cast<int>(std::bit_width(lanes - 1));
+}
+
+Bytes largest_message(const Program& program) {
+  Bytes largest{64};
+  for (const Stage& stage : program.stages) largest = std::max(largest, stage.message);
+  return largest;
+}
+
+/// A credit stands for room for the program's largest packet, so small messages get more of them from the same memory.
+/// Equal places are what keeps a ring's bubble whole.
+Cable with_packets_of(Cable cable, Bytes largest) {
+  cable.packet = std::min(cable.packet, largest);
+  return cable;
+}
+
+std::uint32_t credits_of(const Cable& cable, Bytes largest) {
+  if (cable.credits != 0) return cable.credits;
+  const std::uint64_t buffer = std::max(48U, 2 * credits_for_full_rate(cable)) * on_the_wire(cable.packet, cable).count;
+  const std::uint64_t place = on_the_wire(with_packets_of(cable, largest).packet, cable).count;
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(buffer / place, 2'000'000));
+}
+
+std::vector<Wire> make_wires(const Fabric& fabric, Bytes largest) {
+  std::vector<Wire> wires;
+  for (const LinkKind& kind : fabric.kinds()) {
+    const Cable& cable = kind.cable;
+    // This keeps every event's time within 64 bits, even on a link that a fault has slowed.
+    if (packet_seconds(cable) > (fabric.blueprint().faults.empty() ? 86'400 : 10)) {
+      throw InputError("a packet takes {} on a {} link, which is too long", format_seconds(packet_seconds(cable)),
+                       kind.name);
+    }
+    const bool credited = is_credited(fabric, kind.tier);
+    wires.push_back({kind.tier, cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second,
+                     static_cast<std::uint32_t>(cable.header.count),
+                     credited ? credits_of(cable, largest) * kind.width : 3, kind.in_ring ? 2U : 1U, credited,
+                     kind.tier == Tier::scale_out && has_transport(fabric)});
+  }
+  return wires;
+}
+
+/// Each role's nodes are dealt in runs, which keeps most chips with their switches and their neighbours.
+std::vector<std::uint16_t> deal_nodes(const Fabric& fabric, std::size_t partitions) {
+  std::vector<std::uint16_t> homes;
+  for (const NodeRange& range : fabric.node_ranges()) {
+    for (std::size_t index = 0; index < range.count; ++index) {
+      homes.push_back(static_cast<std::uint16_t>(index * partitions / range.count));
+    }
+  }
+  return homes;
+}
+
+std::vector<Node> joined_switches(const Fabric& fabric) {
+  std::vector<Node> hosts(fabric.nodes());
+  std::iota(hosts.begin(), hosts.end(), 0);
+  const NodeRange& planes = fabric.node_ranges().at(1);
+  for (std::uint32_t index = 0; index < planes.count; ++index) hosts[planes.first + index] -= index % planes.alike;
+  return hosts;
+}
+
+}  // namespace
+
+std::uint32_t credits_for_full_rate(const Cable& cable) {
+  const double in_flight = 2 * cable.latency.seconds() / packet_seconds(cable);
+  return static_cast<std::uint32_t>(std::ceil(std::min(in_flight, 1e6))) + 3;
+}
+
+Picoseconds window_length(const Fabric& fabric) {
+  return std::clamp<Picoseconds>(fabric.least_latency().picoseconds, 1, Calendar::longest_window);
+}
+
+bool has_few_credits(const Fabric& fabric, const Program& program) {
+  const Bytes largest = largest_message(program);
+  return std::ranges::any_of(fabric.kinds(), [&](const LinkKind& kind) {
+    return is_credited(fabric, kind.tier) &&
+           credits_of(kind.cable, largest) < credits_for_full_rate(with_packets_of(kind.cable, largest));
+  });
+}
+
+World::World(const Fabric& graph, const Program& program, const EngineOptions& options, std::size_t partitions)
+    : fabric(graph),
+      timeline(graph),
+      roce(graph.blueprint().hardware.scale_out.value_or(ScaleOut{}).roce),
+      seed(options.seed),
+      has_faults(!graph.blueprint().faults.empty()),
+      nics(timeline, seed),
+      buffers(graph, roce),
+      endpoints(timeline, program, nics, seed),
+      wires(make_wires(graph, largest_message(program))),
+      outputs(graph.links().size()),
+      congestion(options.detail ? outputs.size() : 0),
+      homes(deal_nodes(graph, partitions)),
+      window_length(podsim::window_length(graph)),
+      lane_bits(count_lane_bits(timeline)),
+      further_lanes(lane_bits > 0 ? outputs.size() << lane_bits : 0),
+      hosts(endpoints.uses_switches() ? joined_switches(graph) : std::vector<Node>()) {
+  for (LinkId link = 0; link < outputs.size(); ++link) {
+    for (std::uint32_t number = 0; number < 1U << lane_bits; ++number)
+      lane(link, number).credits = wire_of(link).credits;
+  }
+}
+
+}  // namespace podsim

@@ -1,0 +1,19 @@
+// What faults do to a fabric. A slow link keeps its share of the routes, and only a dead one is routed round.
+//
+// Of several faults on one link, or on one switch, the latest in time holds, so 100% repairs it. A link runs at the
+// least of its own capacity and its switches'.
+#pragma once
+
+#include <vector>
+
+#include "topology/fabric.h"
+
+namespace podsim {
+
+/// One direction of each link that the fault covers. Throws an InputError if there is none.
+std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault);
+
+/// With its blueprint's faults: those from the start in force, and a change for each later time.
+Fabric with_faults(const Fabric& healthy);
+
+}  // namespace podsim
