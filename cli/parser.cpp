@@ -125,6 +125,9 @@ Invocation read_chosen(const CLI::App& parser, const std::string& prefix) {
 std::optional<Invocation> parse_command_line(int argc, const char* const* argv) {
   CLI::App app("podsim: how long collective communication takes on an AI cluster, and what limits it.", "podsim");
   app.allow_extras()->ignore_case()->require_subcommand(0, 1);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+  app.get_formatter()->enable_footer_formatting(false);  // it would rewrap the examples
+#endif
   app.set_version_flag("--version", fmt::format("podsim {}", version()));
   for (const Command& command : commands()) declare(app, command);
   app.footer(R"(Examples:
