@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # FindHDF5 needs the C language.
-project(podsim VERSION 0.1.0 LANGUAGES C CXX)
+project(podsim VERSION 0.1.0 DESCRIPTION "Simulator of collective communication on AI clusters" LANGUAGES C CXX)
 
 option(PODSIM_TESTS "Build the tests" ON)
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
@@ -14,6 +14,12 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The static libraries go into the shared facade too. Hidden symbols keep that code as fast as an executable's.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+# Installed files must still find libraries that came from conda or a cluster's modules.
+option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Keep the libraries' folders in installed files" ON)
 
 include(cmake/dependencies.cmake)
 
@@ -41,6 +47,11 @@ add_subdirectory(engine)
 add_subdirectory(study)
 add_subdirectory(io)
 add_subdirectory(cli)
+if(NOT SKBUILD)
+  add_subdirectory(api)
+endif()
+
+include(cmake/install.cmake)
 
 if(PODSIM_TESTS)
   enable_testing()
