@@ -19,16 +19,18 @@ if(PODSIM_TESTS)
   podsim_need(Catch2 catch2 CONFIG)
 
   # Debian's python3-* packages serve /usr/bin/python3, which need not be first on the PATH.
-  find_program(python_on_path python3)
+  find_program(python_on_path python3 NO_CACHE)
   set(test_python "")
   foreach(python IN ITEMS ${python_on_path} /usr/bin/python3)
-    execute_process(COMMAND ${python} -c "import h5py, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    execute_process(COMMAND ${python} -c "import h5py, matplotlib, pandas, pytest"
+                    RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
     if(NOT failed)
       set(test_python ${python})
+      break()
     endif()
   endforeach()
   if(NOT test_python)
-    string(APPEND missing "\n  Python 3 with h5py and pytest (Debian: python3-h5py python3-pytest)")
+    string(APPEND missing "\n  Python 3 with h5py, matplotlib, pandas and pytest (Debian: python3-NAME)")
   endif()
 endif()
 

@@ -5,6 +5,9 @@ root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 say() { echo "podsim: $*" >&2; }
 
+# Whether the environment of environment.yml is active. Any other, such as conda's base, lacks the libraries.
+in_conda_environment() { [[ -n ${CONDA_PREFIX:-} && -d $CONDA_PREFIX/include/toml++ ]]; }
+
 # Installs those of the named Debian packages that are missing. Where it cannot, the build lists what it lacks.
 install_packages() {
   command -v apt-get >/dev/null && command -v dpkg-query >/dev/null || return 0
@@ -17,6 +20,7 @@ install_packages() {
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
       say "without root or sudo, these cannot be installed: apt-get install ${missing[*]}"
+      say "environment.yml needs neither; see docs/install.md"
       return 0
     fi
     as_root=(sudo)
@@ -28,6 +32,7 @@ install_packages() {
 }
 
 install_build_packages() {
+  if in_conda_environment; then return 0; fi
   install_packages g++ cmake ninja-build libboost-graph-dev libcli11-dev libfmt-dev libhdf5-dev libtomlplusplus-dev \
     nlohmann-json3-dev "$@"
   local missing=()
@@ -40,16 +45,28 @@ install_build_packages() {
   fi
 }
 
-install_test_packages() { install_build_packages catch2 python3-h5py python3-pytest; }
+install_test_packages() { install_build_packages catch2 python3-{h5py,matplotlib,pandas,pytest}; }
+
+# fetch_tools FOLDER PACKAGE...: for what Debian 12 lacks.
+fetch_tools() {
+  local folder=$1
+  shift
+  command -v micromamba >/dev/null || { say "install $*, or micromamba to fetch them with" && return 1; }
+  say "installing from conda-forge into $folder: $*"
+  micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+}
 
 is_configured() { [[ -f $1/build.ninja || -f $1/Makefile ]]; }
 
 # configure FOLDER [CMAKE ARGUMENTS]
 configure() {
-  local folder=$1 generator=()
+  local folder=$1 options=(--log-level=WARNING)
   shift
-  if [[ ! -f $folder/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
-  cmake -S "$root" -B "$folder" ${generator[@]+"${generator[@]}"} --log-level=WARNING "$@" >/dev/null
+  if [[ ! -f $folder/CMakeCache.txt ]]; then
+    if command -v ninja >/dev/null; then options+=(-G Ninja); fi
+    if in_conda_environment; then options+=("-DCMAKE_PREFIX_PATH=$CONDA_PREFIX"); fi
+  fi
+  cmake -S "$root" -B "$folder" "${options[@]}" "$@" >/dev/null
 }
 
 # build FOLDER [CMAKE ARGUMENTS]

@@ -24,3 +24,12 @@ add_executable(podsim_api_tests api/facade_test.cpp)
 target_include_directories(podsim_api_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(podsim_api_tests PRIVATE podsim_api podsim_catch fmt::fmt)
 add_test(NAME api COMMAND podsim_api_tests)
+
+# The tests and the docs' examples run the Python package through these two.
+function(add_python_launcher name python_arguments)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/checkout_python.sh.in ${PROJECT_BINARY_DIR}/${name} @ONLY)
+endfunction()
+add_python_launcher(podsim-python "")
+add_python_launcher(podsim-report "-m podsim._report")
+add_test(NAME python
+         COMMAND ${PROJECT_BINARY_DIR}/podsim-python -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)

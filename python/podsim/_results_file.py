@@ -1,0 +1,68 @@
+"""Reads the HDF5 files that `-o` writes. docs/results.md gives the layout."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import h5py
+import pandas as pd
+
+from ._arguments import FilePath
+from ._errors import Error
+
+FORMAT_VERSION = 1
+
+
+@contextlib.contextmanager
+def _opened(path: FilePath) -> Iterator[Any]:
+    name = repr(os.fspath(path))
+    try:
+        # A cluster's shared file system often has no locks, and nothing is written here.
+        with h5py.File(path, "r", locking=False) as file:
+            version = int(file.attrs["format_version"])
+            if version > FORMAT_VERSION:
+                raise Error(
+                    f"{name} has format_version {version}, but this podsim reads up to {FORMAT_VERSION}; upgrade podsim"
+                )
+            yield file
+    except (OSError, AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise Error(f"cannot read {name}: {os.strerror(error.errno)}") from None
+        raise Error(f"{name} is damaged, or not a results file of podsim ({error})") from None
+
+
+def _column(dataset: Any) -> Any:
+    values = dataset[:]
+    if h5py.check_string_dtype(dataset.dtype) is None:
+        return values
+    # Few texts are distinct, so decoding each once saves most of the time and memory.
+    codes, texts = pd.factorize(values.astype(object))
+    return pd.Index([text.decode("utf-8", "replace") for text in texts]).to_numpy()[codes]
+
+
+def load(path: FilePath) -> pd.DataFrame:
+    """The rows of a results file, as `run` returns them. The index is the row number that `detail` takes."""
+    with _opened(path) as file:
+        # A scenario is a whole study file for each row, many times the size of all the rest.
+        return pd.DataFrame({name: _column(dataset) for name, dataset in file["runs"].items() if name != "scenario"})
+
+
+def detail(path: FilePath, row: int = 0, table: str = "links") -> pd.DataFrame:
+    """One row's detail from a results file: a line for each of its "links", "ranks" or "transfers"."""
+    name = repr(os.fspath(path))
+    with _opened(path) as file:
+        count = len(next(iter(file["runs"].values()), []))
+        if not pd.api.types.is_integer(row) or not 0 <= row < count:
+            raise Error(f"{name} has no row {row!r}; it has {count}, numbered from 0")
+        if f"detail/{row}" not in file:
+            raise Error(f"{name} has no detail for row {row}; a sweep stores it with detail=True, for rows that finish")
+        tables = file[f"detail/{row}"]
+        if table not in list(tables):
+            raise Error(f"{name} has no table {table!r} for row {row}; choose from {', '.join(tables)}")
+        return pd.DataFrame({column: _column(dataset) for column, dataset in tables[table].items()})
+
+
+def rows_with_detail(path: FilePath) -> list[int]:
+    with _opened(path) as file:
+        return sorted(int(row) for row in file.get("detail", []))
