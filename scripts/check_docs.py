@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Run the commands of the README and docs/, in an empty folder for each page.
 
-Every ```sh block is run. A ```text block straight after one must be what it prints. A ```toml block whose first line
-is a comment with a file name is saved under that name.
+Every ```sh and ```python block is run, with the build of scripts/test. A ```text block straight after one must be what
+it prints. A ```toml block whose first line is a comment with a file name is saved under that name. Commands that must
+not run here, such as those that install, go in a ```bash block.
 """
 
 import os
@@ -13,13 +14,15 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BLOCK = re.compile(r"^```(sh|toml)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
+
+INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": ["podsim-python", "-c"]}
 
 
-def failure(commands: str, expected: str | None, folder: Path) -> str | None:
+def failure(language: str, commands: str, expected: str | None, folder: Path) -> str | None:
     environment = os.environ | {"PATH": f"{ROOT / 'build'}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", commands],
+        [*INTERPRETERS[language], commands],
         cwd=folder,
         env=environment,
         capture_output=True,
@@ -43,7 +46,7 @@ def check_page(page: Path, folder: Path) -> list[bool]:
             if named := re.match(r"# ([\w.-]+\.toml)\n", body):
                 (folder / named[1]).write_text(body, encoding="utf-8")
             continue
-        reason = failure(body, expected, folder)
+        reason = failure(language, body, expected, folder)
         passed.append(reason is None)
         if reason:
             print(f"{page.relative_to(ROOT)}:\n{body}{reason}")
