@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "io/placement_file.h"
 #include "io/study_loader.h"
 #include "io/systems.h"
 #include "io/toml.h"
@@ -50,7 +49,7 @@ std::vector<Settings> systems_of(Settings study) {
     throw InputError("no system is named; set the key system to a preset or a system file");
   }
   // The study is a whole system, as a stored scenario is.
-  if (study.contains("placement")) resolve_placement(study["placement"], {});
+  read_named_files(study, {});
   study.try_emplace("name", Setting{{"system"}, "name"});
   return {std::move(study)};
 }

@@ -35,12 +35,6 @@ void read_table(Setting& setting, const fs::path& folder, Contents (*parse)(std:
   setting.contents = contents;
 }
 
-void read_named_files(Settings& settings, const fs::path& folder) {
-  if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
-  if (settings.contains("traffic")) read_table(settings["traffic"], folder, parse_traffic, format_traffic);
-  if (settings.contains("matrix")) read_table(settings["matrix"], folder, parse_matrix, format_matrix);
-}
-
 Settings read_study_file(const fs::path& file, Workload& workload) {
   if (!file.has_extension() && !is_present(file)) {
     throw InputError(
@@ -138,6 +132,12 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
 }
 
 }  // namespace
+
+void read_named_files(Settings& settings, const fs::path& folder) {
+  if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
+  if (settings.contains("traffic")) read_table(settings["traffic"], folder, parse_traffic, format_traffic);
+  if (settings.contains("matrix")) read_table(settings["matrix"], folder, parse_matrix, format_matrix);
+}
 
 Study load_study(const std::optional<fs::path>& file, Settings flags) {
   read_named_files(flags, {});

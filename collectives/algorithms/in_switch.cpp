@@ -26,6 +26,7 @@ std::vector<Relay> relays_of(const Layout& layout, const Spanning& across) {
     return at(domain, domain == across.root ? owner_with_sum : owner_with_result);
   };
   std::vector<Relay> relays;
+  relays.reserve(2 * std::size_t{layout.chips});
   for (Chip chip = 0; chip < layout.chips; ++chip) {
     relays.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
   }

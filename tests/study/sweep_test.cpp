@@ -125,7 +125,7 @@ TEST_CASE("a row past the time limit keeps its place", "[study]") {
 TEST_CASE("a mistake in any row is refused before the first is run", "[study]") {
   bool ran = false;
   RunOptions options;
-  options.detail = [&](std::size_t, const Fabric&, const Outcome&) { ran = true; };
+  options.detail = [&](std::size_t, const Fabric&, const RowResult&) { ran = true; };
   for (const char* line : {"tpu-v4 ranks=64,100", "h100 engine=packet size=1KiB,1TiB", "tpu-v4,h100 algorithm=torus"}) {
     CHECK_THROWS_AS(run_sweep(Sweep(study_of(line)), options), InputError);
   }
