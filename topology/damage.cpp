@@ -99,7 +99,8 @@ std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault) {
   }
   if (!fault.parallel) return links;
   if (*fault.parallel >= links.size()) {
-    throw InputError("the links between {} and {} are numbered from 0 to {}", fault.one, fault.other, links.size() - 1);
+    throw InputError("{} and {} have {} between them, numbered from 0", fault.one, fault.other,
+                     links.size() == 1 ? "one link" : fmt::format("{} links", links.size()));
   }
   return {links[*fault.parallel]};
 }

@@ -163,7 +163,7 @@ class LocalSolver final : public RateSolver {
           fastest = std::max(fastest, state.rate);
         }
       }
-      const double next = rising == 0 ? infinity : left / rising;
+      const double next = rising > 0 ? left / rising : first && left < 1 - tie ? 0 : infinity;
       // The sum is concave, so after the first guess each is a closer one from below.
       if (!first && next <= level) break;
       level = next;

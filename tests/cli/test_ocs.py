@@ -60,7 +60,7 @@ def test_a_slice_cut_in_two_ends_with_status_1(podsim, pod):
     podsim.text("ocs plan --from pod.json -o pod.json --down " + ",".join(f"ocs:{n}" for n in range(32, 48)))
     done = podsim.call("run --pod pod.json --slice a")
     assert done.returncode == 1
-    assert "64 of 128 chips" in done.stderr
+    assert "and 60 more off from chip0 and 63 more" in done.stderr
 
 
 def test_a_changed_system_travels_in_the_pod_file(podsim):

@@ -39,7 +39,7 @@ TEST_CASE("traffic goes round dead links on every fabric", "[engine]") {
   // Two leaves of 32 and eight uplinks: 32 x 32 pieces of 100 kB cross seven.
   check_both_engines(
       "ideal-clos ranks=64 scale_out.oversubscription=4 collective=all-to-all size=6.4MB "
-      "faults=link:leaf0-spine0.5:down",
+      "faults=link:leaf0-spine5:down",
       1024 * 100e3 / 7 / 50e9, 0.03);
 }
 

@@ -157,6 +157,8 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
 TEST_CASE("with no latency, links ten times slower take ten times as long", "[engine]") {
   Random random(21);
   for (const std::string& line : assorted_fabrics()) {
+    // Timed faults and DCQCN bring times of their own.
+    if (line.find('@') != std::string::npos || line.find("dcqcn") != std::string::npos) continue;
     const auto at_rate = [&](int rate) {
       return Rig(
           fmt::format("{} scale_up.latency=0 scale_out.latency=0 library.launch_latency=0 scale_up.efficiency=1 "

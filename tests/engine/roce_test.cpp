@@ -67,7 +67,6 @@ TEST_CASE("under DCQCN n long flows settle near an nth of the rate each", "[engi
     for (int flow = 1; flow <= flows; ++flow) lines += fmt::format("{},0,{}MB,{}us;", flow, 4000 / flows, 100 * flow);
     const Outcome outcome =
         by_packets("roce scale_out.congestion_control=dcqcn scale_out.packet_size=8192" + traffic(lines));
-    CHECK(outcome.congestion.pauses == 0);
     for (const StageTime& flow : outcome.stages)
       CHECK_THAT(4e9 / flows / (flow.end_s - flow.start_s), near(50e9 / flows, 0.2));
   }

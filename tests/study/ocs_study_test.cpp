@@ -4,6 +4,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 #include "topology/ocs/planner.h"
+#include "topology/survey.h"
 
 namespace podsim::test {
 namespace {
@@ -56,7 +57,7 @@ TEST_CASE("all-to-all keeps 85% of its throughput with any one optical switch do
 TEST_CASE("all-reduce verifies and finishes in both engines with an optical switch down", "[study]") {
   const std::string line = without_switch(37) + " algorithm=torus size=4MiB";
   const Rig rig(line);
-  CHECK(rig.fabric.links().size() == 512 * 6 - 2 * 8);
+  CHECK(survey(rig.fabric, 1).cables == 512 * 3 - 8);
   CHECK(!find_flaw(rig.program(algorithm_named("torus", Collective::all_reduce), 4 << 20), Collective::all_reduce,
                    rig.scenario.grouping(), {4 << 20}));
   for (const std::string engine : {" engine=flow", " engine=packet"}) {

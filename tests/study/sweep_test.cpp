@@ -137,7 +137,8 @@ TEST_CASE("bad settings say what is allowed", "[study]") {
   CHECK_THAT(complaint("h100 collective=alreduce"), says("did you mean 'all-reduce'"));
   CHECK_THAT(complaint("h100 ranks=8 group_size=3"), says("must divide the ranks"));
   CHECK_THAT(complaint("ideal-torus shape=5 faults=link:chip0-chip2:down"), says("only to chip1 or chip4"));
-  CHECK_THAT(complaint("h100 faults=link:chip0-chip1:down"), says("single torus"));
+  CHECK_THAT(complaint("h100 faults=link:chip0-chip1:down"),
+             says("chip0 has no link to chip1, only to switch0 to switch3"));
   CHECK_THAT(complaint("h100 ranks=0"), says("least allowed is 1"));
   CHECK_THAT(complaint("h100 ranks=9000000000"), says("limit of 2097152"));
   CHECK_THAT(complaint("h100 ranks=1,024"), says("thousands"));

@@ -70,7 +70,7 @@ std::vector<std::string> make_assortment() {
       "h100 ranks=24 faults=link:chip9-switch4:down,switch:switch1:down,link:chip1-leaf1:50%,link:leaf0-spine0.3:down",
       "ideal-full-mesh ranks=6 faults=link:chip0-chip1:down,link:chip0-chip2:down,link:chip3-chip4:25%",
       "trn3-ultraserver ranks=12 scale_up.chips=12 faults=link:chip0-chip6:down,link:chip1-switch0:down",
-      "ideal-clos ranks=12 scale_out.chips_per_leaf=2 faults=link:leaf0-spine0.0:down,link:leaf1-spine0.1:10%",
+      "ideal-clos ranks=12 scale_out.chips_per_leaf=2 faults=link:leaf0-spine0:down,link:leaf1-spine1:10%",
       "roce ranks=27 scale_out.ports=6 faults=switch:core0:down,link:leaf0-spine1:down,link:leaf4-spine3:down",
       "roce ranks=27 scale_out.ports=6 scale_out.balancing=spray faults=switch:spine1:down,link:spine0-core0:down",
       "roce ranks=12 scale_out.ports=6 "

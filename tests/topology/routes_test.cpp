@@ -80,7 +80,9 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
     if (const auto& clos = fabric.blueprint().clos; clos && clos->leaves > 1) {
       packets = std::lcm(packets, clos->leaf_uplinks * std::max(1U, clos->spine_uplinks));
     }
-    if (!fabric.is_healthy()) packets = 25200;  // for the links that are left
+    // A damaged fabric has other cycles, so there many packets come close.
+    const bool exact = fabric.is_healthy() || (fabric.blueprint().torus && !fabric.blueprint().clos);
+    if (!exact) packets = 25200;
     for (int trial = 0; trial < 6 && fabric.chips() > 1; ++trial) {
       const Chip from = random.below(fabric.chips());
       const Chip to = (from + 1 + random.below(fabric.chips() - 1)) % fabric.chips();
@@ -94,8 +96,7 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
       CHECK(arrived == packets);
       Load load(fabric.links().size(), 9, 1);
       const Path path = fabric.network(fabric.tier_between(from, to)).add_pair(fabric, from, to, load);
-      CHECK(largest_difference(followed, on_every_link(fabric, load)) <
-            (fabric.is_healthy() || fabric.blueprint().torus ? 1e-9 : 1e-3));
+      CHECK(largest_difference(followed, on_every_link(fabric, load)) < (exact ? 1e-9 : 1e-3));
       if (fabric.blueprint().faults.empty()) {
         CHECK_THAT(std::accumulate(followed.begin(), followed.end(), 0.0), near(path.hops));
       }
