@@ -1,5 +1,6 @@
 add_library(podsim_engine STATIC
   fold.cpp
+  flow/floor.cpp
   flow/flow_engine.cpp
   flow/link_ledger.cpp
   flow/local_solver.cpp

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "engine/flow/floor.h"
 #include "engine/flow/flow_engine.h"
 #include "engine/fold.h"
 #include "engine/packet/packet_engine.h"
@@ -37,7 +38,7 @@ Simulation run_on(const Fabric& fabric, Simulation simulation, const Scenario& s
 
 Candidate prepare(const Choice& choice, const Fabric& fabric, const Library& library, const Scenario& scenario) {
   auto program = std::make_shared<const Program>(program_of(choice, library, scenario));
-  const double floor_s = latency_floor_s(fabric, *program);
+  const double floor_s = time_floor_s(fabric, *program);
   return {{.choice = choice, .program = std::move(program)}, floor_s};
 }
 
@@ -49,7 +50,7 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
   std::vector<Candidate> candidates;
   candidates.reserve(scenario.candidates.size());
   for (const Choice& choice : scenario.candidates) candidates.push_back(prepare(choice, fabric, library, scenario));
-  // In this order, a ring over a whole pod is mostly ruled out by its rounds alone.
+  // In this order, most that are far slower than the best are never run.
   std::ranges::stable_sort(candidates, {}, &Candidate::floor_s);
 
   EngineOptions options = flow_options(scenario, effort);

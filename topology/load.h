@@ -29,10 +29,17 @@ class Load {
   /// What each connection counts as from now on.
   void set_weight(double weight) { weight_ = weight; }
 
-  /// The loaded links, in the order first touched. Leaves every link at zero.
+  /// The loaded links, in order if they are many, which spares all later passes their cache misses. Leaves every link
+  /// at zero.
   std::vector<LinkLoad> take() {
     std::vector<LinkLoad> loads;
     loads.reserve(touched_.size());
+    if (touched_.size() * 32 >= connections_.size()) {
+      touched_.clear();
+      for (LinkId link = 0; link < connections_.size(); ++link) {
+        if (connections_[link] != 0) touched_.push_back(link);
+      }
+    }
     for (const LinkId link : touched_) loads.push_back({link, std::exchange(connections_[link], 0)});
     touched_.clear();
     return loads;

@@ -272,19 +272,4 @@ Outcome run_flow_engine(const Fabric& fabric, const Program& program, const Engi
   return FlowRun(fabric, program, options).run();
 }
 
-double latency_floor_s(const Fabric& fabric, const Program& program) {
-  std::vector<double> ends;
-  double floor_s = 0;
-  for (const Stage& stage : program.stages) {
-    const double round_s = (std::ranges::min(stage.costs.step_latency) + fabric.least_latency()).seconds();
-    const std::uint32_t rounds = stage.pattern == Pattern::ring    ? stage.rounds
-                                 : stage.pattern == Pattern::delay ? 0
-                                                                   : 1;
-    double start_s = 0;
-    for (const StageId earlier : stage.after) start_s = std::max(start_s, ends[earlier]);
-    floor_s = std::max(floor_s, ends.emplace_back(start_s + stage.wait.seconds() + rounds * round_s));
-  }
-  return floor_s;
-}
-
 }  // namespace podsim

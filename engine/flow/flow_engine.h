@@ -13,7 +13,4 @@ namespace podsim {
 /// Throws a RunError if dead links cut two chips apart that must talk.
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options);
 
-/// A time that the program cannot beat, from its rounds and the least latency of a link. It costs almost nothing.
-double latency_floor_s(const Fabric& fabric, const Program& program);
-
 }  // namespace podsim

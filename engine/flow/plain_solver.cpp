@@ -1,10 +1,15 @@
-
-
+// Progressive filling, on the constraints that matter. One matters only if its variables would overfill it at their
+// caps, and of those that have the same amounts of the same variables, one stands for all. On a pod whose links are
+// loaded alike, that leaves a handful out of millions.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <map>
 #include <numeric>
+#include <utility>
 
+#include "core/hash.h"
 #include "engine/flow/rate_solver.h"
 
 namespace podsim {
@@ -13,13 +18,12 @@ namespace {
 /// Levels this close count as one, so that rounding does not split a tie into many rounds.
 constexpr double tie = 1 + 1e-12;
 
-class PlainSolver final : public RateSolver {
+/// Takes the variables' uses of constraints numbered from 0. The limits that it gives are those numbers.
+class Filling {
  public:
-  explicit PlainSolver(std::size_t constraints) : constraint_count_(constraints) {}
+  Filling(std::span<const Demand> demands, std::size_t constraints) : demands_(demands), constraints_(constraints) {}
 
-  void add(std::uint32_t variable, Demand demand) override { demands_.emplace(variable, demand); }
-  void remove(std::uint32_t variable) override { demands_.erase(variable); }
-  std::span<const Change> solve() override;
+  std::vector<Share> run();
 
  private:
   struct Constraint {
@@ -27,66 +31,44 @@ class PlainSolver final : public RateSolver {
     double rising = 0;  // the amounts of the variables that still rise
   };
 
-  std::vector<Share> fill(std::span<const Demand> demands);
-  double level_of(std::uint32_t constraint) const;
-  double lowest_level(std::span<const Demand> demands, const std::vector<std::size_t>& rising);
+  double level_of(std::uint32_t constraint) const {
+    return std::max(0.0, constraints_[constraint].left) / constraints_[constraint].rising;
+  }
+  double lowest_level(const std::vector<std::size_t>& rising);
 
-  std::size_t constraint_count_;
-  std::vector<Constraint> constraints_;  // empty until two variables meet
-  std::map<std::uint32_t, Demand> demands_;
-  std::vector<Change> changes_;
+  std::span<const Demand> demands_;
+  std::vector<Constraint> constraints_;
 };
 
-std::span<const RateSolver::Change> PlainSolver::solve() {
-  std::vector<Demand> demands;
-  changes_.clear();
-  for (const auto& entry : demands_) {
-    demands.push_back(entry.second);
-    changes_.push_back({entry.first, {entry.second.cap, {}}});
-  }
-  const auto fits = [&](const Use& use) { return use.amount * demands[0].cap <= tie; };
-  if (demands.empty() || (demands.size() == 1 && std::ranges::all_of(demands[0].uses, fits))) return changes_;
-  const std::vector<Share> shares = fill(demands);
-  for (std::size_t index = 0; index < shares.size(); ++index) changes_[index].share = shares[index];
-  return changes_;
-}
-
-double PlainSolver::level_of(std::uint32_t constraint) const {
-  return std::max(0.0, constraints_[constraint].left) / constraints_[constraint].rising;
-}
-
 /// Sums afresh, since subtracting a large amount from a sum would leave noise in place of the small ones.
-double PlainSolver::lowest_level(std::span<const Demand> demands, const std::vector<std::size_t>& rising) {
-  const auto for_each_use = [&](const auto& action) {
-    for (const std::size_t index : rising) std::ranges::for_each(demands[index].uses, action);
-  };
+double Filling::lowest_level(const std::vector<std::size_t>& rising) {
+  for (Constraint& constraint : constraints_) constraint.rising = 0;
+  for (const std::size_t index : rising) {
+    for (const Use& use : demands_[index].uses) constraints_[use.constraint].rising += use.amount;
+  }
   double lowest = std::numeric_limits<double>::infinity();
-  for_each_use([&](const Use& use) { constraints_[use.constraint].rising = 0; });
-  for_each_use([&](const Use& use) { constraints_[use.constraint].rising += use.amount; });
-  for_each_use([&](const Use& use) { lowest = std::min(lowest, level_of(use.constraint)); });
+  for (std::uint32_t constraint = 0; constraint < constraints_.size(); ++constraint) {
+    if (constraints_[constraint].rising > 0) lowest = std::min(lowest, level_of(constraint));
+  }
   return lowest;
 }
 
-std::vector<Share> PlainSolver::fill(std::span<const Demand> demands) {
-  constraints_.resize(constraint_count_);
-  for (const Demand& demand : demands) {
-    for (const Use& use : demand.uses) constraints_[use.constraint] = {};
-  }
-  std::vector<Share> shares(demands.size());
-  std::vector<std::size_t> rising(demands.size());
+std::vector<Share> Filling::run() {
+  std::vector<Share> shares(demands_.size());
+  std::vector<std::size_t> rising(demands_.size());
   std::iota(rising.begin(), rising.end(), 0);
 
   while (!rising.empty()) {
-    const double level = lowest_level(demands, rising);
-    const auto capped = [&](std::size_t index) { return demands[index].cap <= level * tie; };
+    const double level = lowest_level(rising);
+    const auto capped = [&](std::size_t index) { return demands_[index].cap <= level * tie; };
     // Stopping at a cap leaves more for the rest, so the level must be found again before any constraint is full.
     const bool any_capped = std::ranges::any_of(rising, capped);
     const auto stops = [&](std::size_t index) {
       if (any_capped) {
-        shares[index].rate = demands[index].cap;
+        shares[index].rate = demands_[index].cap;
         return capped(index);
       }
-      const auto uses = demands[index].uses;
+      const auto uses = demands_[index].uses;
       const auto full =
           std::ranges::find_if(uses, [&](const Use& use) { return level_of(use.constraint) <= level * tie; });
       if (full != uses.end()) shares[index] = {level, full->constraint};
@@ -95,12 +77,126 @@ std::vector<Share> PlainSolver::fill(std::span<const Demand> demands) {
     const auto stopped =
         std::stable_partition(rising.begin(), rising.end(), [&](std::size_t index) { return !stops(index); });
     for (auto index = stopped; index != rising.end(); ++index) {
-      for (const Use& use : demands[*index].uses) constraints_[use.constraint].left -= use.amount * shares[*index].rate;
+      for (const Use& use : demands_[*index].uses)
+        constraints_[use.constraint].left -= use.amount * shares[*index].rate;
     }
     rising.erase(stopped, rising.end());
   }
   return shares;
 }
+
+class PlainSolver final : public RateSolver {
+ public:
+  explicit PlainSolver(std::size_t constraints) : constraint_count_(constraints) {}
+
+  void add(std::uint32_t variable, Demand demand) override {
+    variables_.emplace(variable, Variable{demand, mix(variable)});
+  }
+
+  void remove(std::uint32_t variable) override {
+    const auto gone = variables_.find(variable);
+    if (gone->second.counted) count(gone->second, false);
+    variables_.erase(gone);
+  }
+
+  std::span<const Change> solve() override {
+    changes_.clear();
+    const bool alone =
+        variables_.size() == 1 && !variables_.begin()->second.counted && fits(variables_.begin()->second.demand);
+    for (auto& entry : variables_) {
+      if (!entry.second.solved) changes_.push_back({entry.first, {entry.second.demand.cap, {}}});
+      entry.second.solved = true;
+      if (!alone && !entry.second.counted) count(entry.second, true);
+    }
+    if (std::exchange(contest_changed_, false)) share_out();
+    return changes_;
+  }
+
+ private:
+  struct Variable {
+    Demand demand;
+    std::uint64_t serial;
+    bool solved = false;
+    bool counted = false;  // in the tallies, which are not needed while it is alone
+  };
+
+  /// Both add up exactly, so they do not depend on what has come and gone.
+  struct Tally {
+    std::uint64_t wanted = 0;     // at the variables' caps, in 2^-40 of the constraint
+    std::uint64_t signature = 0;  // of the variables and their amounts
+
+    bool overfull() const { return wanted > (1ULL << 40); }
+  };
+
+  static bool fits(const Demand& demand) {
+    return std::ranges::all_of(demand.uses, [&](const Use& use) { return use.amount * demand.cap <= tie; });
+  }
+
+  void count(Variable& variable, bool in) {
+    tallies_.resize(constraint_count_);
+    variable.counted = in;
+    for (const Use& use : variable.demand.uses) {
+      Tally& tally = tallies_[use.constraint];
+      const auto wanted = static_cast<std::uint64_t>(
+          static_cast<std::int64_t>(std::min(use.amount * variable.demand.cap, 2.0) * 0x1p40));
+      const std::uint64_t signature = mix(variable.serial ^ std::bit_cast<std::uint64_t>(use.amount));
+      contest_changed_ |= tally.overfull();
+      tally = in ? Tally{tally.wanted + wanted, tally.signature + signature}
+                 : Tally{tally.wanted - wanted, tally.signature - signature};
+      contest_changed_ |= tally.overfull();
+    }
+  }
+
+  /// A constraint that is like a recent one takes its number. Missing an older one costs only time.
+  std::uint32_t number_of(std::uint32_t constraint) {
+    std::uint32_t& number = numbers_[constraint];
+    if (number < chosen_.size() && tallies_[chosen_[number]].signature == tallies_[constraint].signature) return number;
+    std::uint32_t& recent = recent_[tallies_[constraint].signature % recent_.size()];
+    if (recent >= chosen_.size() || tallies_[chosen_[recent]].signature != tallies_[constraint].signature) {
+      recent = static_cast<std::uint32_t>(chosen_.size());
+      chosen_.push_back(constraint);
+    }
+    return number = recent;
+  }
+
+  void share_out() {
+    numbers_.resize(constraint_count_);
+    chosen_.clear();
+    std::vector<std::uint32_t> users;  // by number: one more than the last variable that has listed it
+    uses_.resize(variables_.size());
+    std::vector<Demand> demands;
+    for (const auto& entry : variables_) {
+      const auto user = static_cast<std::uint32_t>(demands.size() + 1);
+      std::vector<Use>& uses = uses_[demands.size()];
+      uses.clear();
+      for (const Use& use : entry.second.demand.uses) {
+        if (!tallies_[use.constraint].overfull()) continue;
+        const std::uint32_t number = number_of(use.constraint);
+        if (number == users.size()) users.push_back(0);
+        if (std::exchange(users[number], user) != user) uses.push_back({number, use.amount});
+      }
+      demands.push_back({uses, entry.second.demand.cap});
+    }
+    const std::vector<Share> shares = Filling(demands, chosen_.size()).run();
+    changes_.clear();
+    for (const auto& entry : variables_) {
+      Share share = shares[changes_.size()];
+      if (share.limit) share.limit = chosen_[*share.limit];
+      changes_.push_back({entry.first, share});
+    }
+  }
+
+  std::size_t constraint_count_;
+  std::vector<Tally> tallies_;  // by constraint; empty until two variables meet
+  bool contest_changed_ = false;
+  std::map<std::uint32_t, Variable> variables_;
+  std::vector<Change> changes_;
+
+  std::vector<std::uint32_t> chosen_;   // by number, the constraint that stands for the rest
+  std::vector<std::uint32_t> numbers_;  // by constraint; stale unless its chosen one is like it
+  std::array<std::uint32_t, 1024> recent_{};
+  std::vector<std::vector<Use>> uses_;  // by number, for each variable
+};
 
 }  // namespace
 

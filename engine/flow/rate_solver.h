@@ -47,8 +47,8 @@ class RateSolver {
   virtual std::span<const Change> solve() = 0;
 };
 
-/// Solves everything afresh each time, by progressive filling, and keeps nothing for each use. It suits a few large
-/// variables: the cost is the uses of all, times the number of distinct levels at which constraints fill.
+/// Solves everything afresh whenever contested constraints change, and keeps nothing for each use. It suits a few large
+/// variables.
 std::unique_ptr<RateSolver> make_plain_solver(std::size_t constraints);
 
 /// Revisits only what a change reaches. It suits many small variables.

@@ -1,42 +1,88 @@
 #include "engine/packet/calendar.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace podsim {
+namespace {
+
+/// Gives up, and returns false, once the events prove to be far from sorted.
+bool insertion_sort(std::span<Due> events) {
+  std::ptrdiff_t moves_left = 200 + 6 * std::ssize(events);
+  for (auto next = events.begin() + 1; next < events.end(); ++next) {
+    if (next[-1].order <= next->order) continue;
+    const Due moved = *next;
+    auto place = next;
+    for (; place != events.begin() && place[-1].order > moved.order; --place) *place = place[-1];
+    *place = moved;
+    if ((moves_left -= next - place) < 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 std::vector<Event>& Calendar::bucket(Window window) {
+  Shortcut& shortcut = shortcuts_[static_cast<std::size_t>(window) % shortcuts_.size()];
+  if (shortcut.window == window) return *shortcut.events;
   const auto entry = buckets_.try_emplace(window);
-  if (entry.second && !spare_.empty()) {
+  // Only a window that is near will fill the large lists of past ones.
+  if (entry.second && !spare_.empty() && window < window_of(next_start_) + 8) {
     entry.first->second = std::move(spare_.back());
     spare_.pop_back();
   }
+  shortcut = {window, &entry.first->second};
   return entry.first->second;
 }
 
-/// Groups the window's events by node, with a counting sort.
+/// Groups the window's events by node, with a counting sort. Nodes run in order, so that what they send at one time
+/// comes nearly sorted.
 void Calendar::open(Window window) {
   open_.clear();
-  spare_.push_back(std::exchange(open_, std::move(buckets_.begin()->second)));
+  if (spare_.size() < 8) spare_.push_back(std::move(open_));
+  open_ = std::move(buckets_.begin()->second);
   buckets_.erase(buckets_.begin());
-  shortcuts_[window % shortcuts_.size()] = {};
+  shortcuts_[static_cast<std::size_t>(window) % shortcuts_.size()] = {};
 
   nodes_.clear();
   for (const Event& event : open_) {
     if (places_[event.node]++ == 0) nodes_.push_back(event.node);
   }
+  if (nodes_.size() * 32 < places_.size()) {
+    std::ranges::sort(nodes_);
+  } else {
+    nodes_.clear();
+    for (Node node = 0; node < places_.size(); ++node) {
+      if (places_[node] != 0) nodes_.push_back(node);
+    }
+  }
   std::uint32_t total = 0;
   for (const Node node : nodes_) total += std::exchange(places_[node], total);
 
-  if (due_.size() < open_.size()) due_.resize(open_.size());
+  if (due_.size() < open_.size() + lookahead) due_.resize(open_.size() + lookahead);
   const Picoseconds start = window * window_length_;
   for (const Event& event : open_) {
     due_[places_[event.node]++] = {static_cast<std::uint64_t>(event.time - start) << 32 | event.key, &event.packet};
   }
 }
 
+/// Many events are first dealt into about as many bins of time, which leaves little for the insertion sort.
 std::span<const Due> Calendar::sorted(std::uint32_t first, std::uint32_t end) {
-  const std::span events = std::span(due_).subspan(first, end - first);
-  std::sort(events.begin(), events.end(), [](const Due& one, const Due& other) { return one.order < other.order; });
+  std::span events = std::span(due_).subspan(first, end - first);
+  if (events.size() > 24) {
+    const auto last_time = static_cast<std::uint64_t>(window_length_ - 1);
+    const int shift =
+        std::max(0, static_cast<int>(std::bit_width(last_time)) - static_cast<int>(std::bit_width(events.size())));
+    bins_.assign((last_time >> shift) + 1, 0);
+    for (const Due& due : events) ++bins_[due.order >> (32 + shift)];
+    std::uint32_t total = 0;
+    for (std::uint32_t& bin : bins_) total += std::exchange(bin, total);
+    if (sorted_.size() < events.size() + lookahead) sorted_.resize(events.size() + lookahead);
+    for (const Due& due : events) sorted_[bins_[due.order >> (32 + shift)]++] = due;
+    std::copy_n(events.data() + events.size(), lookahead, sorted_.data() + events.size());
+    events = std::span(sorted_).first(events.size());
+  }
+  if (!insertion_sort(events)) std::ranges::sort(events, {}, &Due::order);
   return events;
 }
 

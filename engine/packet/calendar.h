@@ -28,21 +28,28 @@ class Calendar {
  public:
   static constexpr Picoseconds longest_window = Picoseconds{1} << 31;
 
+  /// How far past a node's last event its list may be read, to fetch packets ahead of their use.
+  static constexpr std::size_t lookahead = 12;
+
   Calendar(Picoseconds window_length, std::uint32_t nodes) : window_length_(window_length), places_(nodes) {}
 
   Window window_of(Picoseconds time) const { return time / window_length_; }
   Window next_window() const { return buckets_.empty() ? no_window : buckets_.begin()->first; }
 
-  void add(const Event& event) {
-    const Window window = window_of(event.time);
-    Shortcut& shortcut = shortcuts_[window % shortcuts_.size()];
-    if (shortcut.window != window) shortcut = {window, &bucket(window)};
-    shortcut.events->push_back(event);
+  /// Where an event of that time goes. Most fall in the next two windows, which need no search and no division.
+  std::vector<Event>& events_at(Picoseconds time) {
+    const auto ahead = static_cast<std::uint64_t>(time - next_start_);
+    if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) return bucket(window_of(time));
+    const std::size_t index = ahead >= static_cast<std::uint64_t>(window_length_) ? 1 : 0;
+    if (near_[index] == nullptr) near_[index] = &bucket(window_of(time));
+    return *near_[index];
   }
 
   /// Calls `visit(node, events)` for each node with events in the window, with those in order.
   template <typename Visit>
   void drain(Window window, const Visit& visit) {
+    next_start_ = (window + 1) * window_length_;
+    near_ = {};
     if (next_window() != window) return;
     open(window);
     std::uint32_t first = 0;
@@ -64,6 +71,8 @@ class Calendar {
   std::span<const Due> sorted(std::uint32_t first, std::uint32_t end);
 
   Picoseconds window_length_;
+  Picoseconds next_start_ = 0;
+  std::array<std::vector<Event>*, 2> near_{};
   std::map<Window, std::vector<Event>> buckets_;
   std::array<Shortcut, 64> shortcuts_;
   std::vector<std::vector<Event>> spare_;
@@ -72,6 +81,8 @@ class Calendar {
   std::vector<Node> nodes_;            // with events in the open window
   std::vector<std::uint32_t> places_;  // by node: where its events end in due_
   std::vector<Due> due_;
+  std::vector<Due> sorted_;
+  std::vector<std::uint32_t> bins_;
 };
 
 }  // namespace podsim

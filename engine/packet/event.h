@@ -25,6 +25,8 @@ struct Packet {
   bool marked = false;
 };
 
+inline constexpr Packet no_packet;
+
 /// Events at one node and time are handled in this order, and then by subject.
 enum class EventType : std::uint8_t {
   credit,   // a buffer at the far end of a link's lane has come free, or the far end pauses or resumes the link
@@ -57,11 +59,14 @@ using Reminders = std::vector<Reminder>;
 /// The subject is one of the node's own links, lanes, duties, seats or queue pairs. Their ids rise in port and stage
 /// order at every chip alike, so ties break the same way in a folded run.
 struct Event {
+  Event(Picoseconds when, Node where, std::uint32_t what, const Packet& carried)
+      : time(when), node(where), key(what), packet(carried) {}
+
   static constexpr int subject_bits = 30;
 
-  Picoseconds time = 0;
-  Node node = 0;
-  std::uint32_t key = 0;
+  Picoseconds time;
+  Node node;
+  std::uint32_t key;
   Packet packet;
 
   static std::uint32_t key_of(EventType type, std::uint32_t subject) {

@@ -7,9 +7,9 @@
 
 #include "core/error.h"
 #include "core/limits.h"
-#include "engine/packet/barrier.h"
 #include "engine/packet/partition.h"
 #include "engine/packet/stall.h"
+#include "engine/packet/turns.h"
 
 namespace podsim {
 namespace {
@@ -22,22 +22,23 @@ class PacketRun {
         stages_(program.stages.size()),
         few_credits_(has_few_credits(fabric, program)),
         reports_(std::min<std::size_t>(options.threads, fabric.nodes())),
+        turns_(reports_.size()),
         world_(fabric, program, options, reports_.size()) {
     const Reminders starts = world_.endpoints.duties().first_starts();
     partitions_.reserve(reports_.size());
     for (std::size_t id = 0; id < reports_.size(); ++id) {
       partitions_.emplace_back(world_, static_cast<std::uint16_t>(id), reports_.size());
       partitions_.back().launch(starts);
-      first_window_ = std::min(first_window_, partitions_.back().next_window());
+      window_ = std::min(window_, partitions_.back().next_window());
     }
   }
 
   Outcome run() {
 #pragma omp parallel num_threads(partitions_.size())
-    work(omp_get_thread_num(), omp_get_num_threads());
+    turns_.take(omp_get_thread_num(), [this](std::size_t id) { run_partition(id); }, [this] { return next_turn(); });
 
-    for (const Reports& reports : reports_) {
-      if (reports.error) std::rethrow_exception(reports.error);
+    for (const Report& report : reports_) {
+      if (report.error) std::rethrow_exception(report.error);
     }
     if (const std::string waiting = world_.endpoints.describe_waiting(); !waiting.empty()) {
       throw RunError("{}", describe_stall(world_, waiting));
@@ -46,47 +47,30 @@ class PacketRun {
   }
 
  private:
-  static constexpr Window abandon = -1;
-
-  struct Report {
+  struct alignas(64) Report {
     Window next = no_window;
-    std::uint64_t packet_hops = 0;
-  };
-
-  /// Turns alternate between the two, so that a fast thread never overwrites what a slow one still reads.
-  struct alignas(64) Reports {
-    std::array<Report, 2> by_parity;
     std::exception_ptr error;
   };
 
-  /// OpenMP may grant fewer threads than partitions, and then each runs several.
-  void work(int thread, int threads) {
-    std::uint64_t packet_hops = 0;
-    Window window = first_window_;
-    for (std::uint64_t turn = 0; window != no_window && window != abandon; ++turn) {
-      for (std::size_t id = thread; id < partitions_.size(); id += threads) {
-        const Window next = take_turn(id, window, turn, packet_hops);
-        reports_[id].by_parity[turn % 2] = {next, partitions_[id].counters().packet_hops};
-      }
-      barrier_.wait(threads);
-      window = no_window;
-      packet_hops = 0;
-      for (const Reports& reports : reports_) {
-        window = std::min(window, reports.by_parity[turn % 2].next);
-        packet_hops += reports.by_parity[turn % 2].packet_hops;
-      }
+  void run_partition(std::size_t id) {
+    if (window_ == no_window) return;
+    try {
+      if (id == 0) oversee(window_, packet_hops_);
+      for (Partition& other : partitions_) partitions_[id].collect(other, turn_);
+      reports_[id].next = partitions_[id].run(window_, turn_);
+    } catch (...) {
+      reports_[id].error = std::current_exception();
     }
   }
 
-  Window take_turn(std::size_t id, Window window, std::uint64_t turn, std::uint64_t packet_hops) {
-    try {
-      if (id == 0) oversee(window, packet_hops);
-      for (Partition& other : partitions_) partitions_[id].collect(other, turn);
-      return partitions_[id].run(window, turn);
-    } catch (...) {
-      reports_[id].error = std::current_exception();
-      return abandon;
-    }
+  /// Returns whether there is one.
+  bool next_turn() {
+    ++turn_;
+    window_ = std::ranges::min_element(reports_, {}, &Report::next)->next;
+    packet_hops_ = 0;
+    for (const Partition& partition : partitions_) packet_hops_ += partition.counters().packet_hops;
+    return window_ != no_window &&
+           std::ranges::none_of(reports_, [](const Report& report) { return report.error != nullptr; });
   }
 
   void oversee(Window window, std::uint64_t packet_hops) {
@@ -151,15 +135,17 @@ class PacketRun {
     return outcome;
   }
 
-  Barrier barrier_;
   const EngineOptions& options_;
   const Outcome& forecast_;
   std::size_t stages_;
   bool few_credits_;
-  std::vector<Reports> reports_;  // by partition
+  std::vector<Report> reports_;  // by partition
+  Turns turns_;
   World world_;
   std::vector<Partition> partitions_;
-  Window first_window_ = no_window;
+  Window window_ = no_window;
+  std::uint64_t turn_ = 0;
+  std::uint64_t packet_hops_ = 0;
   std::uint64_t next_progress_ = 0;
 };
 

@@ -1,8 +1,8 @@
 // A conservative parallel discrete-event simulation of every packet.
 //
 // Nodes are dealt to one partition for each thread. All advance together through windows as long as the least latency,
-// skipping those with nothing to do, with one barrier a window. Time is integer picoseconds and ties break on stable
-// keys, so results are identical at any thread count. The cost is about three events for each packet and hop.
+// skipping those with nothing to do, and meet once a window (turns.h). Time is integer picoseconds and ties break on
+// stable keys, so results are identical at any thread count. The cost is about three events for each packet and hop.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ inline constexpr double events_per_packet_hop = 3;
 Outcome run_packet_engine(const Fabric& fabric, const Program& program, const Outcome& forecast,
                           const EngineOptions& options);
 
-/// How many of `available` threads have enough to do between barriers.
+/// How many of `available` threads have enough to do in a window.
 int helpful_threads(const Fabric& fabric, const Outcome& forecast, int available);
 
 /// The credits that keep a cable busy: a round trip of full packets, and the bubble.

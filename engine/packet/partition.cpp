@@ -1,7 +1,6 @@
 #include "engine/packet/partition.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace podsim {
 namespace {
@@ -20,14 +19,13 @@ Partition::Partition(World& world, std::uint16_t id, std::size_t partitions)
 void Partition::launch(const Reminders& starts) {
   for (const Reminder& start : starts) {
     const Node node = world_.endpoints.duties().node_of(start.id);
-    if (world_.homes[node] == id_)
-      calendar_.add({start.time, node, Event::key_of(EventType::news, start.subject()), {}});
+    if (world_.homes[node] == id_) post(start.time, node, Event::key_of(EventType::news, start.subject()), no_packet);
   }
 }
 
 void Partition::collect(Partition& other, std::uint64_t turn) {
   std::vector<Event>& events = other.outboxes_[(turn + 1) % 2][id_].events;
-  for (const Event& event : events) calendar_.add(event);
+  for (const Event& event : events) calendar_.events_at(event.time).push_back(event);
   if (!events.empty()) events.clear();
 }
 
@@ -41,32 +39,30 @@ Window Partition::run(Window window, std::uint64_t turn) {
 
 void Partition::run_node(Node node, std::span<const Due> events) {
   node_ = node;
-  auto due = events.begin();
-  while (due != events.end() || !reminders_.empty()) {
-    if (reminders_.empty() || (due != events.end() && due->order < reminders_.front())) {
-      handle(due->order, due->packet);
-      ++due;
-    } else {
-      std::pop_heap(reminders_.begin(), reminders_.end(), std::greater());
-      const std::uint64_t order = reminders_.back();
-      reminders_.pop_back();
-      static constexpr Packet no_packet;
-      handle(order, &no_packet);
-    }
+  const Due* due = events.data();
+  const Due* end = due + events.size();
+  while (due != end || reminders_done_ < reminders_.size()) {
+    const bool reminded =
+        reminders_done_ < reminders_.size() && (due == end || reminders_[reminders_done_] <= due->order);
+    __builtin_prefetch(due[Calendar::lookahead - 1].packet);
+    const Due next = reminded ? Due{reminders_[reminders_done_++], &no_packet} : *due++;
+    handle(next.order, *next.packet);
   }
+  reminders_.clear();
+  reminders_done_ = 0;
 }
 
-void Partition::handle(std::uint64_t order, const Packet* packet) {
+inline void Partition::handle(std::uint64_t order, const Packet& packet) {
   ++counters_.events;
   now_ = window_start_ + static_cast<Picoseconds>(order >> 32);
   const auto key = static_cast<std::uint32_t>(order);
   const std::uint32_t subject = Event::subject_of(key);
   switch (Event::type_of(key)) {
     case EventType::credit:
-      take_credit(subject, packet->kind);
+      take_credit(subject, packet.kind);
       break;
     case EventType::arrival:
-      arrive(subject, *packet);
+      arrive(subject, packet);
       break;
     case EventType::news:
       hear(subject);
@@ -76,7 +72,7 @@ void Partition::handle(std::uint64_t order, const Packet* packet) {
       serve(subject);
       break;
   }
-  settle();
+  if (!hungry_.empty() || !news_.empty() || !with_frames_.empty()) settle();
 }
 
 void Partition::hear(std::uint32_t subject) {
@@ -114,7 +110,7 @@ void Partition::take_credit(LaneId id, PacketKind kind) {
   serve(link);
 }
 
-void Partition::arrive(LinkId against, Packet packet) {
+inline void Partition::arrive(LinkId against, const Packet& packet) {
   if (world_.wire_of(against).by_nic) {
     arrive_by_roce(against, packet);
   } else if (packet.route != 0) {
@@ -133,25 +129,25 @@ void Partition::pass_through(LinkId against, Packet packet) {
   const LinkId link =
       world_.timeline.forward(wire.tier, world_.hosts.empty() ? node_ : fabric_.source(against), packet);
   const std::uint16_t next_kind = fabric_.link(link).kind;
-  if (packet.lane + 1 < 1 << world_.lane_bits && wire.credited &&
+  if (packet.lane + 1 < 1 << world_.lane_bits &&
       world_.timeline.network_of(packet, wire.tier).takes_next_lane(route, kind, next_kind)) {
     ++packet.lane;
   }
 
   Output& output = world_.outputs[link];
   Lane& lane = world_.lane(link, packet.lane);
-  if (output.free_at <= now_ && lane.credits > 1 && output.idle() && !output.paused) {
+  if (output.free_at <= now_ && lane.credits > 1 && output.idle()) {
     transmit(link, packet);
-    if (wire.credited) return_credit(origin, output.free_at);
+    return_credit(origin, output.free_at);
     return;
   }
-  if (!wire.credited && !hold(against, link, packet)) return;
+
   // Each axis of a torus is a kind of link, so a packet that changes kind there is turning.
   const bool turns = next_kind != kind && world_.wires[next_kind].credits_to_enter > 1;
   pool_.push(turns ? lane.turning : lane.straight, packet, origin);
   output.queued_bytes += packet.bytes;
   serve(link);
-  count(link, {.max_queue_bytes = output.queued_bytes});
+  note_queue(link, output.queued_bytes);
 }
 
 /// Sends one packet of through traffic, if any has its credits. Later lanes go first.
@@ -161,12 +157,11 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
     Lane& lane = world_.lane(link, number);
     const bool straight = lane.credits > 0 && !lane.straight.empty();
     if (!straight && (lane.credits < credits_to_enter || lane.turning.empty())) continue;
-    Waiting next = pool_.pop(straight ? lane.straight : lane.turning);
+    Waiting& next = pool_.pop(straight ? lane.straight : lane.turning);
     output.queued_bytes -= next.packet.bytes;
-    const Wire& wire = world_.wire_of(link);
-    if (wire.by_nic) let_go(next.origin, link, next.packet);
+    if (world_.roce.dcqcn && world_.wire_of(link).by_nic) mark(link, next.packet);
     transmit(link, next.packet);
-    if (wire.credited) return_credit(next.origin, output.free_at);
+    return_credit(next.origin, output.free_at);
     return true;
   }
   return false;
@@ -184,43 +179,12 @@ void Partition::serve(LinkId link) {
       counters_.waited_for_credit |= !output.idle();
       return;
     }
-    const Waiting next = pool_.pop(output.own);
+    const Waiting& next = pool_.pop(output.own);
     transmit(link, next.packet);
     world_.endpoints.sent(next.origin, now_, news_);
     hungry_.push_back(next.origin);
   }
   if (!output.idle()) wake_when_free(link);
-}
-
-void Partition::wake_when_free(LinkId link) {
-  Output& output = world_.outputs[link];
-  if (!std::exchange(output.wake_pending, true)) remind(output.free_at, EventType::wake, link);
-}
-
-/// Returns when the last bit reaches the far end.
-Picoseconds Partition::occupy(LinkId link, const Wire& wire, std::uint32_t wire_bytes) {
-  double picoseconds = wire_bytes * wire.picoseconds_per_byte;
-  if (world_.has_faults) {
-    if (const double capacity = world_.timeline.at(now_).capacity(link); capacity > 0) picoseconds /= capacity;
-  }
-  // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
-  const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
-  Output& output = world_.outputs[link];
-  output.free_at = now_ + duration;
-  output.busy += duration;
-  return output.free_at + wire.latency;
-}
-
-void Partition::transmit(LinkId link, const Packet& packet) {
-  const Link& ends = fabric_.link(link);
-  const Wire& wire = world_.wires[ends.kind];
-  if (packet.kind == PacketKind::data) {
-    world_.outputs[link].bytes += packet.bytes;
-    if (wire.credited) --world_.lane(link, packet.lane).credits;
-    ++counters_.packet_hops;
-  }
-  post({occupy(link, wire, packet.bytes + wire.header), ends.target, Event::key_of(EventType::arrival, ends.reverse),
-        packet});
 }
 
 void Partition::return_credit(LaneId against, Picoseconds when) {
@@ -229,7 +193,7 @@ void Partition::return_credit(LaneId against, Picoseconds when) {
   const LaneId owner = world_.lane_id(back.reverse, against - world_.lane_id(link, 0));
   // Even with no latency a credit must land in a later window.
   const Picoseconds delay = std::max<Picoseconds>(1, world_.wires[back.kind].latency);
-  post({when + delay, back.target, Event::key_of(EventType::credit, owner), {}});
+  post(when + delay, back.target, Event::key_of(EventType::credit, owner), no_packet);
 }
 
 /// Lets seats make the packets and start the rounds that the last event allows.
@@ -254,30 +218,9 @@ void Partition::settle() {
   // Word of room takes the least latency, and no bandwidth.
   for (const SeatId seat : given_room_) {
     const Reminder room{now_ + world_.window_length, News::room, seat};
-    post({room.time, world_.endpoints.host_of(seat), Event::key_of(EventType::news, room.subject()), {}});
+    post(room.time, world_.endpoints.host_of(seat), Event::key_of(EventType::news, room.subject()), no_packet);
   }
   given_room_.clear();
-}
-
-void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) {
-  const std::uint32_t key = Event::key_of(type, subject);
-  if (time - window_start_ >= world_.window_length) {
-    calendar_.add({time, node_, key, {}});
-    return;
-  }
-  reminders_.push_back(static_cast<std::uint64_t>(time - window_start_) << 32 | key);
-  std::push_heap(reminders_.begin(), reminders_.end(), std::greater());
-}
-
-void Partition::post(Event event) {
-  if (!world_.hosts.empty()) event.node = world_.hosts[event.node];
-  const std::uint16_t home = world_.homes[event.node];
-  if (home == id_) {
-    calendar_.add(event);
-    return;
-  }
-  outboxes_[parity_][home].events.push_back(event);
-  earliest_posted_ = std::min(earliest_posted_, event.time);
 }
 
 }  // namespace podsim

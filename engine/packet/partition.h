@@ -11,8 +11,10 @@
 // Acknowledgements and notifications go before data there, and take no room in a buffer.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "engine/packet/calendar.h"
@@ -49,8 +51,8 @@ class alignas(64) Partition {
   };
 
   void run_node(Node node, std::span<const Due> events);
-  void handle(std::uint64_t order, const Packet* packet);
-  void arrive(LinkId against, Packet packet);
+  void handle(std::uint64_t order, const Packet& packet);
+  void arrive(LinkId against, const Packet& packet);
   void pass_through(LinkId against, Packet packet);
   void hear(std::uint32_t subject);
   void take_credit(LaneId id, PacketKind kind);
@@ -62,20 +64,27 @@ class alignas(64) Partition {
   void return_credit(LaneId against, Picoseconds when);
   void settle();
   void remind(Picoseconds time, EventType type, std::uint32_t subject);
-  void post(Event event);
+  void post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet);
 
-  void count(LinkId link, const Congestion& more) {
-    counters_.congestion.add(more);
-    if (!world_.congestion.empty()) world_.congestion[link].add(more);
+  void count(LinkId link, std::uint64_t Congestion::* counter) {
+    ++(counters_.congestion.*counter);
+    if (!world_.congestion.empty()) ++(world_.congestion[link].*counter);
+  }
+
+  void note_queue(LinkId link, std::uint64_t bytes) {
+    counters_.congestion.max_queue_bytes = std::max(counters_.congestion.max_queue_bytes, bytes);
+    if (!world_.congestion.empty()) world_.congestion[link].add({.max_queue_bytes = bytes});
   }
 
   void arrive_by_roce(LinkId against, const Packet& packet);
   bool is_lost(LinkId against, const Wire& wire) const;
+  void switch_packet(LinkId against, const Packet& arrived);
+  void deliver(LinkId against, const Packet& packet);
   void serve_by_roce(LinkId link);
+  bool send_from_switch(LinkId link);
   bool send_from_nic(LinkId link);
   void send_pause_frame(LinkId link);
-  bool hold(LinkId against, LinkId link, const Packet& packet);
-  void let_go(LaneId origin, LinkId link, Packet& packet);
+  void mark(LinkId link, Packet& packet);
   void review_pause(LinkId port);
   double draw(LinkId link, std::uint64_t purpose) const;
 
@@ -92,11 +101,67 @@ class alignas(64) Partition {
   Picoseconds earliest_posted_ = 0;
   Node node_ = 0;
   Picoseconds now_ = 0;
-  std::vector<std::uint64_t> reminders_;  // a heap of the node's own events within the window
-  std::vector<SeatId> hungry_;            // seats that may have another packet to make
+  std::vector<std::uint64_t> reminders_;  // the orders of the node's own events within the window, sorted
+  std::size_t reminders_done_ = 0;
+  std::vector<SeatId> hungry_;  // seats that may have another packet to make
   Reminders news_;
   std::vector<LinkId> with_frames_;  // links that have a pause frame to send
   std::vector<SeatId> given_room_;
 };
+
+// These run for every packet and hop, from both source files.
+
+inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
+  if (!world_.hosts.empty()) node = world_.hosts[node];
+  const std::uint16_t home = world_.homes[node];
+  if (home != id_) earliest_posted_ = std::min(earliest_posted_, time);
+  std::vector<Event>& events = home == id_ ? calendar_.events_at(time) : outboxes_[parity_][home].events;
+  events.emplace_back(time, node, key, packet);
+}
+
+/// Most are later than all that wait, so the search starts from the back.
+inline void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) {
+  const std::uint32_t key = Event::key_of(type, subject);
+  if (time - window_start_ >= world_.window_length) {
+    calendar_.events_at(time).emplace_back(time, node_, key, no_packet);
+    return;
+  }
+  const std::uint64_t order = static_cast<std::uint64_t>(time - window_start_) << 32 | key;
+  std::size_t place = reminders_.size();
+  reminders_.push_back(order);
+  for (; place > reminders_done_ && reminders_[place - 1] > order; --place) reminders_[place] = reminders_[place - 1];
+  reminders_[place] = order;
+}
+
+inline void Partition::wake_when_free(LinkId link) {
+  Output& output = world_.outputs[link];
+  if (!std::exchange(output.wake_pending, true)) remind(output.free_at, EventType::wake, link);
+}
+
+/// Returns when the last bit reaches the far end.
+inline Picoseconds Partition::occupy(LinkId link, const Wire& wire, std::uint32_t wire_bytes) {
+  double picoseconds = wire_bytes * wire.picoseconds_per_byte;
+  if (world_.has_faults) {
+    if (const double capacity = world_.timeline.at(now_).capacity(link); capacity > 0) picoseconds /= capacity;
+  }
+  // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
+  const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
+  Output& output = world_.outputs[link];
+  output.free_at = now_ + duration;
+  output.busy += duration;
+  return output.free_at + wire.latency;
+}
+
+inline void Partition::transmit(LinkId link, const Packet& packet) {
+  const Link& ends = fabric_.link(link);
+  const Wire& wire = world_.wires[ends.kind];
+  if (packet.kind == PacketKind::data) {
+    world_.outputs[link].bytes += packet.bytes;
+    if (wire.credited) --world_.lane(link, packet.lane).credits;
+    ++counters_.packet_hops;
+  }
+  post(occupy(link, wire, packet.bytes + wire.header), ends.target, Event::key_of(EventType::arrival, ends.reverse),
+       packet);
+}
 
 }  // namespace podsim

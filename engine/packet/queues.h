@@ -9,7 +9,7 @@
 
 namespace podsim {
 
-struct Waiting {
+struct alignas(32) Waiting {
   Packet packet;
   std::uint32_t origin = 0;  // the lane that it came in against, or the seat that made it
   std::uint32_t next = 0;
@@ -37,9 +37,11 @@ class QueuePool {
     queue.tail = index;
   }
 
-  Waiting pop(Queue& queue) {
+  /// It lasts until the next push.
+  Waiting& pop(Queue& queue) {
     const std::uint32_t index = queue.head;
     queue.head = std::exchange(pool_[index].next, std::exchange(free_, index));
+    if (!queue.empty()) __builtin_prefetch(&pool_[queue.head]);
     return pool_[index];
   }
 

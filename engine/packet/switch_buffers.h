@@ -5,6 +5,7 @@
 // threshold. Without PFC, a packet is lost if its output queue already holds as much as the buffer has free.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -50,5 +51,41 @@ class SwitchBuffers {
   std::vector<Port> ports_;  // by link
   std::vector<Pool> pools_;  // by switch
 };
+
+inline std::int64_t SwitchBuffers::pause_threshold(const Pool& pool) const {
+  if (roce_.pause_at) return pool.free > 0 ? static_cast<std::int64_t>(roce_.pause_at->count) : 0;
+  return static_cast<std::int64_t>(roce_.pause_share * static_cast<double>(pool.free));
+}
+
+inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_bytes, std::uint64_t output_queue_bytes) {
+  Port& in = ports_[port];
+  Pool& pool = pools_[node - first_switch_];
+  if (in.pausing) {
+    if (in.headroom_left < wire_bytes) return false;
+    in.headroom_left -= wire_bytes;
+    in.in_headroom += wire_bytes;
+    return true;
+  }
+  const bool pfc = roce_.flow_control == FlowControl::pfc;
+  if (!pfc && static_cast<std::int64_t>(output_queue_bytes) >= pool.free) return false;
+  in.shared += wire_bytes;
+  pool.free -= wire_bytes;
+  in.pausing = pfc && in.shared >= pause_threshold(pool);
+  return true;
+}
+
+inline void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_bytes) {
+  Port& in = ports_[port];
+  Pool& pool = pools_[node - first_switch_];
+  const std::uint32_t from_headroom = std::min(in.in_headroom, wire_bytes);
+  in.in_headroom -= from_headroom;
+  in.headroom_left += from_headroom;
+  in.shared -= wire_bytes - from_headroom;
+  pool.free += wire_bytes - from_headroom;
+  if (!in.pausing || in.in_headroom > 0) return;
+  const std::int64_t resume_at = roce_.resume_at && pool.free > 0 ? static_cast<std::int64_t>(roce_.resume_at->count)
+                                                                  : pause_threshold(pool) / 5 * 4;
+  in.pausing = in.shared > std::max<std::int64_t>(resume_at, 0);
+}
 
 }  // namespace podsim

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "collectives/lower_bound.h"
+#include "engine/flow/floor.h"
 #include "engine/flow/flow_engine.h"
 #include "engine/members.h"
 #include "engine/packet/packet_engine.h"
@@ -62,7 +63,7 @@ void check_conservation(const Fabric& fabric, const Program& program, const Outc
 
 void check_outcome(const Rig& rig, const Program& program, const Outcome& outcome, double bound_s) {
   CHECK(outcome.time_s >= bound_s * (1 - 1e-12));
-  CHECK(outcome.time_s >= latency_floor_s(rig.fabric, program) * (1 - 1e-12));
+
   CHECK(std::ranges::max(outcome.detail.finish_s) == outcome.time_s);
   CHECK(std::ranges::all_of(outcome.detail.link_busy_s,
                             [&](double busy_s) { return busy_s <= outcome.time_s * (1 + 1e-9); }));
@@ -143,6 +144,7 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
         const Program program = rig.program(*algorithm, bytes);
         const Outcome flow = by_flow(rig, program);
         check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
+        CHECK(flow.time_s >= time_floor_s(rig.fabric, program) * (1 - 1e-12));
         if (flow.packet_hops > 100'000) continue;
         const Outcome packets = by_packets(rig, program);
         check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));

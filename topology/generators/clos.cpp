@@ -32,7 +32,10 @@ class Clos final : public Network {
         first_core_(wiring.add_switches("core", layout.cores(), layout.cores())) {
     const std::uint16_t kind = wiring.add_kind({"nic", Tier::scale_out, network.cable, network.planes});
     for (Chip chip = 0; chip < layout.chips; ++chip) {
-      wiring.connect({chip, wiring.ports[chip]}, leaf_port(chip), kind);
+      const std::uint32_t leaf = layout.leaf_of(chip);
+      homes_.push_back({leaf, layout.pod_of(leaf), layout.slot_of(chip)});
+      wiring.connect({chip, wiring.ports[chip]}, {first_leaf_ + leaf, layout.leaf_uplinks + layout.slot_of(chip)},
+                     kind);
     }
     if (layout.leaf_uplinks > 0) wire_spines(wiring);
     if (layout.spine_uplinks > 0) wire_cores(wiring);
@@ -41,11 +44,11 @@ class Clos final : public Network {
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     load.add(nic(fabric, from), 1);
     load.add(fabric.link(nic(fabric, to)).reverse, 1);
-    const std::uint32_t from_leaf = layout_.leaf_of(from);
-    const std::uint32_t to_leaf = layout_.leaf_of(to);
+    const std::uint32_t from_leaf = homes_[from].leaf;
+    const std::uint32_t to_leaf = homes_[to].leaf;
     if (from_leaf == to_leaf) return path_of(2);
 
-    const bool through_core = layout_.pod_of(from_leaf) != layout_.pod_of(to_leaf);
+    const bool through_core = homes_[from].pod != homes_[to].pod;
     const std::uint32_t flows = network_.spray ? 1 : network_.queue_pairs;
     const double leaf_share = 1.0 / (network_.spray ? layout_.leaf_uplinks : flows);
     for (std::uint32_t flow = 0; flow < flows; ++flow) {
@@ -56,9 +59,8 @@ class Clos final : public Network {
       if (!through_core) continue;
       const double spine_share = leaf_share / (network_.spray ? layout_.spine_uplinks : 1);
       const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
-      load.add(pod_uplink(fabric, layout_.pod_of(from_leaf), plane + choice.spine_up), spine_share);
-      load.add(fabric.link(pod_uplink(fabric, layout_.pod_of(to_leaf), plane + choice.spine_down)).reverse,
-               spine_share);
+      load.add(pod_uplink(fabric, homes_[from].pod, plane + choice.spine_up), spine_share);
+      load.add(fabric.link(pod_uplink(fabric, homes_[to].pod, plane + choice.spine_down)).reverse, spine_share);
     }
     return path_of(through_core ? 6 : 4);
   }
@@ -94,9 +96,10 @@ class Clos final : public Network {
   // From the lowest bits: one more than the destination, then the four cables of a Choice.
   Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
     if (layout_.leaves == 1) return departure.to + 1;
-    const Choice choice = network_.spray ? sprayed(departure)
-                                         : hashed(mix(departure.seed), departure.from, departure.to,
-                                                  departure.sequence % network_.queue_pairs);
+    const Choice choice = network_.spray
+                              ? sprayed(departure)
+                              : hashed(mix(departure.seed), departure.from, departure.to,
+                                       network_.queue_pairs == 1 ? 0 : departure.sequence % network_.queue_pairs);
     Route route = 0;
     for (const std::uint32_t cable : {choice.spine_down, choice.spine_up, choice.leaf_down, choice.leaf_up}) {
       route = route << choice_bits | cable;
@@ -110,26 +113,30 @@ class Clos final : public Network {
       return static_cast<std::uint32_t>(route >> (chip_bits + index * choice_bits)) % (1U << choice_bits);
     };
     const Chip to = static_cast<Chip>(route % (1U << chip_bits)) - 1;
-    const std::uint32_t leaf = layout_.leaf_of(to);
+    const std::uint32_t leaf = homes_[to].leaf;
     if (node == first_leaf_ + leaf) {
       route = 0;
-      return fabric.link(nic(fabric, to)).reverse;
+      return fabric.link_at(node, layout_.leaf_uplinks + homes_[to].slot);
     }
     if (node < first_spine_) return fabric.link_at(node, cable(0));
-    const std::uint32_t pod = layout_.pod_of(leaf);
+    const std::uint32_t pod = homes_[to].pod;
     if (node >= first_core_) {
       return fabric.link(pod_uplink(fabric, pod, cable(0) * layout_.spine_uplinks + cable(3))).reverse;
     }
-    if ((node - first_spine_) / layout_.spines_per_pod != pod) return fabric.link_at(node, cable(2));
+    if (node - first_spine_ - pod * layout_.spines_per_pod >= layout_.spines_per_pod)
+      return fabric.link_at(node, cable(2));
     return fabric.link(leaf_uplink(fabric, leaf, cable(1))).reverse;
   }
 
   std::uint32_t fixed_paths() const override { return network_.spray ? 0 : network_.queue_pairs; }
 
  private:
-  Port leaf_port(Chip chip) const {
-    return {first_leaf_ + layout_.leaf_of(chip), layout_.leaf_uplinks + layout_.slot_of(chip)};
-  }
+  /// A chip's place in the layout, kept to spare each hop the divisions.
+  struct Home {
+    std::uint32_t leaf;
+    std::uint32_t pod;
+    std::uint32_t slot;
+  };
 
   std::uint16_t add_uplink_kind(Wiring& wiring, const char* name, double rate, std::uint32_t bundle) const {
     LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.spray ? bundle : 1.0};
@@ -186,11 +193,11 @@ class Clos final : public Network {
 
   /// Neighbours start on different cables, so that chips sending in step do not collide.
   Choice sprayed(const Departure& departure) const {
-    const std::uint64_t turn = departure.ticket + layout_.slot_of(departure.from);
+    const std::uint64_t turn = departure.ticket + homes_[departure.from].slot;
     const auto leaf_cable = static_cast<std::uint32_t>(turn % layout_.leaf_uplinks);
     if (layout_.spine_uplinks == 0) return {leaf_cable, leaf_cable};
     const auto spine_cable = static_cast<std::uint32_t>(
-        (departure.ticket / layout_.leaf_uplinks + turn + layout_.leaf_of(departure.from)) % layout_.spine_uplinks);
+        (departure.ticket / layout_.leaf_uplinks + turn + homes_[departure.from].leaf) % layout_.spine_uplinks);
     return {leaf_cable, leaf_cable, spine_cable, spine_cable};
   }
 
@@ -311,6 +318,7 @@ class Clos final : public Network {
   Node first_leaf_;
   Node first_spine_;
   Node first_core_;
+  std::vector<Home> homes_;  // by chip
 };
 
 }  // namespace

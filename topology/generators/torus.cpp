@@ -53,6 +53,12 @@ class Torus final : public Network {
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     const Chip first = from - from % lattice_.chips();
+    // Nearly every connection of a ring is one step on a healthy torus.
+    for (Direction direction = 0; direction < directions && damaged_.empty(); ++direction) {
+      if (grid_.neighbour(from - first, direction) != to - first) continue;
+      load.add(link_of(fabric, first, from - first, direction), 1);
+      return {latency_, 1, rates_[axis_of(direction)]};
+    }
     const Displacements ways = shortest(from, to);
     Path path{.rate = {std::numeric_limits<double>::infinity()}};
     for (const Offset& way : ways) {
