@@ -1,0 +1,105 @@
+"""Times podsim beside SimGrid and ns-3, and checks that their answers agree.
+
+The exit status is 1 if they disagree, a target is missed or a command fails.
+"""
+
+import argparse
+import inspect
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import machine
+import scale
+import threads
+import versus_ns3
+import versus_simgrid
+from commands import CommandError, Podsim
+from peers import Peers
+from report import Finding
+
+# A case's docstring is its heading.
+Case = Callable[[Podsim, Peers], Iterator[Finding]]
+USUAL_CASES: dict[str, Case] = {
+    "flows-switch": versus_simgrid.flows_switch,
+    "flows-clos": versus_simgrid.flows_clos,
+    "ring": versus_simgrid.ring_all_reduce,
+    "all-to-all": versus_simgrid.all_to_all,
+    "packets": versus_ns3.packets,
+    "threads-roce": threads.threads_roce,
+    "threads-torus": threads.threads_torus,
+    "threads-busy": threads.threads_busy,
+    "rainier": scale.rainier,
+    "dead-links": scale.dead_links,
+    "sweep": threads.sweep,
+}
+CASES: dict[str, Case] = {**USUAL_CASES, "many-flows": versus_simgrid.many_flows}
+
+BUILT_PODSIM = Path(__file__).resolve().parent.parent / "build" / "podsim"
+LEGEND = """Times are medians of [so many] runs. podsim's are whole commands, start-up included.
+A peer's is its simulation alone, without start-up or building its network."""
+
+
+def heading(name: str) -> str:
+    return f"{name}: " + (inspect.getdoc(CASES[name]) or "").replace("\n", "\n  ")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a count of 1 or more")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description=__doc__,
+        epilog="\n".join(map(heading, CASES)),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all but many-flows")
+    parser.add_argument("--repeats", type=positive, default=3, metavar="N", help="runs of podsim; default: 3")
+    parser.add_argument("--peer-repeats", type=positive, default=1, metavar="N", help="runs of a peer; default: 1")
+    parser.add_argument(
+        "--podsim", type=Path, default=BUILT_PODSIM, metavar="PATH", help="time this, and build no podsim"
+    )
+    parser.add_argument("--drivers", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.cases:
+        if name not in CASES:
+            parser.error(f"there is no case {name}; choose from {', '.join(CASES)}")
+    if not (arguments.podsim.is_file() and os.access(arguments.podsim, os.X_OK)):
+        parser.error(f"--podsim {arguments.podsim} is not a program")
+    return arguments
+
+
+def passes(name: str, podsim: Podsim, peers: Peers) -> bool:
+    print(f"\n{heading(name)}", flush=True)
+    passed = True
+    try:
+        for finding in CASES[name](podsim, peers):
+            print(finding, flush=True)
+            passed = passed and not finding.fails
+    except CommandError as error:
+        print(f"  FAILED: {error}", flush=True)
+        return False
+    return passed
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    program = arguments.podsim.resolve()
+    print(machine.describe(program), LEGEND, sep="\n")
+    with tempfile.TemporaryDirectory(prefix="podsim-bench-") as scratch:
+        podsim = Podsim(program, Path(scratch), arguments.repeats)
+        peers = Peers(arguments.drivers, Path(scratch), arguments.peer_repeats)
+        failed = [name for name in arguments.cases or USUAL_CASES if not passes(name, podsim, peers)]
+    print(f"\nMissed or failed: {', '.join(failed)}" if failed else "\nEvery target of these cases was met.")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
