@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 
 #include "core/limits.h"
 
@@ -73,6 +74,12 @@ Groups::Groups(const Blueprint& blueprint, Grouping all)
     for (std::uint32_t position = 1; position < grouping.size && !span_domains; ++position) {
       span_domains = grouping.member(group, position) / blueprint.domain_chips != domain;
     }
+  }
+}
+
+void Groups::set_apart() {
+  for (const LikeGroups& like : std::exchange(sorts, {})) {
+    for (const std::uint32_t group : like.groups) sorts.push_back({like.layout, {group}});
   }
 }
 

@@ -12,6 +12,9 @@ namespace podsim {
 struct Groups {
   Groups(const Blueprint& blueprint, Grouping all);
 
+  /// Gives each group stages of its own, so that what holds up one does not hold up those that sit alike.
+  void set_apart();
+
   Grouping grouping;
   std::vector<LikeGroups> sorts;
   bool span_domains = false;

@@ -52,7 +52,7 @@ LowerBound::LowerBound(const Fabric& fabric)
     double& all_ports = chip_rates_.emplace_back();
     for (const LinkId link : fabric.links_from(chip)) {
       const double rate = fabric.kind_of(link).nominal().bytes_per_second * fabric.best_capacity(link);
-      ports_.at(index_of(fabric.kind_of(link).tier)) += rate;
+      if (fabric.kind_of(link).tier == Tier::scale_out) nics_ += rate;
       all_ports += rate;
     }
   }
@@ -61,18 +61,19 @@ LowerBound::LowerBound(const Fabric& fabric)
 /// Among m parties that alone can add, each element takes 2 (m - 1) sends, however they are shared out.
 double LowerBound::adding_seconds(const Grouping& grouping, Bytes size) const {
   double further_domains = 0;
+  double all_ports = 0;
   std::vector<std::uint32_t> last_group(domains_, grouping.count());  // by domain
   for (std::uint32_t group = 0; group < grouping.count(); ++group, --further_domains) {
     for (std::uint32_t position = 0; position < grouping.size; ++position) {
+      all_ports += chip_rates_[grouping.member(group, position)];
       if (std::exchange(last_group[grouping.member(group, position) / domain_chips_], group) != group) {
         ++further_domains;
       }
     }
   }
-  const double nics = ports_[index_of(Tier::scale_out)];
-  const double between_domains = further_domains == 0 ? 0 : 2 * further_domains / nics;
-  const double between_chips =
-      switches_reduce_ ? 0 : 2.0 * (grouping.ranks - grouping.count()) / (ports_[index_of(Tier::scale_up)] + nics);
+
+  const double between_domains = further_domains == 0 ? 0 : 2 * further_domains / nics_;
+  const double between_chips = switches_reduce_ ? 0 : 2.0 * (grouping.ranks - grouping.count()) / all_ports;
   return size.real() * std::max(between_domains, between_chips);
 }
 
@@ -106,6 +107,11 @@ double LowerBound::seconds(const Program& program) const {
 double LowerBound::seconds(Collective collective, const Grouping& grouping, Bytes size) const {
   if (grouping.size < 2 || cuts_.empty()) return 0;
   double seconds = collective == Collective::all_reduce ? adding_seconds(grouping, size) : 0;
+  if (grouping.ranks < chip_rates_.size()) {  // a job, which the fabric's cuts may all miss
+    const double buffers =
+        moves_whole_buffer(collective) || collective == Collective::all_reduce ? 1 : 1 - 1.0 / grouping.size;
+    seconds = std::max(seconds, buffers * size.real() / chip_rates_[grouping.member(0, 0)]);
+  }
   for (const Cut& cut : cuts_) {
     seconds = std::max(seconds, buffers_across(cut, collective, grouping) * cut.capacity.seconds_for(size));
   }

@@ -26,7 +26,7 @@ class LowerBound {
   double adding_seconds(const Grouping& grouping, Bytes size) const;
 
   std::vector<Cut> cuts_;
-  std::array<double, tiers> ports_{};  // the rate of all chips' links together
+  double nics_ = 0;  // the rate of all together
   std::vector<double> chip_rates_;
   std::uint32_t domain_chips_;
   std::uint32_t domains_;

@@ -1,6 +1,7 @@
 #include "io/matrix_table.h"
 
 #include <cctype>
+#include <span>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -37,21 +38,42 @@ bool counts_up(const Cells& cells) {
   return true;
 }
 
-void drop_labels(std::vector<Row>& rows) {
+/// Labels are not read, so they must not say anything but the order.
+void check_labels(const Row& top, const Cells& left, const std::string& name) {
+  Names above(top.cells.begin(), top.cells.end());
+  std::erase(above, "");
+  if (find_name("src", above) && find_name("dst", above))
+    throw InputError("{} is a traffic table; run it with `podsim replay`", name);
+  for (const Names& labels : {above, Names(left.begin(), left.end())}) {
+    if (find_name("total", labels) || find_name("sum", labels)) throw InputError("{}: leave out the totals", name);
+  }
+  if (left.empty() || above.size() < left.size()) return;
+  const auto columns = std::span(above).last(left.size());
+  if (std::ranges::is_permutation(columns, left) && !std::ranges::equal(columns, left)) {
+    throw InputError("{}:{}: the columns are not in the order of the rows; sort both by rank", name, top.line);
+  }
+}
+
+void drop_labels(std::vector<Row>& rows, const std::string& name) {
   const auto is_title = [](const Row& row) { return row.cells.size() < 2 || std::ranges::all_of(row.cells, is_label); };
-  rows.erase(rows.begin(), std::ranges::find_if_not(rows, is_title));
+  const auto body = std::ranges::find_if_not(rows, is_title);
+  Row top = body == rows.begin() ? Row{} : body[-1];
+  rows.erase(rows.begin(), body);
   if (rows.size() < 2) return;
-  const bool named_rows = is_label(rows.back().cells.front());
+  const bool named_rows = is_label(rows.back().cells.front()) && !rows.back().cells.front().empty();
   const bool has_corner =
       is_label(rows.front().cells.front()) && counts_up({rows.front().cells.begin() + 1, rows.front().cells.end()});
   const std::size_t width = rows.back().cells.size();
-  if (has_corner ? rows.size() == width : rows.size() == width + 1 && counts_up(rows.front().cells))
+  if (has_corner ? rows.size() == width : rows.size() == width + 1 && counts_up(rows.front().cells)) {
+    top = rows.front();
     rows.erase(rows.begin());
+  }
 
   Cells left;
   for (const Row& row : rows) left.push_back(row.cells.front());
-  if (!named_rows && !(width == rows.size() + 1 && counts_up(left))) return;
-  for (Row& row : rows) row.cells.erase(row.cells.begin());
+  if (!named_rows && (width != rows.size() + 1 || !counts_up(left))) left.clear();
+  check_labels(top, left, name);
+  for (Row& row : std::span(rows).first(left.size())) row.cells.erase(row.cells.begin());
 }
 
 double parse_weight(const std::string& cell, char decimal) {
@@ -73,10 +95,12 @@ Matrix parse_matrix(std::string_view text, const std::string& name) {
     if (separator == ' ') std::erase(cells, "");
     rows.push_back({line, std::move(cells)});
   });
-  drop_labels(rows);
+  drop_labels(rows, name);
   for (const Row& row : rows) {
     for (const std::string& cell : row.cells) decimal = decimal == 0 ? decimal_mark_of(cell) : decimal;
   }
+
+  if (decimal == 0 && separator == ';') decimal = either_mark;
 
   Matrix matrix{name, static_cast<std::uint32_t>(rows.size())};
   for (Row& row : rows) {

@@ -54,6 +54,11 @@ bool groups_thousands(std::string_view number, char mark) {
          groups[0].find_first_not_of("0123456789") == npos && std::all_of(groups.begin() + 1, groups.end(), is_group);
 }
 
+[[noreturn]] void refuse_ambiguous(std::string_view number) {
+  throw InputError("{} is ambiguous; write it without a thousands separator, or with other than three decimals",
+                   quote(number));
+}
+
 }  // namespace
 
 std::optional<SheetHeader> find_header(std::string_view text, const std::function<bool(const SheetHeader&)>& fits) {
@@ -86,7 +91,9 @@ void for_each_row(std::string_view text, const SheetHeader& header, std::string_
     Cells cells = take_record(text, header.separator);
     try {
       if (cells.empty()) throw InputError("a quote is opened and never closed");
-      if (!before.starts_with('#') && !std::ranges::all_of(cells, is_empty)) {
+      const bool is_comment = before.starts_with("# ") ||
+                              (before.starts_with('#') && std::all_of(cells.begin() + 1, cells.end(), is_empty));
+      if (!is_comment && !std::ranges::all_of(cells, is_empty)) {
         if (columns > 0 && cells.size() > columns &&
             !std::all_of(cells.begin() + std::ssize(header.columns), cells.end(), is_empty)) {
           throw InputError("has {} cells for {} columns; put quotes round a cell that holds {}", cells.size(), columns,
@@ -104,16 +111,18 @@ void for_each_row(std::string_view text, const SheetHeader& header, std::string_
 
 char decimal_mark_of(std::string_view cell) {
   const std::size_t last = cell.find_last_of(".,");
-  return last != npos && !groups_thousands(cell, cell[last]) ? cell[last] : '\0';
+  if (last == npos || cell.find_first_of("0123456789.,") != 0) return 0;
+  if (!groups_thousands(cell, cell[last])) return cell[last];
+  if (std::ranges::count(cell, cell[last]) == 1) return 0;
+  return cell[last] == ',' ? '.' : ',';
 }
 
 std::string plain_number(std::string number, char decimal) {
   for (const char mark : {' ', '\'', ',', '.'}) {
-    if (mark == decimal || !groups_thousands(number, mark)) continue;
-    if (decimal == 0 && mark == '.') continue;
-    if (decimal == 0 && mark == ',') {
-      throw InputError("{} is ambiguous; write it without a thousands separator, or with a decimal point",
-                       quote(number));
+    if (!groups_thousands(number, mark)) continue;
+    if (std::ranges::count(number, mark) == 1 && (mark == ',' || mark == '.')) {
+      if (mark == decimal || (decimal == 0 && mark == '.')) continue;
+      if (decimal == 0 || decimal == either_mark) refuse_ambiguous(number);
     }
     std::erase(number, mark);
   }
@@ -121,15 +130,16 @@ std::string plain_number(std::string number, char decimal) {
   return number;
 }
 
-std::string plain_whole_number(std::string number) {
-  char decimal = decimal_mark_of(number);
-  if (decimal == 0) decimal = groups_thousands(number, ',') ? '.' : ',';
-  return plain_number(std::move(number), decimal);
+std::string plain_whole_number(std::string number, char decimal) {
+  const std::size_t mark = number.find_last_of(".,");
+  if (mark == npos || decimal_mark_of(number) != 0) return plain_number(number, decimal_mark_of(number));
+  if (!number.ends_with("000")) return plain_number(number, number[mark] == ',' ? '.' : ',');
+  return plain_number(std::move(number), decimal == 0 ? either_mark : decimal);
 }
 
 Bytes parse_size_cell(std::string cell, char decimal) {
   const bool has_unit = !cell.empty() && std::isalpha(static_cast<unsigned char>(cell.back())) != 0;
-  return parse_bytes(has_unit ? plain_number(std::move(cell), decimal) : plain_whole_number(std::move(cell)));
+  return parse_bytes(has_unit ? plain_number(std::move(cell), decimal) : plain_whole_number(std::move(cell), decimal));
 }
 
 }  // namespace podsim

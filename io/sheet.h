@@ -37,11 +37,14 @@ void for_each_row(std::string_view text, const SheetHeader& header, std::string_
 /// The decimal mark that a cell must be using, or 0 if it could be read otherwise.
 char decimal_mark_of(std::string_view cell);
 
+/// For a table that has not shown its decimal mark, where a point is as doubtful as a comma.
+inline constexpr char either_mark = '?';
+
 /// Without thousands separators, and with a decimal point. `decimal` is the table's mark, or 0 if it is unknown.
 std::string plain_number(std::string number, char decimal);
 
-/// The same where a mark before three digits can only group them.
-std::string plain_whole_number(std::string number);
+/// The same where a mark before three digits can only group them, unless they are zeros.
+std::string plain_whole_number(std::string number, char decimal);
 
 Bytes parse_size_cell(std::string cell, char decimal);
 

@@ -64,19 +64,23 @@ SheetHeader read_header(std::string_view text, const std::string& name) {
                      : !columns.to ? "dst"
                                    : "bytes (a size may have its unit in the cell, as 4 MiB)");
   }
-  // Other columns are notes, unless one looks like a start that would be passed over.
+  // Other columns are notes, unless one looks as if it should change the traffic.
   for (const std::string& column : header->columns) {
-    if (columns.start || (column.find("time") == std::string::npos && !column.starts_with("start") &&
-                          !nearest_name(column, {"start_s"})))
-      continue;
-    throw InputError("{}:{}: if the column {} says when each transfer starts, name it start_s; if not, leave it out",
-                     name, header->line, quote(column));
+    const auto mentions = [&](std::string_view word) { return column.find(word) != std::string::npos; };
+    if (mentions("unit"))
+      throw InputError("{}:{}: the column {} is not read; put each unit in its number's cell, as 4 MiB", name,
+                       header->line, quote(column));
+    if (!columns.start && (std::ranges::any_of(Names{"time", "start", "begin", "delay", "offset"}, mentions) ||
+                           nearest_name(column, {"start_s"}))) {
+      throw InputError("{}:{}: if the column {} says when each transfer starts, name it start_s; if not, leave it out",
+                       name, header->line, quote(column));
+    }
   }
   return *header;
 }
 
-std::uint32_t parse_rank(const std::string& cell) {
-  const std::uint64_t rank = parse_count(plain_whole_number(cell));
+std::uint32_t parse_rank(const std::string& cell, char decimal) {
+  const std::uint64_t rank = parse_count(plain_whole_number(cell, decimal));
   if (rank >= limits::ranks)
     throw InputError("{} is past the limit of {} ranks", quote(cell), format_count(limits::ranks));
   return static_cast<std::uint32_t>(rank);
@@ -97,23 +101,24 @@ Traffic parse_traffic(std::string_view text, const std::string& name) {
   const Columns columns(header);
   char decimal = 0;
   for_each_row(text, header, name, [&](std::size_t, const Cells& cells) {
-    if (decimal == 0 && columns.start) decimal = decimal_mark_of(cells[columns.start->index]);
-    if (decimal == 0) decimal = decimal_mark_of(cells[columns.size->index]);
+    for (const auto* column : {&columns.start, &columns.size, &columns.from, &columns.to}) {
+      if (decimal == 0 && *column) decimal = decimal_mark_of(cells[(*column)->index]);
+    }
   });
+  if (decimal == 0 && header.separator == ';') decimal = either_mark;
 
   Traffic traffic{name};
   std::uint64_t total = 0;
   for_each_row(text, header, name, [&](std::size_t line, const Cells& cells) {
     const auto read = [&](const char* column, const Found& found, const auto& parse) {
       if (cells[found.index].empty()) throw InputError("{} is empty", column);
-      return at_place(column, [&] { return parse(cells[found.index]); });
+      return at_place(column, [&] { return parse(cells[found.index], decimal); });
     };
-    Transfer transfer{
-        read("src", *columns.from, parse_rank),
-        read("dst", *columns.to, parse_rank),
-        read("bytes", *columns.size, [&](const std::string& cell) { return parse_size_cell(cell, decimal); }),
-        {},
-        line};
+    Transfer transfer{read("src", *columns.from, parse_rank),
+                      read("dst", *columns.to, parse_rank),
+                      read("bytes", *columns.size, parse_size_cell),
+                      {},
+                      line};
     if (columns.start) {
       transfer.start =
           at_place("start", [&] { return parse_start(cells[columns.start->index], columns.start->unit, decimal); });

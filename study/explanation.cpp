@@ -55,23 +55,29 @@ std::string describe_teams(const PhaseTime& phase) {
 
 Table list_phases(const Fabric& fabric, const RowResult& result) {
   Table table;
-  const auto add = [&](std::string_view name, std::string teams, double start_s, double end_s, Cause cause) {
+  const auto add = [&](std::string_view name, std::string teams, double start_s, double end_s, std::string cause) {
     table.add_row({{"phase", std::string(name)},
                    {"runs", std::move(teams)},
                    {"start_s", start_s, "s"},
                    {"end_s", end_s, "s"},
                    {"time_s", end_s - start_s, "s"},
-                   {"bottleneck", name_of(fabric, cause)}});
+                   {"bottleneck", std::move(cause)}});
   };
   const std::vector<PhaseTime> phases = find_phases(result, true);
   if (phases.empty()) return table;
   const double begin_s = std::fmax(result.start_s, 0);
   const double launch_s = phases[0].start_s - phases[0].stage->wait.seconds();
-  if (launch_s > begin_s + 1e-12) add("wait", "", begin_s, launch_s, cause_of(fabric, OtherCause::late_rank));
-  if (launch_s < phases[0].start_s)
-    add("launch", "", std::max(launch_s, begin_s), phases[0].start_s, cause_of(fabric, OtherCause::latency));
+  double late_s = launch_s;
+  for (const auto& late : result.scenario.late)
+    late_s = std::max(late_s, std::isnan(result.start_s) ? late.second.seconds() : 0);
+  if (late_s > begin_s + 1e-12)
+    add("wait", "", begin_s, late_s, name_of(fabric, cause_of(fabric, OtherCause::late_rank)));
+  if (launch_s < phases[0].start_s) {
+    add("launch", "", std::max(launch_s, begin_s), phases[0].start_s,
+        name_of(fabric, cause_of(fabric, OtherCause::latency)));
+  }
   for (const PhaseTime& phase : phases)
-    add(phase.stage->name, describe_teams(phase), phase.start_s, phase.last.end_s, phase.last.cause);
+    add(phase.stage->name, describe_teams(phase), phase.start_s, phase.last.end_s, name_of(fabric, phase.last.cause));
   return table;
 }
 

@@ -38,7 +38,7 @@ void take_job(const Fabric& fabric, const Simulation& together, std::size_t job,
   const StageTime last = std::ranges::max(stages, {}, &StageTime::end_s);
   Outcome& outcome = result.simulation.outcome;
   outcome.time_s = last.end_s - result.start_s;
-  if (is_seen_by_flows(fabric, outcome.bottleneck))
+  if (is_seen_by_flows(fabric, outcome.bottleneck) || !result.scenario.groups->span_domains)
     outcome.bottleneck = stages.size() == 1 ? "" : name_of(fabric, last.cause_so_far);
 }
 

@@ -101,9 +101,14 @@ Scenario draft_collective(Scenario scenario, const Point& point, const Library& 
   scenario.size = point.bytes("size");
   const Grouping grouping =
       read_grouping(point, chips.empty() ? blueprint.chips : static_cast<std::uint32_t>(chips.size()));
-  scenario.groups = std::make_shared<const Groups>(blueprint, grouping.placed(chips, blueprint.domain_chips));
-  scenario.groups_in_rank_order =
-      chips.empty() ? scenario.groups : std::make_shared<const Groups>(blueprint, grouping.placed(chips, 1));
+  const auto groups_of = [&](std::uint32_t domain_chips) {
+    constexpr std::uint32_t most_apart = 1024;
+    Groups groups(blueprint, grouping.placed(chips, domain_chips));
+    if (!point.list("faults").empty() && grouping.count() <= most_apart) groups.set_apart();
+    return std::make_shared<const Groups>(std::move(groups));
+  };
+  scenario.groups = groups_of(blueprint.domain_chips);
+  scenario.groups_in_rank_order = chips.empty() ? scenario.groups : groups_of(1);
   if (is_uneven(point)) scenario.pieces = read_pieces(point, grouping, chips, scenario);
 
   const std::string_view wanted = point.text("algorithm");

@@ -54,6 +54,9 @@ void report_cut(const Fabric& fabric, Tier tier, Chip chip) {
   std::vector<Chip> few;
   std::vector<Chip> many;
   for (const Chip member : members) (islands[member] == largest ? many : few).push_back(member);
+  // Its own domain it still reaches.
+  const auto is_near = [&](Chip other) { return fabric.tier_between(few.front(), other) != tier; };
+  if (!std::ranges::all_of(many, is_near)) std::erase_if(many, is_near);
   const auto describe = [](const std::vector<Chip>& chips, std::size_t most) {
     std::string text;
     for (std::size_t index = 0; index < std::min(chips.size(), most); ++index) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/hash.h"
 #include "engine/packet/switch_buffers.h"
 
 namespace podsim {
@@ -11,20 +12,31 @@ namespace {
 
 constexpr std::size_t most_queue_pairs = 1U << 26;
 
-/// Timers are set only then, so that a long pause costs nothing where the network is lossless.
-bool can_lose(const Fabric& fabric, const Roce& roce) {
+constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
+
+/// A link that dies loses packets or puts them out of order, and one that speeds up can overrun a headroom.
+bool can_lose(const Fabric& before, const Fabric& after) {
+  for (LinkId link = 0; link < before.links().size(); ++link) {
+    const bool dies = after.capacity(link) == 0 && before.capacity(link) > 0;
+    if ((dies || after.capacity(link) > before.capacity(link)) && before.kind_of(link).tier == Tier::scale_out)
+      return true;
+  }
+  return false;
+}
+
+/// No timer runs out before this, so that a long pause costs nothing while the network is lossless.
+Picoseconds first_possible_loss(const Fabric& fabric, const Roce& roce) {
   const auto lacks_headroom = [&](const LinkKind& kind) {
     return kind.tier == Tier::scale_out && roce.headroom && *roce.headroom < headroom_needed(kind, roce);
   };
-  const auto changes_scale_out = [&](const FabricChange& change) {
-    return std::ranges::any_of(std::views::iota(std::size_t{0}, fabric.links().size()), [&](std::size_t index) {
-      const auto link = static_cast<LinkId>(index);
-      return fabric.kind_of(link).tier == Tier::scale_out && change.state.capacity(link) != fabric.capacity(link);
-    });
-  };
-  return roce.flow_control == FlowControl::none || roce.loss_rate > 0 ||
-         std::ranges::any_of(fabric.kinds(), lacks_headroom) ||
-         std::ranges::any_of(fabric.changes(), changes_scale_out);
+  if (roce.flow_control == FlowControl::none || roce.loss_rate > 0 ||
+      std::ranges::any_of(fabric.kinds(), lacks_headroom))
+    return 0;
+  const Fabric* before = &fabric;
+  for (const FabricChange& change : fabric.changes()) {
+    if (can_lose(*std::exchange(before, &change.state), change.state)) return change.at.picoseconds;
+  }
+  return never;
 }
 
 }  // namespace
@@ -39,7 +51,7 @@ Nics::Nics(const Timeline& timeline, std::uint64_t seed)
     : timeline_(timeline),
       seed_(seed),
       network_(timeline.at(0).blueprint().hardware.scale_out.value_or(ScaleOut{})),
-      can_lose_(can_lose(timeline.at(0), network_.roce)),
+      first_loss_(first_possible_loss(timeline.at(0), network_.roce)),
       nics_(has_transport(timeline.at(0)) ? timeline.at(0).chips() : 0) {}
 
 ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
@@ -57,7 +69,7 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
     rates_.resize(pairs, DcqcnSender(network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)));
     quiet_until_.resize(pairs);
   }
-  if (network_.spray && can_lose_) held_.resize(pairs);
+  if (network_.spray && first_loss_ != never) held_.resize(pairs);
   progress_.emplace_back();
   connections_.push_back(connection);
   return connections() - 1;
@@ -135,10 +147,16 @@ Nics::Sent Nics::make_packet(std::uint32_t pair, Picoseconds now, Reminders& rem
   sender.made = std::max(sender.made, ++sender.next);
   sent.last = !sent.again && --progress_[sender.connection].packets_to_make == 0;
   if (!rates_.empty()) rates_[pair].send(*network_.roce.dcqcn, now, sent.packet.bytes + network_.cable.header.count);
-  if (!can_lose_ || !place.asks) return sent;
+  if (first_loss_ == never || !place.asks) return sent;
 
   sender.asked = sender.next;
-  if (sender.deadline == 0) sender.deadline = now + network_.roce.retransmit_timeout.picoseconds;
+  if (sender.deadline == 0) {
+    // Senders that retry in step would lose the same packets each time, so a retry waits up to a quarter longer.
+    const Picoseconds timeout = network_.roce.retransmit_timeout.picoseconds;
+    const auto jitter =
+        static_cast<Picoseconds>(hash(hash(seed_, pair), static_cast<std::uint64_t>(now)) >> 1) % (timeout / 4);
+    sender.deadline = now + timeout + (sender.timed_out ? jitter : 0);
+  }
   if (!std::exchange(sender.timer_set, true)) reminders.push_back({sender.deadline, News::timeout, pair});
   return sent;
 }
@@ -152,10 +170,12 @@ void Nics::go_back(std::uint32_t pair) {
 
 void Nics::check_timer(std::uint32_t pair, Picoseconds now, Reminders& reminders) {
   Sender& sender = senders_[pair];
+  if (sender.deadline != 0) sender.deadline = std::max(sender.deadline, first_loss_);
   sender.timer_set = sender.deadline > now;
   if (sender.timer_set) {
     reminders.push_back({sender.deadline, News::timeout, pair});
   } else if (sender.deadline != 0) {
+    sender.timed_out = true;
     go_back(pair);
   }
 }
@@ -180,6 +200,7 @@ void Nics::hear_reply(const Packet& packet, Picoseconds now, Heard& heard) {
   heard.acknowledged = packet.number > sender.acknowledged;
   if (heard.acknowledged) {
     sender.acknowledged = packet.number;
+    sender.timed_out = false;
     sender.next = std::max(sender.next, packet.number);
     sender.deadline = packet.number < sender.asked ? now + network_.roce.retransmit_timeout.picoseconds : 0;
   }
@@ -197,7 +218,7 @@ bool Nics::take_in_any_order(const Packet& packet, const Connection& connection,
   }
   std::vector<bool>& held = held_[pair];
   if (held.size() <= packet.number) held.resize(packet.number + 1);
-  if (held[packet.number]) return place.asks;
+  if (held[packet.number]) return place.asks || packet.number < expected;
   held[packet.number] = true;
   heard.round = place.round;
   bool asked = false;
@@ -222,12 +243,13 @@ void Nics::hear_data(const Packet& packet, Picoseconds now, Heard& heard) {
     return;
   }
   const Place place = place_of(connection, pair, packet.number);
-  if (packet.number == receiver.expected) {
+  const bool is_new = packet.number == receiver.expected;
+  if (is_new) {
     heard.round = place.round;
     ++receiver.expected;
     receiver.has_complained = false;
   }
-  if (place.asks) heard.replies.push_back(reply(PacketKind::ack, pair, now));
+  if (place.asks || !is_new) heard.replies.push_back(reply(PacketKind::ack, pair, now));
 }
 
 Packet Nics::reply(PacketKind kind, std::uint32_t pair, Picoseconds now) const {

@@ -82,6 +82,7 @@ class Nics {
     std::uint32_t acknowledged = 0;
     bool in_turn = false;
     bool timer_set = false;
+    bool timed_out = false;    // since the last progress
     Picoseconds deadline = 0;  // none if zero
   };
 
@@ -128,7 +129,7 @@ class Nics {
   const Timeline& timeline_;
   std::uint64_t seed_;
   ScaleOut network_;
-  bool can_lose_;
+  Picoseconds first_loss_;
   std::vector<Connection> connections_;
   std::vector<Progress> progress_;  // by connection
   std::vector<Nic> nics_;           // by chip

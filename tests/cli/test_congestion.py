@@ -20,6 +20,7 @@ def finishes(podsim, line):
     "content",
     [
         CLEAN.encode(),
+        b"# a, b\nid,src,dst,bytes,start_ms\n#1,0.000,1.000,1500000.000,0.000\n#2,0,2,1M,2.500\n#3,3.000,2,3e6,0\n",
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace(",", "\t").encode("utf-16"),
@@ -46,6 +47,10 @@ def test_a_table_reads_the_same_however_it_was_saved(podsim, content):
         ("src,dst,bytes,time\n0,1,5,3\n", "name it start_s"),
         ("src,dst,size_MB\n0,1,5\n", "the column bytes"),
         ("src,source,dst,bytes\n0,0,1,5\n", "say the same"),
+        ("src,dst,bytes\n#N/A,1,5\n", "t.csv:2: src"),
+        ("src,dst,bytes\n0,1,512.000\n", "is ambiguous"),
+        ("src;dst;bytes\n0;1;1.500 MB\n", "is ambiguous"),
+        ("src,dst,size,unit\n0,1,5,MB\n", "put each unit in its number"),
         ("0,1,5\n", "has no header"),
         ("src,dst,bytes\n", "no transfers"),
     ],
@@ -67,6 +72,7 @@ def test_a_table_gets_the_smallest_fabric_that_holds_it(podsim):
         "Tokens\n;0;1;2\n0;;1 MB;2 MB\n1;3 MB;;4,5 MB\n2;5 MB;6 MB;\n",
         "from,a,b,c\r\na,0,1e6,2e6\r\nb,3e6,0,4.5e6\r\nc,5e6,6e6,0\r\n",
         "0,1,2\n0,1e6,2e6\n3e6,0,4.5e6\n5e6,6e6,0\n",
+        '0,"1,000,000",2e6\n3e6,0,4.5e6\n5e6,6e6,0\n',
         "0 1e6  2e6\n3e6 0 4.5e6\n5e6 6e6 0\n",
     ],
 )
@@ -74,6 +80,20 @@ def test_a_matrix_reads_the_same_with_or_without_labels(podsim, text):
     Path("m.csv").write_text(text)
     time = podsim.time("run --system ideal-switch --collective all-to-all --matrix m.csv")
     assert time == pytest.approx(11e6 / 50e9 + 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (",b,a\na,1GB,0\nb,0,1GB\n", "not in the order of the rows"),
+        ("0;1.500\n1.500;0\n", "is ambiguous"),
+        (",a,b,Total\na,0,5,5\nb,5,0,5\nTotal,5,5,10\n", "leave out the totals"),
+        ("src,dst,bytes\n0,1,5\n1,2,5\n2,0,5\n", "podsim replay"),
+    ],
+)
+def test_a_matrix_that_could_be_misread_is_refused(podsim, text, complaint):
+    Path("m.csv").write_text(text)
+    assert complaint in podsim.refusal("run --system ideal-switch --collective all-to-all --matrix m.csv")
 
 
 def test_uneven_traffic_says_what_it_needs(podsim):
@@ -112,6 +132,7 @@ def test_jobs_report_their_slowdown(podsim, engine):
     rows = podsim.rows(f"run jobs.toml --engine {engine}")
     assert [(row["job"], row["ranks"]) for row in rows] == [("first", 5), ("job1", 5), ("apart", 5)]
     assert [row["alone_s"] for row in rows] == pytest.approx([2e-3, 2e-3, 6e-3], rel=0.01)
+    assert [row["bound_s"] for row in rows] == pytest.approx([2e-3, 2e-3, 6e-3])
     assert [row["slowdown"] for row in rows] == pytest.approx([1.5, 1.5, 1], rel=0.01)
 
 

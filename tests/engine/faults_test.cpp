@@ -100,6 +100,13 @@ TEST_CASE("a late rank is found by its placement, and holds up only those who wa
   }
 }
 
+TEST_CASE("faults in different groups do not add up", "[engine]") {
+  // A ring of 4 moves 15 MB a link: 0.3 ms, or 1.2 ms at a quarter of the rate.
+  check_both_engines(
+      "ideal-switch ranks=8 algorithm=ring group_size=4 size=10MB faults=rank:0:late=1ms,link:chip7-switch0:25%",
+      1.306e-3);
+}
+
 TEST_CASE("transfers share links max-min fairly, with either solver", "[engine]") {
   // Copies of one pattern. Three flows go at 25 GB/s for 4 ms; the last then has 200 MB left at 50.
   for (const int copies : {1, 40}) {

@@ -120,7 +120,7 @@ TEST_CASE("a lost last packet costs one timeout", "[engine]") {
   for (const StageTime& transfer : outcome.stages) {
     const double waited_s = transfer.end_s - transfer.start_s - round_trip_s;
     timeouts += std::llround(waited_s / 1e-3);
-    REQUIRE(std::abs(std::remainder(waited_s, 1e-3)) < 0.2e-6);
+    if (waited_s < 1.5e-3) REQUIRE(std::abs(std::remainder(waited_s, 1e-3)) < 0.2e-6);
   }
   CHECK(timeouts > 5);
   CHECK(timeouts == outcome.congestion.drops);
@@ -135,6 +135,19 @@ TEST_CASE("packets are lost without PFC, or with too little headroom", "[engine]
     CHECK(outcome.congestion.drops > 0);
     CHECK(outcome.retransmits >= outcome.congestion.drops);
   }
+}
+
+TEST_CASE("senders that overrun a tiny buffer in step still finish", "[engine]") {
+  for (const char* balancing : {"ecmp", "spray"}) {
+    CHECK_NOTHROW(by_packets(fmt::format(
+        "roce scale_out.flow_control=none scale_out.switch_buffer=200kB max_events=3e6 scale_out.balancing={}{}",
+        balancing, incast(8, "1MiB"))));
+  }
+}
+
+TEST_CASE("a long pause is no loss, even if a link dies later", "[engine]") {
+  const std::string line = "roce ranks=96" + incast(8, "2MiB") + " faults=link:chip0-leaf0:2%";
+  CHECK(by_packets(line + ",switch:spine0:down@10s").time_s == by_packets(line).time_s);
 }
 
 TEST_CASE("the headroom that is asked for is always enough", "[engine]") {
