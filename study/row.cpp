@@ -92,6 +92,7 @@ class Trials {
       report(1);
     });
     std::vector<RowResult> medians;
+    medians.reserve(trials_[0].size());
     for (std::size_t job = 0; job < trials_[0].size(); ++job) medians.push_back(median_of(job, effort));
     return medians;
   }

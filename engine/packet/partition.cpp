@@ -39,6 +39,10 @@ Window Partition::run(Window window, std::uint64_t turn) {
 
 void Partition::run_node(Node node, std::span<const Due> events) {
   node_ = node;
+  // A deep queue's first packet has long left the cache.
+  if (events.size() > 2 * fabric_.ports(node)) {
+    for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(world_.outputs[link].first_lane.straight);
+  }
   const Due* due = events.data();
   const Due* end = due + events.size();
   while (due != end || reminders_done_ < reminders_.size()) {

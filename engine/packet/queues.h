@@ -37,11 +37,15 @@ class QueuePool {
     queue.tail = index;
   }
 
+  [[gnu::always_inline]] void prefetch(const Queue& queue) const {
+    if (!queue.empty()) __builtin_prefetch(&pool_[queue.head]);
+  }
+
   /// It lasts until the next push.
   Waiting& pop(Queue& queue) {
     const std::uint32_t index = queue.head;
     queue.head = std::exchange(pool_[index].next, std::exchange(free_, index));
-    if (!queue.empty()) __builtin_prefetch(&pool_[queue.head]);
+    prefetch(queue);
     return pool_[index];
   }
 

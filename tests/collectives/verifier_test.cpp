@@ -37,7 +37,7 @@ TEST_CASE("every algorithm is right on every fabric at every size", "[collective
   }
 }
 
-TEST_CASE("the largest twisted tori that the verifier takes are right", "[collectives]") {
+TEST_CASE("the largest twisted tori that the verifier takes are right", "[collectives][slow]") {
   for (const char* line : {"tpu-v4 shape=4x8x8 twist=true", "tpu-v4 shape=8x4x4 twist=true", "tpu-v4 shape=8x8x8",
                            "ideal-torus shape=5x10x10 twist=true"}) {
     const Rig rig(line);

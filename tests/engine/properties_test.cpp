@@ -156,7 +156,7 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
   }
 }
 
-TEST_CASE("with no latency, links ten times slower take ten times as long", "[engine]") {
+TEST_CASE("with no latency, links ten times slower take ten times as long", "[engine][slow]") {
   Random random(21);
   for (const std::string& line : assorted_fabrics()) {
     // Timed faults and DCQCN bring times of their own.
@@ -182,7 +182,8 @@ TEST_CASE("with no latency, links ten times slower take ten times as long", "[en
   }
 }
 
-TEST_CASE("the engines agree within 8% on large, even, sprayed traffic, and within half on the rest", "[engine]") {
+TEST_CASE("the engines agree within 8% on large, even, sprayed traffic, and within half on the rest",
+          "[engine][slow]") {
   Random random(22);
   int compared = 0;
   for (const std::string& line : assorted_fabrics()) {
@@ -211,7 +212,7 @@ TEST_CASE("the engines agree within 8% on large, even, sprayed traffic, and with
   CHECK(compared >= 120);
 }
 
-TEST_CASE("the engines agree within 8% on the four fabrics", "[engine]") {
+TEST_CASE("the engines agree within 8% on the four fabrics", "[engine][slow]") {
   for (const std::string line :
        {"gb200-nvl72 ranks=16 size=256MiB", "h100 ranks=16 size=512MiB", "tpu-v7 ranks=9216 size=256MiB",
         "tpu-v4 ranks=1024 twist=true size=256MiB", "trn2-ultraserver ranks=128 size=32MiB",
@@ -223,7 +224,7 @@ TEST_CASE("the engines agree within 8% on the four fabrics", "[engine]") {
   }
 }
 
-TEST_CASE("small packets fill the same buffers as large ones, unless the credits are given", "[engine]") {
+TEST_CASE("small packets fill the same buffers as large ones, unless the credits are given", "[engine][slow]") {
   const std::string line = "tpu-v7 ranks=9216 collective=all-to-all size=4MiB";
   CHECK_THAT(time_of(line + " engine=packet"), near(time_of(line), 0.08));
   CHECK(simulate_line(line + " engine=packet").outcome.bottleneck.starts_with("torus"));

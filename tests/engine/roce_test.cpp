@@ -46,7 +46,7 @@ TEST_CASE("pauses hold up a bystander as they do in htsim", "[engine]") {
   CHECK_THAT(paused.stages[4].end_s, near(348e-6, 0.1));
 }
 
-TEST_CASE("an incast of 1,000 loses nothing with PFC, and pauses less with DCQCN", "[engine]") {
+TEST_CASE("an incast of 1,000 loses nothing with PFC, and pauses less with DCQCN", "[engine][slow]") {
   const Outcome two_tiers = by_packets("roce" + incast(1000, "256KiB"));
   CHECK(two_tiers.congestion.pauses > 0);
   CHECK(two_tiers.congestion.drops + two_tiers.retransmits == 0);
@@ -60,7 +60,7 @@ TEST_CASE("an incast of 1,000 loses nothing with PFC, and pauses less with DCQCN
   CHECK(2 * slowed.congestion.pauses < plain.congestion.pauses);
 }
 
-TEST_CASE("under DCQCN n long flows settle near an nth of the rate each", "[engine]") {
+TEST_CASE("under DCQCN n long flows settle near an nth of the rate each", "[engine][slow]") {
   for (const int flows : {2, 8}) {
     // They start one after another, so that equal rates are not simply left over from an equal start.
     std::string lines;
