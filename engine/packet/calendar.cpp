@@ -15,7 +15,8 @@ bool insertion_sort(std::span<Due> events) {
     auto place = next;
     for (; place != events.begin() && place[-1].order > moved.order; --place) *place = place[-1];
     *place = moved;
-    if ((moves_left -= next - place) < 0) return false;
+    moves_left -= next - place;
+    if (moves_left < 0) return false;
   }
   return true;
 }

@@ -2,12 +2,14 @@
 //
 // A barrier would wait for every thread, and so for one that another process has pushed off its core. Here a turn ends
 // when its tasks are done, by whoever is there: each thread takes its own task and then any that is left. Idle threads
-// spin briefly and then sleep, since spinning alone starves the others and sleeping alone costs more than a short turn.
+// yield briefly and then sleep, since spinning alone starves the others and sleeping alone costs more than a short
+// turn.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <thread>
 #include <vector>
 
 namespace podsim {
@@ -51,6 +53,7 @@ class Turns {
     const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
     while (turn_ == turn) {
       if (std::chrono::steady_clock::now() > give_up) turn_.wait(turn);
+      std::this_thread::yield();
     }
     return turn_;
   }

@@ -169,7 +169,8 @@ def test_counters_are_stored_for_each_link(podsim):
         for counter in ("drops", "pauses", "ecn_marks"):
             assert links[counter][:].sum() == row[counter] > 0
         deepest = links["max_queue_bytes"][:].argmax()
-        assert (links["target"].asstr()[deepest], links["max_queue_bytes"][deepest]) == ("chip0", row["max_queue_bytes"])
+        assert links["target"].asstr()[deepest] == "chip0"
+        assert links["max_queue_bytes"][deepest] == row["max_queue_bytes"]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,11 @@ Outcome by_packets(const Rig& rig, const Program& program, int threads = 1) {
   return run_packet_engine(rig.fabric, program, by_flow(rig, program), {.threads = threads, .detail = true});
 }
 
+bool chips_may_forward(const Blueprint& blueprint) {
+  const auto& domain = blueprint.hardware.scale_up;
+  return !blueprint.faults.empty() || (domain && (domain->kind == "torus" || domain->kind == "twin-switched"));
+}
+
 /// Each node's links carry off what they bring in, plus what the program has it send and less what it has it receive. A
 /// domain's switches count as one, since that is how they add.
 void check_conservation(const Fabric& fabric, const Program& program, const Outcome& outcome) {
@@ -56,9 +61,7 @@ void check_conservation(const Fabric& fabric, const Program& program, const Outc
   }
   if (outcome.retransmits == 0) CHECK(std::ranges::max(surplus) <= 1e-12 * sent_by_chips);
   CHECK(from_chips >= sent_by_chips * (1 - 1e-9));
-  const auto& domain = fabric.blueprint().hardware.scale_up;
-  const bool chips_forward = domain && (domain->kind == "torus" || domain->kind == "twin-switched");
-  if (!chips_forward && fabric.blueprint().faults.empty()) CHECK_THAT(from_chips, near(sent_by_chips));
+  if (!chips_may_forward(fabric.blueprint())) CHECK_THAT(from_chips, near(sent_by_chips));
 }
 
 void check_outcome(const Rig& rig, const Program& program, const Outcome& outcome, double bound_s) {

@@ -19,23 +19,23 @@ std::string incast(int senders, std::string_view size) {
 }
 
 // Times from htsim's RoCE model, with 400 Gb/s links of 1 us and packets of 4,096 + 64 bytes.
-const std::string like_htsim = "roce scale_out.header_size=64";
+std::string like_htsim() { return "roce scale_out.header_size=64"; }
 
 }  // namespace
 
 TEST_CASE("one flow takes what htsim gives over 2, 4 and 6 links", "[engine]") {
-  const std::string three_tiers = like_htsim + " ranks=16 scale_out.ports=4";
+  const std::string three_tiers = like_htsim() + " ranks=16 scale_out.ports=4";
   CHECK_THAT(by_packets(three_tiers + traffic("0,1,1MiB")).time_s, near(25.385e-6, 0.01));
   CHECK_THAT(by_packets(three_tiers + traffic("0,2,1MiB")).time_s, near(29.554e-6, 0.01));
   CHECK_THAT(by_packets(three_tiers + traffic("0,4,1MiB")).time_s, near(33.723e-6, 0.01));
 }
 
 TEST_CASE("seven flows into one host take what htsim gives", "[engine]") {
-  CHECK_THAT(by_packets(like_htsim + incast(7, "1MiB")).time_s, near(153.18e-6, 0.02));
+  CHECK_THAT(by_packets(like_htsim() + incast(7, "1MiB")).time_s, near(153.18e-6, 0.02));
 }
 
 TEST_CASE("pauses hold up a bystander as they do in htsim", "[engine]") {
-  const std::string line = like_htsim + " ranks=16 scale_out.chips_per_leaf=8 scale_out.oversubscription=8" +
+  const std::string line = like_htsim() + " ranks=16 scale_out.chips_per_leaf=8 scale_out.oversubscription=8" +
                            traffic("1,0,4MiB;2,0,4MiB;3,0,4MiB;8,0,4MiB;9,7,4MiB");
   const Outcome deep = by_packets(line);
   CHECK(deep.congestion.pauses == 0);

@@ -13,7 +13,8 @@ namespace {
 
 struct Case {
   const char* name;
-  Hardware hardware;
+  std::optional<ScaleUp> scale_up;
+  std::optional<ScaleOut> scale_out;
   std::vector<const char*> faults;
 };
 
@@ -39,11 +40,13 @@ std::vector<Case> make_cases() {
       .kind = "switched", .cable = cable, .chips = 4, .switches = 2, .links = 2, .switches_reduce = true};
   const ScaleUp torus{"torus", cable};
   const ScaleUp mesh{"full-mesh", cable};
-  return {{"torus", {torus, {}}, {"link:chip0-chip1:down@3us"}},
-          {"mesh", {mesh, {}}, {"link:chip0-chip9:down"}},
-          {"credits", {server, credits}, {"link:chip0-switch0:down", "switch:core0:down@4us"}},
-          {"pfc", {server, pfc}, {"switch:core0:down@4us", "link:chip3-leaf1:50%"}},
-          {"loss", {std::nullopt, lossy}, {}}};
+  std::vector<Case> cases;
+  cases.push_back({"torus", torus, {}, {"link:chip0-chip1:down@3us"}});
+  cases.push_back({"mesh", mesh, {}, {"link:chip0-chip9:down"}});
+  cases.push_back({"credits", server, credits, {"link:chip0-switch0:down", "switch:core0:down@4us"}});
+  cases.push_back({"pfc", server, pfc, {"switch:core0:down@4us", "link:chip3-leaf1:50%"}});
+  cases.push_back({"loss", {}, lossy, {}});
+  return cases;
 }
 
 std::vector<Program> make_programs(const Blueprint& blueprint) {
@@ -64,7 +67,7 @@ std::vector<Program> make_programs(const Blueprint& blueprint) {
 }
 
 bool agrees(const Case& one) {
-  Blueprint blueprint = draw_blueprint(one.hardware, {ranks});
+  Blueprint blueprint = draw_blueprint({one.scale_up, one.scale_out}, {ranks});
   for (const char* fault : one.faults) blueprint.faults.push_back(parse_fault(fault));
   const Fabric fabric = build_fabric(blueprint);
   return std::ranges::all_of(make_programs(blueprint), [&](const Program& program) {
