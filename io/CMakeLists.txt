@@ -30,6 +30,7 @@ add_library(podsim_io STATIC
   table_formats.cpp
   text_file.cpp
   toml.cpp
+  trace_file.cpp
   traffic_table.cpp)
 target_link_libraries(podsim_io
   PUBLIC podsim_study HDF5::HDF5

@@ -20,5 +20,6 @@ add_library(podsim_study STATIC
   simulate.cpp
   sweep.cpp
   system.cpp
+  timeline.cpp
   values.cpp)
 target_link_libraries(podsim_study PUBLIC podsim_engine)
