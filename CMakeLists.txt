@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(podsim VERSION 0.1.0 DESCRIPTION "Simulator of collective communication on AI clusters" LANGUAGES C CXX)
 
 option(PODSIM_TESTS "Build the tests" ON)
+option(PODSIM_MPI "Build the MPI plugin, if MPI is found" ON)
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
 option(PODSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

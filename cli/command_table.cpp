@@ -62,6 +62,8 @@ Flags outcome_flags() {
           {"--trials", "N", "Run N seeds, and report the median, 99th percentile and worst time"},
           {"--explain", "", "List the time of each phase, and the busiest links"},
           {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
+          {"--resume", "", "Run only the rows that an earlier run to that file left unfinished", FlagUse::option},
+          {"--trace", "FILE.json", "Write a timeline of one run, which Perfetto opens", FlagUse::option},
           force_flag,
           {"--detail", "", "Store per-link and per-rank detail (default for a single row)"},
           {"--no-detail", "", "Store no detail"}};

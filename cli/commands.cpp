@@ -3,17 +3,16 @@
 #include <iostream>
 
 #include "cli/progress_line.h"
+#include "cli/study_run.h"
 #include "cli/support.h"
-#include "cli/terminal_table.h"
 #include "core/error.h"
 #include "core/quantity.h"
 #include "io/graph_export.h"
+#include "io/output_file.h"
 #include "io/results_reader.h"
-#include "io/results_writer.h"
+#include "io/results_store.h"
 #include "io/study_loader.h"
 #include "io/systems.h"
-#include "io/toml.h"
-#include "study/results.h"
 #include "study/run.h"
 #include "study/values.h"
 
@@ -25,54 +24,6 @@ std::vector<Settings> load_plain_study(const Invocation& invocation) {
   refuse_mix(study.workload);
   refuse_phases(study.workload);
   return std::move(study.systems);
-}
-
-/// A flag overrides the file, whichever of the two names each uses.
-bool wants_detail(const Invocation& invocation, const Sweep& sweep) {
-  for (const Point& point : {Point(invocation.settings), sweep.point(0)}) {
-    if (point.has("detail") && point.has("no_detail")) {
-      throw InputError("{} and {} are both given; keep one", point.origin("detail"), point.origin("no_detail"));
-    }
-    if (point.has("detail")) return point.flag("detail");
-    if (point.has("no_detail")) return !point.flag("no_detail");
-  }
-  return sweep.rows() == 1;
-}
-
-int run_study(const Invocation& invocation, std::vector<Settings> systems) {
-  const Sweep sweep(std::move(systems));
-  const Point point = sweep.point(0);
-  ProgressLine line;
-  RunOptions options = options_for(point, line);
-  const bool detail = wants_detail(invocation, sweep);
-  std::optional<ResultsWriter> writer;
-  if (point.has("output")) writer.emplace(point.text("output"), forced(invocation));
-  if (!writer && point.flag("detail")) line.warn(point.origin("detail") + " has no effect without -o FILE.h5");
-  std::vector<std::pair<std::size_t, Explanation>> explanations;
-  if ((writer && detail) || point.flag("explain")) {
-    options.detail = [&](std::size_t row, const Fabric& fabric, const RowResult& result) {
-      if (writer && detail) writer->add_detail(row, fabric, result);
-      if (point.flag("explain")) explanations.emplace_back(row, explain(fabric, result));
-    };
-  }
-
-  const Table results = run_sweep(sweep, options);
-  line.clear();
-  // The file is stored before printing, which a closed pipe can end. The rows are printed even if storing fails.
-  try {
-    if (writer) {
-      writer->finish(results, [&](std::size_t row) { return format_toml(resolved_scenario(sweep, results, row)); });
-    }
-  } catch (const RunError&) {
-    print(results, point);
-    throw;
-  }
-  writer.reset();
-  print(results, point);
-  // Beside JSON or CSV it must not spoil the output.
-  std::ostream& out = point.text("format") == "table" ? std::cout : std::cerr;
-  for (const auto& entry : explanations) write_explanation(out, results, entry.first, entry.second);
-  return report_failed_rows(results);
 }
 
 std::string describe_links(std::string_view wiring, std::uint32_t count, const Cable& cable) {
@@ -172,9 +123,11 @@ int systems_command(const Invocation& invocation) {
 int show_command(const Invocation& invocation) {
   if (!invocation.operand) throw InputError("name the file to print, as in `podsim show results.h5`");
   if (const auto row = invocation.option("scenario")) {
+    require_finished(*invocation.operand);
     std::cout << read_stored_scenario(*invocation.operand, at_place("--scenario", [&] { return parse_count(*row); }));
   } else {
-    print(read_results(*invocation.operand), Point(invocation.settings));
+    const auto warn = [](const std::string& message) { ProgressLine().warn(message); };
+    print(read_rows_so_far(*invocation.operand, warn), Point(invocation.settings));
   }
   return 0;
 }

@@ -8,6 +8,8 @@
 
 namespace podsim {
 
+class Cluster;
+
 /// A command line, taken apart.
 struct Invocation {
   std::string command;
@@ -17,6 +19,8 @@ struct Invocation {
 
   /// The other flags, by name without dashes.
   std::map<std::string, std::vector<std::string>, std::less<>> options;
+
+  Cluster* cluster = nullptr;  // under mpirun or srun
 
   std::optional<std::string> option(std::string_view name) const {
     const auto found = options.find(name);

@@ -1,7 +1,10 @@
 #include <csignal>
 #include <iostream>
+#include <span>
 
+#include "cli/cluster.h"
 #include "cli/command_table.h"
+#include "cli/launch.h"
 #include "cli/parser.h"
 #include "core/error.h"
 #include "core/names.h"
@@ -13,16 +16,68 @@ constexpr int could_not_finish = 1;
 constexpr int bad_input = 2;
 constexpr int interrupted = 130;
 
-int run(int argc, const char* const* argv) {
-  const auto invocation = parse_command_line(argc, argv);
+using Arguments = std::span<const char* const>;
+
+struct Ending {
+  int status = 0;
+  std::string message;  // empty unless it ended early
+};
+
+template <typename Action>
+Ending ending_of(const Action& action) {
+  try {
+    return {action()};
+  } catch (const InputError& error) {
+    return {bad_input, error.what()};
+  } catch (const RunError& error) {
+    return {could_not_finish, error.what()};
+  } catch (const Interrupted&) {
+    return {interrupted, "interrupted"};
+  } catch (const std::bad_alloc&) {
+    return {could_not_finish, "out of memory; try fewer ranks, or the flow engine"};
+  } catch (const std::exception& error) {
+    return {could_not_finish, std::string("internal error: ") + error.what()};
+  }
+}
+
+int tell(const Ending& ending) {
+  if (!ending.message.empty()) std::cerr << "podsim: " + ending.message + '\n';
+  return ending.status;
+}
+
+int run(Arguments arguments, Cluster* cluster) {
+  auto invocation = parse_command_line(static_cast<int>(arguments.size()), arguments.data());
   if (!invocation) return 0;
+  invocation->cluster = cluster;
   const int status = commands()[require_name(invocation->command, names_of(commands()), "command")].run(*invocation);
   if (!std::cout.flush()) throw RunError("cannot write to standard output");
   return status;
 }
 
-int fail(int status, const char* prefix, const char* message) {
-  std::cerr << "podsim: " << prefix << message << '\n';
+/// What goes wrong is the leader's to tell.
+int work(Arguments arguments, Cluster& cluster) {
+  std::cerr.setstate(std::ios::failbit);
+  const Ending ending = ending_of([&] {
+    cluster.await_start();
+    return run(arguments, &cluster);
+  });
+  std::cerr.clear();
+  if (ending.status == bad_input) cluster.send(0, Subject::refused, ending.message);
+  if (ending.status == could_not_finish) cluster.send(0, Subject::failed, ending.message);
+  if (ending.status == interrupted) cluster.send(0, Subject::interrupted, ending.message);
+  return 0;
+}
+
+int run_together(Arguments arguments, const Launch& launch) {
+  Cluster cluster(start_courier(launch));
+  std::string command_line;
+  for (const char* word : arguments.subspan(1)) (command_line += word) += '\0';
+  const int status = tell(ending_of([&] {
+    cluster.greet(command_line);
+    return cluster.leads() ? run(arguments, &cluster) : work(arguments, cluster);
+  }));
+  std::cout.flush();
+  cluster.leave();
   return status;
 }
 
@@ -33,17 +88,9 @@ int main(int argc, char** argv) {
   using namespace podsim;
   // A write past a file size limit then fails like any other, and leaves no draft behind.
   std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    return run(argc, argv);
-  } catch (const InputError& error) {
-    return fail(bad_input, "", error.what());
-  } catch (const RunError& error) {
-    return fail(could_not_finish, "", error.what());
-  } catch (const Interrupted&) {
-    return fail(interrupted, "", "interrupted");
-  } catch (const std::bad_alloc&) {
-    return fail(could_not_finish, "", "out of memory; try fewer ranks, or the flow engine");
-  } catch (const std::exception& error) {
-    return fail(could_not_finish, "internal error: ", error.what());
-  }
+  const Arguments arguments(argv, argc);
+  const auto launch = find_launch();
+  const Ending ending = ending_of([&] { return launch ? run_together(arguments, *launch) : run(arguments, nullptr); });
+  // A launcher kills the rest when one process fails, which could be before the first has said why.
+  return launch && launch->rank != 0 && ending.status == bad_input ? 0 : tell(ending);
 }

@@ -13,7 +13,13 @@ podsim_need(fmt libfmt-dev CONFIG)
 podsim_need(HDF5 libhdf5-dev COMPONENTS C)
 podsim_need(nlohmann_json nlohmann-json3-dev CONFIG)
 podsim_need(OpenMP g++ COMPONENTS CXX)
+podsim_need(Threads g++)
 podsim_need(tomlplusplus libtomlplusplus-dev CONFIG)
+
+if(PODSIM_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)  # only the C interface is used
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
 
 if(PODSIM_TESTS)
   podsim_need(Catch2 catch2 CONFIG)

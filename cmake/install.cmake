@@ -2,13 +2,21 @@
 if(SKBUILD)
   # pip puts this folder on the PATH, so `podsim` starts without Python.
   install(TARGETS podsim DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  if(TARGET podsim_mpi)
+    install(TARGETS podsim_mpi DESTINATION ${SKBUILD_DATA_DIR}/lib/podsim)
+  endif()
   return()
 endif()
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 install(TARGETS podsim)
+if(TARGET podsim_mpi)
+  # The executable looks in ../lib/podsim, whatever the platform calls its folder of libraries.
+  install(TARGETS podsim_mpi DESTINATION lib/podsim COMPONENT mpi)
+endif()
 install(TARGETS podsim_api EXPORT podsim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY api/include/podsim TYPE INCLUDE)
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/podsim)
@@ -31,4 +39,10 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# The plugin is a package of its own, so that podsim's does not depend on MPI.
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_MAIN_PACKAGE_NAME podsim)
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS podsim-mpi)
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "podsim (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "Lets podsim share a sweep among the processes of mpirun or srun.")
 include(CPack)

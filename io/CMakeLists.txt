@@ -14,15 +14,18 @@ add_library(podsim_io STATIC
   fitted_system.cpp
   graph_export.cpp
   hdf5.cpp
+  journal.cpp
   matrix_table.cpp
   measurement_loader.cpp
   measurement_table.cpp
   nccl_inference.cpp
   nccl_log.cpp
   output_file.cpp
+  packing.cpp
   placement_file.cpp
   pod_file.cpp
   results_reader.cpp
+  results_store.cpp
   results_writer.cpp
   sheet.cpp
   study_loader.cpp

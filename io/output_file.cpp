@@ -14,7 +14,7 @@ namespace podsim {
 
 namespace fs = std::filesystem;
 
-OutputFile::OutputFile(const fs::path& path, bool replace) : path_(path), replace_(replace) {
+fs::path output_target(const fs::path& path, bool replace) {
   const std::string name = quote(path.string());
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -27,10 +27,18 @@ OutputFile::OutputFile(const fs::path& path, bool replace) : path_(path), replac
   if (!replace && fs::exists(fs::symlink_status(path, error))) {
     throw InputError("{} already exists; choose another name, or add --force to replace it", name);
   }
-  target_ = fs::exists(status) ? fs::canonical(path) : path;
-  draft_ = target_.parent_path() / fmt::format(".podsim-{:08x}.part", std::random_device()());
+  return fs::exists(status) ? fs::canonical(path) : path;
+}
+
+OutputFile::OutputFile(const fs::path& path, bool replace, fs::path draft)
+    : path_(path), target_(output_target(path, replace)), draft_(std::move(draft)), replace_(replace) {
+  if (draft_.empty()) {
+    draft_ = target_.parent_path() / fmt::format(".podsim-{:08x}.part", std::random_device()());
+  } else {
+    ::unlink(draft_.c_str());
+  }
   const int descriptor = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
-  if (descriptor < 0) throw InputError("cannot write {}: {}", name, system_error_text());
+  if (descriptor < 0) throw InputError("cannot write {}: {}", quote(path.string()), system_error_text());
   ::close(descriptor);
 }
 

@@ -6,11 +6,15 @@
 
 namespace podsim {
 
+/// Where the path's file is or will be, with symbolic links followed. Throws an InputError if no file may be put there.
+std::filesystem::path output_target(const std::filesystem::path& path, bool replace);
+
 /// A file that appears whole or not at all. It is written under a draft name beside its place, and renamed at the end.
 class OutputFile {
  public:
   /// Creates the draft, so that a path that cannot be written is an InputError before any work is done.
-  OutputFile(const std::filesystem::path& path, bool replace);
+  /// A caller that holds a lock may name the draft, so that one left by a killed process is taken over.
+  OutputFile(const std::filesystem::path& path, bool replace, std::filesystem::path draft = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();

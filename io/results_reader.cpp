@@ -70,12 +70,13 @@ void read_attribute(const Handle& object, const char* name, hid_t type, void* va
   check(H5Aread(attribute.id(), type, value));
 }
 
-std::string read_unit(const Handle& dataset) {
-  char* unit = nullptr;
-  if (check(H5Aexists(dataset.id(), "unit")) > 0) {
-    read_attribute(dataset, "unit", hdf5::string_type(H5T_VARIABLE).id(), static_cast<void*>(&unit));
+/// Empty if there is none.
+std::string read_text_attribute(const Handle& object, const char* name) {
+  char* text = nullptr;
+  if (check(H5Aexists(object.id(), name)) > 0) {
+    read_attribute(object, name, hdf5::string_type(H5T_VARIABLE).id(), static_cast<void*>(&text));
   }
-  return take_text(unit);
+  return take_text(text);
 }
 
 std::vector<std::string> column_names(const Handle& runs) {
@@ -120,9 +121,15 @@ Table read_results(const std::filesystem::path& path) {
       if (!table.columns().empty() && length_of(dataset) != table.rows()) {
         throw Hdf5Error("its columns differ in length");
       }
-      table.add_column({name, read_unit(dataset), read_cells(dataset, 0, length_of(dataset))});
+      table.add_column({name, read_text_attribute(dataset, "unit"), read_cells(dataset, 0, length_of(dataset))});
     }
     return table;
+  });
+}
+
+std::string read_stored_study(const std::filesystem::path& path) {
+  return with_runs(path, [](const Handle& runs) {
+    return read_text_attribute(Handle(H5Gopen2(runs.id(), "/", H5P_DEFAULT)), "study");
   });
 }
 

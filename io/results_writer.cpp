@@ -1,11 +1,14 @@
 #include "io/results_writer.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "core/error.h"
 #include "core/names.h"
+#include "core/parallel.h"
 #include "core/version.h"
+#include "io/hdf5.h"
 
 namespace podsim {
 namespace {
@@ -78,13 +81,13 @@ void write_numbers(const Dataset& spec, hid_t type, const Get& get) {
 }
 
 template <typename Get>
-void write_texts(const Dataset& spec, const Get& get) {
+void write_texts(const Dataset& spec, const Get& get, int threads = 1) {
   std::vector<std::string> texts;
   std::vector<const char*> pointers;
   write_blocks(spec, hdf5::string_type(H5T_VARIABLE).id(), [&](hsize_t first, hsize_t count) {
     texts.resize(count);
     pointers.resize(count);
-    for (hsize_t index = 0; index < count; ++index) pointers[index] = (texts[index] = get(first + index)).c_str();
+    in_parallel(count, threads, [&](hsize_t index) { pointers[index] = (texts[index] = get(first + index)).c_str(); });
     return static_cast<const void*>(pointers.data());
   });
 }
@@ -146,77 +149,83 @@ void write_column(const Handle& runs, const Column& column) {
   }
 }
 
-template <typename Error, typename Action>
-auto writing(const OutputFile& output, const Action& action) {
-  try {
-    return action();
-  } catch (const Hdf5Error& error) {
-    throw Error("cannot write {}: {}", quote(output.path().string()), error.what());
-  }
+/// HDF5 looks on disk even for a file that is in memory, so this is a name that cannot exist.
+constexpr const char* nowhere = "/dev/null/detail";
+constexpr const char* packed_group = "row";
+
+Handle in_memory() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_core(access.id(), 1 << 16, false));
+  return access;
 }
 
-/// A name that promises another format is a slip, and may be that of an input.
-std::filesystem::path checked_name(const std::filesystem::path& path) {
-  if (path == "-" || find_name(path.extension().string(), {".csv", ".json", ".toml", ".txt"})) {
-    throw InputError("cannot write {}: the output is HDF5, so name it FILE.h5; for text, use --format csv or json",
-                     quote(path.string()));
-  }
-  return path;
+/// The default cache grows with the number of rows that have detail, to hundreds of MB.
+Handle with_small_cache() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+  check(H5Pget_mdc_config(access.id(), &cache));
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = 1 << 18;
+  check(H5Pset_mdc_config(access.id(), &cache));
+  return access;
 }
 
-Handle create_file(const OutputFile& output) {
-  hdf5::start();
-  return writing<InputError>(output, [&] {
-    Handle file(
-        H5Fcreate(output.draft().c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(), H5P_DEFAULT));
-    write_attribute(file, "format_version", H5T_NATIVE_INT, &results_format_version);
-    write_attribute(file, "podsim_version", std::string(version()));
-    return file;
-  });
+void write_detail(const Handle& group, const Fabric& fabric, const RowResult& result) {
+  const Outcome& outcome = result.simulation.outcome;
+  const Detail& detail = outcome.detail;
+  write_links(create_group(group, "links"), fabric, detail);
+  if (result.scenario.given) {
+    write_numbers<double>({create_group(group, "transfers"), "finish_s", "s", outcome.stages.size()}, H5T_NATIVE_DOUBLE,
+                          [&](hsize_t line) { return outcome.stages[line].end_s; });
+  }
+  write_numbers<double>({create_group(group, "ranks"), "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
+                        [&](hsize_t rank) { return detail.finish_s[rank]; });
+}
+
+void copy_details(const Handle& file, const StoredResults& results) {
+  std::optional<Handle> all;
+  for (std::size_t row = 0; row < results.rows.rows(); ++row) {
+    std::string image = results.detail_of(row);
+    if (image.empty()) continue;
+    if (!all) all.emplace(create_group(file, "detail"));
+    const Handle access = in_memory();
+    check(H5Pset_file_image(access.id(), image.data(), image.size()));
+    const Handle packed(H5Fopen(nowhere, H5F_ACC_RDONLY, access.id()));
+    check(H5Ocopy(packed.id(), packed_group, all->id(), std::to_string(row).c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  }
 }
 
 }  // namespace
 
-ResultsWriter::ResultsWriter(const std::filesystem::path& path, bool replace)
-    : output_(checked_name(path), replace), file_(create_file(output_)) {}
+std::string pack_detail(const Fabric& fabric, const RowResult& result) {
+  hdf5::start();
+  const Handle file(H5Fcreate(nowhere, H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(), in_memory().id()));
+  write_detail(create_group(file, packed_group), fabric, result);
+  check(H5Fflush(file.id(), H5F_SCOPE_GLOBAL));
+  std::string image(check(H5Fget_file_image(file.id(), nullptr, 0)), '\0');
+  check(H5Fget_file_image(file.id(), image.data(), image.size()));
+  return image;
+}
 
-void ResultsWriter::add_detail(std::size_t row, const Fabric& fabric, const RowResult& result) {
+void write_results(OutputFile& output, const StoredResults& results) {
+  hdf5::start();
   try {
-    if (!failure_) write_detail(row, fabric, result);
-  } catch (const RunError&) {
-    failure_ = std::current_exception();
-  }
-}
-
-void ResultsWriter::write_detail(std::size_t row, const Fabric& fabric, const RowResult& result) {
-  writing<RunError>(output_, [&] {
-    const Handle all = check(H5Lexists(file_.id(), "detail", H5P_DEFAULT)) > 0
-                           ? Handle(H5Gopen2(file_.id(), "detail", H5P_DEFAULT))
-                           : create_group(file_, "detail");
-    const Handle group = create_group(all, std::to_string(row));
-    const Outcome& outcome = result.simulation.outcome;
-    const Detail& detail = outcome.detail;
-    write_links(create_group(group, "links"), fabric, detail);
-    if (result.scenario.given) {
-      write_numbers<double>({create_group(group, "transfers"), "finish_s", "s", outcome.stages.size()},
-                            H5T_NATIVE_DOUBLE, [&](hsize_t line) { return outcome.stages[line].end_s; });
-    }
-    write_numbers<double>({create_group(group, "ranks"), "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
-                          [&](hsize_t rank) { return detail.finish_s[rank]; });
-  });
-}
-
-void ResultsWriter::finish(const Table& results, const std::function<std::string(std::size_t)>& scenario_of) {
-  if (failure_) std::rethrow_exception(failure_);
-  writing<RunError>(output_, [&] {
-    Handle runs = create_group(file_, "runs");
-    for (const Column& column : results.columns()) write_column(runs, column);
-    write_texts({runs, "scenario", "", results.rows()}, scenario_of);
+    Handle file(H5Fcreate(output.draft().c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(),
+                          with_small_cache().id()));
+    write_attribute(file, "format_version", H5T_NATIVE_INT, &results_format_version);
+    write_attribute(file, "podsim_version", std::string(version()));
+    write_attribute(file, "study", results.study);
+    copy_details(file, results);
+    Handle runs = create_group(file, "runs");
+    for (const Column& column : results.rows.columns()) write_column(runs, column);
+    write_texts({runs, "scenario", "", results.rows.rows()}, results.scenario_of, results.threads);
     runs.close();
-    check(H5Fflush(file_.id(), H5F_SCOPE_GLOBAL));
-    file_.close();
-  });
-  output_.commit();
+    check(H5Fflush(file.id(), H5F_SCOPE_GLOBAL));
+    file.close();
+  } catch (const Hdf5Error& error) {
+    throw RunError("cannot write {}: {}", quote(output.path().string()), error.what());
+  }
+  output.commit();
 }
 
 }  // namespace podsim

@@ -45,7 +45,11 @@ install_build_packages() {
   fi
 }
 
-install_test_packages() { install_build_packages catch2 python3-{h5py,matplotlib,pandas,pytest}; }
+install_test_packages() {
+  local mpi=(libopenmpi-dev openmpi-bin)
+  if command -v mpicxx >/dev/null && command -v mpirun >/dev/null; then mpi=(); fi
+  install_build_packages catch2 python3-{h5py,matplotlib,pandas,pytest} "${mpi[@]}"
+}
 
 # fetch_tools FOLDER PACKAGE...: for what Debian 12 lacks.
 fetch_tools() {

@@ -2,6 +2,8 @@ add_library(podsim_study STATIC
   accuracy.cpp
   calibration.cpp
   explanation.cpp
+  finished_rows.cpp
+  identity.cpp
   job_ranks.cpp
   keys.cpp
   least_squares.cpp
@@ -17,6 +19,7 @@ add_library(podsim_study STATIC
   row.cpp
   run.cpp
   scenario.cpp
+  share.cpp
   simulate.cpp
   sweep.cpp
   system.cpp

@@ -3,36 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <mutex>
+#include <numeric>
 #include <set>
 
-#include "collectives/lower_bound.h"
 #include "core/error.h"
 #include "core/parallel.h"
+#include "study/batch.h"
 #include "study/results.h"
 #include "study/roce.h"
 
 namespace podsim {
 namespace {
-
-/// Rows that share a fabric.
-struct Batch {
-  Batch(const Sweep& sweep, std::size_t first_row)
-      : first(first_row),
-        end(sweep.batch_end(first)),
-        system(read_system(sweep.point(first))),
-        blueprint(read_blueprint(sweep.point(first), system)) {}
-
-  std::size_t first;
-  std::size_t end;
-  System system;
-  Blueprint blueprint;
-};
-
-template <typename Action>
-void for_each_batch(const Sweep& sweep, const Action& action) {
-  for (std::size_t row = 0; row < sweep.rows(); row = sweep.batch_end(row)) action(Batch(sweep, row));
-}
 
 /// Passes each warning on once.
 class Warnings {
@@ -65,8 +46,16 @@ void note_unused(const Point& point, const Blueprint& blueprint, Unused& unused)
   }
 }
 
-/// How many rows one point gives.
-std::size_t rows_together(const Point& point) { return std::max<std::size_t>(1, point.list("job").size()); }
+void check_scenarios(const Sweep& sweep, const Batch& batch, const RunOptions& options) {
+  // Starting threads would cost a short batch more than it saves, and each holds a copy of a traffic table.
+  constexpr std::size_t many_points = 64;
+  const bool in_turn = batch.points() < many_points || sweep.point(batch.first).has("traffic");
+  const int threads =
+      options.threads.value_or(std::min(available_threads(), affordable_threads(batch.blueprint.chips)));
+  in_parallel(batch.points(), in_turn ? 1 : threads, [&](std::size_t index) {
+    read_scenario(sweep.point(batch.first + index * batch.step), batch.system, batch.blueprint);
+  });
+}
 
 void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scenarios) {
   std::set<std::string> warnings;
@@ -77,9 +66,7 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
     for (std::string& message : idle_keys(first)) warnings.insert(std::move(message));
     for (std::string& message : check_faults(first, batch.blueprint)) warnings.insert(std::move(message));
     note_unused(first, batch.blueprint, unused);
-    for (std::size_t row = batch.first; with_scenarios && row < batch.end; row += rows_together(first)) {
-      read_scenario(sweep.point(row), batch.system, batch.blueprint);
-    }
+    if (with_scenarios) check_scenarios(sweep, batch, options);
   });
   for (const auto& key : unused) {
     if (!key.second.empty()) warnings.insert(fmt::format("{} has no effect, since {}", key.first, key.second));
@@ -87,113 +74,132 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
   if (options.warn) std::ranges::for_each(warnings, options.warn);
 }
 
-class SweepRun {
- public:
-  SweepRun(const Sweep& sweep, const RunOptions& options) : sweep_(sweep), options_(options), warnings_(options) {}
-
-  Table run() {
-    for_each_batch(sweep_, [&](const Batch& batch) { weigh(batch); });
-    for_each_batch(sweep_, [&](const Batch& batch) { run_batch(batch); });
-    fill_scaling_efficiency(sweep_, results_);
-    for (const auto& fault : in_time_) {
-      if (!fault.second)
-        warnings_.add(fmt::format("the fault {} has no effect, since the run ends before it", fault.first));
+/// Refuses a point that has too many.
+double estimate_packet_hops(const Point& point, const Batch& batch, const Fabric& fabric, const RunOptions& options) {
+  const Scenario scenario = read_scenario(point, batch.system, batch.blueprint);
+  try {
+    const Effort effort{options.threads, false, [&](double) {
+                          if (options.progress) options.progress(0);
+                        }};
+    const Outcome outcome = forecast(fabric, batch.system.library, scenario, effort).outcome;
+    if (const auto limit = limit_passed(scenario, outcome)) {
+      throw InputError("{}: {}", describe(point, scenario, batch.blueprint), *limit);
     }
-    return std::move(results_);
+    return outcome.packet_hops;
+  } catch (const RunError&) {
+    return 0;  // the row fails the same way in its turn
   }
+}
 
- private:
-  /// Estimates each row's work, in packet hops, and refuses packet rows that have too much.
-  void weigh(const Batch& batch) {
-    constexpr double hops_like_a_chip_of_flow = 30;
+/// The work of each point that is not finished, in packet hops, at its first row.
+std::vector<double> weigh(const Sweep& sweep, const RunOptions& options, const FinishedRows& rows) {
+  constexpr double hops_like_a_chip_of_flow = 30;
+  std::vector<double> work(sweep.rows());
+  Warnings warnings(options);
+  for_each_batch(sweep, [&](const Batch& batch) {
     std::optional<Fabric> fabric;
-    for (std::size_t row = batch.first; row < batch.end;) {
-      const Point point = sweep_.point(row);
-      double work = hops_like_a_chip_of_flow * batch.blueprint.chips;
-      if (point.text("engine") == "packet") {
-        if (!fabric) fabric = build_fabric(batch.blueprint);
-        work += estimate_packet_hops(point, batch, *fabric);
-      }
-      row += rows_together(point);
-      work_before_.resize(row + 1, work_before_.back() + work);
+    for (std::size_t row = batch.first; row < batch.end; row += batch.step) {
+      if (rows.has(row)) continue;
+      const Point point = sweep.point(row);
+      work[row] = hops_like_a_chip_of_flow * batch.blueprint.chips;
+      if (point.text("engine") != "packet") continue;
+      if (!fabric) fabric = build_fabric(batch.blueprint);
+      work[row] += estimate_packet_hops(point, batch, *fabric, options);
     }
     if (!fabric) return;
-    for (const std::string& warning : check_buffers(*fabric)) warnings_.add(warning);
-  }
+    for (const std::string& warning : check_buffers(*fabric)) warnings.add(warning);
+  });
+  return work;
+}
 
-  double estimate_packet_hops(const Point& point, const Batch& batch, const Fabric& fabric) {
-    const Scenario scenario = read_scenario(point, batch.system, batch.blueprint);
-    try {
-      const Effort effort{options_.threads, false, [this](double) { report(0); }};
-      const Outcome outcome = forecast(fabric, batch.system.library, scenario, effort).outcome;
-      if (const auto limit = limit_passed(scenario, outcome)) {
-        throw InputError("{}: {}", describe(point, scenario, batch.blueprint), *limit);
-      }
-      return outcome.packet_hops;
-    } catch (const RunError&) {
-      return 0;  // the row fails the same way in its turn
+void warn_of_late_faults(const Sweep& sweep, const Table& results, const RunOptions& options) {
+  std::map<std::string, bool> in_time;  // by fault, whether any run lasted until it
+  for (std::size_t first = 0; first < sweep.rows(); first = sweep.batch_end(first)) {
+    if (sweep.point(first).list("faults").empty()) continue;
+    const Batch batch(sweep, first);
+    for (std::size_t row = first; row < batch.end; ++row) {
+      if (to_text(results.at("status", row)) != status_ok) continue;
+      const auto seconds = [&](std::string_view column) { return to_number(results.at(column, row)); };
+      const double end_s = std::fmax(seconds("start_s"), 0) + std::fmax(seconds("time_worst_s"), seconds("time_s"));
+      for (const Fault& fault : batch.blueprint.faults) in_time[fault.text] |= fault.time.seconds() <= end_s;
     }
   }
-
-  void report(double work_done) {
-    const std::lock_guard lock(progress_mutex_);
-    share_done_ = std::max(share_done_, work_done > 0 ? work_done / work_before_.back() : 0);
-    if (options_.progress) options_.progress(share_done_);
+  for (const auto& fault : in_time) {
+    if (!fault.second && options.warn)
+      options.warn(fmt::format("the fault {} has no effect, since the run ends before it", fault.first));
   }
-
-  void run_batch(const Batch& batch) {
-    const Fabric fabric = build_fabric(batch.blueprint);
-    const LowerBound bound(fabric);
-    // Each thread needs memory in proportion to the fabric.
-    constexpr std::size_t links_in_all_threads = 20'000'000;
-    const auto affordable =
-        static_cast<int>(std::clamp<std::size_t>(links_in_all_threads / (fabric.links().size() + 1), 1, 1024));
-    const int threads = options_.threads.value_or(std::min(available_threads(), affordable));
-    const std::size_t most_at_once = static_cast<std::size_t>(threads) * (options_.detail ? 1 : 64);
-
-    const std::size_t step = rows_together(sweep_.point(batch.first));
-    // A limit that shows only while a row runs must not cost the other rows.
-    const Setup setup{batch.system, fabric, bound, sweep_.rows() == step};
-    const auto is_flow = [&](std::size_t row) { return sweep_.point(row).text("engine") == "flow"; };
-    for (std::size_t first = batch.first, end = 0; first < batch.end; first = end) {
-      end = first + step;
-      while (end < batch.end && end - first < most_at_once * step && is_flow(first) && is_flow(end)) end += step;
-      std::vector<std::vector<RowResult>> points((end - first) / step);
-      in_parallel(points.size(), threads, [&](std::size_t index) {
-        const std::size_t row = first + index * step;
-        const Effort effort{points.size() == 1 ? options_.threads : 1, static_cast<bool>(options_.detail),
-                            [&](double share) { report(std::lerp(work_before_[row], work_before_[row + 1], share)); }};
-        points[index] = run_point(sweep_.point(row), setup, effort);
-      });
-      for (std::size_t row = first; row < end; ++row)
-        keep(row, fabric, points[(row - first) / step][(row - first) % step]);
-      report(work_before_[end]);
-    }
-  }
-
-  void keep(std::size_t row, const Fabric& fabric, const RowResult& result) {
-    results_.add_row(result_row(sweep_, row, fabric.blueprint(), result));
-    if (result.status != status_ok) return;
-    if (options_.detail) options_.detail(row, fabric, result);
-    const double end_s = std::fmax(result.start_s, 0) + std::fmax(result.worst_s, result.simulation.outcome.time_s);
-    for (const Fault& fault : fabric.blueprint().faults) in_time_[fault.text] |= fault.time.seconds() <= end_s;
-  }
-
-  const Sweep& sweep_;
-  const RunOptions& options_;
-  Warnings warnings_;
-  std::vector<double> work_before_{0};  // by row
-  std::mutex progress_mutex_;
-  double share_done_ = 0;
-  std::map<std::string, bool> in_time_;  // by fault, whether any run lasted until it
-  Table results_;
-};
+}
 
 }  // namespace
 
-Table run_sweep(const Sweep& sweep, const RunOptions& options) {
+FinishedRows no_rows_of(const Sweep& sweep) {
+  Table blank;
+  blank.add_row(result_row(sweep, 0, Batch(sweep, 0).blueprint, {}));
+  return {blank.columns(), sweep.rows()};
+}
+
+SweepRun::SweepRun(const Sweep& sweep, const RunOptions& options, FinishedRows& rows)
+    : sweep_(sweep), options_(options), rows_(rows) {
   check_inputs(sweep, options, true);
-  return SweepRun(sweep, options).run();
+  work_ = weigh(sweep, options, rows);
+  all_work_ = std::accumulate(work_.begin(), work_.end(), 0.0);
+}
+
+std::optional<std::size_t> SweepRun::next() {
+  const std::lock_guard lock(mutex_);
+  while (next_row_ < work_.size() && work_[next_row_] == 0) ++next_row_;
+  return next_row_ < work_.size() ? std::optional(next_row_++) : std::nullopt;
+}
+
+void SweepRun::add(const FinishedPoint& point) {
+  const std::lock_guard lock(mutex_);
+  rows_.add(point);
+  work_done_ += work_[point.first_row];
+}
+
+bool SweepRun::is_done() {
+  const std::lock_guard lock(mutex_);
+  return rows_.count() == rows_.total();
+}
+
+void SweepRun::report(std::size_t row, double share) {
+  if (!options_.progress) return;
+  const std::lock_guard lock(mutex_);
+  if (all_work_ > 0) share_done_ = std::clamp((work_done_ + share * work_[row]) / all_work_, share_done_, 1.0);
+  options_.progress(share_done_);
+}
+
+SweepShare SweepRun::share(bool detail, KeepPoint keep) {
+  const auto next_unless_stopped = [this] {
+    const auto row = next();
+    if (row) report();
+    return row;
+  };
+  return {options_.threads, detail, next_unless_stopped, [this](std::size_t row, double share) { report(row, share); },
+          std::move(keep)};
+}
+
+Table SweepRun::finish() {
+  ensure(is_done(), "a row of the sweep was never run");
+  Table results = rows_.take();
+  fill_scaling_efficiency(sweep_, results);
+  warn_of_late_faults(sweep_, results, options_);
+  return results;
+}
+
+Table run_sweep(const Sweep& sweep, const RunOptions& options) {
+  FinishedRows rows = no_rows_of(sweep);
+  SweepRun run(sweep, options, rows);
+  std::mutex mutex;
+  const auto keep = [&](const FinishedPoint& point, const Fabric& fabric, std::span<const RowResult> results) {
+    run.add(point);
+    const std::lock_guard lock(mutex);
+    for (std::size_t job = 0; options.detail && job < results.size(); ++job) {
+      if (results[job].status == status_ok) options.detail(point.first_row + job, fabric, results[job]);
+    }
+  };
+  run_share(sweep, run.share(static_cast<bool>(options.detail), keep));
+  return run.finish();
 }
 
 Table survey_sweep(const Sweep& sweep, const RunOptions& options, const std::function<void(const Fabric&)>& visit) {

@@ -89,6 +89,7 @@ def test_an_existing_file_is_replaced_only_by_force_and_only_by_a_whole_one(pods
         assert full.returncode == 1
         assert "cannot write 'old.h5'" in full.stderr
         assert json.loads(full.stdout)["results"][0]["status"] == "ok"
+        Path("old.h5.journal").unlink(missing_ok=True)
     assert os.listdir() == ["old.h5"]
     assert Path("old.h5").read_text() == "precious"
     podsim.text(f"{RING} -o old.h5 --force")
