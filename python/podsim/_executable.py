@@ -43,6 +43,8 @@ def execute(arguments: list[str]) -> "subprocess.CompletedProcess[str]":
             stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
+            # Under mpirun or srun it is Python that was launched, and each copy wants its own rows.
+            env=os.environ | {"PODSIM_MPI": "off"},
         )
     except OSError as error:
         if error.errno == errno.E2BIG:

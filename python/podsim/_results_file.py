@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,14 +10,29 @@ import h5py
 import pandas as pd
 
 from ._arguments import FilePath
-from ._errors import Error
+from ._commands import command
+from ._errors import Error, PodsimWarning
 
 FORMAT_VERSION = 1
+
+
+def _journal_of(path: FilePath) -> str | None:
+    """Where a sweep to this file keeps its rows while it is unfinished, if one is."""
+    name = os.path.realpath(path) if os.path.islink(path) else os.fspath(path)
+    journal = name if name.endswith(".journal") else f"{name}.journal"
+    return journal if os.path.exists(journal) else None
+
+
+def is_unfinished(path: FilePath) -> bool:
+    journal = _journal_of(path)
+    return journal is not None and (journal == os.fspath(path) or not os.path.exists(path))
 
 
 @contextlib.contextmanager
 def _opened(path: FilePath) -> Iterator[Any]:
     name = repr(os.fspath(path))
+    if is_unfinished(path):
+        raise Error(f"the sweep to {name} is unfinished; if it has stopped, run the same command with --resume")
     try:
         # A cluster's shared file system often has no locks, and nothing is written here.
         with h5py.File(path, "r", locking=False) as file:
@@ -42,7 +58,14 @@ def _column(dataset: Any) -> Any:
 
 
 def load(path: FilePath) -> pd.DataFrame:
-    """The rows of a results file, as `run` returns them. The index is the row number that `detail` takes."""
+    """The rows of a results file, as `run` returns them. The index is the row number that `detail` takes.
+
+    Of a sweep that is unfinished, they are the rows so far, numbered afresh, and there is a PodsimWarning.
+    """
+    if is_unfinished(path):
+        return command("show", path)
+    if journal := _journal_of(path):
+        warnings.warn(f"a later sweep to this file is unfinished; load {journal!r} for its rows", PodsimWarning, 2)
     with _opened(path) as file:
         # A scenario is a whole study file for each row, many times the size of all the rest.
         return pd.DataFrame({name: _column(dataset) for name, dataset in file["runs"].items() if name != "scenario"})

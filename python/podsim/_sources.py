@@ -13,7 +13,7 @@ import pandas as pd
 from ._arguments import FilePath
 from ._commands import command, rows_from_json
 from ._errors import Error
-from ._results_file import load
+from ._results_file import is_unfinished, load
 
 _HDF5_SIGNATURE = b"\x89HDF"
 _NAME_COLUMNS = ("system", "series", "slice", "job", "traffic")  # users choose these, so "007" and "NA" are text too
@@ -58,6 +58,8 @@ def _from_text(path: Path, text: str) -> Source | None:
 
 def read_source(file: FilePath) -> Source:
     path, name = Path(file), repr(os.fspath(file))
+    if is_unfinished(path):
+        return Source(load(path))
     reason = ""
     try:
         with path.open("rb") as stream:
