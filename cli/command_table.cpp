@@ -77,6 +77,31 @@ Flags run_flags() {
          engine_flags() + outcome_flags();
 }
 
+Flags train_flags() {
+  return Flags{{"--model", "FILE|NAME", "A Hugging Face config.json, or a built-in model such as llama-3.1-70b"}} +
+         fabric_flags() +
+         Flags{{"--tp", "N", "Tensor parallelism. Default: 1, as for the next three"},
+               {"--cp", "N", "Context parallelism"},
+               {"--pp", "N", "Pipeline stages"},
+               {"--ep", "N", "Expert parallelism, which divides the data parallelism: ranks / (tp cp pp)"},
+               {"--virtual-stages", "N",
+                "Chunks of each stage; 1 is plain 1F1B. Default: the shortest pipeline, up to 8"},
+               {"--zero", "0..3", "Shard the optimizer's state (1), gradients too (2), weights too (3). Default: 0"},
+               {"--sequence-parallel", "", "Split what lies between the tensor-parallel blocks too"},
+               {"--recompute", "NAME", "none (default), selective or full"},
+               {"--layout", "auto|best",
+                "Choose those of the above that are not given: the ten fastest that fit, or one"},
+               {"--sequence", "N", "Tokens in a sequence. Default: 4096"},
+               {"--micro-batch", "N", "Sequences in a micro-batch. Default: 1, or more of a global batch if pp is 1"},
+               {"--global-batch", "N", "Sequences in a step. Default: one micro-batch for each rank"},
+               {"--accumulation", "N", "Micro-batches of each replica in a step, in place of --global-batch"},
+               {"--tokens", "N", "The length of the whole run, such as 2e12, for its days, cost and energy"},
+               placement_flag,
+               threads_flag,
+               format_flag} +
+         outcome_flags();
+}
+
 Flags plan_flags() {
   return system_flags() +
          Flags{{"--from", "FILE", "The pod file to change, in place of a system", FlagUse::option},
@@ -134,6 +159,14 @@ Examples:
   podsim scale --system h100 --ranks 8..4096 --size 1GiB --compute 100ms
   podsim scale --system tpu-v4,tpu-v7 --ranks 64..4096 --collective all-to-all --size 256MiB)",
        scale_command},
+      {"train", "Simulate a training step, with its scaling efficiency, days, cost and energy", "STUDY.toml",
+       study_help, train_flags(),
+       R"(Over a list of --ranks, --global-batch gives strong scaling; without it the batch grows with the ranks.
+
+Examples:
+  podsim train --model llama-3.1-70b --system h100 --ranks 256..2048 --tp 8 --pp 4 --zero 1 --global-batch 1024
+  podsim train --model llama-3.1-8b --system h100,tpu-v5p --ranks 64 --layout best --tokens 1e12)",
+       train_command},
       {"topology", "Count a fabric's chips, switches and links, and find its diameter and bisection", "", "",
        fabric_flags() + Flags{threads_flag,
                               format_flag,

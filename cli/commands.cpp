@@ -81,6 +81,13 @@ int scale_command(const Invocation& invocation) {
   return run_study(invocation, std::move(systems));
 }
 
+int train_command(const Invocation& invocation) {
+  std::vector<Settings> systems = load_plain_study(invocation);
+  if (!systems.front().contains("model"))
+    throw InputError("no model is named; give --model with a config.json, or a built-in name such as llama-3.1-70b");
+  return run_study(invocation, std::move(systems));
+}
+
 int topology_command(const Invocation& invocation) {
   const Sweep sweep(load_plain_study(invocation));
   ProgressLine line;

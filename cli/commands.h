@@ -7,6 +7,7 @@ namespace podsim {
 
 int run_command(const Invocation& invocation);
 int replay_command(const Invocation& invocation);
+int train_command(const Invocation& invocation);
 int scale_command(const Invocation& invocation);
 int topology_command(const Invocation& invocation);
 int systems_command(const Invocation& invocation);

@@ -33,7 +33,7 @@ class StudyRun {
   StudyRun(const Invocation& invocation, std::vector<Settings> systems)
       : invocation_(invocation),
         study_(identity_of(systems)),
-        sweep_(std::move(systems)),
+        sweep_(std::move(systems), [this](double share) { line_.show(share); }),
         point_(sweep_.point(0)),
         options_(options_for(point_, line_)),
         stores_detail_(wants_detail(invocation, sweep_) && point_.has("output")),
@@ -167,9 +167,9 @@ class StudyRun {
 
   const Invocation& invocation_;
   std::string study_;  // its identity
+  ProgressLine line_;
   const Sweep sweep_;
   const Point point_;
-  ProgressLine line_;
   std::mutex line_mutex_;
   RunOptions options_;
   bool stores_detail_;

@@ -24,6 +24,12 @@ struct Shown {
 
 std::string decimals(double number, int places) { return fmt::format("{:.{}f}", number, places); }
 
+/// As the sizes of models are written: "70.6B".
+std::string with_prefix(double count) {
+  if (count >= 999.5e9) return fmt::format("{:.4g}T", count / 1e12);
+  return count >= 999.5e6 ? fmt::format("{:.3g}B", count / 1e9) : fmt::format("{:.3g}M", count / 1e6);
+}
+
 std::string readable(const Column& column, const Cell& cell) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   std::string text = printable(to_text(cell));
@@ -33,10 +39,16 @@ std::string readable(const Column& column, const Cell& cell) {
   if (column.unit == "s") return format_seconds(number);
   if (column.name == "max_queue_bytes" && number >= 1000)
     return number < 999'500 ? fmt::format("{:.3g} kB", number / 1e3) : fmt::format("{:.3g} MB", number / 1e6);
+  if (column.name == "memory_bytes") return decimals(number / 1e9, 1) + " GB";
+  if (column.unit == "USD") return format_count(static_cast<std::uint64_t>(std::llround(number)));
+  if (column.unit == "d" || column.unit == "MWh")
+    return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);
+  if (column.name == "parameters" || column.name == "tokens") return with_prefix(number);
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
   if (column.name == "slowdown") return decimals(number, 2) + "x";
-  if (column.name == "scaling_efficiency" || column.name == "utilization" || column.name.starts_with("goodput"))
+  if (column.name == "scaling_efficiency" || column.name == "utilization" || column.name == "mfu" ||
+      column.name.starts_with("goodput"))
     return decimals(100 * number, 1) + "%";
   return column.name == "mean_hops" ? decimals(number, 3) : text;
 }
@@ -47,6 +59,7 @@ Shown show(const Column& column) {
     if (shown.title.ends_with(suffix)) shown.title.resize(shown.title.size() - suffix.size());
   }
   if (shown.title.starts_with("time_")) shown.title.erase(0, 5);
+  if (shown.title.starts_with("exposed_")) shown.title.erase(0, 8);
   if (shown.title == "scaling_efficiency") shown.title = "efficiency";
   for (const Cell& cell : column.cells) shown.cells.push_back(readable(column, cell));
   return shown;
@@ -115,6 +128,22 @@ constexpr std::array inputs{Input{"system", "{}"},
                             Input{"trials", "median of {} trials"},
                             Input{"compute_s", "{} of compute"}};
 
+constexpr std::array training_inputs{Input{"model", "{}"},
+                                     Input{"parameters", "{} parameters"},
+                                     Input{"tokens", "{} tokens"},
+                                     Input{"global_batch", "batches of {}"},
+                                     Input{"sequence", "sequences of {}"},
+                                     Input{"micro_batch", "micro-batches of {}"},
+                                     Input{"tp", "tp {}"},
+                                     Input{"cp", "cp {}"},
+                                     Input{"pp", "pp {}"},
+                                     Input{"dp", "dp {}"},
+                                     Input{"ep", "ep {}"},
+                                     Input{"virtual_stages", "{} virtual stages"},
+                                     Input{"zero", "ZeRO {}"},
+                                     Input{"sequence_parallel", "sequence parallel"},
+                                     Input{"recompute", "{} recomputation"}};
+
 /// A column that says what came of it. Most are left out where they have nothing to say.
 struct Measure {
   std::string_view name;
@@ -127,6 +156,25 @@ constexpr std::array measures{Measure{"size_bytes", true}, Measure{"algorithm"},
                               Measure{"bound_s", true},    Measure{"bottleneck"}, Measure{"scaling_efficiency"},
                               Measure{"slowdown"},         Measure{"drops"},      Measure{"pauses"},
                               Measure{"ecn_marks"},        Measure{"status"}};
+
+constexpr std::array training_measures{Measure{"step_s", true},
+                                       Measure{"time_p99_s"},
+                                       Measure{"time_worst_s"},
+                                       Measure{"compute_s", true},
+                                       Measure{"exposed_tensor_s"},
+                                       Measure{"exposed_context_s"},
+                                       Measure{"exposed_expert_s"},
+                                       Measure{"exposed_pipeline_s"},
+                                       Measure{"exposed_data_s"},
+                                       Measure{"bubble_s"},
+                                       Measure{"mfu"},
+                                       Measure{"scaling_efficiency"},
+                                       Measure{"memory_bytes"},
+                                       Measure{"fits", true},
+                                       Measure{"days"},
+                                       Measure{"cost_usd"},
+                                       Measure{"energy_MWh"},
+                                       Measure{"status"}};
 
 bool counts_nothing(const Shown& shown) {
   return std::ranges::all_of(shown.cells, [](const std::string& cell) { return cell == "0" || cell == "-"; });
@@ -171,7 +219,7 @@ Shown show_input(const Table& results, const Column& column) {
 /// Returns whether there were any.
 bool mark_approximate_times(const Table& results, std::vector<Shown>& columns) {
   const Column* approximate = results.find("approximate");
-  const auto time = std::ranges::find(columns, "time", &Shown::title);
+  const auto time = std::ranges::find(columns, results.find("step_s") == nullptr ? "time" : "step", &Shown::title);
   bool any = false;
   for (std::size_t row = 0; approximate != nullptr && row < results.rows(); ++row) {
     if (to_number(approximate->cells[row]) != 1) continue;
@@ -181,10 +229,11 @@ bool mark_approximate_times(const Table& results, std::vector<Shown>& columns) {
   return any;
 }
 
-void write_results(std::ostream& out, const Table& results) {
+void write_results(std::ostream& out, const Table& results, std::span<const Input> what_ran,
+                   std::span<const Measure> what_came) {
   std::vector<std::string> heading;
   std::vector<Shown> columns;
-  for (const Input& input : inputs) {
+  for (const Input& input : what_ran) {
     const Column* column = results.find(input.name);
     if (column == nullptr) continue;
     Shown shown = show_input(results, *column);
@@ -197,7 +246,7 @@ void write_results(std::ostream& out, const Table& results) {
   for (const Column& column : results.columns()) {
     if (column.name.find('.') != std::string::npos) columns.push_back(show(column));
   }
-  for (const Measure& measure : measures) {
+  for (const Measure& measure : what_came) {
     const Column* column = results.find(measure.name);
     if (column == nullptr) continue;
     Shown shown = show(*column);
@@ -209,12 +258,36 @@ void write_results(std::ostream& out, const Table& results) {
   if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
 }
 
+/// Leaves out the columns that have only their plain value, which for a step would be most.
+void write_training(std::ostream& out, const Table& results) {
+  const auto always = [&](std::string_view name, const Cell& cell) {
+    return std::ranges::count(results.find(name)->cells, cell) == std::ssize(results.find(name)->cells);
+  };
+  std::vector<Input> what_ran(training_inputs.begin(), training_inputs.end());
+  what_ran.insert(what_ran.begin() + 2, inputs.begin(), inputs.end());
+  std::erase_if(what_ran, [&](const Input& input) {
+    if (input.name == "compute_s" || input.name == "engine" || input.name == "ranks_per_domain") return true;
+    return results.find(input.name) != nullptr && input.name != "ranks" && input.name != "zero" &&
+           input.name != "seed" && (always(input.name, std::int64_t{1}) || always(input.name, std::string("none")));
+  });
+  std::vector<Measure> what_came(training_measures.begin(), training_measures.end());
+  std::erase_if(what_came, [&](const Measure& measure) {
+    if (measure.name == "scaling_efficiency") return always("ranks", results.at("ranks", 0));
+    return always(measure.name, measure.name == "fits" ? Cell{true} : Cell{0.0});
+  });
+  write_results(out, results, what_ran, what_came);
+}
+
 }  // namespace
 
 void write_terminal_table(std::ostream& out, const Table& table) {
   if (table.rows() == 0) return;
+  if (table.find("step_s") != nullptr) {
+    write_training(out, table);
+    return;
+  }
   if (table.find("time_s") != nullptr && table.find("bound_s") != nullptr) {
-    write_results(out, table);
+    write_results(out, table, inputs, measures);
     return;
   }
   std::vector<Shown> columns;

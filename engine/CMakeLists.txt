@@ -6,6 +6,7 @@ add_library(podsim_engine STATIC
   flow/local_solver.cpp
   flow/plain_solver.cpp
   flow/stream.cpp
+  flow/stream_cache.cpp
   packet/calendar.cpp
   packet/dcqcn.cpp
   packet/duties.cpp

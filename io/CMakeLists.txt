@@ -7,6 +7,8 @@ foreach(path IN LISTS preset_files)
   file(READ ${path} text)
   string(APPEND PRESET_ENTRIES "      Preset{\"${name}\", R\"toml(${text})toml\"},\n")
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/models.csv)
+file(READ ${PROJECT_SOURCE_DIR}/configs/models.csv MODEL_TABLE)
 configure_file(presets.cpp.in presets.cpp @ONLY)
 
 add_library(podsim_io STATIC
@@ -18,6 +20,7 @@ add_library(podsim_io STATIC
   matrix_table.cpp
   measurement_loader.cpp
   measurement_table.cpp
+  model_file.cpp
   nccl_inference.cpp
   nccl_log.cpp
   output_file.cpp

@@ -13,4 +13,7 @@ struct Preset {
 
 std::span<const Preset> presets();
 
+/// configs/models.csv, as compiled in.
+std::string_view model_table();
+
 }  // namespace podsim

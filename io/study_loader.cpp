@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "io/matrix_table.h"
+#include "io/model_file.h"
 #include "io/placement_file.h"
 #include "io/pod_file.h"
 #include "io/systems.h"
@@ -134,6 +135,7 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
 }  // namespace
 
 void read_named_files(Settings& settings, const fs::path& folder) {
+  if (settings.contains("model")) read_model(settings["model"], folder);
   if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
   if (settings.contains("traffic")) read_table(settings["traffic"], folder, parse_traffic, format_traffic);
   if (settings.contains("matrix")) read_table(settings["matrix"], folder, parse_matrix, format_matrix);

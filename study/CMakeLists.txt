@@ -6,6 +6,7 @@ add_library(podsim_study STATIC
   identity.cpp
   job_ranks.cpp
   keys.cpp
+  layout_search.cpp
   least_squares.cpp
   mix.cpp
   ocs_schedule.cpp
@@ -24,5 +25,7 @@ add_library(podsim_study STATIC
   sweep.cpp
   system.cpp
   timeline.cpp
+  training.cpp
+  training_results.cpp
   values.cpp)
-target_link_libraries(podsim_study PUBLIC podsim_engine)
+target_link_libraries(podsim_study PUBLIC podsim_training)

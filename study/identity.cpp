@@ -57,9 +57,9 @@ void add_lines(const Settings& settings, const std::string& prefix, bool default
     const Key& key = key_named(entry.first);
     if (!decides_rows(key)) continue;
     const std::string values = describe_values(key, point);
-    // Any size rescales a matrix.
-    const bool may_be_left_out =
-        !defaults_count && !key.fallback.empty() && !(key.name == "size" && point.has("matrix"));
+    // Any size rescales a matrix, and a training step chooses what is left out.
+    const bool may_be_left_out = !defaults_count && !key.fallback.empty() &&
+                                 !(key.name == "size" && point.has("matrix")) && key.name != "micro_batch";
     if (may_be_left_out && values == spelled_alike(key, key.fallback)) continue;
     lines += fmt::format("{}{} = {}\n", prefix, key.name, values);
   }

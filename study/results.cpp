@@ -8,6 +8,8 @@
 #include "core/error.h"
 #include "study/placement.h"
 #include "study/traffic.h"
+#include "study/training.h"
+#include "study/training_results.h"
 #include "study/workload.h"
 
 namespace podsim {
@@ -60,6 +62,13 @@ Point with_own_job(const Point& point) {
   if (jobs == nullptr) return point;
   const auto names = point.list("job");
   return point.with((*jobs)[std::ranges::find(names, point.text("job")) - names.begin()].settings);
+}
+
+/// Whether a key's default has a part in that kind of row.
+bool default_applies(const Key& key, const Point& point) {
+  if (is_training_key(key.name) || key.name.starts_with("chip.")) return point.has("model");
+  if (point.has("traffic") || point.has("model")) return key.scope != Scope::row;
+  return key.name != "size" || !point.has("matrix");
 }
 
 std::string table_name(const Point& point) {
@@ -124,6 +133,7 @@ std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Bluepri
       {"compute_s", point.has("compute") ? point.time("compute").seconds() : undefined, "s"}};
   add_swept_keys(sweep, point, fields);
   add_measures(result, fields);
+  if (point.has("model")) add_training_columns(point, blueprint, result, fields);
   return fields;
 }
 
@@ -142,6 +152,7 @@ std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Bluepri
 }
 
 void fill_scaling_efficiency(const Sweep& sweep, Table& results) {
+  if (results.find("step_s") != nullptr) fill_training_efficiency(sweep, results);
   if (results.rows() == 0 || !sweep.point(0).has("compute")) return;
   const auto number = [&](std::string_view column, std::size_t row) { return to_number(results.at(column, row)); };
   std::map<std::string, std::size_t> smallest;
@@ -166,14 +177,15 @@ Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t
     if (key.scope == Scope::command || key.scope == Scope::entry || !point.has(key.name) || !applies(key, point)) {
       continue;
     }
-    const bool is_default = point.find(key.name) == nullptr;
-    if (is_default && (point.has("traffic") ? key.scope == Scope::row : key.name == "size" && point.has("matrix")))
-      continue;
+    // The layout that was found is given by its own keys.
+    if (key.name == "layout" || (point.find(key.name) == nullptr && !default_applies(key, point))) continue;
     const auto list = point.list(key.name);
     resolved[std::string(key.name)].values = key.arity == Arity::list ? std::vector(list.begin(), list.end())
                                                                       : std::vector{std::string(point.text(key.name))};
   }
   if (point.has("job")) resolved["job"] = *point.find("job");
+  for (const std::string_view chosen : point.has("model") ? Names{"virtual_stages", "micro_batch"} : Names{})
+    resolved[std::string(chosen)].values = {to_text(results.at(chosen, row))};
   // Each job and each trial makes its own choice.
   const bool one_choice = !point.has("job") && point.count("trials") == 1;
   for (const std::string_view chosen :

@@ -8,6 +8,8 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "study/training.h"
+#include "training/schedule.h"
 
 namespace podsim {
 namespace {
@@ -69,6 +71,7 @@ std::vector<RowResult> run_once(const Scenario& scenario, const Setup& setup, co
 
 double bound_of(const RowResult& result, const Setup& setup) {
   const Scenario& scenario = result.scenario;
+  if (const auto& job = scenario.training) return compute_floor_s(work_of(job->model, job->plan, job->chip), job->plan);
   if (scenario.given) return setup.bound.seconds(*scenario.given);
   if (!scenario.pieces)
     return result.repeats * setup.bound.seconds(scenario.collective, scenario.grouping(), scenario.size);
@@ -139,6 +142,7 @@ class Trials {
 
 std::string describe(const Point& point, const Scenario& scenario, const Blueprint& blueprint) {
   std::string what = scenario.given ? "the traffic" : "the jobs";
+  if (scenario.training) what = "the training step";
   if (scenario.groups) what = fmt::format("{} of {}", name_of(scenario.collective), format_bytes(scenario.size));
   return fmt::format("{} on {} with {} ranks", what, point.text("name"), blueprint.chips);
 }

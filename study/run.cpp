@@ -11,6 +11,7 @@
 #include "study/batch.h"
 #include "study/results.h"
 #include "study/roce.h"
+#include "study/training_results.h"
 
 namespace podsim {
 namespace {
@@ -184,6 +185,8 @@ Table SweepRun::finish() {
   Table results = rows_.take();
   fill_scaling_efficiency(sweep_, results);
   warn_of_late_faults(sweep_, results, options_);
+  if (const std::string warning = overflow_warning(sweep_, results); !warning.empty() && options_.warn)
+    options_.warn(warning);
   return results;
 }
 

@@ -9,6 +9,7 @@
 #include "study/job_ranks.h"
 #include "study/placement.h"
 #include "study/traffic.h"
+#include "study/training.h"
 
 namespace podsim {
 namespace {
@@ -189,6 +190,13 @@ Scenario read_traffic(Scenario scenario, const Point& point, const std::vector<C
   return scenario;
 }
 
+Scenario read_step(Scenario scenario, const Point& point, const std::vector<Chip>& chips, std::uint32_t ranks) {
+  Training training = read_training(point, ranks);
+  training.chips = chips;
+  scenario.training = std::make_shared<const Training>(std::move(training));
+  return scenario;
+}
+
 Job draft_job(const Scenario& manner, const Point& point, const JobRanks& ranks, const System& system,
               const Blueprint& blueprint, const std::vector<Chip>& chips) {
   constexpr std::uint64_t most_repeats = 10'000;
@@ -210,6 +218,8 @@ template <typename Lacking>
 Scenario draft_scenario(const Point& point, const System& system, const Blueprint& blueprint, const Lacking& lacking) {
   const std::vector<Chip> chips = read_placement(point, blueprint.chips);
   const Scenario manner = read_manner(point, chips, blueprint.chips);
+  refuse_foreign_keys(point);
+  if (point.has("model")) return read_step(manner, point, chips, blueprint.chips);
   if (point.has("traffic")) return read_traffic(manner, point, chips, blueprint.chips);
   if (!point.has("job")) {
     Scenario scenario = draft_collective(manner, point, system.library, blueprint, chips);
@@ -230,6 +240,14 @@ Scenario draft_scenario(const Point& point, const System& system, const Blueprin
 Scenario read_scenario(const Point& point, const System& system, const Blueprint& blueprint) {
   return draft_scenario(point, system, blueprint,
                         [&](const Point& own, const Scenario& draft) { refuse(own, system, draft); });
+}
+
+Scenario offered_collective(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size,
+                            const Library& library, const Blueprint& blueprint) {
+  const Settings settings{{"collective", {{std::string(name_of(collective))}}},
+                          {"size", {{std::to_string(size.count)}}},
+                          {"group_size", {{std::to_string(group_size)}}}};
+  return draft_collective({}, Point(settings), library, blueprint, chips);
 }
 
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint) {

@@ -14,8 +14,9 @@
 namespace podsim {
 
 struct Job;
+struct Training;
 
-/// What one row runs on its fabric: a collective, or else a program that is given, or else jobs.
+/// What one row runs on its fabric: a collective, or else a program that is given, or jobs, or a training step.
 struct Scenario {
   Collective collective = Collective::all_reduce;
   std::vector<Choice> candidates;  // what was asked for, or all that `auto` may choose
@@ -31,6 +32,7 @@ struct Scenario {
 
   std::shared_ptr<const Program> given;  // with a stage for each line of a traffic table
   std::vector<Job> jobs;
+  std::shared_ptr<const Training> training;
 
   const Groups& groups_for(const Algorithm& algorithm, const Library& library) const {
     return keeps_rank_order(algorithm, library) ? *groups_in_rank_order : *groups;
@@ -51,6 +53,10 @@ struct Job {
 
 /// Throws an InputError if no algorithm that the point allows can run.
 Scenario read_scenario(const Point& point, const System& system, const Blueprint& blueprint);
+
+/// The collective on consecutive groups of these chips, with all that the library offers for it, which may be nothing.
+Scenario offered_collective(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size,
+                            const Library& library, const Blueprint& blueprint);
 
 /// Whether the algorithm and protocol that the point names can run.
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint);

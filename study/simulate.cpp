@@ -10,6 +10,7 @@
 #include "engine/flow/flow_engine.h"
 #include "engine/fold.h"
 #include "engine/packet/packet_engine.h"
+#include "study/training.h"
 
 namespace podsim {
 namespace {
@@ -109,6 +110,7 @@ Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario sc
 }
 
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
+  if (scenario.training) return simulate_training(fabric, library, scenario, effort);
   if (scenario.candidates.empty()) {
     Simulation simulation =
         scenario.given ? Simulation{.program = scenario.given} : join_jobs(fabric, library, scenario, effort.threads);

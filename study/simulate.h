@@ -14,6 +14,10 @@
 
 namespace podsim {
 
+namespace training {
+struct Split;
+}
+
 struct Effort {
   std::optional<int> threads;  // if absent, as many as help
   bool detail = false;
@@ -28,6 +32,8 @@ struct Simulation {
 
   /// By job, its choice and the stage after its last.
   std::vector<std::pair<Choice, StageId>> jobs;
+
+  std::shared_ptr<const training::Split> split;  // of a training step
 };
 
 int available_threads();

@@ -4,11 +4,12 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "study/layout_search.h"
 #include "study/scenario.h"
 
 namespace podsim {
 
-Sweep::Sweep(std::vector<Settings> systems) : blocks_(systems.size()) {
+Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(systems.size()) {
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
     Block& block = blocks_[index];
     block.settings = std::move(systems[index]);
@@ -32,6 +33,7 @@ Sweep::Sweep(std::vector<Settings> systems) : blocks_(systems.size()) {
   }
   const Setting* algorithm = Point(blocks_.front().settings).find("algorithm");
   if (algorithm != nullptr && algorithm->where_possible) keep_what_can_run();
+  if (combine(0).has("layout") && combine(0).has("model")) choose_layouts(progress);
 }
 
 const Sweep::Block& Sweep::block_of(std::size_t combination) const {
@@ -66,7 +68,24 @@ void Sweep::keep_what_can_run() {
   if (!kept_.empty()) rows_ = kept_.size();
 }
 
-Point Sweep::point(std::size_t row) const { return combine(kept_.empty() ? row : kept_[row]); }
+void Sweep::choose_layouts(const Progress& progress) {
+  for (std::size_t first = 0; first < rows_; first = end_of_batch(first)) {
+    const System system = read_system(combine(first));
+    const Fabric fabric = build_fabric(read_blueprint(combine(first), system));
+    for (std::size_t combination = first; combination < end_of_batch(first); ++combination) {
+      for (Settings& layout : fastest_layouts(combine(combination), system, fabric, progress)) {
+        kept_.push_back(combination);
+        layouts_.push_back(std::move(layout));
+      }
+    }
+  }
+  rows_ = kept_.size();
+}
+
+Point Sweep::point(std::size_t row) const {
+  const Point point = combine(kept_.empty() ? row : kept_[row]);
+  return layouts_.empty() ? point : point.with(layouts_[row]);
+}
 
 std::size_t Sweep::batch_end(std::size_t row) const {
   if (kept_.empty()) return end_of_batch(row);

@@ -1,11 +1,13 @@
 // Every combination of the listed values, system by system. Keys that change the fabric vary most slowly, so the rows
-// come in batches that share one. `--algorithm all` leaves out the rows that cannot run.
+// come in batches that share one. `--algorithm all` leaves out the rows that cannot run, and `--layout` gives a row for
+// each of the fastest layouts.
 #pragma once
 
 #include <cstddef>
 #include <string_view>
 #include <vector>
 
+#include "core/progress.h"
 #include "core/settings.h"
 #include "study/keys.h"
 #include "study/point.h"
@@ -15,7 +17,8 @@ namespace podsim {
 class Sweep {
  public:
   /// Each element is one system with the run keys laid over it. Throws an InputError past the limit on rows.
-  explicit Sweep(std::vector<Settings> systems);
+  /// `progress` hears of the search for layouts.
+  explicit Sweep(std::vector<Settings> systems, const Progress& progress = {});
   Sweep(const Sweep&) = delete;
   Sweep& operator=(const Sweep&) = delete;
 
@@ -41,11 +44,13 @@ class Sweep {
   Point combine(std::size_t combination) const;
   std::size_t end_of_batch(std::size_t combination) const;
   void keep_what_can_run();
+  void choose_layouts(const Progress& progress);
 
   std::vector<Block> blocks_;
   std::vector<const Key*> swept_keys_;
   std::size_t rows_ = 0;
   std::vector<std::size_t> kept_;  // by row, its combination; empty if all are kept
+  std::vector<Settings> layouts_;  // by row, where they were chosen
 };
 
 }  // namespace podsim

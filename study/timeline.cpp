@@ -189,7 +189,7 @@ class TimelineMaker {
     for (std::size_t index = 0; index < results_.size(); ++index) {
       const RowResult& result = results_[index];
       const Algorithm* algorithm = result.simulation.choice.algorithm;
-      std::string name = algorithm == nullptr ? "traffic"
+      std::string name = algorithm == nullptr ? std::string(result.scenario.training ? "training step" : "traffic")
                                               : fmt::format("{} of {}, {}", name_of(result.scenario.collective),
                                                             format_bytes(result.scenario.size), algorithm->name);
       if (has_jobs()) name = fmt::format("{}: {}", point_.list("job")[index], name);

@@ -1,4 +1,4 @@
-set(folders core topology collectives engine study io)
+set(folders core topology collectives engine training study io)
 list(TRANSFORM folders APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 

@@ -11,6 +11,7 @@
 #include "engine/flow/indexed_heap.h"
 #include "engine/flow/link_ledger.h"
 #include "engine/flow/stream.h"
+#include "engine/flow/stream_cache.h"
 
 namespace podsim {
 namespace {
@@ -60,7 +61,8 @@ struct Appointment {
 
 class FlowRun {
  public:
-  FlowRun(const Fabric& fabric, const Program& program, const EngineOptions& options)
+  FlowRun(const Fabric& fabric, const Program& program, std::span<const Recurrence> recurrences,
+          const EngineOptions& options)
       : fabric_(fabric),
         program_(program),
         options_(options),
@@ -73,6 +75,7 @@ class FlowRun {
         critical_(cause_of(fabric, OtherCause::latency) + 1U) {
     for (const Stage& stage : program.stages) unmet_.push_back(static_cast<std::uint32_t>(stage.after.size()));
     outcome_.stages.resize(program.stages.size());
+    if (!recurrences.empty()) cache_.emplace(program, recurrences);
     if (!options.detail) return;
     ledger_.emplace(fabric);
     outcome_.detail.finish_s.resize(fabric.chips());
@@ -94,7 +97,10 @@ class FlowRun {
     outcome_.time_s = outcome_.detail.length_s = now_;
     outcome_.approximate = streams_.approximate();
     if (outcome_.packet_hops > 0) outcome_.bottleneck = name_of(fabric_, verdict(critical_));
-    if (ledger_) ledger_->close(*state_, outcome_.detail);
+    close_state();
+    if (cache_ && options_.detail) {
+      for (const StageId id : cache_->last_of_each_sort(outcome_.stages)) record_finish(id);
+    }
     return std::move(outcome_);
   }
 
@@ -145,6 +151,16 @@ class FlowRun {
     }
   }
 
+  Stream stream_of(StageId id) {
+    return cache_ ? cache_->stream_of(id, *state_, streams_) : streams_.make(*state_, program_.stages[id]);
+  }
+
+  void close_state() {
+    if (ledger_ && cache_) cache_->report_sent(*state_, *ledger_);
+    if (ledger_) ledger_->close(*state_, outcome_.detail);
+    if (cache_) cache_->clear();
+  }
+
   void start(StageId id) {
     if (free_places_.empty()) {
       free_places_.push_back(static_cast<std::uint32_t>(running_.size()));
@@ -153,7 +169,7 @@ class FlowRun {
     const std::uint32_t place = free_places_.back();
     free_places_.pop_back();
     Running& one = running_[place];
-    one = {id, streams_.make(*state_, program_.stages[id]), {}, now_, 0, 0, Blame(critical_.size())};
+    one = {id, stream_of(id), {}, now_, 0, 0, Blame(critical_.size())};
     one.bytes_left = one.bytes_unrecorded = one.stream.bytes;
     outcome_.packet_hops += one.stream.packet_hops;
     admit(place);
@@ -178,7 +194,8 @@ class FlowRun {
   void withdraw(std::uint32_t place) {
     Running& one = running_[place];
     const double sent = std::exchange(one.bytes_unrecorded, one.bytes_left) - one.bytes_left;
-    if (ledger_) ledger_->add(*state_, one.stream, program_.stages[one.id].message, sent);
+    if (cache_) cache_->note_sent(one.id, sent);
+    if (ledger_ && !cache_) ledger_->add(*state_, one.stream, program_.stages[one.id].message, sent);
     solver_->remove(place);
     stops_.erase(place);
     disturbed_ = true;
@@ -216,10 +233,10 @@ class FlowRun {
       withdraw(place);
       places.push_back(place);
     }
-    if (ledger_) ledger_->close(*state_, outcome_.detail);
+    close_state();
     state_ = &state;
     for (const std::uint32_t place : places) {
-      running_[place].stream = streams_.make(state, program_.stages[running_[place].id]);
+      running_[place].stream = stream_of(running_[place].id);
       admit(place);
     }
     ++outcome_.events;
@@ -229,17 +246,18 @@ class FlowRun {
     critical_ = std::move(blame_[id]);
     outcome_.stages[id].end_s = now_;
     outcome_.stages[id].cause_so_far = verdict(critical_);
-    if (options_.detail) record_finish(program_.stages[id]);
+    if (options_.detail && !cache_) record_finish(id);
     for (const StageId next : successors_[id]) {
       if (--unmet_[next] == 0) schedule(next);
     }
   }
 
-  void record_finish(const Stage& stage) {
+  void record_finish(StageId id) {
+    const Stage& stage = program_.stages[id];
     for (std::uint32_t team = 0; team < stage.teams; ++team) {
       const std::vector<Chip> members = stage.members(team);
       for (const Chip chip : std::span(members).first(stage.simulated_members())) {
-        outcome_.detail.finish_s[chip & ~switch_above] = now_;
+        outcome_.detail.finish_s[chip & ~switch_above] = outcome_.stages[id].end_s;
       }
     }
   }
@@ -252,6 +270,7 @@ class FlowRun {
   std::vector<std::uint32_t> unmet_;
   std::vector<Blame> blame_;  // by stage, on the longest path to it
   StreamMaker streams_;
+  std::optional<StreamCache> cache_;
   std::unique_ptr<RateSolver> solver_;
   std::optional<LinkLedger> ledger_;
 
@@ -269,7 +288,12 @@ class FlowRun {
 }  // namespace
 
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options) {
-  return FlowRun(fabric, program, options).run();
+  return FlowRun(fabric, program, {}, options).run();
+}
+
+Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const Recurrence> by_stage,
+                        const EngineOptions& options) {
+  return FlowRun(fabric, program, by_stage, options).run();
 }
 
 }  // namespace podsim

@@ -98,7 +98,8 @@ class Tally {
 
   void add_transfer(const std::vector<Chip>& ends) {
     const Hop hop = add_connection(ends[0], ends[1]);
-    chain_ = {hop.latency_s + hop.sending_s, hop.latency_s / (hop.latency_s + hop.sending_s)};
+    const double seconds = hop.latency_s + hop.sending_s;
+    if (seconds > chain_.seconds) chain_ = {seconds, hop.latency_s / seconds};
   }
 
   void add_uneven(const std::vector<Chip>& members) {

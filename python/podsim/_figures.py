@@ -42,7 +42,8 @@ def by_name(drawn: "list[tuple[str, Figure]]") -> "dict[str, Figure]":
 def figures(source: pd.DataFrame | FilePath) -> "dict[str, Figure]":
     """The matplotlib figures that apply to some rows, or to any file that `podsim-report` reads.
 
-    They are named "bandwidth", "scaling", "links", "pod" and "accuracy"; further ones of a kind, "links-2" and so on.
+    They are named "bandwidth", "scaling", "step", "links", "pod" and "accuracy"; further ones of a kind, "links-2" and
+    so on.
     """
     notes: list[str] = []
     drawn = draw(Source(source) if isinstance(source, pd.DataFrame) else read_source(source), None, notes.append)

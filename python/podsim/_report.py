@@ -25,8 +25,9 @@ _EXAMPLES = """examples:
   podsim-report results.h5 --only links --rows 3 -o links.pdf"""
 
 _NOTHING_APPLIES = (
-    "no picture applies: bandwidth needs finished rows of a collective, scaling those of `podsim scale`, links a "
-    "results file with detail, pod a pod file, and accuracy the rows of `podsim calibrate` without --summary"
+    "no picture applies: bandwidth needs finished rows of a collective, scaling those of `podsim scale`, step "
+    "those of `podsim train`, links a results file with detail, pod a pod file, and accuracy the rows of `podsim "
+    "calibrate` without --summary"
 )
 
 

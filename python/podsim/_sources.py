@@ -16,7 +16,8 @@ from ._errors import Error
 from ._results_file import is_unfinished, load
 
 _HDF5_SIGNATURE = b"\x89HDF"
-_NAME_COLUMNS = ("system", "series", "slice", "job", "traffic")  # users choose these, so "007" and "NA" are text too
+# Users choose these, so "007" and "NA" are text too.
+_NAME_COLUMNS = ("system", "series", "slice", "job", "traffic", "model")
 
 
 @dataclass(frozen=True)

@@ -115,3 +115,13 @@ def test_measured_against_simulated(root):
     assert legend(figure) == ["ring-4", "ring-16", "equal"]
     points = np.concatenate([line.get_xydata() for line in figure.axes[0].lines[:2]])
     assert points.tolist() == rows[["measured_s", "time_s"]].values.tolist()
+
+
+def test_a_training_step_is_split_into_what_takes_its_time():
+    rows = podsim.command("train", model="llama-3.1-8b", system="h100", ranks=[16, 32], tp=8, pp=2, global_batch=16)
+    drawn = podsim.figures(rows)
+    assert list(drawn) == ["scaling", "step"]
+    assert len(drawn["scaling"].axes[0].lines) == 2  # one series, and the line at 100%
+    assert legend(drawn["step"]) == ["compute", "exposed tensor", "exposed pipeline", "exposed data", "bubble"]
+    bubbles = drawn["step"].axes[0].containers[-1]
+    assert [bar.get_x() + bar.get_width() for bar in bubbles] == pytest.approx(rows.step_s.tolist())

@@ -1,0 +1,45 @@
+// The streams of a program that repeats a few sorts of stage, each made once for a state of the fabric.
+//
+// With every sort known, most constraints can be left out. If the same sorts use two constraints, and none uses the
+// second more than the first, the second never fills before the first. Thousands of like links so become one.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/flow/flow_engine.h"
+#include "engine/flow/link_ledger.h"
+#include "engine/flow/stream.h"
+
+namespace podsim {
+
+class StreamCache {
+ public:
+  StreamCache(const Program& program, std::span<const Recurrence> by_stage);
+
+  /// With only the constraints that can hold it back. The state must stay the same until `clear`.
+  Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker);
+
+  void note_sent(StageId id, double bytes) { sorts_[by_stage_[id].sort].sent += bytes; }
+  void report_sent(const Fabric& state, LinkLedger& ledger) const;
+  void clear();
+
+  /// In the order in which they ended.
+  std::vector<StageId> last_of_each_sort(std::span<const StageTime> times) const;
+
+ private:
+  struct Sort {
+    const Stage* stage = nullptr;  // null for delays
+    Stream whole;
+    Stream thinned;
+    double sent = 0;
+  };
+
+  void fill(const Fabric& state, StreamMaker& maker);
+
+  std::span<const Recurrence> by_stage_;
+  std::vector<Sort> sorts_;
+  bool filled_ = false;
+};
+
+}  // namespace podsim

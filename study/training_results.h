@@ -1,0 +1,23 @@
+// What a training step adds to a row of results. docs/training.md describes the columns.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/table.h"
+#include "study/row.h"
+#include "study/sweep.h"
+
+namespace podsim {
+
+/// Turns an ordinary row into a training step's.
+void add_training_columns(const Point& point, const Blueprint& blueprint, const RowResult& result,
+                          std::vector<Field>& row);
+
+/// Compares each row's tokens a second and chip with those of the fewest ranks that are otherwise the same.
+void fill_training_efficiency(const Sweep& sweep, Table& results);
+
+/// A warning if any layout overflows memory, or else nothing.
+std::string overflow_warning(const Sweep& sweep, const Table& results);
+
+}  // namespace podsim
