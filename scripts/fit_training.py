@@ -50,9 +50,14 @@ def fit(system: str, rows: list[Row]) -> None:
         change = np.linalg.lstsq(slopes, -errors, rcond=None)[0]
         values = {key: 1 / max(1, 1 / values[key] + step) for key, step in zip(keys, change, strict=True)}
     for name in (system, *SAME_CHIP.get(system, ())):
-        store(name, {key: f"{value:.3f}" for key, value in values.items()}, "fitted" if name == system else f"fitted on {system}")
+        store(
+            name,
+            {key: f"{value:.3f}" for key, value in values.items()},
+            "fitted" if name == system else f"fitted on {system}",
+        )
 
-    for what, groups in (("run", list(range(len(rows)))), ("source", [row["source"] for row in rows])):
+    folds = {"run": [str(index) for index in range(len(rows))], "source": [row["source"] for row in rows]}
+    for what, groups in folds.items():
         held_out = []
         for index, group in enumerate(groups):
             seen = np.array([other != group for other in groups])
@@ -70,7 +75,7 @@ def score(rows: list[Row]) -> None:
     for system in dict.fromkeys(row["system"] for row in rows):
         own = [abs(error) for row, error in zip(rows, errors, strict=True) if row["system"] == system]
         print(f"{system}: mean {mean(own):.1%}, worst {max(own):.1%}, {len(own)} runs")
-    print(f"all: mean {mean(map(abs, errors)):.1%}")
+    print(f"all: mean {mean(abs(error) for error in errors):.1%}")
 
 
 def main() -> int:

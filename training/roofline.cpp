@@ -87,7 +87,7 @@ class UnitWriter {
 
   void add(Tasks& tasks, std::string_view name, double seconds, std::optional<Exchange> exchange) const {
     if (exchange && size_of(exchange->group, plan_) == 1) exchange.reset();
-    if (seconds > 0 || exchange) join(tasks, {name, seconds, exchange});
+    if (seconds > 0 || exchange) tasks.push_back({name, seconds, exchange});
   }
 
   /// With an exchange beside the computation.

@@ -40,7 +40,7 @@ double compute_floor_s(const Work& work, const Plan& plan) {
   for (std::size_t chunk = 0; chunk < chunk_s.size(); ++chunk) {
     for (const Unit& unit : work.chunks[chunk]) {
       for (const Tasks* tasks : {&unit.forward, &unit.backward}) {
-        for (const Task& task : *tasks) chunk_s[chunk] += task.compute_s * task.times;
+        for (const Task& task : *tasks) chunk_s[chunk] += task.compute_s;
       }
     }
   }

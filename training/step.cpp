@@ -30,10 +30,8 @@ void account(const std::vector<Wait>& waits, const Stage* marker, double weight,
 
 StepRun run_whole(const Fabric& fabric, const Step& step, Traffic& traffic, const EngineOptions& options,
                   Shortcuts shortcuts) {
-  StepProgram built = build_step(step, traffic, shortcuts.joins_layers);
-  ensure(
-      shortcuts.reuses_streams || std::ranges::all_of(built.recurrences, [](Recurrence one) { return one.times == 1; }),
-      "a stage that repeats needs its recurrence");
+  ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its recurrence");
+  StepProgram built = build_step(step, traffic, shortcuts.joins);
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.recurrences, options)
                                              : run_flow_engine(fabric, built.program, options);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};

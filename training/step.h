@@ -16,7 +16,7 @@ struct Split {
 
 /// Tests turn them off, for the plain twin of each.
 struct Shortcuts {
-  bool joins_layers = true;
+  bool joins = true;
   bool reuses_streams = true;
 
   /// Runs the shortest steady step and one a period longer, and draws the line through them. Not where the fabric

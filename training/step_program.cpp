@@ -39,6 +39,26 @@ Activity activity_of(Group group) {
   return group == Group::tensor ? Activity::tensor : group == Group::context ? Activity::context : Activity::expert;
 }
 
+struct Repeated : Task {
+  std::uint32_t times = 1;
+};
+
+/// Joins the task to a like one if there is any, since the order within a pass does not change its length.
+void join(std::vector<Repeated>& tasks, const Task& task) {
+  for (Repeated& other : tasks) {
+    if (other.name != task.name || other.exchange != task.exchange) continue;
+    if (!task.exchange) {
+      other.compute_s += task.compute_s;
+      return;
+    }
+    if (other.compute_s == task.compute_s) {
+      ++other.times;
+      return;
+    }
+  }
+  tasks.push_back({task});
+}
+
 /// A pipeline stage, as far as it has been built.
 struct Lane {
   std::vector<Pass> passes;
@@ -58,8 +78,8 @@ struct Handover {
 
 class Builder {
  public:
-  Builder(const Step& step, Traffic& traffic, bool joins_layers)
-      : work_(step.work), plan_(step.plan), traffic_(traffic), joins_layers_(joins_layers), lanes_(plan_.pp) {
+  Builder(const Step& step, Traffic& traffic, bool joins)
+      : work_(step.work), plan_(step.plan), traffic_(traffic), joins_(joins), lanes_(plan_.pp) {
     if (plan_.micro_batches * plan_.chunks() > most_stages / 2) refuse_size();
     built_.waits.resize(plan_.pp);
     for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) begin(stage, step.late);
@@ -112,8 +132,8 @@ class Builder {
     lanes_[stage].front = both(lanes_[stage].front, stages);
   }
 
-  void add_tasks(std::uint32_t stage, const Tasks& tasks) {
-    for (const Task& task : tasks) {
+  void add_tasks(std::uint32_t stage, const std::vector<Repeated>& tasks) {
+    for (const Repeated& task : tasks) {
       Stages computed;
       Stages exchanged;
       if (task.compute_s > 0) computed = {add_delay(stage, task.name, task.compute_s * task.times)};
@@ -163,6 +183,16 @@ class Builder {
     lane.reductions.pop_front();
   }
 
+  void collect(const Tasks& more, std::vector<Repeated>& tasks) const {
+    for (const Task& task : more) {
+      if (joins_) {
+        join(tasks, task);
+      } else {
+        tasks.push_back({task});
+      }
+    }
+  }
+
   void add_units(std::uint32_t stage, const Pass& pass) {
     const bool gathers =
         has_replicas() && (plan_.zero == 3 || (plan_.zero > 0 && pass.forward && pass.micro_batch == 0));
@@ -179,13 +209,13 @@ class Builder {
     };
     Lane& lane = lanes_[stage];
     fetch(0, lane.front_before);
-    Tasks tasks;
+    std::vector<Repeated> tasks;
     for (std::size_t index = 0; index < units.size(); ++index) {
       const Unit& unit = unit_at(index);
       if (gathers) await(stage, gathered_.at(&unit), Activity::data);
       fetch(index + 1, lane.front);
-      for (const Task& task : pass.forward ? unit.forward : unit.backward) join(tasks, task);
-      if (joins_layers_ && !gathers && !reduces && index + 1 < units.size()) continue;
+      collect(pass.forward ? unit.forward : unit.backward, tasks);
+      if (!gathers && !reduces && index + 1 < units.size()) continue;
       lane.front_before = lane.front;
       add_tasks(stage, std::exchange(tasks, {}));
       if (reduces) add_reduction(stage, unit);
@@ -234,13 +264,13 @@ class Builder {
     for (std::uint32_t chunk = stage; chunk < plan_.chunks(); chunk += plan_.pp) {
       for (const Unit& unit : work_.chunks[chunk]) updated += held_parameters(unit, plan_, 1);
     }
-    add_tasks(stage, {{"optimizer", updated * work_.update_s}});
+    add_tasks(stage, {Repeated{{"optimizer", updated * work_.update_s}}});
   }
 
   const Work& work_;
   const Plan& plan_;
   Traffic& traffic_;
-  bool joins_layers_;
+  bool joins_;
   std::vector<Lane> lanes_;
   std::map<const Unit*, Stages> gathered_;                                        // the latest gather of its weights
   std::map<std::tuple<bool, std::uint32_t, std::uint32_t>, Handover> handovers_;  // by the pass that takes it
@@ -249,8 +279,6 @@ class Builder {
 
 }  // namespace
 
-StepProgram build_step(const Step& step, Traffic& traffic, bool joins_layers) {
-  return Builder(step, traffic, joins_layers).build();
-}
+StepProgram build_step(const Step& step, Traffic& traffic, bool joins) { return Builder(step, traffic, joins).build(); }
 
 }  // namespace podsim::training

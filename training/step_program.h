@@ -37,8 +37,8 @@ struct Step {
   std::map<Chip, Time> late;
 };
 
-/// With `joins_layers`, the like tasks of a chunk become one wherever nothing has to happen between its layers. Throws
+/// With `joins`, the like tasks of a chunk become one wherever nothing has to happen between its layers. Throws
 /// an InputError past the limit on stages.
-StepProgram build_step(const Step& step, Traffic& traffic, bool joins_layers);
+StepProgram build_step(const Step& step, Traffic& traffic, bool joins);
 
 }  // namespace podsim::training

@@ -29,26 +29,9 @@ struct Task {
   std::string_view name;  // of the computation; a literal
   double compute_s = 0;
   std::optional<Exchange> exchange;
-  std::uint32_t times = 1;
 };
 
 using Tasks = std::vector<Task>;
-
-/// Joins the task to a like one if there is any, since the order within a pass does not change its length.
-inline void join(Tasks& tasks, const Task& task) {
-  for (Task& other : tasks) {
-    if (other.name != task.name || other.exchange != task.exchange) continue;
-    if (!task.exchange) {
-      other.compute_s += task.compute_s;
-      return;
-    }
-    if (other.compute_s == task.compute_s) {
-      other.times += task.times;
-      return;
-    }
-  }
-  tasks.push_back(task);
-}
 
 /// The embedding, a layer or the output. Data parallelism gathers and reduces one unit at a time.
 struct Unit {

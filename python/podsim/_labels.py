@@ -8,7 +8,18 @@ import pandas as pd
 _BINARY = [(2**50, "PiB"), (2**40, "TiB"), (2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB")]
 _DECIMAL = [(10**15, "PB"), (10**12, "TB"), (10**9, "GB"), (10**6, "MB"), (10**3, "kB")]
 _TIMES = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
-_SELF_EVIDENT = {"model", "system", "collective", "algorithm", "protocol", "shape", "size_bytes", "series", "faults", "traffic"}
+_SELF_EVIDENT = {
+    "model",
+    "system",
+    "collective",
+    "algorithm",
+    "protocol",
+    "shape",
+    "size_bytes",
+    "series",
+    "faults",
+    "traffic",
+}
 _LONGEST = 48
 
 

@@ -137,7 +137,8 @@ TEST_CASE("joining layers changes nothing unless they share links with other tra
     CHECK_THAT(joined.outcome.time_s, near(plain.outcome.time_s, tolerance));
     CHECK_THAT(total(joined.outcome.detail.link_bytes), near(total(plain.outcome.detail.link_bytes)));
   };
-  compare("h100 ranks=32 tp=8 pp=2 virtual_stages=1 zero=1 accumulation=4 recompute=full sequence_parallel=true", 1e-8);
+  compare("h100 ranks=8 tp=8 accumulation=4 recompute=full sequence_parallel=true", 1e-8);
+  compare("h100 ranks=32 tp=8 pp=2 virtual_stages=1 zero=1 accumulation=4 sequence_parallel=true", 0.01);
   compare("ideal-torus shape=4x4 tp=2 pp=2 virtual_stages=2 ep=2 accumulation=4", 0.01);
 }
 
