@@ -30,6 +30,16 @@ std::string with_prefix(double count) {
   return count >= 999.5e6 ? fmt::format("{:.3g}B", count / 1e9) : fmt::format("{:.3g}M", count / 1e6);
 }
 
+/// Empty unless the column is one of a training step.
+std::string training_figure(const Column& column, double number) {
+  if (column.name == "memory_bytes") return decimals(number / 1e9, 1) + " GB";
+  if (column.unit == "USD") return format_count(static_cast<std::uint64_t>(std::llround(number)));
+  if (column.unit == "d" || column.unit == "MWh")
+    return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);
+  if (column.name == "parameters" || column.name == "tokens") return with_prefix(number);
+  return "";
+}
+
 std::string readable(const Column& column, const Cell& cell) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   std::string text = printable(to_text(cell));
@@ -39,11 +49,7 @@ std::string readable(const Column& column, const Cell& cell) {
   if (column.unit == "s") return format_seconds(number);
   if (column.name == "max_queue_bytes" && number >= 1000)
     return number < 999'500 ? fmt::format("{:.3g} kB", number / 1e3) : fmt::format("{:.3g} MB", number / 1e6);
-  if (column.name == "memory_bytes") return decimals(number / 1e9, 1) + " GB";
-  if (column.unit == "USD") return format_count(static_cast<std::uint64_t>(std::llround(number)));
-  if (column.unit == "d" || column.unit == "MWh")
-    return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);
-  if (column.name == "parameters" || column.name == "tokens") return with_prefix(number);
+  if (std::string figure = training_figure(column, number); !figure.empty()) return figure;
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
   if (column.name == "slowdown") return decimals(number, 2) + "x";

@@ -48,6 +48,7 @@ std::vector<PhaseTime> find_phases(const RowResult& result, bool by_depth) {
 std::string describe_teams(const PhaseTime& phase) {
   const Pattern pattern = phase.stage->pattern;
   const std::string_view plural = phase.teams == 1 ? "" : "s";
+  if (pattern == Pattern::transfer) return fmt::format("{} transfer{}", format_count(phase.teams), plural);
   if (pattern == Pattern::pipeline) return fmt::format("{} pipeline{}", format_count(phase.teams), plural);
   return fmt::format("{} {}{} of {}", format_count(phase.teams), pattern == Pattern::ring ? "ring" : "exchange", plural,
                      format_count(phase.stage->team_size));

@@ -115,6 +115,17 @@ TEST_CASE("groups follow the order tensor, context, data, pipeline", "[training]
   CHECK(split_layers(2, 4) == Ranks{0, 1, 1, 0});
 }
 
+TEST_CASE("the stages name each part of the split, for a timeline", "[training]") {
+  const StepRun run = run_line("h100 ranks=16 tp=4 pp=2 ep=2 accumulation=4");
+  std::map<std::string_view, double> mean_s;
+  for (StageId id = 0; id < run.program.stages.size(); ++id)
+    mean_s[run.program.stages[id].name] += (run.outcome.stages.at(id).end_s - run.outcome.stages.at(id).start_s) / 2;
+  CHECK_THAT(mean_s["forward"] + mean_s["backward"] + mean_s["optimizer"], near(run.split.of(Activity::compute)));
+  CHECK_THAT(mean_s.at("exposed expert"), near(run.split.of(Activity::expert)));
+  CHECK_THAT(mean_s.at("bubble"), near(run.split.of(Activity::bubble)));
+  CHECK(mean_s.at("tensor all-reduce") > 0);
+}
+
 TEST_CASE("reusing streams changes nothing", "[training]") {
   const std::string line = GENERATE(
       "roce ranks=32 scale_out.ports=8 scale_out.oversubscription=2 tp=2 pp=2 cp=2 ep=2 zero=2 accumulation=3",
