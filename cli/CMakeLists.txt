@@ -14,7 +14,8 @@ add_executable(podsim
   study_run.cpp
   support.cpp
   terminal_table.cpp)
-target_link_libraries(podsim PRIVATE podsim_io CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(podsim
+  PRIVATE podsim_io ${static_hdf5} CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(podsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(PODSIM_MPI AND MPI_FOUND)

@@ -16,6 +16,23 @@ podsim_need(OpenMP g++ COMPONENTS CXX)
 podsim_need(Threads g++)
 podsim_need(tomlplusplus libtomlplusplus-dev CONFIG)
 
+# Debian's shared HDF5 loads thirty libraries for reading from S3, which is most of a short command's time. The
+# executable takes the static one where that links without them.
+if(HDF5_FOUND AND HDF5_C_LIBRARY_hdf5)
+  cmake_path(REPLACE_EXTENSION HDF5_C_LIBRARY_hdf5 a OUTPUT_VARIABLE archive)
+  set(CMAKE_REQUIRED_LIBRARIES ${HDF5_C_LIBRARIES})
+  list(FILTER CMAKE_REQUIRED_LIBRARIES EXCLUDE REGEX "lib(hdf5|curl|crypto)")
+  list(PREPEND CMAKE_REQUIRED_LIBRARIES ${archive})
+  set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+  include(CheckCSourceCompiles)
+  check_c_source_compiles("#include <hdf5.h>\nint main(void) { return H5Fcreate(\"\", 0, 0, 0) < 0; }" PODSIM_STATIC_HDF5)
+  if(PODSIM_STATIC_HDF5)
+    set(static_hdf5 ${CMAKE_REQUIRED_LIBRARIES} -Wl,--as-needed)
+  endif()
+  unset(CMAKE_REQUIRED_LIBRARIES)
+  unset(CMAKE_REQUIRED_INCLUDES)
+endif()
+
 if(PODSIM_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)  # only the C interface is used
   find_package(MPI QUIET COMPONENTS CXX)

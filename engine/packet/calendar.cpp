@@ -23,7 +23,8 @@ bool insertion_sort(std::span<Due> events) {
 
 }  // namespace
 
-std::vector<Event>& Calendar::bucket(Window window) {
+EventList& Calendar::bucket_at(Picoseconds time) {
+  const Window window = window_of(time);
   Shortcut& shortcut = shortcuts_[static_cast<std::size_t>(window) % shortcuts_.size()];
   if (shortcut.window == window) return *shortcut.events;
   const auto entry = buckets_.try_emplace(window);
@@ -46,7 +47,7 @@ void Calendar::open(Window window) {
   shortcuts_[static_cast<std::size_t>(window) % shortcuts_.size()] = {};
 
   nodes_.clear();
-  for (const Event& event : open_) {
+  for (const Event& event : open_.events()) {
     if (places_[event.node]++ == 0) nodes_.push_back(event.node);
   }
   if (nodes_.size() * 32 < places_.size()) {
@@ -60,9 +61,9 @@ void Calendar::open(Window window) {
   std::uint32_t total = 0;
   for (const Node node : nodes_) total += std::exchange(places_[node], total);
 
-  if (due_.size() < open_.size() + lookahead) due_.resize(open_.size() + lookahead);
+  if (due_.size() < open_.events().size() + lookahead) due_.resize(open_.events().size() + lookahead);
   const Picoseconds start = window * window_length_;
-  for (const Event& event : open_) {
+  for (const Event& event : open_.events()) {
     due_[places_[event.node]++] = {static_cast<std::uint64_t>(event.time - start) << 32 | event.key, &event.packet};
   }
 }

@@ -37,11 +37,11 @@ class Calendar {
   Window next_window() const { return buckets_.empty() ? no_window : buckets_.begin()->first; }
 
   /// Where an event of that time goes. Most fall in the next two windows, which need no search and no division.
-  std::vector<Event>& events_at(Picoseconds time) {
+  EventList& events_at(Picoseconds time) {
     const auto ahead = static_cast<std::uint64_t>(time - next_start_);
-    if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) return bucket(window_of(time));
+    if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) return bucket_at(time);
     const std::size_t index = ahead >= static_cast<std::uint64_t>(window_length_) ? 1 : 0;
-    if (near_[index] == nullptr) near_[index] = &bucket(window_of(time));
+    if (near_[index] == nullptr) near_[index] = &bucket_at(time);
     return *near_[index];
   }
 
@@ -63,21 +63,21 @@ class Calendar {
  private:
   struct Shortcut {
     Window window = no_window;
-    std::vector<Event>* events = nullptr;
+    EventList* events = nullptr;
   };
 
-  std::vector<Event>& bucket(Window window);
+  EventList& bucket_at(Picoseconds time);
   void open(Window window);
   std::span<const Due> sorted(std::uint32_t first, std::uint32_t end);
 
   Picoseconds window_length_;
   Picoseconds next_start_ = 0;
-  std::array<std::vector<Event>*, 2> near_{};
-  std::map<Window, std::vector<Event>> buckets_;
+  std::array<EventList*, 2> near_{};
+  std::map<Window, EventList> buckets_;
   std::array<Shortcut, 64> shortcuts_;
-  std::vector<std::vector<Event>> spare_;
+  std::vector<EventList> spare_;
 
-  std::vector<Event> open_;
+  EventList open_;
   std::vector<Node> nodes_;            // with events in the open window
   std::vector<std::uint32_t> places_;  // by node: where its events end in due_
   std::vector<Due> due_;

@@ -137,7 +137,7 @@ Offer Endpoints::next_packet(SeatId id, Picoseconds now, Reminders& reminders, s
     const std::uint64_t ticket = sequence + served + std::uint64_t{seat.at_chip} * message.count;
     offer = {Offer::Kind::packet,
              0,
-             {0, program_.stages[seat.stage].folded ? id : seat.first_of_team + seat.peer, round, bytes}};
+             {program_.stages[seat.stage].folded ? id : seat.first_of_team + seat.peer, round, bytes}};
     timeline_.route(tier, {seat.chip, to, sequence, ticket, seed_}, now, offer.packet);
     offer.link = timeline_.forward(tier, seat.chip, offer.packet);
     ++seat.waiting;
@@ -156,8 +156,8 @@ void Endpoints::sent(SeatId id, Picoseconds now, Reminders& reminders) {
 /// A NIC pays for its turn at the send rate afterwards, so that waiting for it overlaps the packet's time on the link.
 void Endpoints::sent_by_nic(const Nics::Sent& sent, Picoseconds now, Reminders& reminders) {
   Seat& seat = seats_[sent.seat];
-  if (const Bandwidth rate = program_.stages[seat.stage].costs.send_rate; rate.bytes_per_second > 0) {
-    book_turn(seat, rate, sent.packet.bytes, now);
+  if (sent.metered) {
+    book_turn(seat, program_.stages[seat.stage].costs.send_rate, sent.packet.bytes, now);
     nics_.hold_until(seat.chip, next_turns_[seat.chip]);
   }
   if (!sent.last) return;
@@ -165,7 +165,7 @@ void Endpoints::sent_by_nic(const Nics::Sent& sent, Picoseconds now, Reminders& 
   end_if_done(seat, now, reminders);
 }
 
-void Endpoints::receive(SeatId id, std::uint32_t round, std::uint32_t bytes, Picoseconds now, Reminders& reminders) {
+void Endpoints::receive(SeatId id, std::uint32_t round, std::uint64_t bytes, Picoseconds now, Reminders& reminders) {
   Seat& seat = seats_[id];
   seat.inbox.add(round - seat.rounds_received, bytes);
   while (seat.inbox.take_round(seat.round_bytes)) {

@@ -45,10 +45,10 @@ class Endpoints {
   /// A link has taken one of the seat's packets.
   void sent(SeatId id, Picoseconds now, Reminders& reminders);
 
-  /// A NIC has made a packet for the seat.
+  /// A NIC has made a packet for the seat that is metered, or ends a message.
   void sent_by_nic(const Nics::Sent& sent, Picoseconds now, Reminders& reminders);
 
-  void receive(SeatId id, std::uint32_t round, std::uint32_t bytes, Picoseconds now, Reminders& reminders);
+  void receive(SeatId id, std::uint32_t round, std::uint64_t bytes, Picoseconds now, Reminders& reminders);
   void acknowledge(SeatId id, Picoseconds now) { duties_.note_acknowledgement(seats_[id].duty, now); }
 
   /// Who still waits, and for whom; empty if all are done.

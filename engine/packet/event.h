@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <span>
 #include <vector>
 
 #include "topology/network.h"
@@ -8,6 +10,7 @@
 namespace podsim {
 
 using Picoseconds = std::int64_t;
+inline constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
 
 /// One chip's place in one team of one stage.
 using SeatId = std::uint32_t;
@@ -15,7 +18,6 @@ using SeatId = std::uint32_t;
 enum class PacketKind : std::uint8_t { data, ack, nak, notification, pause, resume };
 
 struct Packet {
-  Route route = 0;
   std::uint32_t receiver = 0;  // a seat, or a queue pair if NICs carry it
   std::uint32_t number = 0;    // its round, or its place in that queue pair
   std::uint32_t bytes = 0;     // payload
@@ -23,6 +25,7 @@ struct Packet {
   std::uint8_t state = 0;      // of the fabric, when it was routed
   PacketKind kind = PacketKind::data;
   bool marked = false;
+  Route route = 0;  // last, so that copying a packet does not stall on the store that has just changed it
 };
 
 inline constexpr Packet no_packet;
@@ -59,14 +62,11 @@ using Reminders = std::vector<Reminder>;
 /// The subject is one of the node's own links, lanes, duties, seats or queue pairs. Their ids rise in port and stage
 /// order at every chip alike, so ties break the same way in a folded run.
 struct Event {
-  Event(Picoseconds when, Node where, std::uint32_t what, const Packet& carried)
-      : time(when), node(where), key(what), packet(carried) {}
-
   static constexpr int subject_bits = 30;
 
-  Picoseconds time;
-  Node node;
-  std::uint32_t key;
+  Picoseconds time = 0;
+  Node node = 0;
+  std::uint32_t key = 0;
   Packet packet;
 
   static std::uint32_t key_of(EventType type, std::uint32_t subject) {
@@ -74,6 +74,26 @@ struct Event {
   }
   static EventType type_of(std::uint32_t key) { return static_cast<EventType>(key >> subject_bits); }
   static std::uint32_t subject_of(std::uint32_t key) { return key % (1U << subject_bits); }
+};
+
+/// Unlike a vector's, its append keeps the values in registers, since the rare growth does not take them.
+class EventList {
+ public:
+  void append(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
+    if (size_ == capacity_) [[unlikely]]
+      grow();
+    events_[size_++] = {time, node, key, packet};
+  }
+
+  std::span<const Event> events() const { return {events_.data(), size_}; }
+  void clear() { size_ = 0; }
+
+ private:
+  [[gnu::noinline]] void grow() { events_.resize(capacity_ = 2 * capacity_ + 2); }
+
+  std::vector<Event> events_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace podsim

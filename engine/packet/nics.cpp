@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::size_t most_queue_pairs = 1U << 26;
 
-constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
-
 /// A link that dies loses packets or puts them out of order, and one that speeds up can overrun a headroom.
 bool can_lose(const Fabric& before, const Fabric& after) {
   for (LinkId link = 0; link < before.links().size(); ++link) {
@@ -75,12 +73,12 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
   return connections() - 1;
 }
 
-Nics::Place Nics::place_of(const Connection& connection, std::uint32_t pair, std::uint32_t number) const {
+inline Nics::Place Nics::place_of(const Connection& connection, std::uint32_t pair, std::uint32_t number) const {
   const std::uint32_t sequence = number * connection.pairs + (pair - connection.first_pair);
-  const std::uint32_t packet = sequence % connection.message.count;
+  const std::uint32_t round = sequence < connection.message.count ? 0 : sequence / connection.message.count;
+  const std::uint32_t packet = sequence - round * connection.message.count;
   const bool ends_message = connection.message.count - packet <= connection.pairs;
-  return {sequence, sequence / connection.message.count, packet,
-          ends_message || (number + 1) % network_.roce.ack_interval == 0};
+  return {sequence, round, packet, ends_message, ends_message || (number + 1) % network_.roce.ack_interval == 0};
 }
 
 void Nics::append(Nic& nic, std::uint32_t pair) {
@@ -121,33 +119,36 @@ std::uint32_t Nics::take_turn(Nic& nic, Picoseconds now) {
   return none;
 }
 
-std::optional<Nics::Sent> Nics::send(Chip chip, LinkId link, Picoseconds now, Reminders& reminders) {
+bool Nics::send(Chip chip, LinkId link, Picoseconds now, Reminders& reminders, Sent& sent) {
   Nic& nic = nics_[chip];
   if (const std::uint32_t pair = now < nic.held_until ? none : take_turn(nic, now); pair != none) {
-    const Sent sent = make_packet(pair, now, reminders);
+    make_packet(pair, now, reminders, sent);
     senders_[pair].in_turn = senders_[pair].next < senders_[pair].posted;
     if (senders_[pair].in_turn) append(nic, pair);
-    return sent;
+    return true;
   }
-  if (!has_work(chip)) return std::nullopt;
+  if (!has_work(chip)) return false;
   const Picoseconds when = now < nic.held_until ? nic.held_until : nic.paced.top().first;
   if (nic.reminded_at <= now || when < nic.reminded_at) reminders.push_back({nic.reminded_at = when, News::pace, link});
-  return std::nullopt;
+  return false;
 }
 
-Nics::Sent Nics::make_packet(std::uint32_t pair, Picoseconds now, Reminders& reminders) {
+inline void Nics::make_packet(std::uint32_t pair, Picoseconds now, Reminders& reminders, Sent& sent) {
   Sender& sender = senders_[pair];
   const Connection& connection = connections_[sender.connection];
   const Place place = place_of(connection, pair, sender.next);
-  Sent sent{
-      {0, pair, sender.next, connection.message.payload(place.packet)}, connection.sender, sender.next < sender.made};
+  sent = {{pair, sender.next, connection.message.payload(place.packet)},
+          connection.sender,
+          sender.next < sender.made,
+          false,
+          connection.metered};
   timeline_.route(Tier::scale_out,
                   {connection.from, connection.to, place.sequence, place.sequence + connection.stagger, seed_}, now,
                   sent.packet);
   sender.made = std::max(sender.made, ++sender.next);
   sent.last = !sent.again && --progress_[sender.connection].packets_to_make == 0;
   if (!rates_.empty()) rates_[pair].send(*network_.roce.dcqcn, now, sent.packet.bytes + network_.cable.header.count);
-  if (first_loss_ == never || !place.asks) return sent;
+  if (first_loss_ == never || !place.asks) return;
 
   sender.asked = sender.next;
   if (sender.deadline == 0) {
@@ -158,7 +159,6 @@ Nics::Sent Nics::make_packet(std::uint32_t pair, Picoseconds now, Reminders& rem
     sender.deadline = now + timeout + (sender.timed_out ? jitter : 0);
   }
   if (!std::exchange(sender.timer_set, true)) reminders.push_back({sender.deadline, News::timeout, pair});
-  return sent;
 }
 
 void Nics::go_back(std::uint32_t pair) {
@@ -212,15 +212,16 @@ bool Nics::take_in_any_order(const Packet& packet, const Connection& connection,
   const std::uint32_t pair = packet.receiver;
   std::uint32_t& expected = receivers_[pair].expected;
   const Place place = place_of(connection, pair, packet.number);
+  heard.round = place.round;
   if (held_.empty()) {  // nothing comes twice, so a count is enough
-    heard.round = place.round;
+    heard.bytes = packet.bytes;
     return place_of(connection, pair, expected++).asks;
   }
   std::vector<bool>& held = held_[pair];
   if (held.size() <= packet.number) held.resize(packet.number + 1);
   if (held[packet.number]) return place.asks || packet.number < expected;
   held[packet.number] = true;
-  heard.round = place.round;
+  heard.bytes = packet.bytes;
   bool asked = false;
   for (; expected < held.size() && held[expected]; ++expected) asked |= place_of(connection, pair, expected).asks;
   return asked;
@@ -246,6 +247,8 @@ void Nics::hear_data(const Packet& packet, Picoseconds now, Heard& heard) {
   const bool is_new = packet.number == receiver.expected;
   if (is_new) {
     heard.round = place.round;
+    receiver.bytes += packet.bytes;
+    if (place.ends_message) heard.bytes = std::exchange(receiver.bytes, 0);
     ++receiver.expected;
     receiver.has_complained = false;
   }

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <queue>
 #include <vector>
 
@@ -28,6 +27,7 @@ struct Connection {
   SeatId receiver = 0;
   Packets message;
   std::uint32_t stagger = 0;
+  bool metered = false;  // by its chip's send rate
   std::uint32_t first_pair = 0;
   std::uint32_t pairs = 0;
 };
@@ -42,12 +42,14 @@ class Nics {
     SeatId seat = 0;
     bool again = false;
     bool last = false;  // new packet of a message
+    bool metered = false;
   };
 
   struct Heard {
     const Connection* connection = nullptr;
-    std::optional<std::uint32_t> round;  // that the packet's bytes are new to
-    bool acknowledged = false;           // something that was not before
+    std::uint32_t round = 0;
+    std::uint64_t bytes = 0;    // that are new to that round
+    bool acknowledged = false;  // something that was not before
     boost::container::static_vector<Packet, 2> replies;
   };
 
@@ -60,8 +62,8 @@ class Nics {
   /// Gives a connection its next message.
   void post(ConnectionId id);
 
-  /// The NIC's next packet. If a rate holds it back, it asks to be reminded through its link.
-  std::optional<Sent> send(Chip chip, LinkId link, Picoseconds now, Reminders& reminders);
+  /// Makes the NIC's next packet, if it has one. If a rate holds it back, it asks to be reminded through its link.
+  bool send(Chip chip, LinkId link, Picoseconds now, Reminders& reminders, Sent& sent);
   bool has_work(Chip chip) const { return nics_[chip].first != none || !nics_[chip].paced.empty(); }
   void hold_until(Chip chip, Picoseconds time) { nics_[chip].held_until = time; }
 
@@ -90,6 +92,7 @@ class Nics {
     ConnectionId connection = 0;
     std::uint32_t expected = 0;
     bool has_complained = false;
+    std::uint64_t bytes = 0;  // of a message that has not ended yet
   };
 
   struct Progress {
@@ -112,6 +115,7 @@ class Nics {
     std::uint64_t sequence;
     std::uint32_t round;
     std::uint32_t packet;
+    bool ends_message;  // on its queue pair
     bool asks;
   };
 
@@ -119,7 +123,7 @@ class Nics {
   void append(Nic& nic, std::uint32_t pair);
   void wake(std::uint32_t pair);
   std::uint32_t take_turn(Nic& nic, Picoseconds now);
-  Sent make_packet(std::uint32_t pair, Picoseconds now, Reminders& reminders);
+  void make_packet(std::uint32_t pair, Picoseconds now, Reminders& reminders, Sent& sent);
   void go_back(std::uint32_t pair);
   void hear_reply(const Packet& packet, Picoseconds now, Heard& heard);
   void hear_data(const Packet& packet, Picoseconds now, Heard& heard);

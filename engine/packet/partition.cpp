@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace podsim {
-namespace {
-
-constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
-
-}  // namespace
 
 Partition::Partition(World& world, std::uint16_t id, std::size_t partitions)
     : world_(world),
@@ -24,9 +19,10 @@ void Partition::launch(const Reminders& starts) {
 }
 
 void Partition::collect(Partition& other, std::uint64_t turn) {
-  std::vector<Event>& events = other.outboxes_[(turn + 1) % 2][id_].events;
-  for (const Event& event : events) calendar_.events_at(event.time).push_back(event);
-  if (!events.empty()) events.clear();
+  EventList& events = other.outboxes_[(turn + 1) % 2][id_].events;
+  for (const Event& event : events.events())
+    calendar_.events_at(event.time).append(event.time, event.node, event.key, event.packet);
+  if (!events.events().empty()) events.clear();
 }
 
 Window Partition::run(Window window, std::uint64_t turn) {
@@ -115,7 +111,7 @@ void Partition::take_credit(LaneId id, PacketKind kind) {
 }
 
 inline void Partition::arrive(LinkId against, const Packet& packet) {
-  if (world_.wire_of(against).by_nic) {
+  if (world_.hops[against].by_nic) {
     arrive_by_roce(against, packet);
   } else if (packet.route != 0) {
     pass_through(against, packet);
@@ -163,7 +159,7 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
     if (!straight && (lane.credits < credits_to_enter || lane.turning.empty())) continue;
     Waiting& next = pool_.pop(straight ? lane.straight : lane.turning);
     output.queued_bytes -= next.packet.bytes;
-    if (world_.roce.dcqcn && world_.wire_of(link).by_nic) mark(link, next.packet);
+    if (world_.roce.dcqcn && world_.hops[link].by_nic) mark(link, next.packet);
     transmit(link, next.packet);
     return_credit(next.origin, output.free_at);
     return true;
@@ -171,13 +167,9 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
   return false;
 }
 
-void Partition::serve(LinkId link) {
+void Partition::serve_by_credits(LinkId link) {
   Output& output = world_.outputs[link];
   const Wire& wire = world_.wire_of(link);
-  if (wire.by_nic) {
-    serve_by_roce(link);
-    return;
-  }
   if (output.free_at <= now_ && !forward_waiting(link, wire.credits_to_enter)) {
     if (output.first_lane.credits < wire.credits_to_enter || output.own.empty()) {
       counters_.waited_for_credit |= !output.idle();
@@ -191,12 +183,18 @@ void Partition::serve(LinkId link) {
   if (!output.idle()) wake_when_free(link);
 }
 
+/// A dead link that still has packets to send does so at full rate.
+double Partition::share_of_rate(LinkId link) const {
+  const double capacity = world_.timeline.at(now_).capacity(link);
+  return capacity > 0 ? capacity : 1;
+}
+
 void Partition::return_credit(LaneId against, Picoseconds when) {
   const LinkId link = against >> world_.lane_bits;
   const Link& back = fabric_.link(link);
   const LaneId owner = world_.lane_id(back.reverse, against - world_.lane_id(link, 0));
   // Even with no latency a credit must land in a later window.
-  const Picoseconds delay = std::max<Picoseconds>(1, world_.wires[back.kind].latency);
+  const Picoseconds delay = std::max<Picoseconds>(1, world_.hops[link].latency);
   post(when + delay, back.target, Event::key_of(EventType::credit, owner), no_packet);
 }
 

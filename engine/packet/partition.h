@@ -47,7 +47,7 @@ class alignas(64) Partition {
 
  private:
   struct alignas(64) Outbox {
-    std::vector<Event> events;
+    EventList events;
   };
 
   void run_node(Node node, std::span<const Due> events);
@@ -56,15 +56,18 @@ class alignas(64) Partition {
   void pass_through(LinkId against, Packet packet);
   void hear(std::uint32_t subject);
   void take_credit(LaneId id, PacketKind kind);
-  void serve(LinkId link);
+  void serve(LinkId link) { world_.hops[link].by_nic ? serve_by_roce(link) : serve_by_credits(link); }
+  void serve_by_credits(LinkId link);
   void wake_when_free(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
-  Picoseconds occupy(LinkId link, const Wire& wire, std::uint32_t wire_bytes);
+  Picoseconds occupy(LinkId link, std::uint32_t wire_bytes);
+  double share_of_rate(LinkId link) const;
   void transmit(LinkId link, const Packet& packet);
   void return_credit(LaneId against, Picoseconds when);
   void settle();
   void remind(Picoseconds time, EventType type, std::uint32_t subject);
   void post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet);
+  EventList& events_for(std::uint16_t home, Picoseconds time);
 
   void count(LinkId link, std::uint64_t Congestion::* counter) {
     ++(counters_.congestion.*counter);
@@ -77,7 +80,7 @@ class alignas(64) Partition {
   }
 
   void arrive_by_roce(LinkId against, const Packet& packet);
-  bool is_lost(LinkId against, const Wire& wire) const;
+  bool is_lost(LinkId against) const;
   void switch_packet(LinkId against, const Packet& arrived);
   void deliver(LinkId against, const Packet& packet);
   void serve_by_roce(LinkId link);
@@ -111,19 +114,22 @@ class alignas(64) Partition {
 
 // These run for every packet and hop, from both source files.
 
+inline EventList& Partition::events_for(std::uint16_t home, Picoseconds time) {
+  if (home == id_) return calendar_.events_at(time);
+  earliest_posted_ = std::min(earliest_posted_, time);
+  return outboxes_[parity_][home].events;
+}
+
 inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
   if (!world_.hosts.empty()) node = world_.hosts[node];
-  const std::uint16_t home = world_.homes[node];
-  if (home != id_) earliest_posted_ = std::min(earliest_posted_, time);
-  std::vector<Event>& events = home == id_ ? calendar_.events_at(time) : outboxes_[parity_][home].events;
-  events.emplace_back(time, node, key, packet);
+  events_for(world_.homes[node], time).append(time, node, key, packet);
 }
 
 /// Most are later than all that wait, so the search starts from the back.
-inline void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) {
+[[gnu::always_inline]] inline void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) {
   const std::uint32_t key = Event::key_of(type, subject);
   if (time - window_start_ >= world_.window_length) {
-    calendar_.events_at(time).emplace_back(time, node_, key, no_packet);
+    calendar_.events_at(time).append(time, node_, key, no_packet);
     return;
   }
   const std::uint64_t order = static_cast<std::uint64_t>(time - window_start_) << 32 | key;
@@ -139,29 +145,28 @@ inline void Partition::wake_when_free(LinkId link) {
 }
 
 /// Returns when the last bit reaches the far end.
-inline Picoseconds Partition::occupy(LinkId link, const Wire& wire, std::uint32_t wire_bytes) {
-  double picoseconds = wire_bytes * wire.picoseconds_per_byte;
-  if (world_.has_faults) {
-    if (const double capacity = world_.timeline.at(now_).capacity(link); capacity > 0) picoseconds /= capacity;
-  }
+[[gnu::always_inline]] inline Picoseconds Partition::occupy(LinkId link, std::uint32_t wire_bytes) {
+  const Hop& hop = world_.hops[link];
+  double picoseconds = wire_bytes * hop.picoseconds_per_byte;
+  if (world_.has_faults) [[unlikely]]
+    picoseconds /= share_of_rate(link);
   // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
   const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
   Output& output = world_.outputs[link];
   output.free_at = now_ + duration;
   output.busy += duration;
-  return output.free_at + wire.latency;
+  return output.free_at + hop.latency;
 }
 
-inline void Partition::transmit(LinkId link, const Packet& packet) {
-  const Link& ends = fabric_.link(link);
-  const Wire& wire = world_.wires[ends.kind];
+[[gnu::always_inline]] inline void Partition::transmit(LinkId link, const Packet& packet) {
+  const Hop& hop = world_.hops[link];
   if (packet.kind == PacketKind::data) {
     world_.outputs[link].bytes += packet.bytes;
-    if (wire.credited) --world_.lane(link, packet.lane).credits;
+    if (hop.credited) --world_.lane(link, packet.lane).credits;
     ++counters_.packet_hops;
   }
-  post(occupy(link, wire, packet.bytes + wire.header), ends.target, Event::key_of(EventType::arrival, ends.reverse),
-       packet);
+  const Picoseconds arrival = occupy(link, packet.bytes + hop.header);
+  events_for(hop.home, arrival).append(arrival, hop.target, hop.arrival_key, packet);
 }
 
 }  // namespace podsim

@@ -11,22 +11,22 @@ double Partition::draw(LinkId link, std::uint64_t purpose) const {
 }
 
 /// Under credits a dead link still delivers what was already routed over it.
-inline bool Partition::is_lost(LinkId against, const Wire& wire) const {
-  if (world_.has_faults && !wire.credited && world_.timeline.at(now_).capacity(against) == 0) return true;
+bool Partition::is_lost(LinkId against) const {
+  if (world_.has_faults && !world_.hops[against].credited && world_.timeline.at(now_).capacity(against) == 0)
+    return true;
   return world_.roce.loss_rate > 0 && draw(against, 0) < world_.roce.loss_rate;
 }
 
 void Partition::arrive_by_roce(LinkId against, const Packet& packet) {
-  const Wire& wire = world_.wire_of(against);
+  const Hop& hop = world_.hops[against];
   const bool is_data = packet.kind == PacketKind::data;
-  const bool lost = is_lost(against, wire);
-  if (wire.credited && is_data && (lost || packet.route == 0))
-    return_credit(world_.lane_id(against, packet.lane), now_);
+  const bool lost = hop.can_lose && is_lost(against);
+  if (hop.credited && is_data && (lost || packet.route == 0)) return_credit(world_.lane_id(against, packet.lane), now_);
   if (lost) {
     count(fabric_.link(against).reverse, &Congestion::drops);
   } else if (node_ < fabric_.chips()) {
     deliver(against, packet);
-  } else if (wire.credited && is_data) {
+  } else if (hop.credited && is_data) {
     pass_through(against, packet);
   } else {
     switch_packet(against, packet);
@@ -47,7 +47,7 @@ inline void Partition::switch_packet(LinkId against, const Packet& arrived) {
     return;
   }
   const bool was_pausing = world_.buffers.is_pausing(against);
-  if (!world_.buffers.admit(node_, against, packet.bytes + world_.wire_of(link).header, output.queued_bytes)) {
+  if (!world_.buffers.admit(node_, against, packet.bytes + world_.hops[link].header, output.queued_bytes)) {
     count(link, &Congestion::drops);
     return;
   }
@@ -58,9 +58,9 @@ inline void Partition::switch_packet(LinkId against, const Packet& arrived) {
   note_queue(link, output.queued_bytes);
 }
 
-inline void Partition::deliver(LinkId against, const Packet& packet) {
+[[gnu::noinline]] void Partition::deliver(LinkId against, const Packet& packet) {
   const Nics::Heard heard = world_.nics.receive(packet, now_);
-  if (heard.round) world_.endpoints.receive(heard.connection->receiver, *heard.round, packet.bytes, now_, news_);
+  if (heard.bytes > 0) world_.endpoints.receive(heard.connection->receiver, heard.round, heard.bytes, now_, news_);
   if (heard.acknowledged) world_.endpoints.acknowledge(heard.connection->sender, now_);
   for (Packet reply : heard.replies) {
     const LinkId link = world_.timeline.forward(Tier::scale_out, node_, reply);
@@ -86,29 +86,29 @@ void Partition::serve_by_roce(LinkId link) {
 }
 
 inline bool Partition::send_from_switch(LinkId link) {
-  const Wire& wire = world_.wire_of(link);
-  if (wire.credited) return forward_waiting(link, 1);
+  const Hop& hop = world_.hops[link];
+  if (hop.credited) return forward_waiting(link, 1);
   Output& output = world_.outputs[link];
   if (output.queued_bytes == 0) return false;
   Waiting& next = pool_.pop(output.first_lane.straight);
   output.queued_bytes -= next.packet.bytes;
   if (world_.roce.dcqcn) mark(link, next.packet);
   const bool was_pausing = world_.buffers.is_pausing(next.origin);
-  world_.buffers.release(node_, next.origin, next.packet.bytes + wire.header);
+  world_.buffers.release(node_, next.origin, next.packet.bytes + hop.header);
   if (world_.buffers.is_pausing(next.origin) != was_pausing) review_pause(next.origin);
   transmit(link, next.packet);
   return true;
 }
 
-inline bool Partition::send_from_nic(LinkId link) {
+[[gnu::noinline]] bool Partition::send_from_nic(LinkId link) {
   if (world_.outputs[link].first_lane.credits == 0) return false;
-  std::optional<Nics::Sent> sent = world_.nics.send(node_, link, now_, news_);
-  if (!sent) return false;
-  world_.timeline.forward(Tier::scale_out, node_, sent->packet);
-  transmit(link, sent->packet);
-  world_.endpoints.sent_by_nic(*sent, now_, news_);
-  if (sent->again) ++counters_.retransmits;
-  if (sent->last) hungry_.push_back(sent->seat);
+  Nics::Sent sent;
+  if (!world_.nics.send(node_, link, now_, news_, sent)) return false;
+  world_.timeline.forward(Tier::scale_out, node_, sent.packet);
+  if (sent.last || sent.metered) world_.endpoints.sent_by_nic(sent, now_, news_);
+  if (sent.again) ++counters_.retransmits;
+  if (sent.last) hungry_.push_back(sent.seat);
+  transmit(link, sent.packet);
   return true;
 }
 
@@ -119,7 +119,7 @@ void Partition::send_pause_frame(LinkId link) {
   output.pausing = !output.pausing;
   const Link& ends = fabric_.link(link);
   if (output.pausing) count(ends.reverse, &Congestion::pauses);
-  post(occupy(link, world_.wire_of(link), pause_frame_bytes) + world_.roce.pause_response.picoseconds, ends.target,
+  post(occupy(link, pause_frame_bytes) + world_.roce.pause_response.picoseconds, ends.target,
        Event::key_of(EventType::credit, world_.lane_id(ends.reverse, 0)),
        {.kind = output.pausing ? PacketKind::pause : PacketKind::resume});
 }

@@ -1,8 +1,10 @@
-// First-in first-out queues of packets, linked through one pool so that memory follows the packets, not the links.
+// First-in first-out queues of packets, in blocks from one pool, so that memory follows the packets rather than the
+// links, and a deep queue is read in order.
 #pragma once
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "engine/packet/event.h"
@@ -12,7 +14,7 @@ namespace podsim {
 struct alignas(32) Waiting {
   Packet packet;
   std::uint32_t origin = 0;  // the lane that it came in against, or the seat that made it
-  std::uint32_t next = 0;
+  std::uint32_t next = 0;    // in a block's last place, the block after it
 };
 
 struct Queue {
@@ -26,15 +28,16 @@ struct Queue {
 
 class QueuePool {
  public:
-  void push(Queue& queue, const Packet& packet, std::uint32_t origin) {
-    if (free_ == Queue::none) {
-      free_ = static_cast<std::uint32_t>(pool_.size());
-      pool_.push_back({.next = Queue::none});
+  [[gnu::always_inline]] void push(Queue& queue, const Packet& packet, std::uint32_t origin) {
+    if (queue.empty()) {
+      queue.head = queue.tail = take_block();
+    } else if (ends_block(queue.tail)) {
+      const std::uint32_t first = take_block();
+      pool_[std::exchange(queue.tail, first)].next = first;
+    } else {
+      ++queue.tail;
     }
-    const std::uint32_t index = std::exchange(free_, pool_[free_].next);
-    pool_[index] = {packet, origin, Queue::none};
-    (queue.empty() ? queue.head : pool_[queue.tail].next) = index;
-    queue.tail = index;
+    pool_[queue.tail] = {packet, origin, 0};
   }
 
   [[gnu::always_inline]] void prefetch(const Queue& queue) const {
@@ -43,15 +46,32 @@ class QueuePool {
 
   /// It lasts until the next push.
   Waiting& pop(Queue& queue) {
-    const std::uint32_t index = queue.head;
-    queue.head = std::exchange(pool_[index].next, std::exchange(free_, index));
+    const std::uint32_t index = queue.head++;
+    if (index == queue.tail || ends_block(index)) {
+      free_.push_back(index - index % block);
+      queue.head = index == queue.tail ? Queue::none : pool_[index].next;
+    }
     prefetch(queue);
     return pool_[index];
   }
 
  private:
+  static constexpr std::uint32_t block = 11;  // odd, so that short queues do not all meet in a few sets of the cache
+
+  static bool ends_block(std::uint32_t index) { return index % block == block - 1; }
+
+  [[gnu::noinline]] std::uint32_t take_block() {
+    if (free_.empty()) {
+      free_.push_back(static_cast<std::uint32_t>(pool_.size()));
+      pool_.resize(pool_.size() + block);
+    }
+    const std::uint32_t first = free_.back();
+    free_.pop_back();
+    return first;
+  }
+
   std::vector<Waiting> pool_;
-  std::uint32_t free_ = Queue::none;
+  std::vector<std::uint32_t> free_;  // each block's first place
 };
 
 }  // namespace podsim

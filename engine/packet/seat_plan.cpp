@@ -188,7 +188,7 @@ void SeatPlan::add_sender(Seat seat, Bytes size) {
     if (!by_nic(tier)) continue;
     const std::uint32_t stagger = nics_.connections() - seat.first_connection + seat.at_chip * message.count;
     nics_.connect({seat.chip, member(seat, peer), static_cast<SeatId>(seats_.size()), seat.first_of_team + peer,
-                   message, stagger},
+                   message, stagger, stage.costs.send_rate.bytes_per_second > 0},
                   stage.rounds);
   }
   Packets& distant = seat.message[index_of(Tier::scale_out)];

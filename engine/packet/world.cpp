@@ -58,11 +58,8 @@ std::vector<Wire> make_wires(const Fabric& fabric, Bytes largest) {
       throw InputError("a packet takes {} on a {} link, which is too long", format_seconds(packet_seconds(cable)),
                        kind.name);
     }
-    const bool credited = is_credited(fabric, kind.tier);
-    wires.push_back({kind.tier, cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second,
-                     static_cast<std::uint32_t>(cable.header.count),
-                     credited ? credits_of(cable, largest) * kind.width : 3, kind.in_ring ? 2U : 1U, credited,
-                     kind.tier == Tier::scale_out && has_transport(fabric)});
+    wires.push_back({kind.tier, is_credited(fabric, kind.tier) ? credits_of(cable, largest) * kind.width : 3,
+                     kind.in_ring ? 2U : 1U});
   }
   return wires;
 }
@@ -122,7 +119,15 @@ World::World(const Fabric& graph, const Program& program, const EngineOptions& o
       lane_bits(count_lane_bits(timeline)),
       further_lanes(lane_bits > 0 ? outputs.size() << lane_bits : 0),
       hosts(endpoints.uses_switches() ? joined_switches(graph) : std::vector<Node>()) {
+  const bool transport = has_transport(graph);
+  hops.reserve(outputs.size());
   for (LinkId link = 0; link < outputs.size(); ++link) {
+    const LinkKind& kind = graph.kind_of(link);
+    const Node target = hosts.empty() ? graph.link(link).target : hosts[graph.link(link).target];
+    hops.push_back({kind.cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second, target,
+                    Event::key_of(EventType::arrival, graph.link(link).reverse), homes[target],
+                    static_cast<std::uint16_t>(kind.cable.header.count), is_credited(graph, kind.tier),
+                    transport && kind.tier == Tier::scale_out, has_faults || roce.loss_rate > 0});
     for (std::uint32_t number = 0; number < 1U << lane_bits; ++number)
       lane(link, number).credits = wire_of(link).credits;
   }

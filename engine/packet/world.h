@@ -13,13 +13,21 @@ namespace podsim {
 /// A kind of link, in the engine's units.
 struct Wire {
   Tier tier;
-  Picoseconds latency;
-  double picoseconds_per_byte;
-  std::uint32_t header;
   std::uint32_t credits;
   std::uint32_t credits_to_enter;
+};
+
+/// All that a packet needs of its link, in one place.
+struct alignas(32) Hop {
+  Picoseconds latency;
+  double picoseconds_per_byte;
+  Node target;  // or the host whose events it shares
+  std::uint32_t arrival_key;
+  std::uint16_t home;  // of the target
+  std::uint16_t header;
   bool credited;  // or else Ethernet, whose credits never run out
   bool by_nic;
+  bool can_lose;
 };
 
 struct Lane {
@@ -67,6 +75,7 @@ struct World {
 
   /// By node, the one whose events it shares: a domain's switches act as one if they add. Otherwise empty.
   std::vector<Node> hosts;
+  std::vector<Hop> hops;  // by link
 
   const Wire& wire_of(LinkId link) const { return wires[fabric.link(link).kind]; }
   LaneId lane_id(LinkId link, std::uint32_t lane) const { return link << lane_bits | lane; }

@@ -43,7 +43,7 @@ class Clos final : public Network {
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     load.add(nic(fabric, from), 1);
-    load.add(fabric.link(nic(fabric, to)).reverse, 1);
+    load.add(fabric.link_at(first_leaf_ + homes_[to].leaf, layout_.leaf_uplinks + homes_[to].slot), 1);
     const std::uint32_t from_leaf = homes_[from].leaf;
     const std::uint32_t to_leaf = homes_[to].leaf;
     if (from_leaf == to_leaf) return path_of(2);
@@ -114,11 +114,13 @@ class Clos final : public Network {
     };
     const Chip to = static_cast<Chip>(route % (1U << chip_bits)) - 1;
     const std::uint32_t leaf = homes_[to].leaf;
-    if (node == first_leaf_ + leaf) {
-      route = 0;
-      return fabric.link_at(node, layout_.leaf_uplinks + homes_[to].slot);
+    if (node < first_spine_) {
+      // Without a branch, since up and down come in no order that a processor could predict.
+      const std::uint32_t up = node == first_leaf_ + leaf ? 0 : 1;
+      const std::uint32_t port = up * cable(0) + (1 - up) * (layout_.leaf_uplinks + homes_[to].slot);
+      route *= up;
+      return fabric.link_at(node, port);
     }
-    if (node < first_spine_) return fabric.link_at(node, cable(0));
     const std::uint32_t pod = homes_[to].pod;
     if (node >= first_core_) {
       return fabric.link(pod_uplink(fabric, pod, cable(0) * layout_.spine_uplinks + cable(3))).reverse;
