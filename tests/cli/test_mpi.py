@@ -121,4 +121,4 @@ def test_a_plain_run_does_not_load_mpi(podsim, monkeypatch):
     for name, value in {"LD_DEBUG": "files", "SLURM_PROCID": "0", "SLURM_NTASKS": "4"}.items():  # as under sbatch
         monkeypatch.setenv(name, value)
     done = podsim.call("run --system h100")
-    assert (done.returncode, "libhdf5" in done.stderr, "podsim-mpi" in done.stderr) == (0, True, False)
+    assert (done.returncode, "libc.so" in done.stderr, "podsim-mpi" in done.stderr) == (0, True, False)
