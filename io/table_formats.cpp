@@ -10,7 +10,11 @@ namespace {
 std::string json_value(const Cell& cell) {
   if (const auto* text = std::get_if<std::string>(&cell)) return json_string(*text);
   const std::string text = to_text(cell);
-  return text.empty() ? "null" : text;
+  if (text.empty()) return "null";
+  // So that readers give a column one type, whatever its values.
+  const bool looks_whole =
+      std::holds_alternative<double>(cell) && text.find_first_not_of("-0123456789") == std::string::npos;
+  return looks_whole ? text + ".0" : text;
 }
 
 std::string csv_value(const Cell& cell) {

@@ -11,6 +11,7 @@
 #include "study/keys.h"
 #include "study/point.h"
 #include "study/traffic.h"
+#include "study/training.h"
 #include "study/workload.h"
 
 namespace podsim {
@@ -50,6 +51,12 @@ bool decides_rows(const Key& key) {
   return key.name != "description" && key.name != "evidence" && key.name != "aliases";
 }
 
+/// Giving such a key its default is not the same as leaving it out.
+bool is_chosen_if_left_out(std::string_view key, const Point& point) {
+  return key == "micro_batch" || (key == "size" && point.has("matrix")) ||
+         (point.has("layout") && std::ranges::count(layout_keys(), key) > 0);
+}
+
 /// With `defaults_count`, setting a key to its default is a difference.
 void add_lines(const Settings& settings, const std::string& prefix, bool defaults_count, std::string& lines) {
   const Point point(settings);
@@ -57,9 +64,7 @@ void add_lines(const Settings& settings, const std::string& prefix, bool default
     const Key& key = key_named(entry.first);
     if (!decides_rows(key)) continue;
     const std::string values = describe_values(key, point);
-    // Any size rescales a matrix, and a training step chooses what is left out.
-    const bool may_be_left_out = !defaults_count && !key.fallback.empty() &&
-                                 !(key.name == "size" && point.has("matrix")) && key.name != "micro_batch";
+    const bool may_be_left_out = !defaults_count && !key.fallback.empty() && !is_chosen_if_left_out(key.name, point);
     if (may_be_left_out && values == spelled_alike(key, key.fallback)) continue;
     lines += fmt::format("{}{} = {}\n", prefix, key.name, values);
   }

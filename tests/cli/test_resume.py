@@ -139,6 +139,12 @@ def test_another_study_is_refused_with_what_differs(podsim, finished):
     podsim.text(f"{line} --engine flow --threads 2 --format csv -o out.h5 --resume")
 
 
+def test_pinning_a_layout_to_its_default_makes_another_study(podsim):
+    line = "train --model llama-3.1-8b --system h100 --ranks 8 --global-batch 8 --layout best -o step.h5 --resume"
+    podsim.text(line)
+    assert "tp" in podsim.refusal(f"{line} --tp 1")
+
+
 def test_a_complete_file_is_left_as_it_is(podsim):
     rows = podsim.rows(f"{SWEEP} -o out.h5 --resume")
     before = os.stat("out.h5")
