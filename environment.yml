@@ -14,7 +14,9 @@ dependencies:
   - hdf5
   - libboost-devel
   - nlohmann_json
+  - pugixml
   - tomlplusplus
+  - zlib
   # The Python package
   - python >=3.10
   - h5py

@@ -77,6 +77,19 @@ Flags run_flags() {
          engine_flags() + outcome_flags();
 }
 
+Flags replay_flags() {
+  return fabric_flags() +
+         Flags{placement_flag,
+               {"--size", "SIZE", "Of an MSCCL algorithm's larger buffer, as in nccl-tests. Default: 1GiB"},
+               {"--algorithm", "NAME",
+                "For those of a trace's collectives that it can run, or to compare with an MSCCL algorithm. Default: "
+                "auto"},
+               {"--protocol", "NAME", "Likewise for a trace's collectives. Default: auto"},
+               {"--comm-size", "NAME",
+                "What a trace's sizes count: a rank's input (default), its whole buffer, or both input and output"}} +
+         engine_flags() + outcome_flags();
+}
+
 Flags train_flags() {
   return Flags{{"--model", "FILE|NAME", "A Hugging Face config.json, or a built-in model such as llama-3.1-70b"}} +
          fabric_flags() +
@@ -143,13 +156,15 @@ Examples:
   podsim run --system roce --ranks 1024 --collective all-to-all --set scale_out.oversubscription=1,2,4
   podsim run --system h100 --ranks 512 --fault link:chip0-leaf0:50% --explain)",
        run_command},
-      {"replay", "Simulate a table of transfers", "FILE.csv", "With the columns src, dst, bytes and optionally start_s",
-       fabric_flags() + Flags{placement_flag} + engine_flags() + outcome_flags(),
-       R"(Each line is an independent transfer between two ranks. --ranks defaults to the fewest that hold them.
+      {"replay", "Simulate a table of transfers, a Chakra trace or an MSCCL algorithm", "FILE",
+       "A CSV table, a trace's folder or prefix, or an algorithm's XML", replay_flags(),
+       R"(A table has the columns src, dst, bytes and optionally start_s, and each line is an independent transfer.
+--ranks defaults to the fewest that hold the file. A trace of rank 0 alone is repeated on every rank.
 
 Examples:
   podsim replay configs/traffic/incast.csv --system roce --explain
-  podsim replay configs/traffic/incast.csv --system roce --engine packet --set scale_out.congestion_control=none,dcqcn)",
+  podsim replay configs/traffic/incast.csv --system roce --engine packet --set scale_out.congestion_control=none,dcqcn
+  podsim replay configs/import/ring.xml --system h100 --size 1MiB..64MiB)",
        replay_command},
       {"scale", "Run over growing rank counts, with scaling efficiency", "STUDY.toml", study_help,
        run_flags() + Flags{{"--compute", "TIME", "Computation per step, not overlapped. Default: 0"}},

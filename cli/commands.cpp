@@ -60,11 +60,13 @@ std::vector<Field> system_row(const Preset& preset) {
 int run_command(const Invocation& invocation) { return run_study(invocation, load_plain_study(invocation)); }
 
 int replay_command(const Invocation& invocation) {
-  if (!invocation.operand) throw InputError("name the table to run, as in `podsim replay traffic.csv --system roce`");
+  if (!invocation.operand)
+    throw InputError(
+        "name the traffic table, Chakra trace or MSCCL algorithm, as in `podsim replay traffic.csv --system roce`");
   if (invocation.operand->ends_with(".toml"))
     throw InputError("{} is a study file; use `podsim run`", quote(*invocation.operand));
   Settings flags = invocation.settings;
-  flags["traffic"] = make_setting(key_named("traffic"), {*invocation.operand}, "the traffic table");
+  flags["traffic"] = make_setting(key_named("traffic"), {*invocation.operand}, "what to replay");
   return run_study(invocation, load_study(std::nullopt, flags).systems);
 }
 

@@ -12,6 +12,8 @@
 #include "io/trace_file.h"
 #include "study/batch.h"
 #include "study/identity.h"
+#include "study/replay.h"
+#include "study/replay_results.h"
 
 namespace podsim {
 namespace {
@@ -66,6 +68,10 @@ class StudyRun {
     if (rows_.count() > 0) note_resumed(rows_.count());
     if (trace_) check_trace();
     SweepRun run(sweep_, options_, rows_);
+    if (is_replay(point_)) {
+      line_.clear();
+      write_inventory(remarks(), inventory_of(point_));
+    }
     std::optional<Table> results;
     try {
       simulate(run);
@@ -86,6 +92,9 @@ class StudyRun {
 
  private:
   bool is_one_run() const { return Batch(sweep_, 0).step == sweep_.rows(); }
+
+  /// For what would spoil JSON or CSV.
+  std::ostream& remarks() const { return point_.text("format") == "table" ? std::cout : std::cerr; }
   int helpful_writers() const { return sweep_.rows() < 100 ? 1 : available_threads(); }
 
   void open_store() {
@@ -159,9 +168,8 @@ class StudyRun {
   int present(const Table& results) {
     store_.reset();
     print(results, point_);
-    // Beside JSON or CSV it must not spoil the output.
-    std::ostream& out = point_.text("format") == "table" ? std::cout : std::cerr;
-    for (const auto& entry : explanations_) write_explanation(out, results, entry.first, entry.second);
+
+    for (const auto& entry : explanations_) write_explanation(remarks(), results, entry.first, entry.second);
     return report_failed_rows(results);
   }
 

@@ -66,6 +66,7 @@ Shown show(const Column& column) {
   }
   if (shown.title.starts_with("time_")) shown.title.erase(0, 5);
   if (shown.title.starts_with("exposed_")) shown.title.erase(0, 8);
+  if (shown.title.starts_with("builtin")) shown.title = column.unit.empty() ? "built-in" : "its time";
   if (shown.title == "scaling_efficiency") shown.title = "efficiency";
   for (const Cell& cell : column.cells) shown.cells.push_back(readable(column, cell));
   return shown;
@@ -156,12 +157,12 @@ struct Measure {
   bool always = false;
 };
 
-constexpr std::array measures{Measure{"size_bytes", true}, Measure{"algorithm"},  Measure{"protocol"},
-                              Measure{"time_s", true},     Measure{"time_p99_s"}, Measure{"time_worst_s"},
-                              Measure{"alone_s"},          Measure{"algbw_GBps"}, Measure{"busbw_GBps"},
-                              Measure{"bound_s", true},    Measure{"bottleneck"}, Measure{"scaling_efficiency"},
-                              Measure{"slowdown"},         Measure{"drops"},      Measure{"pauses"},
-                              Measure{"ecn_marks"},        Measure{"status"}};
+constexpr std::array measures{
+    Measure{"size_bytes", true}, Measure{"algorithm"},          Measure{"protocol"},  Measure{"time_s", true},
+    Measure{"time_p99_s"},       Measure{"time_worst_s"},       Measure{"alone_s"},   Measure{"algbw_GBps"},
+    Measure{"busbw_GBps"},       Measure{"builtin_algorithm"},  Measure{"builtin_s"}, Measure{"bound_s", true},
+    Measure{"bottleneck"},       Measure{"scaling_efficiency"}, Measure{"slowdown"},  Measure{"drops"},
+    Measure{"pauses"},           Measure{"ecn_marks"},          Measure{"status"}};
 
 constexpr std::array training_measures{Measure{"step_s", true},
                                        Measure{"time_p99_s"},
@@ -264,6 +265,15 @@ void write_results(std::ostream& out, const Table& results, std::span<const Inpu
   if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
 }
 
+void write_trace_results(std::ostream& out, const Table& results) {
+  std::vector<Input> what_ran(inputs.begin(), inputs.end());
+  std::erase_if(what_ran, [](const Input& input) { return input.name == "compute_s"; });
+  std::vector<Measure> what_came(measures.begin() + 1, measures.end());  // sizes are in the inventory
+  what_came.insert(std::ranges::find(what_came, "bound_s", &Measure::name),
+                   {{"compute_s", true}, {"host_s", true}, {"exposed_s", true}, {"hidden_s", true}});
+  write_results(out, results, what_ran, what_came);
+}
+
 /// Leaves out the columns that have only their plain value, which for a step would be most.
 void write_training(std::ostream& out, const Table& results) {
   const auto always = [&](std::string_view name, const Cell& cell) {
@@ -292,6 +302,10 @@ void write_terminal_table(std::ostream& out, const Table& table) {
     write_training(out, table);
     return;
   }
+  if (table.find("hidden_s") != nullptr) {
+    write_trace_results(out, table);
+    return;
+  }
   if (table.find("time_s") != nullptr && table.find("bound_s") != nullptr) {
     write_results(out, table, inputs, measures);
     return;
@@ -300,6 +314,13 @@ void write_terminal_table(std::ostream& out, const Table& table) {
   for (const Column& column : table.columns()) columns.push_back(show(column));
   std::erase_if(columns, says_nothing);
   write_grid(out, columns);
+}
+
+void write_inventory(std::ostream& out, const Inventory& inventory) {
+  out << "# " << inventory.heading << '\n';
+  write_terminal_table(out, inventory.nodes);
+  if (inventory.nodes.rows() > 0) out << '\n';
+  out.flush();
 }
 
 void write_explanation(std::ostream& out, const Table& results, std::size_t row, const Explanation& explanation) {

@@ -4,6 +4,7 @@
 
 #include "core/table.h"
 #include "study/explanation.h"
+#include "study/replay_results.h"
 
 namespace podsim {
 
@@ -11,5 +12,7 @@ namespace podsim {
 void write_terminal_table(std::ostream& out, const Table& table);
 
 void write_explanation(std::ostream& out, const Table& results, std::size_t row, const Explanation& explanation);
+
+void write_inventory(std::ostream& out, const Inventory& inventory);
 
 }  // namespace podsim

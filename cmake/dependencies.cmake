@@ -13,8 +13,28 @@ podsim_need(fmt libfmt-dev CONFIG)
 podsim_need(HDF5 libhdf5-dev COMPONENTS C)
 podsim_need(nlohmann_json nlohmann-json3-dev CONFIG)
 podsim_need(OpenMP g++ COMPONENTS CXX)
+podsim_need(pugixml libpugixml-dev CONFIG)
 podsim_need(Threads g++)
 podsim_need(tomlplusplus libtomlplusplus-dev CONFIG)
+podsim_need(ZLIB zlib1g-dev)
+
+# protozero is optional, since conda-forge has no package of it. The system's folders are left to the compiler, because
+# a conda compiler must not be pointed at /usr/include.
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+set(protozero_folders "")
+if(PROTOZERO_INCLUDE_DIR)
+  set(protozero_folders ${PROTOZERO_INCLUDE_DIR})
+endif()
+if(NOT PODSIM_HAS_PROTOZERO)
+  unset(PODSIM_HAS_PROTOZERO CACHE)
+  include(CheckIncludeFileCXX)
+  set(CMAKE_REQUIRED_INCLUDES ${protozero_folders})
+  check_include_file_cxx(protozero/version.hpp PODSIM_HAS_PROTOZERO)
+  unset(CMAKE_REQUIRED_INCLUDES)
+endif()
+if(NOT PODSIM_HAS_PROTOZERO)
+  message(WARNING "protozero (Debian: libprotozero-dev) was not found, so this build will not read Chakra traces")
+endif()
 
 # Debian's shared HDF5 loads thirty libraries for reading from S3, which is most of a short command's time. The
 # executable takes the static one where that links without them.

@@ -40,11 +40,13 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
   }
 }
 
-void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Tier widest, Program& program) {
-  const Protocol protocol = choice.protocol ? library.protocols.at(*choice.protocol).value() : Protocol{};
+}  // namespace
+
+void add_costs(ProtocolId id, const Library& library, Bytes copied, Tier widest, Program& program) {
+  const Protocol protocol = id ? library.protocols.at(*id).value() : Protocol{};
   Time launch = library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
-  if (library.copy_rate.bytes_per_second > 0 && !moves_whole_buffer(choice.algorithm->collective)) {
-    const double seconds = std::min(library.copy_rate.seconds_for(own_piece), limits::simulated_seconds);
+  if (library.copy_rate.bytes_per_second > 0) {
+    const double seconds = std::min(library.copy_rate.seconds_for(copied), limits::simulated_seconds);
     launch.picoseconds += std::llround(seconds * 1e12);
   }
   if (widest == Tier::scale_out) launch = launch + protocol.network_launch_latency;
@@ -55,12 +57,9 @@ void add_costs(const Choice& choice, const Library& library, Bytes own_piece, Ti
   for (Stage& stage : program.stages) {
     stage.costs = costs;
     if (stage.after.empty()) stage.wait = launch;
-    if (stage.name.empty()) stage.name = name_of(choice.algorithm->collective);
-    stage.message = with_flags(stage.message, choice.protocol);
+    stage.message = with_flags(stage.message, id);
   }
 }
-
-}  // namespace
 
 Bytes with_flags(Bytes payload, ProtocolId protocol) {
   if (!protocol) return payload;
@@ -129,8 +128,12 @@ Program build_program(const Choice& choice, const Groups& groups, const Library&
       add_for_each_group(std::move(of_one), grouping, like.groups, program);
     }
   }
-  add_costs(choice, library, {size.count / grouping.size}, groups.span_domains ? Tier::scale_out : Tier::scale_up,
-            program);
+  const Collective collective = choice.algorithm->collective;
+  add_costs(choice.protocol, library, {moves_whole_buffer(collective) ? 0 : size.count / grouping.size},
+            groups.span_domains ? Tier::scale_out : Tier::scale_up, program);
+  for (Stage& stage : program.stages) {
+    if (stage.name.empty()) stage.name = name_of(collective);
+  }
   return program;
 }
 

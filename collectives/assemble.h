@@ -38,6 +38,9 @@ std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library&
 
 Bytes with_flags(Bytes payload, ProtocolId protocol);
 
+/// Adds the launch, each send's software and the protocol's flags. `copied` is what a rank copies for itself.
+void add_costs(ProtocolId id, const Library& library, Bytes copied, Tier widest, Program& program);
+
 /// With groups of one or no bytes it is empty and takes no time.
 Program build_program(const Choice& choice, const Groups& groups, const Library& library, Bytes size);
 

@@ -90,7 +90,7 @@ double LowerBound::seconds(const Program& program) const {
         const bool leaves = cuts_[cut].inside[from];
         if (leaves != cuts_[cut].inside[to]) by_cut[cut][leaves ? 0 : 1] += size.real();
       }
-      seconds = std::max(seconds, stage.wait.seconds() + size.real() / std::min(chip_rates_[from], chip_rates_[to]));
+      seconds = std::max(seconds, stage.wait.seconds() + this->seconds(from, to, size));
     };
     for (std::uint32_t team = 0; team < stage.teams; ++team) for_each_pair(stage, stage.members(team), add);
   }

@@ -1,6 +1,7 @@
 // A time that no algorithm can beat on a fabric, at nominal rates and with no latency. docs/model.md derives it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -21,6 +22,11 @@ class LowerBound {
 
   /// Of transfers and uneven exchanges, whose every byte must arrive.
   double seconds(const Program& program) const;
+
+  /// Of one message, by the ports of its two chips alone.
+  double seconds(Chip from, Chip to, Bytes size) const {
+    return size.real() / std::min(chip_rates_[from], chip_rates_[to]);
+  }
 
  private:
   double adding_seconds(const Grouping& grouping, Bytes size) const;

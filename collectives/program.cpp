@@ -17,6 +17,13 @@ Stage transfer_stage(Chip from, Chip to, Bytes size) {
           }};
 }
 
+Stage cheap_to_copy(Stage stage) {
+  stage.members = [shared = std::make_shared<const decltype(stage.members)>(std::move(stage.members))](
+                      std::uint32_t team) { return (*shared)(team); };
+  stage.cargo = nullptr;
+  return stage;
+}
+
 std::vector<StageId> Program::append(const Program& other, const std::vector<StageId>& after) {
   const auto first = static_cast<StageId>(stages.size());
   std::vector<bool> is_followed(other.stages.size());

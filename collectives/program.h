@@ -114,6 +114,9 @@ Stage delay_stage(std::vector<Chip> chips, Time length);
 /// With no bytes, or from a chip to itself, it is a delay of no length.
 Stage transfer_stage(Chip from, Chip to, Bytes size);
 
+/// For a stage that a program has many copies of, which must not each hold its members. It has no cargo.
+Stage cheap_to_copy(Stage stage);
+
 /// Calls `visit(from, to, size)` for each message of a transfer or an uneven exchange.
 template <typename Visit>
 void for_each_pair(const Stage& stage, const std::vector<Chip>& members, const Visit& visit) {

@@ -13,20 +13,27 @@ configure_file(presets.cpp.in presets.cpp @ONLY)
 
 add_library(podsim_io STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp
+  chakra_files.cpp
+  chakra_node.cpp
+  chakra_trace.cpp
   fitted_system.cpp
   graph_export.cpp
   hdf5.cpp
   journal.cpp
+  json.cpp
   matrix_table.cpp
   measurement_loader.cpp
   measurement_table.cpp
   model_file.cpp
+  msccl_file.cpp
   nccl_inference.cpp
   nccl_log.cpp
   output_file.cpp
   packing.cpp
   placement_file.cpp
   pod_file.cpp
+  process_groups.cpp
+  record_stream.cpp
   results_reader.cpp
   results_store.cpp
   results_writer.cpp
@@ -40,4 +47,10 @@ add_library(podsim_io STATIC
   traffic_table.cpp)
 target_link_libraries(podsim_io
   PUBLIC podsim_study HDF5::HDF5
-  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml tomlplusplus::tomlplusplus ZLIB::ZLIB)
+if(PODSIM_HAS_PROTOZERO)
+  target_sources(podsim_io PRIVATE chakra_record.cpp)
+  target_include_directories(podsim_io SYSTEM PRIVATE ${protozero_folders})
+else()
+  target_sources(podsim_io PRIVATE chakra_record_absent.cpp)
+endif()

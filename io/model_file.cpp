@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/names.h"
+#include "io/json.h"
 #include "io/presets.h"
 #include "io/text_file.h"
 #include "training/model.h"
@@ -202,23 +202,9 @@ Model model_of(Config& config) {
 }
 
 json parse_config(const std::string& text) {
-  std::vector<std::set<std::string>> open;  // the keys so far of each object
-  const auto check = [&](int depth, json::parse_event_t event, const json& parsed) {
-    if (depth > limits::nesting) throw InputError("is nested past the limit of {} levels", limits::nesting);
-    if (event == json::parse_event_t::object_start) open.emplace_back();
-    if (event == json::parse_event_t::object_end) open.pop_back();
-    if (event == json::parse_event_t::key && !open.back().insert(parsed.get<std::string>()).second)
-      throw InputError("the key {} is given twice; keep one", shown(parsed));
-    return true;
-  };
-  try {
-    json config = json::parse(text, check, true, true);
-    if (!config.is_object()) throw InputError("is not a config.json, which is one JSON object");
-    return config;
-  } catch (const json::exception& error) {
-    const std::string_view message = error.what();
-    throw InputError("is not valid JSON: {}", printable(message.substr(message.find(' ') + 1, 200)));
-  }
+  json config = parse_json(text);
+  if (!config.is_object()) throw InputError("is not a config.json, which is one JSON object");
+  return config;
 }
 
 json built_in(std::string_view name) {

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "io/json.h"
 #include "io/systems.h"
 #include "io/table_formats.h"
 #include "io/text_file.h"
@@ -20,26 +21,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::uint32_t pod_format_version = 1;
-
-Json parse_json(const std::string& text) {
-  // The parser would silently keep the last of two equal keys.
-  std::vector<std::set<std::string>> open_objects;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > limits::nesting) throw InputError("past the limit of {} levels of nesting", limits::nesting);
-    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key && !open_objects.back().insert(value.get<std::string>()).second) {
-      throw InputError("an object has the key {} twice", quote(value.get<std::string>()));
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, check);
-  } catch (const Json::exception& error) {
-    const std::string_view reason = error.what();
-    throw InputError("is not valid JSON: {}", printable(reason.substr(reason.find("] ") + 2, 300)));
-  }
-}
 
 /// A value of the file, and the way to it.
 class Value {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "io/chakra_trace.h"
 #include "io/matrix_table.h"
 #include "io/model_file.h"
+#include "io/msccl_file.h"
 #include "io/placement_file.h"
 #include "io/pod_file.h"
 #include "io/systems.h"
@@ -20,20 +22,51 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A value of several lines is the table itself. A small table replaces its file's name, so that a stored scenario
-/// needs no file.
-template <typename Contents>
-void read_table(Setting& setting, const fs::path& folder, Contents (*parse)(std::string_view, const std::string&),
-                std::string (*format)(const Contents&)) {
+/// needs no file. `read(text, name, is_kept)` sets the contents, and returns the text to keep, if any.
+template <typename Read>
+void read_table(Setting& setting, const fs::path& folder, const Read& read) {
   constexpr std::size_t small = 64U << 10;
   std::string& value = setting.values.front();
   const bool is_inline = value.find('\n') != std::string::npos;
   const fs::path path = folder / value;
   const std::string text = is_inline ? value : read_table_file(path);
-  const auto contents =
-      std::make_shared<const Contents>(parse(text, is_inline ? "inline table" : printable(path.string())));
-  if (!is_inline)
-    value = text.size() > small && fs::is_regular_file(path) ? fs::absolute(path).string() : format(*contents);
-  setting.contents = contents;
+  const bool is_kept = !is_inline && (text.size() <= small || !fs::is_regular_file(path));
+  std::string kept = read(text, is_inline ? "inline table" : printable(path.string()), is_kept);
+  if (!is_inline) value = kept.empty() ? fs::absolute(path).string() : std::move(kept);
+}
+
+template <typename Contents>
+const Contents& hold(Setting& setting, Contents contents) {
+  return *setting.contents.emplace<std::shared_ptr<const Contents>>(
+      std::make_shared<const Contents>(std::move(contents)));
+}
+
+void read_matrix(Setting& setting, const fs::path& folder) {
+  read_table(setting, folder, [&](const std::string& text, const std::string& name, bool is_kept) {
+    const Matrix& matrix = hold(setting, parse_matrix(text, name));
+    return is_kept ? format_matrix(matrix) : "";
+  });
+}
+
+/// A Chakra trace, an MSCCL algorithm or a traffic table.
+void read_traffic(Setting& setting, const fs::path& folder) {
+  std::string& value = setting.values.front();
+  if (const auto files = value.find('\n') == std::string::npos ? find_chakra_files(folder / value) : std::nullopt) {
+    hold(setting, read_chakra_trace(*files));
+    value = fs::absolute(files->by_rank.front()).string();
+    return;
+  }
+  read_table(setting, folder, [&](const std::string& text, const std::string& name, bool is_kept) {
+    if (const std::size_t first = text.find_first_not_of(" \t\r\n"); first != std::string::npos && text[first] == '<') {
+      hold(setting, parse_msccl(text, name));
+      const bool is_text = std::ranges::all_of(text, [](char letter) {
+        return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\r' || letter == '\t';
+      });
+      return is_kept && is_text ? text + "\n" : "";
+    }
+    const Traffic& traffic = hold(setting, parse_traffic(text, name));
+    return is_kept ? format_traffic(traffic) : "";
+  });
 }
 
 Settings read_study_file(const fs::path& file, Workload& workload) {
@@ -137,8 +170,8 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
 void read_named_files(Settings& settings, const fs::path& folder) {
   if (settings.contains("model")) read_model(settings["model"], folder);
   if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
-  if (settings.contains("traffic")) read_table(settings["traffic"], folder, parse_traffic, format_traffic);
-  if (settings.contains("matrix")) read_table(settings["matrix"], folder, parse_matrix, format_matrix);
+  if (settings.contains("traffic")) read_traffic(settings["traffic"], folder);
+  if (settings.contains("matrix")) read_matrix(settings["matrix"], folder);
 }
 
 Study load_study(const std::optional<fs::path>& file, Settings flags) {

@@ -1,6 +1,7 @@
 add_library(podsim_study STATIC
   accuracy.cpp
   calibration.cpp
+  chooser.cpp
   explanation.cpp
   finished_rows.cpp
   identity.cpp
@@ -15,6 +16,8 @@ add_library(podsim_study STATIC
   placement.cpp
   point.cpp
   prediction.cpp
+  replay.cpp
+  replay_results.cpp
   results.cpp
   roce.cpp
   row.cpp
@@ -25,7 +28,9 @@ add_library(podsim_study STATIC
   sweep.cpp
   system.cpp
   timeline.cpp
+  trace_collectives.cpp
+  trace_run.cpp
   training.cpp
   training_results.cpp
   values.cpp)
-target_link_libraries(podsim_study PUBLIC podsim_training)
+target_link_libraries(podsim_study PUBLIC podsim_replay podsim_training)

@@ -8,6 +8,8 @@
 
 #include "core/checksum.h"
 #include "core/quantity.h"
+#include "replay/chunk_algorithm.h"
+#include "replay/trace.h"
 #include "study/keys.h"
 #include "study/point.h"
 #include "study/traffic.h"
@@ -37,6 +39,10 @@ std::string spelled_alike(const Key& key, std::string_view value) {
 
 std::string describe_values(const Key& key, const Point& point) {
   if (const auto* traffic = point.contents<Traffic>(key.name)) return describe_traffic(*traffic);
+  if (const auto* trace = point.contents<replay::Trace>(key.name))
+    return fmt::format("a trace of {} nodes (checksum {:016x})", trace->nodes.size(), trace->checksum);
+  if (const auto* algorithm = point.contents<replay::ChunkAlgorithm>(key.name))
+    return fmt::format("an algorithm of {} steps (checksum {:016x})", algorithm->steps.size(), algorithm->checksum);
   if (const auto* matrix = point.contents<Matrix>(key.name))
     return tagged(fmt::format("a matrix of {} ranks", matrix->ranks), fmt::to_string(fmt::join(matrix->weights, ",")));
   std::vector<std::string> values;

@@ -190,6 +190,7 @@ std::vector<Key> make_keys() {
       {"skew", Scope::row, number, "", "0", "100"},
       {"matrix", Scope::row, text, "", "", "", Arity::single},
       {"traffic", Scope::row, text, "", "", "", Arity::single},
+      choice_of("comm_size", Scope::row, "", {"input", "whole", "both"}, Arity::single),
       {"compute", Scope::row, time},
       {"size", Scope::row, size, "1 GiB"},
       {"job", Scope::row, text},  // last, so that the rows of one run stay together

@@ -7,6 +7,8 @@
 
 #include "core/error.h"
 #include "study/placement.h"
+#include "study/replay.h"
+#include "study/replay_results.h"
 #include "study/traffic.h"
 #include "study/training.h"
 #include "study/training_results.h"
@@ -133,7 +135,11 @@ std::vector<Field> result_row(const Sweep& sweep, std::size_t row, const Bluepri
       {"compute_s", point.has("compute") ? point.time("compute").seconds() : undefined, "s"}};
   add_swept_keys(sweep, point, fields);
   add_measures(result, fields);
-  if (point.has("model")) add_training_columns(point, blueprint, result, fields);
+  if (point.has("model")) {
+    add_training_columns(point, blueprint, result, fields);
+  } else if (is_replay(point)) {
+    add_replay_columns(point, result, fields);
+  }
   return fields;
 }
 
@@ -186,8 +192,8 @@ Settings resolved_scenario(const Sweep& sweep, const Table& results, std::size_t
   if (point.has("job")) resolved["job"] = *point.find("job");
   for (const std::string_view chosen : point.has("model") ? Names{"virtual_stages", "micro_batch"} : Names{})
     resolved[std::string(chosen)].values = {to_text(results.at(chosen, row))};
-  // Each job and each trial makes its own choice.
-  const bool one_choice = !point.has("job") && point.count("trials") == 1;
+  // Each job, each trial and each collective of a trace makes its own choice.
+  const bool one_choice = !point.has("job") && !point.has("traffic") && point.count("trials") == 1;
   for (const std::string_view chosen :
        one_choice ? Names{"ranks", "shape", "algorithm", "protocol"} : Names{"ranks", "shape"}) {
     if (std::string value = to_text(results.at(chosen, row)); !value.empty()) {

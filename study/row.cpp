@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "study/replay.h"
 #include "study/training.h"
 #include "training/schedule.h"
 
@@ -50,6 +51,7 @@ std::vector<RowResult> run_once(const Scenario& scenario, const Setup& setup, co
   std::vector<RowResult> results = blank_results(scenario);
   if (scenario.jobs.empty()) {
     results[0].simulation = simulate(setup.fabric, library, scenario, effort);
+    if (scenario.replay) conclude_replay(setup.fabric, library, scenario, effort, results[0].simulation);
     results[0].end_stage = static_cast<StageId>(results[0].simulation.outcome.stages.size());
   } else {
     const Simulation together = simulate(setup.fabric, library, scenario, part_of(effort, 0, 2, effort.detail));
@@ -72,6 +74,7 @@ std::vector<RowResult> run_once(const Scenario& scenario, const Setup& setup, co
 double bound_of(const RowResult& result, const Setup& setup) {
   const Scenario& scenario = result.scenario;
   if (const auto& job = scenario.training) return compute_floor_s(work_of(job->model, job->plan, job->chip), job->plan);
+  if (scenario.replay) return replay_bound_s(scenario, setup.system.library, setup.fabric.blueprint(), setup.bound);
   if (scenario.given) return setup.bound.seconds(*scenario.given);
   if (!scenario.pieces)
     return result.repeats * setup.bound.seconds(scenario.collective, scenario.grouping(), scenario.size);
@@ -141,7 +144,7 @@ class Trials {
 }  // namespace
 
 std::string describe(const Point& point, const Scenario& scenario, const Blueprint& blueprint) {
-  std::string what = scenario.given ? "the traffic" : "the jobs";
+  std::string what = scenario.given || scenario.replay ? "the traffic" : "the jobs";
   if (scenario.training) what = "the training step";
   if (scenario.groups) what = fmt::format("{} of {}", name_of(scenario.collective), format_bytes(scenario.size));
   return fmt::format("{} on {} with {} ranks", what, point.text("name"), blueprint.chips);

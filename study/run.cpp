@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "study/batch.h"
+#include "study/replay_results.h"
 #include "study/results.h"
 #include "study/roce.h"
 #include "study/training_results.h"
@@ -66,6 +67,7 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
     const Point first = sweep.point(batch.first);
     for (std::string& message : idle_keys(first)) warnings.insert(std::move(message));
     for (std::string& message : check_faults(first, batch.blueprint)) warnings.insert(std::move(message));
+    for (std::string& message : replay_warnings(first, batch.blueprint)) warnings.insert(std::move(message));
     note_unused(first, batch.blueprint, unused);
     if (with_scenarios) check_scenarios(sweep, batch, options);
   });

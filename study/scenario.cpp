@@ -8,6 +8,7 @@
 #include "core/limits.h"
 #include "study/job_ranks.h"
 #include "study/placement.h"
+#include "study/replay.h"
 #include "study/traffic.h"
 #include "study/training.h"
 
@@ -140,6 +141,7 @@ Scenario draft_collective(Scenario scenario, const Point& point, const Library& 
 }
 
 [[noreturn]] void refuse(const Point& point, const System& system, const Scenario& scenario) {
+  if (scenario.replay) throw InputError("{}", scenario.replay->unmet_wish);
   const std::string_view wanted = point.text("algorithm");
   if (is_uneven(point) && wanted != "direct" && wanted != "auto") {
     throw InputError("{}: only 'direct' runs an uneven all-to-all, not '{}'", point.origin("algorithm"), wanted);
@@ -219,6 +221,13 @@ Scenario draft_scenario(const Point& point, const System& system, const Blueprin
   const std::vector<Chip> chips = read_placement(point, blueprint.chips);
   const Scenario manner = read_manner(point, chips, blueprint.chips);
   refuse_foreign_keys(point);
+  if (point.has("comm_size") && point.contents<replay::Trace>("traffic") == nullptr)
+    throw InputError("{}: is only for a Chakra trace; leave it out", point.origin("comm_size"));
+  if (is_replay(point) && !point.has("model")) {
+    Scenario scenario = read_replay(manner, point, system.library, blueprint, chips);
+    if (!scenario.replay->unmet_wish.empty()) lacking(point, scenario);
+    return scenario;
+  }
   if (point.has("model")) return read_step(manner, point, chips, blueprint.chips);
   if (point.has("traffic")) return read_traffic(manner, point, chips, blueprint.chips);
   if (!point.has("job")) {
@@ -243,11 +252,11 @@ Scenario read_scenario(const Point& point, const System& system, const Blueprint
 }
 
 Scenario offered_collective(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size,
-                            const Library& library, const Blueprint& blueprint) {
+                            const Library& library, const Blueprint& blueprint, const Settings& wishes) {
   const Settings settings{{"collective", {{std::string(name_of(collective))}}},
                           {"size", {{std::to_string(size.count)}}},
                           {"group_size", {{std::to_string(group_size)}}}};
-  return draft_collective({}, Point(settings), library, blueprint, chips);
+  return draft_collective({}, Point(settings).with(wishes), library, blueprint, chips);
 }
 
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint) {

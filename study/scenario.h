@@ -14,9 +14,11 @@
 namespace podsim {
 
 struct Job;
+struct Replay;
 struct Training;
 
-/// What one row runs on its fabric: a collective, or else a program that is given, or jobs, or a training step.
+/// What one row runs on its fabric: a collective, or else a program that is given, or jobs, a training step or a
+/// replay.
 struct Scenario {
   Collective collective = Collective::all_reduce;
   std::vector<Choice> candidates;  // what was asked for, or all that `auto` may choose
@@ -33,6 +35,7 @@ struct Scenario {
   std::shared_ptr<const Program> given;  // with a stage for each line of a traffic table
   std::vector<Job> jobs;
   std::shared_ptr<const Training> training;
+  std::shared_ptr<const Replay> replay;
 
   const Groups& groups_for(const Algorithm& algorithm, const Library& library) const {
     return keeps_rank_order(algorithm, library) ? *groups_in_rank_order : *groups;
@@ -55,8 +58,9 @@ struct Job {
 Scenario read_scenario(const Point& point, const System& system, const Blueprint& blueprint);
 
 /// The collective on consecutive groups of these chips, with all that the library offers for it, which may be nothing.
+/// `wishes` may name an algorithm and a protocol.
 Scenario offered_collective(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size,
-                            const Library& library, const Blueprint& blueprint);
+                            const Library& library, const Blueprint& blueprint, const Settings& wishes = {});
 
 /// Whether the algorithm and protocol that the point names can run.
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint);

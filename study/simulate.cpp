@@ -10,6 +10,7 @@
 #include "engine/flow/flow_engine.h"
 #include "engine/fold.h"
 #include "engine/packet/packet_engine.h"
+#include "study/replay.h"
 #include "study/training.h"
 
 namespace podsim {
@@ -41,10 +42,6 @@ Candidate prepare(const Choice& choice, const Fabric& fabric, const Library& lib
   auto program = std::make_shared<const Program>(program_of(choice, library, scenario));
   const double floor_s = time_floor_s(fabric, *program);
   return {{.choice = choice, .program = std::move(program)}, floor_s};
-}
-
-EngineOptions flow_options(const Scenario& scenario, const Effort& effort) {
-  return {scenario.seed, effort.threads.value_or(available_threads()), effort.detail, effort.progress};
 }
 
 Simulation fastest(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
@@ -95,6 +92,10 @@ Simulation join_jobs(const Fabric& fabric, const Library& library, const Scenari
 
 int available_threads() { return omp_get_max_threads(); }
 
+EngineOptions flow_options(const Scenario& scenario, const Effort& effort) {
+  return {scenario.seed, effort.threads.value_or(available_threads()), effort.detail, effort.progress};
+}
+
 Program program_of(const Choice& choice, const Library& library, const Scenario& scenario) {
   Program program = build_program(choice, scenario.groups_for(*choice.algorithm, library), library, scenario.size);
   if (scenario.pieces) make_uneven(program, scenario.pieces, choice.protocol);
@@ -110,6 +111,7 @@ Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario sc
 }
 
 Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
+  if (scenario.replay) return forecast_replay(fabric, library, scenario, effort);
   if (scenario.training) return simulate_training(fabric, library, scenario, effort);
   if (scenario.candidates.empty()) {
     Simulation simulation =

@@ -18,6 +18,8 @@ namespace training {
 struct Split;
 }
 
+struct Replayed;
+
 struct Effort {
   std::optional<int> threads;  // if absent, as many as help
   bool detail = false;
@@ -34,9 +36,12 @@ struct Simulation {
   std::vector<std::pair<Choice, StageId>> jobs;
 
   std::shared_ptr<const training::Split> split;  // of a training step
+  std::shared_ptr<Replayed> replayed;
 };
 
 int available_threads();
+
+EngineOptions flow_options(const Scenario& scenario, const Effort& effort);
 
 /// The flow engine's fastest candidate on the fabric as it was designed, without its faults.
 Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario scenario, std::optional<int> threads);

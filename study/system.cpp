@@ -7,6 +7,7 @@
 #include "core/limits.h"
 #include "core/quantity.h"
 #include "study/job_ranks.h"
+#include "study/replay.h"
 #include "study/roce.h"
 #include "study/traffic.h"
 #include "topology/damage.h"
@@ -164,8 +165,9 @@ Library read_library(const Point& point, const Hardware& hardware) {
   return library;
 }
 
-/// By a traffic table, a matrix or jobs; otherwise 0.
+/// By what is replayed, a matrix or jobs; otherwise 0.
 std::uint32_t ranks_needed(const Point& point) {
+  if (is_replay(point)) return ranks_of_replay(point);
   if (const auto* traffic = point.contents<Traffic>("traffic")) return traffic->ranks;
   if (const auto* matrix = point.contents<Matrix>("matrix"); matrix != nullptr && !point.has("job"))
     return matrix->ranks;

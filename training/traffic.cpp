@@ -33,14 +33,6 @@ std::string_view title_of(const Exchange& exchange) {
   }
 }
 
-/// A step has many copies of the stage, which must not each hold its members.
-Stage cheap_to_copy(Stage stage) {
-  stage.members = [shared = std::make_shared<const decltype(stage.members)>(std::move(stage.members))](
-                      std::uint32_t team) { return (*shared)(team); };
-  stage.cargo = nullptr;
-  return stage;
-}
-
 }  // namespace
 
 Traffic::Traffic(const Plan& plan, std::vector<Chip> chips, Librarian librarian)

@@ -1,0 +1,21 @@
+// The two ways in which a Chakra trace says which ranks form a process group.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace podsim {
+
+/// By name, the ranks in order; none for all.
+using GroupRanks = std::map<std::string, std::vector<std::uint32_t>>;
+
+/// A side file, such as {"1": [0, 1], "2": [2, 3]}.
+GroupRanks parse_group_file(std::string_view text);
+
+/// The input values of PyTorch's process_group:init node.
+GroupRanks parse_group_node(std::string_view values);
+
+}  // namespace podsim

@@ -1,0 +1,40 @@
+// The library's fastest way to run each of the many collectives of a training step or a trace: on the fabric as it was
+// designed, and as if it were alone. Collectives that sit alike share one choice.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "study/simulate.h"
+
+namespace podsim {
+
+class Chooser {
+ public:
+  /// It does not move the bar of `effort`, but lets the work be stopped.
+  Chooser(const Fabric& fabric, const Library& library, std::uint64_t seed, const Effort& effort);
+
+  /// The scenario must have a candidate.
+  Choice choose(const Scenario& scenario);
+  double seconds_alone(const Scenario& scenario);
+
+ private:
+  struct Known {
+    std::vector<Layout> layouts;
+    Choice choice;
+    std::optional<double> seconds;
+  };
+
+  Known& known_of(const Scenario& scenario, bool with_seconds);
+
+  const Fabric& fabric_;
+  const Library& library_;
+  std::uint64_t seed_;
+  Effort effort_;
+  std::optional<Fabric> healthy_;
+  std::map<std::tuple<Collective, Bytes, bool>, std::vector<Known>> known_;
+};
+
+}  // namespace podsim
