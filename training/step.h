@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "training/step_program.h"
 
@@ -19,8 +20,8 @@ struct Shortcuts {
   bool joins = true;
   bool reuses_streams = true;
 
-  /// Runs the shortest steady step and one a period longer, and draws the line through them. Not where the fabric
-  /// changes with time.
+  /// Runs ever longer steps until they grow at a steady pace, and draws the line through the last two. Not where the
+  /// fabric changes with time.
   bool extrapolates = true;
 };
 
@@ -30,6 +31,11 @@ struct StepRun {
 
   Outcome outcome;  // its stages are the program's, even if the rest is extrapolated
   Split split;
+
+  /// By pipeline stage, in the simulated micro-batches: its compute, and its waits for the collectives in its layers.
+  std::vector<double> busy_s;
+
+  std::vector<std::vector<double>> ends_s;  // by pipeline stage, of each of its waits
 };
 
 StepRun run_step(const Fabric& fabric, Step step, Traffic& traffic, const EngineOptions& options,

@@ -68,6 +68,25 @@ def test_many_accumulation_steps_cost_no_more_to_simulate(podsim):
     assert many["step_s"] == pytest.approx(six["step_s"] + 32762 * (seven["step_s"] - six["step_s"]))
 
 
+@pytest.mark.parametrize(
+    ("flags", "link"),
+    [
+        ("--model gpt-3-175b --system ideal-clos --ranks 10 --pp 5 --accumulation 1001", "chip0-leaf0"),
+        (
+            "--model mixtral-8x7b --system ideal-switch --set scale_up.bandwidth=5GB/s --ranks 32 --tp 2 --pp 8 --ep 2 "
+            "--accumulation 101",
+            "chip0-switch0",
+        ),
+    ],
+)
+def test_an_interleaved_pipeline_is_extrapolated_once_it_has_settled(podsim, flags, link):
+    line = f"train {flags} --virtual-stages 3 --zero 1"
+    (row,) = podsim.rows(line)
+    assert row["step_s"] >= row["bound_s"]
+    # A timed fault, even after the end, has every micro-batch simulated.
+    assert row["step_s"] == pytest.approx(podsim.time(f"{line} --fault link:{link}:99%@1000000s"), rel=0.005)
+
+
 def test_what_is_not_given_is_chosen(podsim):
     # One sequence keeps about 3 GB on each of 8 chips, so 8 take under half of 80 GB, and 16 more.
     plain, piped = podsim.rows(f"{SMALL} --ranks 16 --tp 8 --pp 1,2 --global-batch 32")

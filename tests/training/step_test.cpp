@@ -6,6 +6,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 #include "training/memory.h"
+#include "training/schedule.h"
 
 namespace podsim::test {
 namespace {
@@ -164,6 +165,28 @@ TEST_CASE("extrapolating matches running every micro-batch", "[training]") {
   CHECK_THAT(fast.split.of(Activity::compute), near(plain.split.of(Activity::compute)));
   CHECK_THAT(total(fast.outcome.detail.link_bytes), near(total(plain.outcome.detail.link_bytes)));
   CHECK_THAT(total({fast.split.seconds.begin(), fast.split.seconds.end()}), near(fast.outcome.time_s));
+}
+
+TEST_CASE("extrapolating waits for an uneven pipeline to settle", "[training]") {
+  Random random(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    Plan plan{.pp = 2 + random.below(7), .virtual_stages = 1 + random.below(4)};
+    plan.micro_batches = plan.pp * (6 + random.below(70)) + random.below(plan.pp);
+    Step step = textbook_step(plan);
+    step.work.boundary_bytes = random.pick({0.0, 1e6, 2e7});  // up to 0.4 ms
+    const double spread = random.pick({0.03, 0.3, 1.0});
+    for (std::vector<Unit>& chunk : step.work.chunks) {
+      const double scale = 1 + spread * random.below(100) / 100;
+      chunk[0].forward[0].compute_s *= scale;
+      chunk[0].backward[0].compute_s *= scale;
+    }
+    CAPTURE(trial, plan.pp, plan.virtual_stages, plan.micro_batches, spread, step.work.boundary_bytes);
+    const Rig rig(fmt::format("ideal-switch ranks={}", plan.pp));
+    const StepRun fast = run_on(rig, step);
+    CHECK(fast.outcome.time_s >= compute_floor_s(step.work, plan) * (1 - 1e-8));
+    CHECK_THAT(fast.outcome.time_s, near(run_on(rig, step, {.extrapolates = false}).outcome.time_s, 0.005));
+    CHECK_THAT(total({fast.split.seconds.begin(), fast.split.seconds.end()}), near(fast.outcome.time_s));
+  }
 }
 
 }  // namespace
