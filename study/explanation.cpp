@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "study/training_results.h"
+
 namespace podsim {
 namespace {
 
@@ -68,7 +70,7 @@ Table list_phases(const Fabric& fabric, const RowResult& result) {
   if (phases.empty()) return table;
   const double begin_s = std::fmax(result.start_s, 0);
   const double launch_s = phases[0].start_s - phases[0].stage->wait.seconds();
-  double late_s = launch_s;
+  double late_s = result.scenario.training ? 0 : launch_s;  // a step computes before it sends
   for (const auto& late : result.scenario.late)
     late_s = std::max(late_s, std::isnan(result.start_s) ? late.second.seconds() : 0);
   if (late_s > begin_s + 1e-12)
@@ -79,6 +81,8 @@ Table list_phases(const Fabric& fabric, const RowResult& result) {
   }
   for (const PhaseTime& phase : phases)
     add(phase.stage->name, describe_teams(phase), phase.start_s, phase.last.end_s, name_of(fabric, phase.last.cause));
+  if (const auto rest = extrapolated_part(result))
+    add("extrapolated", rest->micro_batches, rest->start_s, result.simulation.outcome.time_s, "");
   return table;
 }
 

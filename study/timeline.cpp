@@ -11,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include "core/hash.h"
+#include "study/training_results.h"
 #include "topology/faults.h"
 
 namespace podsim {
@@ -197,6 +198,10 @@ class TimelineMaker {
       runs.spans.push_back({std::move(name), "run", nanoseconds(start_s),
                             nanoseconds(start_s + result.simulation.outcome.time_s),
                             result.simulation.outcome.bottleneck});
+      if (const auto rest = extrapolated_part(result)) {
+        runs.spans.push_back({rest->micro_batches + " are extrapolated, and not shown", "run",
+                              nanoseconds(rest->start_s), runs.spans.back().end_ns});
+      }
     }
     place_marks(std::move(runs));
   }

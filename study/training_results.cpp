@@ -120,6 +120,15 @@ void fill_training_efficiency(const Sweep& sweep, Table& results) {
   }
 }
 
+std::optional<Extrapolated> extrapolated_part(const RowResult& result) {
+  if (!result.simulation.split) return std::nullopt;
+  const std::uint64_t all = result.scenario.training->plan.micro_batches;
+  const std::uint64_t rest = all - result.simulation.split->simulated_micro_batches;
+  if (rest == 0) return std::nullopt;
+  return Extrapolated{fmt::format("{} of {} micro-batches", format_count(rest), format_count(all)),
+                      std::ranges::max(result.simulation.outcome.stages, {}, &StageTime::end_s).end_s};
+}
+
 std::string overflow_warning(const Sweep& sweep, const Table& results) {
   const Column* fits = results.find("fits");
   if (fits == nullptr) return "";

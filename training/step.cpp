@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "training/schedule.h"
 
 namespace podsim::training {
@@ -33,7 +33,9 @@ void account(const std::vector<Wait>& waits, const Stage* marker, double weight,
     run.split.seconds.at(index) += weight * (until_s - now_s);
     if (activity < Activity::pipeline) run.busy_s.back() += until_s - now_s;
     if (marker != nullptr && activity != Activity::compute) {
-      run.program.stages[run.program.add(*marker)].name = idle_names.at(index);
+      Stage& idle = run.program.stages[run.program.add(*marker)];
+      idle.name = idle_names.at(index);
+      idle.wait = {std::llround(std::min(until_s - now_s, limits::simulated_seconds) * 1e12)};
       run.outcome.stages.push_back({now_s, until_s});
     }
     now_s = until_s;

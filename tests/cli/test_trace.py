@@ -55,6 +55,26 @@ def test_the_stages_end_when_the_run_does(podsim, line):
     assert float(max(event["ts"] + event["dur"] for event in stages)) == pytest.approx(time * 1e6, abs=1e-3)
 
 
+def test_a_training_step_shows_its_idle_times(podsim):
+    (row,) = podsim.rows("train --model llama-3.1-8b --system h100 --tp 4 --pp 2 --accumulation 4 --trace trace.json")
+    events = [event for track in read_trace()[1].values() for event in track]
+    for name in ("bubble", "exposed tensor", "exposed pipeline"):
+        mean_s = float(sum(event.get("dur", 0) for event in events if event["name"] == name)) / 2e6  # of two stages
+        assert 0 < mean_s == pytest.approx(row[f"{name.replace(' ', '_')}_s"], rel=1e-4)
+    assert not any("extrapolated" in event["name"] for event in events)
+
+
+def test_an_extrapolated_step_says_what_is_not_shown(podsim):
+    line = "train --model llama-3.1-8b --system h100 --tp 8 --accumulation"
+    step = podsim.time(f"{line} 100 --trace trace.json")
+    # The first micro-batch, the last and two between them are simulated.
+    ((name, start, length),) = spans(read_trace()[1]["h100", "run (2)"])
+    assert name == "96 of 100 micro-batches are extrapolated, and not shown"
+    assert [float(start), float(start + length)] == pytest.approx([1e6 * podsim.time(f"{line} 4"), 1e6 * step])
+    assert "extrapolated 96 of 100 micro-batches" in " ".join(podsim.text(f"{line} 100 --explain").split())
+    assert "extrapolated" not in podsim.text(f"{line} 4 --explain")
+
+
 def test_faults_show_from_when_they_begin(podsim):
     time = podsim.time(f"{RING} --fault link:chip0-switch0:50%@1ms --fault rank:2:late=5us --trace trace.json")
     late, slow = spans(read_trace()[1]["ideal-switch", "faults"])

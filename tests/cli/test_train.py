@@ -129,6 +129,13 @@ def test_faults_and_shapes_change_the_step(podsim):
     assert square["exposed_tensor_s"] < long["exposed_tensor_s"]  # a ring, against part of one
 
 
+def test_only_a_late_rank_is_explained_as_a_wait(podsim):
+    line = f"{SMALL} --tp 8 --explain"
+    assert "late-rank" not in podsim.text(line)
+    (wait,) = (text for text in podsim.text(f"{line} --fault rank:3:late=2s").splitlines() if text.startswith("wait"))
+    assert wait.split()[-3:] == ["2.000", "s", "late-rank"]
+
+
 def test_scaling_is_strong_with_a_batch_and_weak_without(podsim):
     small, large = podsim.rows(f"{SMALL} --ranks 16,64 --tp 2 --global-batch 64")
     assert large["scaling_efficiency"] == pytest.approx(small["step_s"] / large["step_s"] / 4)
