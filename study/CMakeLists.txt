@@ -7,6 +7,7 @@ add_library(podsim_study STATIC
   identity.cpp
   job_ranks.cpp
   keys.cpp
+  layout_floor.cpp
   layout_search.cpp
   least_squares.cpp
   mix.cpp

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "study/layout_floor.h"
 #include "study/training.h"
 #include "training/memory.h"
-#include "training/schedule.h"
 
 namespace podsim {
 namespace {
@@ -18,6 +18,7 @@ constexpr std::size_t most_listed = 10;
 
 struct Candidate {
   Settings keys;
+  training::Plan plan;
   double seconds = 0;  // that it cannot beat, until it has been simulated
 };
 
@@ -33,12 +34,14 @@ class Drafts {
  public:
   Drafts(const Point& point, const Blueprint& blueprint) : point_(point), blueprint_(blueprint) {}
 
-  std::vector<Candidate> that_fit() {
-    // Splitting sequences is the last resort.
+  std::vector<Candidate> that_fit(const Progress& poll) {
     for (const std::string& cp : or_given("cp", divisors_of(blueprint_.chips, 64))) {
-      for (const Settings& keys : combinations(cp)) add_if_it_fits(keys);
-      if (!found_.empty()) return std::move(found_);
+      for (const Settings& keys : combinations(cp)) {
+        poll(0);
+        add_if_it_fits(keys);
+      }
     }
+    if (!found_.empty()) return std::move(found_);
     if (least_bytes_ == INFINITY)
       throw InputError("{}: no layout suits these keys; {}", point_.origin("layout"), obstacle_);
     throw InputError("{}: no layout fits on {} ranks of {}: the smallest needs {:.4g} GB on a chip that has {:.4g} GB",
@@ -90,11 +93,11 @@ class Drafts {
     for (const std::string& recompute : or_given("recompute", {"none", "selective", "full"})) {
       keys["recompute"] = {{recompute}, point_.origin("recompute")};
       const Training job = read_training(point_.with(keys), blueprint_.chips);
-      const training::Work work = work_of(job.model, job.plan, job.chip);
-      const double bytes = memory_bytes(work, job.plan);
+      const double bytes = memory_bytes(work_of(job.model, job.plan, job.chip), job.plan);
       least_bytes_ = std::min(least_bytes_, bytes);
       if (bytes > job.chip.memory.real()) continue;
-      found_.push_back({std::move(keys), compute_floor_s(work, job.plan)});
+      std::erase_if(keys, [&](const auto& key) { return point_.find(key.first) != nullptr; });
+      found_.push_back({std::move(keys), job.plan});
       return;
     }
   }
@@ -116,18 +119,25 @@ std::vector<Settings> fastest_layouts(const Point& point, const System& system, 
     throw InputError("{}: would give each layout another batch; with {}, give --global-batch",
                      point.origin("accumulation"), point.origin("layout"));
   }
-  std::vector<Candidate> candidates = Drafts(point, fabric.blueprint()).that_fit();
+  double share_done = 0;
+  Effort effort{.progress = [&](double) {
+    if (progress) progress(share_done);
+  }};
+  if (point.has("threads")) effort.threads = static_cast<int>(point.count("threads"));
+  const auto scenario_of = [&](const Candidate& candidate) {
+    return read_scenario(point.with(candidate.keys), system, fabric.blueprint());
+  };
+  std::vector<Candidate> candidates = Drafts(point, fabric.blueprint()).that_fit(effort.progress);
+  LayoutFloor floor(fabric, system.library, scenario_of(candidates.front()), effort);
+  for (Candidate& candidate : candidates) candidate.seconds = floor.seconds(candidate.plan);
   std::ranges::stable_sort(candidates, {}, &Candidate::seconds);
 
   const std::size_t wanted = point.text("layout") == "best" ? 1 : most_listed;
-  Effort effort{.progress = [&](double) {
-    if (progress) progress(0);
-  }};
-  if (point.has("threads")) effort.threads = static_cast<int>(point.count("threads"));
   std::vector<Candidate> best;
-  for (Candidate& candidate : candidates) {
-    if (best.size() == wanted && candidate.seconds >= best.back().seconds) break;
-    const Scenario scenario = read_scenario(point.with(candidate.keys), system, fabric.blueprint());
+  for (auto next = candidates.begin(), end = candidates.end(); next != end;) {
+    share_done = static_cast<double>(next - candidates.begin()) / static_cast<double>(end - candidates.begin());
+    Candidate candidate = std::move(*next++);
+    const Scenario scenario = scenario_of(candidate);
     // One that cannot finish comes last, and says why if it becomes a row.
     try {
       candidate.seconds = forecast(fabric, system.library, scenario, effort).outcome.time_s;
@@ -139,6 +149,7 @@ std::vector<Settings> fastest_layouts(const Point& point, const System& system, 
     const auto place = std::ranges::upper_bound(best, candidate.seconds, {}, &Candidate::seconds);
     best.insert(place, std::move(candidate));
     if (best.size() > wanted) best.pop_back();
+    if (best.size() == wanted) end = std::ranges::lower_bound(next, end, best.back().seconds, {}, &Candidate::seconds);
   }
   std::vector<Settings> layouts;
   layouts.reserve(best.size());

@@ -10,7 +10,7 @@
 namespace podsim {
 
 /// The fastest that fit in memory, fastest first, each as the keys to lay over the point. Those that the point gives
-/// stay as they are. Throws an InputError if none fits.
+/// are left out. Throws an InputError if none fits.
 std::vector<Settings> fastest_layouts(const Point& point, const System& system, const Fabric& fabric,
                                       const Progress& progress);
 

@@ -73,7 +73,10 @@ void Sweep::choose_layouts(const Progress& progress) {
     const System system = read_system(combine(first));
     const Fabric fabric = build_fabric(read_blueprint(combine(first), system));
     for (std::size_t combination = first; combination < end_of_batch(first); ++combination) {
-      for (Settings& layout : fastest_layouts(combine(combination), system, fabric, progress)) {
+      const auto report = [&](double share) {
+        if (progress) progress((static_cast<double>(combination) + share) / static_cast<double>(rows_));
+      };
+      for (Settings& layout : fastest_layouts(combine(combination), system, fabric, report)) {
         kept_.push_back(combination);
         layouts_.push_back(std::move(layout));
       }

@@ -71,12 +71,7 @@ std::uint32_t read_virtual_stages(const Point& point, const Plan& plan, std::uin
 class Chooser {
  public:
   Chooser(const Fabric& fabric, const Library& library, std::uint64_t seed, Effort effort)
-      : fabric_(fabric), library_(library), seed_(seed), effort_(std::move(effort)) {
-    if (fabric.blueprint().faults.empty()) return;
-    Blueprint designed = fabric.blueprint();
-    designed.faults.clear();
-    healthy_ = build_fabric(designed);
-  }
+      : fabric_(fabric), library_(library), seed_(seed), effort_(std::move(effort)), healthy_(without_faults(fabric)) {}
 
   Program operator()(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size) {
     Scenario scenario = offered_collective(collective, size, chips, group_size, library_, fabric_.blueprint());
@@ -179,6 +174,13 @@ Training read_training(const Point& point, std::uint32_t ranks) {
     plan.micro_batches /= plan.micro_batch;
   }
   return {*model, chip, plan};
+}
+
+std::optional<Fabric> without_faults(const Fabric& fabric) {
+  if (fabric.blueprint().faults.empty()) return std::nullopt;
+  Blueprint designed = fabric.blueprint();
+  designed.faults.clear();
+  return build_fabric(designed);
 }
 
 training::Librarian librarian_for(const Fabric& fabric, const Library& library, const Scenario& scenario,

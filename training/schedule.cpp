@@ -36,11 +36,16 @@ Plan shortened(Plan plan) {
 }
 
 double compute_floor_s(const Work& work, const Plan& plan) {
+  return step_floor_s(work, plan, [](const Exchange&) { return 0.0; });
+}
+
+double step_floor_s(const Work& work, const Plan& plan, const std::function<double(const Exchange&)>& least_s) {
   std::vector<double> chunk_s(plan.chunks());
   for (std::size_t chunk = 0; chunk < chunk_s.size(); ++chunk) {
     for (const Unit& unit : work.chunks[chunk]) {
       for (const Tasks* tasks : {&unit.forward, &unit.backward}) {
-        for (const Task& task : *tasks) chunk_s[chunk] += task.compute_s;
+        for (const Task& task : *tasks)
+          chunk_s[chunk] += std::max(task.compute_s, task.exchange ? least_s(*task.exchange) : 0);
       }
     }
   }

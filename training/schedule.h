@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "training/work.h"
@@ -28,5 +29,8 @@ Plan shortened(Plan plan);
 /// No network could make the step shorter: a stage waits for the first micro-batch to reach it, computes all of its
 /// own, and the last one goes back.
 double compute_floor_s(const Work& work, const Plan& plan);
+
+/// The same, if the exchanges within a pass take at least that long.
+double step_floor_s(const Work& work, const Plan& plan, const std::function<double(const Exchange&)>& least_s);
 
 }  // namespace podsim::training

@@ -179,6 +179,12 @@ def test_layouts_that_fit_are_ranked(podsim):
     assert {row["tp"] for row in podsim.rows(f"{line} --layout auto --tp 4")} == {4}
 
 
+def test_the_best_layout_may_split_sequences_further_than_memory_needs(podsim):
+    line = "train --model llama-3.1-70b --system mi300x --ranks 512 --global-batch 32 --sequence 32768 --layout best"
+    step = {row["cp"]: row["step_s"] for row in podsim.rows(f"{line} --cp 1..64")}
+    assert podsim.time(line) == min(step.values()) < step[1]
+
+
 def test_a_stored_step_runs_again_without_its_model_file(podsim):
     step = podsim.time(f"train --model {write_model()} --system h100 --ranks 16 --pp 2 --layout best -o step.h5")
     Path("gpt.json").unlink()
