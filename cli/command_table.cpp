@@ -108,7 +108,7 @@ Flags train_flags() {
                {"--micro-batch", "N", "Sequences in a micro-batch. Default: 1, or more of a global batch if pp is 1"},
                {"--global-batch", "N", "Sequences in a step. Default: one micro-batch for each rank"},
                {"--accumulation", "N", "Micro-batches of each replica in a step, in place of --global-batch"},
-               {"--tokens", "N", "The length of the whole run, such as 2e12, for its days, cost and energy"},
+               {"--tokens", "N", "The length of the whole run, such as 2T or 2e12, for its days, cost and energy"},
                placement_flag,
                threads_flag,
                format_flag} +

@@ -76,6 +76,7 @@ int scale_command(const Invocation& invocation) {
   if (!point.has("ranks") && !point.has("shape")) {
     throw InputError("give the rank counts to scale over, such as --ranks 8..1024");
   }
+  if (point.has("model")) return run_study(invocation, std::move(systems));  // a step has its own computation
   if (!point.has("compute") && point.list("ranks").size() > 1 && std::ranges::count(point.list("ranks"), "1") > 0) {
     ProgressLine().warn("one rank takes no time, so without --compute every other row has an efficiency of 0");
   }

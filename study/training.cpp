@@ -67,6 +67,16 @@ std::uint32_t read_virtual_stages(const Point& point, const Plan& plan, std::uin
   return point.small_count("virtual_stages");
 }
 
+std::vector<std::string> able_to_run(const Scenario& scenario, const Library& library) {
+  std::vector<std::string> names;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (algorithm.collective == scenario.collective &&
+        obstacle_to(algorithm, scenario.groups_for(algorithm, library)).empty())
+      names.push_back(quote(algorithm.name));
+  }
+  return names;
+}
+
 /// Remembers its choices, since every pipeline stage asks for much the same.
 class Chooser {
  public:
@@ -76,8 +86,8 @@ class Chooser {
   Program operator()(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size) {
     Scenario scenario = offered_collective(collective, size, chips, group_size, library_, fabric_.blueprint());
     if (scenario.candidates.empty()) {
-      throw InputError("library.algorithms: none of these can run the step's {}; add 'ring' or 'direct'",
-                       name_of(collective));
+      throw InputError("library.algorithms: none of these can run the step's {}; add {}", name_of(collective),
+                       list_choices(able_to_run(scenario, library_)));
     }
     scenario.seed = seed_;
     std::vector<Layout> layouts;

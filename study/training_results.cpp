@@ -108,7 +108,9 @@ void add_training_columns(const Point& point, const Blueprint& blueprint, const 
 void fill_training_efficiency(const Sweep& sweep, Table& results) {
   const auto number = [&](std::string_view column, std::size_t row) { return to_number(results.at(column, row)); };
   Names left_out{"ranks", "shape", "slice"};
-  if (sweep.point(0).has("layout")) left_out.insert(left_out.end(), layout_keys().begin(), layout_keys().end());
+  for (const std::string_view key : layout_keys()) {
+    if (sweep.point(0).has("layout") && sweep.point(0).list(key).size() < 2) left_out.push_back(key);
+  }
   std::map<std::string, std::vector<std::size_t>> series;
   for (std::size_t row = 0; row < results.rows(); ++row) series[series_of(sweep.point(row), left_out)].push_back(row);
   const auto per_chip = [&](std::size_t row) { return number("tokens_per_second", row) / number("ranks", row); };
@@ -139,9 +141,11 @@ std::string overflow_warning(const Sweep& sweep, const Table& results) {
                                 ? "the layout does not fit in memory: it"
                                 : fmt::format("{} of {} layouts do not fit in memory: row {}",
                                               std::ranges::count(fits->cells, Cell{false}), results.rows(), row);
-  return fmt::format("{} needs {:.4g} GB on a chip that has {:.4g} GB; try --zero, --recompute or --layout auto", which,
-                     to_number(results.at("memory_bytes", row)) / 1e9,
-                     sweep.point(row).bytes("chip.memory").real() / 1e9);
+  const Point point = sweep.point(row);
+  return fmt::format(
+      "{} needs {:.4g} GB on a chip that has {:.4g} GB{}; try --zero, --recompute or --layout auto", which,
+      to_number(results.at("memory_bytes", row)) / 1e9, point.bytes("chip.memory").real() / 1e9,
+      point.flag("chip.fused_attention") ? "" : ", and stores attention's scores since chip.fused_attention is false");
 }
 
 }  // namespace podsim

@@ -37,12 +37,23 @@ void check_magnitude(const Key& key, std::string_view text) {
   }
 }
 
+/// "2T" and "300B", as tables print a count of tokens, become plain numbers.
+std::string without_prefix(std::string_view text) {
+  const std::size_t prefix = std::string_view("KMBT").find(text.back());
+  const std::string_view figure = text.substr(0, text.size() - 1);
+  if (prefix == std::string_view::npos || figure.empty() ||
+      figure.find_first_not_of("0123456789.") != std::string_view::npos)
+    return std::string(text);
+  return fmt::format("{}e{}", figure, 3 * (prefix + 1));
+}
+
 std::string checked(const Key& key, std::string_view text) {
   if (text.empty() && key.name != "description") throw InputError("a value is empty");
   if (key.type == ValueType::number && (key.most == "1" || key.most == "0.1") && text.ends_with('%')) {
     const std::string share = fmt::format("{:.12g}", parse_number(text.substr(0, text.size() - 1)) / 100);
     return checked(key, share);
   }
+  if (key.name == "tokens" && without_prefix(text) != text) return checked(key, without_prefix(text));
   switch (key.type) {
     case ValueType::text:
       if (key.scope == Scope::system && !is_plain_text(text)) {

@@ -144,6 +144,21 @@ def test_scaling_is_strong_with_a_batch_and_weak_without(podsim):
     assert large["scaling_efficiency"] == pytest.approx(small["step_s"] / large["step_s"])
 
 
+def test_each_listed_degree_scales_from_its_own_fewest_ranks(podsim):
+    rows = podsim.rows(f"{SMALL} --ranks 8,16 --tp 1,8 --global-batch 16 --layout best")
+    step = {(row["ranks"], row["tp"]): row["step_s"] for row in rows}
+    assert len(step) == 4
+    for row in rows:
+        assert row["scaling_efficiency"] == pytest.approx(8 * step[8, row["tp"]] / (row["ranks"] * row["step_s"]))
+
+
+def test_scale_takes_a_study_of_a_model(podsim):
+    Path("a.toml").write_text('system = "h100"\nmodel = "llama-3.1-8b"\ntp = 8\n')
+    small, large = podsim.rows("scale a.toml --ranks 8,16")
+    assert large["scaling_efficiency"] == pytest.approx(small["step_s"] / large["step_s"])
+    assert "--compute: the model and its layout already say" in podsim.refusal("scale a.toml --ranks 8 --compute 1s")
+
+
 def test_llama_405b_scales_as_published(podsim):
     # The Llama 3 paper, table 4: 430 and 400 TFLOP/s a GPU.
     rows = podsim.rows(
@@ -161,11 +176,28 @@ def test_tokens_give_days_cost_and_energy(podsim):
     assert unpriced["cost_usd"] is None
 
 
+def test_tokens_are_read_as_they_are_printed(podsim):
+    assert [row["tokens"] for row in podsim.rows(f"{SMALL} --tokens 5K,20M,300B,1.5T")] == [5e3, 2e7, 3e11, 1.5e12]
+    for text in ("T", "2TB", "2X"):
+        assert f"--tokens: '{text}' is not" in podsim.refusal(f"{SMALL} --tokens {text}")
+
+
 def test_overflowing_memory_warns(podsim):
     done = podsim.call(f"{SMALL} --ranks 8 --zero 0,3 --format json")
     assert [row["fits"] for row in json.loads(done.stdout)["results"]] == [False, True]
     assert done.returncode == 0
     assert "1 of 2 layouts do not fit in memory: row 0" in done.stderr
+    assert "chip.fused_attention" not in done.stderr
+    assert "chip.fused_attention is false" in podsim.call(f"{SMALL} --set chip.fused_attention=false").stderr
+
+
+def test_a_library_that_lacks_a_collective_is_told_what_to_add(podsim):
+    line = "train --model mixtral-8x7b --system ideal-switch --ranks 8 --ep 8 --set library.algorithms="
+    advice = podsim.refusal(f"{line}ring").split("the step's all-to-all; add ")[1]
+    names = advice.split("'")[1::2]
+    assert "direct" in names
+    for name in names:
+        assert podsim.time(f"{line}ring,{name}") > 0
 
 
 def test_layouts_that_fit_are_ranked(podsim):

@@ -125,3 +125,6 @@ def test_a_training_step_is_split_into_what_takes_its_time():
     assert legend(drawn["step"]) == ["compute", "exposed tensor", "exposed pipeline", "exposed data", "bubble"]
     bubbles = drawn["step"].axes[0].containers[-1]
     assert [bar.get_x() + bar.get_width() for bar in bubbles] == pytest.approx(rows.step_s.tolist())
+    assert "tp 8, pp 2" in drawn["step"].get_label()
+    labels = [label.get_text() for label in drawn["step"].axes[0].get_yticklabels()]
+    assert ["dp 2" in label for label in labels] == [False, True]  # 32 ranks / (8 x 2)
