@@ -20,7 +20,8 @@ Flags operator+(Flags first, const Flags& second) {
 }
 
 Flags system_flags() {
-  return {{"--system", "NAME|FILE", "A preset (see `podsim systems`) or a system file"},
+  return {{"--system", "NAME|FILE",
+           "A preset (see `podsim systems`), a system file, or a graph: ns-3 link list, GraphML or JSON"},
           {"--set", "KEY=VALUE", "Override a key of the system; repeatable", FlagUse::override}};
 }
 

@@ -18,9 +18,13 @@ add_library(podsim_io STATIC
   chakra_trace.cpp
   fitted_system.cpp
   graph_export.cpp
+  graph_file.cpp
+  graph_records.cpp
+  graphml.cpp
   hdf5.cpp
   journal.cpp
   json.cpp
+  link_list.cpp
   matrix_table.cpp
   measurement_loader.cpp
   measurement_table.cpp
@@ -28,6 +32,7 @@ add_library(podsim_io STATIC
   msccl_file.cpp
   nccl_inference.cpp
   nccl_log.cpp
+  node_link.cpp
   output_file.cpp
   packing.cpp
   placement_file.cpp

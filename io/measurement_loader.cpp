@@ -31,7 +31,7 @@ LoadedSystem load_with_lineage(std::string name, fs::path folder, const std::str
     system.lineage.emplace_back(Point(layer).text("name"));
     if (layer.at("name").from_preset) break;
     const fs::path file = system.source.files.emplace_back(folder / name);
-    Settings own = parse_toml(read_text_file(file), printable(file.string()));
+    Settings own = read_system_file(file);
     const std::optional<Setting> base = take_base(own);
     if (!base) break;
     name = base->values.front();

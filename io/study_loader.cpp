@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "io/chakra_trace.h"
+#include "io/graph_file.h"
 #include "io/matrix_table.h"
 #include "io/model_file.h"
 #include "io/msccl_file.h"
@@ -137,7 +138,8 @@ std::vector<Settings> load_slices(const Settings& study) {
 std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings study, const Settings& flags) {
   fs::path folder = file ? file->parent_path() : "";
   std::optional<Setting> base = take_base(study);
-  const bool stands_alone = !base && (study.contains("scale_up.kind") || study.contains("scale_out.kind"));
+  const bool stands_alone =
+      !base && (study.contains("scale_up.kind") || study.contains("scale_out.kind") || study.contains("graph"));
 
   if (const auto flag = flags.find("system"); flag != flags.end()) {
     base = flag->second;
@@ -168,6 +170,7 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
 }  // namespace
 
 void read_named_files(Settings& settings, const fs::path& folder) {
+  if (settings.contains("graph")) read_graph(settings["graph"], folder);
   if (settings.contains("model")) read_model(settings["model"], folder);
   if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
   if (settings.contains("traffic")) read_traffic(settings["traffic"], folder);

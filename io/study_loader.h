@@ -15,7 +15,7 @@ struct Study {
   Workload workload;
 };
 
-/// Reads the model, placement, traffic or matrix that the settings name, from `folder`.
+/// Reads the graph, model, placement, traffic or matrix that the settings name, from `folder`.
 void read_named_files(Settings& settings, const std::filesystem::path& folder);
 
 Study load_study(const std::optional<std::filesystem::path>& file, Settings flags);

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "io/graph_file.h"
 #include "io/text_file.h"
 #include "io/toml.h"
 #include "study/keys.h"
@@ -31,7 +32,8 @@ struct Source {
 
 Source read_source(std::string_view name, const fs::path& folder) {
   const fs::path path = folder / name;
-  const bool looks_like_path = name.find('/') != std::string_view::npos || lower_case(name).ends_with(".toml");
+  const bool looks_like_path = name.find('/') != std::string_view::npos ||
+                               find_name(path.extension().string(), {".toml", ".graphml", ".json", ".txt"});
   if (!looks_like_path && (preset_called(name) != nullptr || !is_present(path))) {
     const Preset& preset = find_preset(name);
     Settings settings = parse_toml(preset.toml, preset.name);
@@ -39,12 +41,24 @@ Source read_source(std::string_view name, const fs::path& folder) {
     for (auto& entry : settings) entry.second.from_preset = true;
     return {std::move(settings), {}};
   }
-  Settings settings = parse_toml(read_text_file(path), printable(path.string()));
+  Settings settings = read_system_file(path);
   name_after_file(path, settings);
   return {std::move(settings), path.parent_path()};
 }
 
 }  // namespace
+
+Settings read_system_file(const fs::path& path) {
+  std::string text = lower_case(path.extension().string()) == ".toml" ? read_text_file(path) : read_table_file(path);
+  if (is_graph(text)) return {{"graph", graph_setting(std::move(text), path)}};
+  if (text.size() > limits::file_bytes) {
+    throw InputError("{} is past the limit of {} for a configuration file", quote(path.string()),
+                     format_bytes({limits::file_bytes}));
+  }
+  Settings settings = parse_toml(text, printable(path.string()));
+  if (settings.contains("graph")) read_graph(settings["graph"], path.parent_path());
+  return settings;
+}
 
 const Preset& find_preset(std::string_view name) {
   if (const Preset* preset = preset_called(name)) return *preset;

@@ -14,6 +14,9 @@ namespace podsim {
 /// Throws an InputError with the nearest match.
 const Preset& find_preset(std::string_view name);
 
+/// One file, in TOML or a graph, without what it extends.
+Settings read_system_file(const std::filesystem::path& path);
+
 /// A preset by name, or a system file by its path from `folder`. `origin` says who asked, in case it cannot be found.
 Settings load_system(std::string name, std::filesystem::path folder, std::string origin);
 

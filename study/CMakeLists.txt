@@ -4,6 +4,7 @@ add_library(podsim_study STATIC
   chooser.cpp
   explanation.cpp
   finished_rows.cpp
+  graph_system.cpp
   identity.cpp
   job_ranks.cpp
   keys.cpp

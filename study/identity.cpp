@@ -10,6 +10,7 @@
 #include "core/quantity.h"
 #include "replay/chunk_algorithm.h"
 #include "replay/trace.h"
+#include "study/graph_system.h"
 #include "study/keys.h"
 #include "study/point.h"
 #include "study/traffic.h"
@@ -45,6 +46,8 @@ std::string describe_values(const Key& key, const Point& point) {
     return fmt::format("an algorithm of {} steps (checksum {:016x})", algorithm->steps.size(), algorithm->checksum);
   if (const auto* matrix = point.contents<Matrix>(key.name))
     return tagged(fmt::format("a matrix of {} ranks", matrix->ranks), fmt::to_string(fmt::join(matrix->weights, ",")));
+  if (const auto* graph = point.contents<GivenGraph>(key.name))
+    return tagged(fmt::format("a graph of {} chips", graph->chips()), spell_out(*graph));
   std::vector<std::string> values;
   for (const std::string& value : point.list(key.name)) values.push_back(spelled_alike(key, value));
   const std::string text = fmt::to_string(fmt::join(values, ","));

@@ -65,6 +65,7 @@ std::vector<Key> make_keys() {
       {"description", system, text, "", "", "", Arity::single},
       {"evidence", system, text, "", "", "", Arity::single},
       {"aliases", system, text, "", "", "", Arity::list},
+      {"graph", system, text, "", "", "", Arity::single},
       {"chip.name", system, text, "", "", "", Arity::single},
       {"chip.tflops", system, number, "", "0.001", "1e9"},
       {"chip.memory", system, size, "", "1"},

@@ -10,6 +10,7 @@
 #include "core/parallel.h"
 #include "study/batch.h"
 #include "study/replay_results.h"
+#include "study/graph_system.h"
 #include "study/results.h"
 #include "study/roce.h"
 #include "study/training_results.h"
@@ -43,7 +44,9 @@ void note_unused(const Point& point, const Blueprint& blueprint, Unused& unused)
                                (key.name.ends_with("congestion_control") || key.name.ends_with("loss_rate"));
     if (setting->values.size() == 1 && !setting->origin.starts_with("--set") && !asks_for_more) continue;
     std::string_view reason = why_unused(key.name, point, blueprint);
-    if (reason.empty()) reason = why_roce_ignores(key.name, point, by_packets);
+    // A graph's links have credits, whatever the flow control.
+    if (reason.empty() && !(blueprint.hardware.graph && by_packets))
+      reason = why_roce_ignores(key.name, point, by_packets);
     if (!unused.contains(setting->origin) || reason.empty()) unused[setting->origin] = reason;
   }
 }
@@ -68,6 +71,7 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
     for (std::string& message : idle_keys(first)) warnings.insert(std::move(message));
     for (std::string& message : check_faults(first, batch.blueprint)) warnings.insert(std::move(message));
     for (std::string& message : replay_warnings(first, batch.blueprint)) warnings.insert(std::move(message));
+    if (const GivenGraph* graph = graph_in(first)) warnings.insert(graph->warnings.begin(), graph->warnings.end());
     note_unused(first, batch.blueprint, unused);
     if (with_scenarios) check_scenarios(sweep, batch, options);
   });

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/quantity.h"
+#include "study/graph_system.h"
 #include "study/job_ranks.h"
 #include "study/replay.h"
 #include "study/roce.h"
@@ -193,6 +194,10 @@ Blueprint smallest_blueprint(const Hardware& hardware, SizeRequest request, std:
 }  // namespace
 
 System read_system(const Point& point) {
+  if (graph_in(point) != nullptr) {
+    const Hardware hardware = read_graph_hardware(point);
+    return {std::string(point.text("name")), hardware, read_library(point, hardware)};
+  }
   require(point, "scale_up", "kind", "switched");
   require(point, "scale_out", "kind", "clos");
   System system{std::string(point.text("name")), {}, {}};
@@ -248,6 +253,7 @@ std::vector<std::string> check_faults(const Point& point, const Blueprint& bluep
 }
 
 bool applies(const Key& key, const Point& point) {
+  if (const GivenGraph* graph = graph_in(point)) return applies_to_graph(key.name, *graph);
   for (const std::string_view table : {"scale_up", "scale_out"}) {
     if (key.name.starts_with(table) && !key.name.ends_with(".kind") && !has_network(point, table)) return false;
   }
@@ -255,13 +261,13 @@ bool applies(const Key& key, const Point& point) {
 }
 
 std::string_view why_unused(std::string_view key, const Point& point, const Blueprint& blueprint) {
-  if (!blueprint.clos) return "the ranks fit one domain";
+  if (blueprint.domains() == 1) return "the ranks fit one domain";
   if (key == "scale_out.rails" && point.text("scale_out.wiring") != "rails") return "scale_out.wiring is not \"rails\"";
   if (key == "scale_out.queue_pairs" && point.text("scale_out.balancing") == "spray") return "packets are sprayed";
   if (key == "scale_out.core_oversubscription" && blueprint.clos->pods == 1) return "these ranks need no third tier";
   const bool above_leaves =
       key.ends_with(".oversubscription") || key.ends_with(".balancing") || key.ends_with(".queue_pairs");
-  return above_leaves && blueprint.clos->leaves == 1 ? "the ranks fit one switch" : "";
+  return above_leaves && blueprint.clos && blueprint.clos->leaves == 1 ? "the ranks fit one switch" : "";
 }
 
 std::vector<std::string> idle_keys(const Point& point) {
@@ -269,6 +275,11 @@ std::vector<std::string> idle_keys(const Point& point) {
   for (const Key& key : keys()) {
     const Setting* setting = point.find(key.name);
     if (setting == nullptr || setting->from_preset || applies(key, point)) continue;
+    if (graph_in(point) != nullptr) {
+      messages.push_back(
+          fmt::format("{} has no effect on {}, whose links are given by a graph", setting->origin, point.text("name")));
+      continue;
+    }
     const std::string kind = fmt::format("{}.kind", key.name.substr(0, key.name.find('.')));
     messages.push_back(fmt::format("{} has no effect on {}, whose {} is \"{}\"", setting->origin, point.text("name"),
                                    kind, point.text(kind)));

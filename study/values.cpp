@@ -56,7 +56,7 @@ std::string checked(const Key& key, std::string_view text) {
   if (key.name == "tokens" && without_prefix(text) != text) return checked(key, without_prefix(text));
   switch (key.type) {
     case ValueType::text:
-      if (key.scope == Scope::system && !is_plain_text(text)) {
+      if (key.scope == Scope::system && key.name != "graph" && !is_plain_text(text)) {
         throw InputError("{} must be one line of UTF-8 text", quote(text));
       }
       return std::string(text);

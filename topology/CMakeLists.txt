@@ -21,6 +21,13 @@ add_library(podsim_topology STATIC
   generators/torus_exchange.cpp
   generators/torus_grid.cpp
   generators/twin_switched.cpp
+  given/bridges.cpp
+  given/domains.cpp
+  given/given_graph.cpp
+  given/graph_fabric.cpp
+  given/graph_network.cpp
+  given/narrow_places.cpp
+  given/route_search.cpp
   ocs/cube_pod.cpp
   ocs/embedding.cpp
   ocs/goodput.cpp

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "topology/generators.h"
+#include "topology/given/graph_fabric.h"
 #include "topology/slice_rules.h"
 
 namespace podsim {
@@ -76,6 +77,7 @@ void check_cable_count(const Blueprint& blueprint) {
 
 Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request) {
   ensure(hardware.scale_up || hardware.scale_out, "hardware needs a network");
+  if (hardware.graph) return draw_graph_blueprint(hardware, request);
   Blueprint blueprint{.hardware = hardware};
   size_domains(request, blueprint);
   if (blueprint.domains() > 1) {

@@ -11,6 +11,7 @@
 #include <boost/graph/push_relabel_max_flow.hpp>
 #include <boost/range/iterator_range.hpp>
 
+#include "topology/given/narrow_places.h"
 #include "topology/graph.h"
 
 namespace podsim {
@@ -130,7 +131,7 @@ std::optional<Chip> weakest_chip(const Fabric& fabric) {
 std::vector<Cut> halvings(const Fabric& fabric) {
   const Blueprint& blueprint = fabric.blueprint();
   std::vector<ChipKey> keys{[](Chip chip) { return chip; }};
-  if (blueprint.clos && blueprint.domain_chips > 1) {
+  if (blueprint.domains() > 1 && blueprint.domain_chips > 1) {
     keys.emplace_back([&](Chip chip) { return chip % blueprint.domain_chips; });
   }
   if (const auto& torus = blueprint.torus) {
@@ -138,6 +139,9 @@ std::vector<Cut> halvings(const Fabric& fabric) {
       keys.emplace_back(
           [&lattice = *torus, axis](Chip chip) { return lattice.position(chip % lattice.chips())[axis]; });
     }
+  }
+  if (blueprint.hardware.graph) {
+    for (const auto& leaning : leanings(fabric)) keys.emplace_back([leaning](Chip chip) { return leaning[chip]; });
   }
   std::vector<Cut> halves;
   halves.reserve(keys.size());
@@ -163,6 +167,9 @@ std::vector<Cut> narrow_cuts(const Fabric& fabric) {
     cuts.push_back(group_of(fabric, last, domain));
     cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.leaf_of(chip) / clos.rails; }));
     cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.pod_of(clos.leaf_of(chip)); }));
+  }
+  if (blueprint.hardware.graph) {
+    for (const std::vector<bool>& side : narrow_sides(fabric)) cuts.push_back({side, cut_capacity(fabric, side)});
   }
   std::erase_if(cuts, [](const Cut& cut) { return cut.capacity.bytes_per_second == 0; });
   return cuts;

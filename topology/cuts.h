@@ -23,6 +23,7 @@ Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside);
 Cut bisection(const Fabric& fabric);
 
 /// Each of those halvings, and the cuts round a chip, the chip that faults hit hardest, a domain, a leaf and a pod.
+/// A given graph suggests its own (given/narrow_places.h).
 std::vector<Cut> narrow_cuts(const Fabric& fabric);
 
 }  // namespace podsim

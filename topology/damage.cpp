@@ -22,7 +22,8 @@ Node node_named(const Fabric& fabric, std::string_view name) {
   const auto number = std::stoul(std::string(name.substr(digits)));
   std::string all;
   for (const NodeRange& range : fabric.node_ranges()) {
-    if (range.role == name.substr(0, digits) && number < range.count) return range.first + static_cast<Node>(number);
+    if (range.role == name.substr(0, digits) && number - range.numbered_from < range.count)
+      return range.first + static_cast<Node>(number - range.numbered_from);
     all += (all.empty() ? "" : "; ") + describe_range(fabric, range.first, range.first + range.count - 1);
   }
   throw InputError("there is no {}; at this size the fabric has {}", name, all);
@@ -90,7 +91,8 @@ Fabric state_at(const Fabric& healthy, Time now) {
 std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault) {
   const Node one = node_named(fabric, fault.one);
   if (fault.target == Fault::Target::whole_switch) {
-    if (one < fabric.chips()) throw InputError("{} is not a switch; name its links one by one", fault.one);
+    if (fabric.range_of(one).role == fabric.range_of(0).role)
+      throw InputError("{} is not a switch; name its links one by one", fault.one);
     return {fabric.links_from(one).begin(), fabric.links_from(one).end()};
   }
   std::vector<LinkId> links = fabric.links_between(one, node_named(fabric, fault.other));

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "topology/damage.h"
 #include "topology/generators.h"
+#include "topology/given/graph_fabric.h"
 #include "topology/graph.h"
 
 namespace podsim {
@@ -36,6 +37,18 @@ std::shared_ptr<const GraphStore> make_graph(const std::vector<Link>& links, Nod
       boost::make_transform_iterator(links.end(), ends), links.begin(), nodes, static_cast<LinkId>(links.size()))});
 }
 
+Fabric generate(const Blueprint& blueprint) {
+  Wiring wiring(blueprint.chips);
+  Fabric::Networks networks;
+  if (const auto& domain = blueprint.hardware.scale_up) {
+    networks[index_of(Tier::scale_up)] = domain_generator(domain->kind).wire(blueprint, *domain, wiring);
+  }
+  if (blueprint.clos && blueprint.hardware.scale_out) {
+    networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
+  }
+  return {blueprint, std::move(wiring), std::move(networks)};
+}
+
 }  // namespace
 
 Fabric::Fabric(Blueprint blueprint, Wiring wiring, Networks networks)
@@ -58,7 +71,7 @@ const NodeRange& Fabric::range_of(Node node) const {
 
 std::string Fabric::node_name(Node node) const {
   const NodeRange& range = range_of(node);
-  return fmt::format("{}{}", range.role, node - range.first);
+  return fmt::format("{}{}", range.role, node - range.first + range.numbered_from);
 }
 
 std::vector<LinkId> Fabric::links_between(Node from, Node to) const {
@@ -109,15 +122,7 @@ std::array<Path, tiers> Fabric::add_exchange(std::vector<Chip> team, Load& load)
 }
 
 Fabric build_fabric(const Blueprint& blueprint) {
-  Wiring wiring(blueprint.chips);
-  Fabric::Networks networks;
-  if (const auto& domain = blueprint.hardware.scale_up) {
-    networks[index_of(Tier::scale_up)] = domain_generator(domain->kind).wire(blueprint, *domain, wiring);
-  }
-  if (blueprint.clos && blueprint.hardware.scale_out) {
-    networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
-  }
-  Fabric healthy(blueprint, std::move(wiring), std::move(networks));
+  Fabric healthy = blueprint.hardware.graph ? wire_graph(blueprint) : generate(blueprint);
   if (blueprint.faults.empty()) return healthy;
   return with_faults(healthy);
 }

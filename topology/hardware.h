@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -98,9 +99,12 @@ struct ScaleOut {
   Roce roce;
 };
 
+struct GivenGraph;
+
 struct Hardware {
   std::optional<ScaleUp> scale_up;
   std::optional<ScaleOut> scale_out;
+  std::shared_ptr<const GivenGraph> graph;  // if set, it decides the wiring, and each link's rate and latency
 };
 
 }  // namespace podsim

@@ -9,7 +9,10 @@
 namespace podsim {
 
 Survey survey(const Fabric& fabric, int threads) {
-  Survey result{.chips = fabric.chips(), .switches = fabric.nodes() - fabric.chips()};
+  Survey result{.chips = fabric.chips()};
+  for (const NodeRange& range : fabric.node_ranges()) {
+    if (range.role != fabric.range_of(0).role) result.switches += range.count;
+  }
   for (LinkId link = 0; link < fabric.links().size(); ++link) {
     if (fabric.capacity(link) > 0) result.cables += fabric.kind_of(link).width;
   }

@@ -22,6 +22,7 @@ struct NodeRange {
   Node first = 0;
   std::uint32_t count = 0;
   std::uint32_t alike = 1;  // each run of this many reaches the same neighbours, so no cut gains by parting them
+  std::uint32_t numbered_from = 0;
 };
 
 struct Wiring {
