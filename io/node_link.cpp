@@ -66,7 +66,7 @@ class Collector final : public nlohmann::json_sax<Json> {
   bool scalar(std::string_view text) {
     if (depth_ == in_root && section_ == "directed" && text != "false")
       throw InputError("the graph is directed; give each cable once, with \"directed\": false");
-    if (depth_ == in_root && section_ == "format_version" && text != "1")
+    if (depth_ == in_root && section_ == "format_version" && text != "1" && text != "1.0")
       throw InputError("format_version is {}, but this podsim reads 1; upgrade podsim", quote(text));
     if (!is_in_list()) return true;
     if (depth_ < in_record) throw InputError("has the value {}; it must be a list of objects", quote(text));
