@@ -35,6 +35,14 @@ std::uint64_t checksum_of(const replay::Trace& trace) {
   return sum;
 }
 
+struct GroupKey {
+  std::string name;
+  bool is_defined = false;  // by a node, which gave these ranks
+  std::vector<std::uint32_t> ranks;
+
+  auto operator<=>(const GroupKey&) const = default;
+};
+
 class TraceReader {
  public:
   explicit TraceReader(const ChakraFiles& files) : files_(files) {
@@ -147,11 +155,12 @@ class TraceReader {
     std::vector<std::uint32_t> indices(used_.size() + 1);
     for (const auto& entry : used_) {
       const auto known = defined_.find(entry.first);
-      const auto ranks = known == defined_.end() ? std::nullopt : std::optional(known->second);
-      const auto group = groups_.try_emplace({entry.first, ranks}, trace_.groups.size());
-      if (group.second) trace_.groups.push_back({entry.first, ranks.value_or(std::vector<std::uint32_t>())});
+      const bool is_defined = known != defined_.end();
+      const std::vector<std::uint32_t> ranks = is_defined ? known->second : std::vector<std::uint32_t>();
+      const auto group = groups_.try_emplace({entry.first, is_defined, ranks}, trace_.groups.size());
+      if (group.second) trace_.groups.push_back({entry.first, ranks});
       indices[entry.second] = group.first->second;
-      if (!ranks) trace_.groups[group.first->second].ranks.push_back(rank_);
+      if (!is_defined) trace_.groups[group.first->second].ranks.push_back(rank_);
     }
     for (TraceNode& node : own_nodes()) {
       if (node.kind == NodeKind::collective) node.party = indices[node.party];
@@ -162,12 +171,12 @@ class TraceReader {
 
   /// Those that no node defines hold, so far, the ranks that use them.
   void define_other_groups() {
-    std::erase_if(groups_, [](const auto& entry) { return entry.first.second.has_value(); });
+    std::erase_if(groups_, [](const auto& entry) { return entry.first.is_defined; });
     if (groups_.empty()) return;
     const auto path = find_group_file(files_);
     if (!path) {
       const std::string lack = fmt::format("there is no {}.json to list the ranks of group {}", trace_.name,
-                                           quote(groups_.begin()->first.first));
+                                           quote(groups_.begin()->first.name));
       if (trace_.is_repeated()) throw InputError(R"({}; write one such as {{"1": [0, 1], "2": [2, 3]}})", lack);
       trace_.warnings.push_back(lack + ", so a group is taken to be the ranks that use it");
       return;
@@ -176,7 +185,7 @@ class TraceReader {
     at_place(printable(path->string()), [&] {
       const GroupRanks listed = parse_group_file(text);
       for (const auto& entry : groups_) {
-        const auto found = listed.find(entry.first.first);
+        const auto found = listed.find(entry.first.name);
         replay::ProcessGroup& group = trace_.groups[entry.second];
         if (found == listed.end())
           throw InputError("has no group {}, which rank {} uses", quote(group.name), group.ranks.front());
@@ -189,8 +198,7 @@ class TraceReader {
   replay::Trace trace_;
   bool has_ctrl_deps_ = false;
 
-  /// By a group's name, and its ranks if a node gave them.
-  std::map<std::pair<std::string, std::optional<std::vector<std::uint32_t>>>, std::uint32_t> groups_;
+  std::map<GroupKey, std::uint32_t> groups_;
 
   // Of the rank being read.
   std::uint32_t rank_ = 0;

@@ -73,7 +73,19 @@ configure() {
   cmake -S "$root" -B "$folder" "${options[@]}" "$@" >/dev/null
 }
 
+# configure_with_clang FOLDER FLAGS [CMAKE ARGUMENTS]: for the sanitizers and libFuzzer.
+configure_with_clang() {
+  install_test_packages
+  install_packages clang-19 libclang-rt-19-dev libomp-19-dev
+  configure "$1" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug \
+    "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1 -Wno-deprecated-declarations $2" -DPODSIM_TESTS=ON "${@:3}"
+}
+
+configure_sanitized() { configure_with_clang "$root/build-sanitize" "" -DPODSIM_SANITIZE=ON "$@"; }
+
+cores() { getconf _NPROCESSORS_ONLN; }
+
 # build FOLDER [CMAKE ARGUMENTS]
 build() {
-  cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" >&2
+  cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}" >&2
 }

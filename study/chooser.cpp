@@ -4,13 +4,16 @@
 
 namespace podsim {
 
-Chooser::Chooser(const Fabric& fabric, const Library& library, std::uint64_t seed, const Effort& effort)
-    : fabric_(fabric), library_(library), seed_(seed), effort_{effort.threads} {
-  if (effort.progress) effort_.progress = [progress = effort.progress](double) { progress(0); };
-  if (fabric.blueprint().faults.empty()) return;
+std::optional<Fabric> without_faults(const Fabric& fabric) {
+  if (fabric.blueprint().faults.empty()) return std::nullopt;
   Blueprint designed = fabric.blueprint();
   designed.faults.clear();
-  healthy_ = build_fabric(designed);
+  return build_fabric(designed);
+}
+
+Chooser::Chooser(const Fabric& fabric, const Library& library, std::uint64_t seed, const Effort& effort)
+    : fabric_(fabric), library_(library), seed_(seed), effort_{effort.threads}, healthy_(without_faults(fabric)) {
+  if (effort.progress) effort_.progress = [progress = effort.progress](double) { progress(0); };
 }
 
 Chooser::Known& Chooser::known_of(const Scenario& scenario, bool with_seconds) {

@@ -11,6 +11,9 @@
 
 namespace podsim {
 
+/// The fabric as it was designed, or nothing if it is that already.
+std::optional<Fabric> without_faults(const Fabric& fabric);
+
 class Chooser {
  public:
   /// It does not move the bar of `effort`, but lets the work be stopped.

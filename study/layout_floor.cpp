@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/limits.h"
+#include "study/chooser.h"
 #include "study/training.h"
 #include "training/schedule.h"
 

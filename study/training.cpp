@@ -1,10 +1,9 @@
 #include "study/training.h"
 
 #include <algorithm>
-#include <map>
-#include <tuple>
 
 #include "core/error.h"
+#include "study/chooser.h"
 #include "training/memory.h"
 
 namespace podsim {
@@ -76,43 +75,6 @@ std::vector<std::string> able_to_run(const Scenario& scenario, const Library& li
   }
   return names;
 }
-
-/// Remembers its choices, since every pipeline stage asks for much the same.
-class Chooser {
- public:
-  Chooser(const Fabric& fabric, const Library& library, std::uint64_t seed, Effort effort)
-      : fabric_(fabric), library_(library), seed_(seed), effort_(std::move(effort)), healthy_(without_faults(fabric)) {}
-
-  Program operator()(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size) {
-    Scenario scenario = offered_collective(collective, size, chips, group_size, library_, fabric_.blueprint());
-    if (scenario.candidates.empty()) {
-      throw InputError("library.algorithms: none of these can run the step's {}; add {}", name_of(collective),
-                       list_choices(able_to_run(scenario, library_)));
-    }
-    scenario.seed = seed_;
-    std::vector<Layout> layouts;
-    for (const LikeGroups& like : scenario.groups->sorts) layouts.push_back(like.layout);
-    auto& known = choices_[{collective, size, scenario.groups->span_domains}];
-    auto found = std::ranges::find(known, layouts, &Known::first);
-    if (found == known.end()) found = known.emplace(found, layouts, choose(scenario));
-    return program_of(found->second, library_, scenario);
-  }
-
- private:
-  using Known = std::pair<std::vector<Layout>, Choice>;
-
-  Choice choose(const Scenario& scenario) const {
-    if (scenario.candidates.size() == 1) return scenario.candidates.front();
-    return forecast(healthy_ ? *healthy_ : fabric_, library_, scenario, effort_).choice;
-  }
-
-  const Fabric& fabric_;
-  const Library& library_;
-  std::uint64_t seed_;
-  Effort effort_;
-  std::optional<Fabric> healthy_;
-  std::map<std::tuple<Collective, Bytes, bool>, std::vector<Known>> choices_;
-};
 
 }  // namespace
 
@@ -186,20 +148,17 @@ Training read_training(const Point& point, std::uint32_t ranks) {
   return {*model, chip, plan};
 }
 
-std::optional<Fabric> without_faults(const Fabric& fabric) {
-  if (fabric.blueprint().faults.empty()) return std::nullopt;
-  Blueprint designed = fabric.blueprint();
-  designed.faults.clear();
-  return build_fabric(designed);
-}
-
 training::Librarian librarian_for(const Fabric& fabric, const Library& library, const Scenario& scenario,
                                   const Effort& effort) {
-  // It does not move the bar, but lets the work be stopped.
-  const auto poll = [progress = effort.progress](double) {
-    if (progress) progress(0);
+  return [&fabric, &library, chooser = Chooser(fabric, library, scenario.seed, effort)](
+             Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size) mutable {
+    const Scenario offered = offered_collective(collective, size, chips, group_size, library, fabric.blueprint());
+    if (offered.candidates.empty()) {
+      throw InputError("library.algorithms: none of these can run the step's {}; add {}", name_of(collective),
+                       list_choices(able_to_run(offered, library)));
+    }
+    return program_of(chooser.choose(offered), library, offered);
   };
-  return Chooser(fabric, library, scenario.seed, {effort.threads, false, poll});
 }
 
 Simulation simulate_training(const Fabric& fabric, const Library& library, const Scenario& scenario,

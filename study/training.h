@@ -31,9 +31,6 @@ training::Accelerator read_accelerator(const Point& point);
 /// Throws an InputError if the layout does not suit the model, the ranks or the batch. It has no placement.
 Training read_training(const Point& point, std::uint32_t ranks);
 
-/// The fabric as it was designed, or nothing if it is that already.
-std::optional<Fabric> without_faults(const Fabric& fabric);
-
 /// Each collective is the library's fastest on the fabric as it was designed, chosen as if it were alone.
 training::Librarian librarian_for(const Fabric& fabric, const Library& library, const Scenario& scenario,
                                   const Effort& effort);

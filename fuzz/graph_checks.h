@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/error.h"
+#include "topology/given/given_graph.h"
+
+namespace podsim {
+
+inline void ensure_sound(const GivenGraph& graph) {
+  ensure(graph.chips() > 0 && graph.domain_chips > 0, "a graph has no chips");
+  for (const GivenGraph::Edge& link : graph.links) {
+    ensure(link.one < graph.nodes() && link.other < graph.nodes() && link.one != link.other, "a link has a bad end");
+    ensure(link.kind < graph.kinds.size(), "a link has no kind");
+  }
+}
+
+}  // namespace podsim

@@ -1,0 +1,15 @@
+// nccl-tests logs, and what is inferred from them.
+#include "fuzz/target.h"
+#include "io/nccl_inference.h"
+#include "io/systems.h"
+
+void podsim::fuzz(std::string_view input) {
+  static const Settings system = load_system("h100", {}, "the target");
+  static const Settings flags;
+  for (const NcclRun& run :
+       unless_refused([&] { return read_nccl_log(input, "log"); }).value_or(std::vector<NcclRun>())) {
+    ensure(!run.rows.empty(), "a run has no rows");
+    const std::string collective = unless_refused([&] { return infer_collective(run); }).value_or("all-reduce");
+    unless_refused([&] { return infer_layout(run, collective, Point(system), Point(flags)); });
+  }
+}

@@ -1,0 +1,14 @@
+#include <numeric>
+
+#include "fuzz/target.h"
+#include "io/msccl_file.h"
+#include "replay/chunk_program.h"
+
+void podsim::fuzz(std::string_view input) {
+  const auto algorithm = unless_refused([&] { return parse_msccl(input, "algorithm"); });
+  if (!algorithm) return;
+  std::vector<Chip> chips(algorithm->ranks());
+  std::iota(chips.begin(), chips.end(), 0);
+  const Program program = replay::program_of(*algorithm, {1U << 20}, chips);
+  ensure(program.stages.size() == algorithm->steps.size(), "a step was lost");
+}
