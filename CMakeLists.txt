@@ -61,3 +61,5 @@ if(PODSIM_TESTS)
   add_subdirectory(tests)
   add_subdirectory(fuzz)
 endif()
+
+include(cmake/build_time.cmake)

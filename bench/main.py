@@ -14,6 +14,7 @@ from pathlib import Path
 import machine
 import scale
 import threads
+import traces
 import versus_ns3
 import versus_simgrid
 from commands import CommandError, Podsim
@@ -34,6 +35,7 @@ USUAL_CASES: dict[str, Case] = {
     "rainier": scale.rainier,
     "dead-links": scale.dead_links,
     "sweep": threads.sweep,
+    "traces": traces.traces,
 }
 CASES: dict[str, Case] = {**USUAL_CASES, "many-flows": versus_simgrid.many_flows}
 

@@ -27,4 +27,4 @@ endforeach()
 set(readers faults.cpp given/bridges.cpp given/domains.cpp given/given_graph.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/topology/)
 set_source_files_properties(${readers} TARGET_DIRECTORY podsim_topology
-                            PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+                            PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)

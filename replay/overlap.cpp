@@ -56,9 +56,9 @@ Overlap overlap_of(const Trace& trace, const Program& program, std::span<const P
     // Ends that differ only by rounding must not show as a wait.
     if (const double elapsed_s = edge.time_s - now_s; elapsed_s > 1e-14 * outcome.time_s) {
       now_s = edge.time_s;
-      if (is_busy(Lane::compute) && is_busy(Lane::network)) overlap.hidden_s += elapsed_s;
-      const bool only_host = is_busy(Lane::host) && !is_busy(Lane::network);
-      (is_busy(Lane::compute) ? overlap.compute_s : only_host ? overlap.host_s : overlap.exposed_s) += elapsed_s;
+      const bool works = is_busy(Lane::compute) || is_busy(Lane::host);
+      if (works && is_busy(Lane::network)) overlap.hidden_s += elapsed_s;
+      (is_busy(Lane::compute) ? overlap.compute_s : works ? overlap.host_s : overlap.exposed_s) += elapsed_s;
     }
     under_way.at(static_cast<std::size_t>(edge.lane)) += edge.change;
   }

@@ -12,9 +12,9 @@ namespace podsim::replay {
 /// The first three add up to the whole run.
 struct Overlap {
   double compute_s = undefined;
-  double host_s = undefined;     // in which only its host works
+  double host_s = undefined;     // in which its host works and it does not compute
   double exposed_s = undefined;  // the rest: it waits for its own communication, or for other ranks
-  double hidden_s = undefined;   // in which it computes while its communication is under way
+  double hidden_s = undefined;   // of the first two, in which its communication is under way
 };
 
 Overlap overlap_of(const Trace& trace, const Program& program, std::span<const Piece> pieces, const Outcome& outcome);

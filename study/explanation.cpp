@@ -70,7 +70,8 @@ Table list_phases(const Fabric& fabric, const RowResult& result) {
   if (phases.empty()) return table;
   const double begin_s = std::fmax(result.start_s, 0);
   const double launch_s = phases[0].start_s - phases[0].stage->wait.seconds();
-  double late_s = result.scenario.training ? 0 : launch_s;  // a step computes before it sends
+  const bool computes_first = result.scenario.training || result.scenario.replay;
+  double late_s = computes_first ? 0 : launch_s;
   for (const auto& late : result.scenario.late)
     late_s = std::max(late_s, std::isnan(result.start_s) ? late.second.seconds() : 0);
   if (late_s > begin_s + 1e-12)

@@ -23,7 +23,8 @@ target_link_libraries(podsim_race_check PRIVATE podsim_engine)
 add_test(NAME threads COMMAND podsim_race_check)
 
 add_test(NAME cli COMMAND ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(cli PROPERTIES ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>")
+set_tests_properties(cli PROPERTIES
+  ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>;PODSIM_READS_CHAKRA=$<BOOL:${PODSIM_HAS_PROTOZERO}>")
 
 # The facade is tested through the shared library alone, as its users have it.
 add_executable(podsim_api_tests api/facade_test.cpp)

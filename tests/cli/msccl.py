@@ -45,7 +45,9 @@ def xml_of(gpus, **heading):
     heading = usual | {"coll": "allreduce", "inplace": 1} | heading
     lines = [f"<algo {attributes(heading)}>"]
     for rank, blocks in enumerate(gpus):
-        lines.append(f'  <gpu id="{rank}" i_chunks="{ranks}" o_chunks="{ranks * (1 - heading["inplace"])}" s_chunks="0">')
+        lines.append(
+            f'  <gpu id="{rank}" i_chunks="{ranks}" o_chunks="{ranks * (1 - heading["inplace"])}" s_chunks="0">'
+        )
         for number, (peers, steps) in enumerate(blocks):
             lines.append(f'    <tb id="{number}" {attributes(peers)}>')
             lines += [f'      <step s="{index}" {attributes(one)}/>' for index, one in enumerate(steps)]
