@@ -86,6 +86,10 @@ struct Stage {
   /// itself, so a delay or a transfer holds up only its own members.
   std::vector<StageId> after;
   Time wait;  // between those and its start
+
+  /// Even in the packet engine, it waits for every chip of those stages, and starts on all its own together.
+  bool waits_for_all = false;
+
   Costs costs;
 
   std::function<std::vector<Chip>(std::uint32_t team)> members;

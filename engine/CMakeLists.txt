@@ -11,6 +11,7 @@ add_library(podsim_engine STATIC
   packet/dcqcn.cpp
   packet/duties.cpp
   packet/endpoints.cpp
+  packet/joins.cpp
   packet/nics.cpp
   packet/packet_engine.cpp
   packet/partition.cpp

@@ -8,7 +8,7 @@ void podsim::fuzz(std::string_view input) {
   static const Settings flags;
   for (const NcclRun& run :
        unless_refused([&] { return read_nccl_log(input, "log"); }).value_or(std::vector<NcclRun>())) {
-    ensure(!run.rows.empty(), "a run has no rows");
+    if (run.rows.empty()) continue;  // the loader refuses it
     const std::string collective = unless_refused([&] { return infer_collective(run); }).value_or("all-reduce");
     unless_refused([&] { return infer_layout(run, collective, Point(system), Point(flags)); });
   }

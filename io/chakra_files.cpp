@@ -73,8 +73,8 @@ ChakraFiles only_trace_in(const fs::path& folder) {
   if (traces.empty())
     throw InputError("the folder {} holds no Chakra trace, whose files are PREFIX.RANK.et", printable(folder.string()));
   throw InputError(
-      "the folder {} holds {} traces; name one by its prefix, such as {}, or rename the files of one to "
-      "PREFIX.RANK.et",
+      "the folder {} holds {} traces; if its files are the ranks of one, rename them to PREFIX.RANK.et, and otherwise "
+      "name one by its prefix, such as {}",
       printable(folder.string()), traces.size(), printable((folder / traces.begin()->first).string()));
 }
 

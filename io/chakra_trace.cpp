@@ -21,7 +21,7 @@ using replay::NodeKind;
 using replay::TraceNode;
 
 std::uint64_t checksum_of(const replay::Trace& trace) {
-  std::uint64_t sum = trace.ranks;
+  std::uint64_t sum = hash(trace.ranks, trace.named_ranks);
   const auto add = [&](auto... values) { ((sum = hash(sum, static_cast<std::uint64_t>(values))), ...); };
   for (const TraceNode& node : trace.nodes) {
     add(node.rank, node.kind, node.operation, node.bytes.count, std::bit_cast<std::uint64_t>(node.flops),
@@ -121,6 +121,7 @@ class TraceReader {
     if (index > first_node_) require_other_id(index);
     dependency_ids_.insert(dependency_ids_.end(), record.data_deps.begin(), record.data_deps.end());
     has_ctrl_deps_ |= record.has_ctrl_deps;
+    uses_group_0_ |= node.kind == NodeKind::collective && record.group == "0";
     if (node.kind == NodeKind::collective && !is_of_all_ranks(record))
       node.party = used_.try_emplace(record.group, used_.size() + 1).first->second;
   }
@@ -165,15 +166,42 @@ class TraceReader {
     for (TraceNode& node : own_nodes()) {
       if (node.kind == NodeKind::collective) node.party = indices[node.party];
     }
+    note_definitions(defined_);
     used_.clear();
     defined_.clear();
+  }
+
+  void note_definitions(const GroupRanks& groups) {
+    for (const auto& group : groups) {
+      if (!group.second.empty()) trace_.named_ranks = std::max(trace_.named_ranks, group.second.back() + 1);
+    }
+    const auto zero = groups.find("0");
+    const std::uint32_t all = std::max(trace_.ranks, trace_.named_ranks);
+    if (uses_group_0_ && zero != groups.end() && !zero->second.empty() && zero->second.size() < all) {
+      throw InputError("group '0' lists {} of the {} ranks, but Chakra's pg_name 0 means all; number groups from 1",
+                       zero->second.size(), all);
+    }
+  }
+
+  /// A trace that needs no group file may have some other JSON file of that name.
+  void note_unneeded_file(const std::filesystem::path& path) {
+    GroupRanks listed;
+    try {
+      listed = parse_group_file(read_text_file(path));
+    } catch (const InputError&) {
+      return;
+    }
+    at_place(printable(path.string()), [&] { note_definitions(listed); });
   }
 
   /// Those that no node defines hold, so far, the ranks that use them.
   void define_other_groups() {
     std::erase_if(groups_, [](const auto& entry) { return entry.first.is_defined; });
-    if (groups_.empty()) return;
     const auto path = find_group_file(files_);
+    if (groups_.empty()) {
+      if (path) note_unneeded_file(*path);
+      return;
+    }
     if (!path) {
       const std::string lack = fmt::format("there is no {}.json to list the ranks of group {}", trace_.name,
                                            quote(groups_.begin()->first.name));
@@ -184,6 +212,7 @@ class TraceReader {
     const std::string text = read_text_file(*path);
     at_place(printable(path->string()), [&] {
       const GroupRanks listed = parse_group_file(text);
+      note_definitions(listed);
       for (const auto& entry : groups_) {
         const auto found = listed.find(entry.first.name);
         replay::ProcessGroup& group = trace_.groups[entry.second];
@@ -197,6 +226,7 @@ class TraceReader {
   const ChakraFiles& files_;
   replay::Trace trace_;
   bool has_ctrl_deps_ = false;
+  bool uses_group_0_ = false;
 
   std::map<GroupKey, std::uint32_t> groups_;
 

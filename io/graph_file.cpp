@@ -14,12 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Past blank lines and # comments.
+/// Past blank lines and comments.
 std::string_view first_line(std::string_view text) {
   while (true) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
     const std::string_view line = text.substr(0, text.find('\n'));
-    if (!line.starts_with('#')) return line;
+    if (!line.starts_with('#') && !line.starts_with("//")) return line;
     text.remove_prefix(line.size());
   }
 }

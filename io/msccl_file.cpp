@@ -123,6 +123,7 @@ class MscclReader {
     algorithm_.least = {static_cast<std::uint64_t>(number(algo, "minBytes", 0, largest, 0))};
     if (const std::int64_t most = number(algo, "maxBytes", 0, largest, 0); most > 0)
       algorithm_.most = {static_cast<std::uint64_t>(most)};
+    channels_ = count(algo, "nchannels", 0, any, any);
     return count(algo, "ngpus", 1, limits::ranks);
   }
 
@@ -141,6 +142,9 @@ class MscclReader {
                                 static_cast<StepIndex>(algorithm_.steps.size())};
       if (block.send_to == rank || block.receive_from == rank)
         refuse(tb, fmt::format("has its own rank, {}, as a peer; use cpy steps", rank));
+      if (block.channel >= channels_ && algorithm_.warnings.empty())
+        algorithm_.warnings.push_back(fmt::format("rank {}, block {} uses channel {}, but nchannels is {}", rank,
+                                                  block.id, block.channel, channels_));
       for (const pugi::xml_node step : numbered(tb, "step", "s"))
         algorithm_.steps.push_back(read_step(steps.emplace_back(step)));
       block.end_step = static_cast<StepIndex>(algorithm_.steps.size());
@@ -186,6 +190,7 @@ class MscclReader {
   }
 
   std::string_view text_;
+  std::uint32_t channels_ = 0;
   replay::ChunkAlgorithm algorithm_;
 };
 

@@ -52,7 +52,7 @@ struct NcclRun {
   std::size_t open_end = 0;  // the line of its last row, if neither a footer nor a header says that it is the last
 };
 
-/// Throws an InputError that names the line if a run is cut short or has no rows.
+/// Throws an InputError that names the line if a run is cut short or has no lines of data.
 std::vector<NcclRun> read_nccl_log(std::string_view text, std::string_view source);
 
 }  // namespace podsim

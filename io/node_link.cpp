@@ -104,7 +104,7 @@ class Collector final : public nlohmann::json_sax<Json> {
 GivenGraph parse_node_link(std::string_view text, const std::string& name) {
   Collector collector;
   try {
-    Json::sax_parse(text, &collector);
+    Json::sax_parse(text, &collector, Json::input_format_t::json, true, true);
   } catch (const InputError& error) {
     throw InputError("{}{}: {}", name, collector.place(), error.what());
   }

@@ -1,6 +1,7 @@
 #include "io/process_groups.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -49,7 +50,11 @@ GroupRanks parse_group_node(std::string_view values) {
       throw InputError("the process group {} needs a pg_name and ranks", shown(group));
     const Json& name = group["pg_name"];
     const std::string text = name.is_string() ? name.get<std::string>() : name.dump();
-    groups[text] = ranks_of(text, group["ranks"]);
+    std::vector<std::uint32_t>& ranks = groups[text] = ranks_of(text, group["ranks"]);
+    if (text != "0" || !ranks.empty()) continue;
+    const Json size = group.value("group_size", group.value("pg_size", Json()));
+    if (size.is_number_unsigned() && size.get<std::uint64_t>() <= limits::ranks) ranks.resize(size.get<std::size_t>());
+    std::iota(ranks.begin(), ranks.end(), 0);
   }
   return groups;
 }

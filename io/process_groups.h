@@ -15,7 +15,7 @@ using GroupRanks = std::map<std::string, std::vector<std::uint32_t>>;
 /// A side file, such as {"1": [0, 1], "2": [2, 3]}.
 GroupRanks parse_group_file(std::string_view text);
 
-/// The input values of PyTorch's process_group:init node.
+/// The input values of PyTorch's process_group:init node. Group 0 lists all ranks, if the node says how many there are.
 GroupRanks parse_group_node(std::string_view values);
 
 }  // namespace podsim

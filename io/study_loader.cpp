@@ -58,7 +58,10 @@ void read_traffic(Setting& setting, const fs::path& folder) {
     return;
   }
   read_table(setting, folder, [&](const std::string& text, const std::string& name, bool is_kept) {
-    if (const std::size_t first = text.find_first_not_of(" \t\r\n"); first != std::string::npos && text[first] == '<') {
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string::npos && lower_case(name).ends_with(".xml"))
+      throw InputError("{}: the file is empty", name);
+    if (first != std::string::npos && text[first] == '<') {
       hold(setting, parse_msccl(text, name));
       const bool is_text = std::ranges::all_of(text, [](char letter) {
         return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\r' || letter == '\t';

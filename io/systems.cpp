@@ -50,6 +50,7 @@ Source read_source(std::string_view name, const fs::path& folder) {
 
 Settings read_system_file(const fs::path& path) {
   std::string text = lower_case(path.extension().string()) == ".toml" ? read_text_file(path) : read_table_file(path);
+  if (text.empty()) throw InputError("{}: the file is empty", printable(path.string()));
   if (is_graph(text)) return {{"graph", graph_setting(std::move(text), path)}};
   if (text.size() > limits::file_bytes) {
     throw InputError("{} is past the limit of {} for a configuration file", quote(path.string()),

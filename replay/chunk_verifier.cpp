@@ -252,6 +252,15 @@ void verify(ChunkAlgorithm& algorithm) {
     throw InputError("its steps move {} chunks in all, past the limit of {}", format_count(moved),
                      format_count(4 * limits::verified_chunks));
   }
+  const auto is_short = [&](const auto& lengths) {
+    const std::uint32_t longer = std::max(lengths[0], lengths[1]);
+    return goal != Goal::custom && longer > 0 && longer < algorithm.chunks;
+  };
+  if (const auto gpu = std::ranges::find_if(algorithm.lengths, is_short); gpu != algorithm.lengths.end()) {
+    algorithm.warnings.push_back(fmt::format(
+        "rank {}'s i_chunks and o_chunks are both less than nchunksperloop, {}, which is used in their place",
+        gpu - algorithm.lengths.begin(), algorithm.chunks));
+  }
   Ancestry ancestry(algorithm);
   if (algorithm.out_of_place) SymbolicRun(algorithm, false, ancestry).run();
   const auto run_in_place = [&] { SymbolicRun(algorithm, true, ancestry).run(); };

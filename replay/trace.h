@@ -65,8 +65,9 @@ struct Meeting {
 
 struct Trace {
   std::string name;
-  std::uint32_t ranks = 0;       // that were captured
-  std::vector<TraceNode> nodes;  // by rank, then id
+  std::uint32_t ranks = 0;        // that were captured
+  std::uint32_t named_ranks = 0;  // one more than the highest that a group is defined to have
+  std::vector<TraceNode> nodes;   // by rank, then id
   std::vector<NodeIndex> dependencies;
   std::string names;
   std::vector<ProcessGroup> groups;

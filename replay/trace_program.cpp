@@ -112,6 +112,17 @@ class ProgramMaker {
     return true;
   }
 
+  /// Whether its own chip cannot tell when it may start.
+  bool waits_for_others(Turn turn) const {
+    const TraceNode& node = trace_.nodes[order_[turn - 1]];
+    return node.kind == NodeKind::collective || std::ranges::any_of(waits_.of(turn), [&](Turn before) {
+             const NodeIndex earlier = order_[before - 1];
+             const NodeKind kind = trace_.nodes[earlier].kind;
+             return kind == NodeKind::collective ||
+                    (kind == NodeKind::send && (node.kind != NodeKind::receive || node.match != earlier));
+           });
+  }
+
   void add(Turn turn) {
     const NodeIndex event = order_[turn - 1];
     const TraceNode& node = trace_.nodes[event];
@@ -124,7 +135,7 @@ class ProgramMaker {
       const Program& exchange = staging_.exchange_of(event).program;
       if (!exchange.stages.empty()) after = program.append(exchange, after);
     }
-    // A collective ends in a delay too, through which the packet engine looks no further back.
+    // A collective ends in a delay too, so that one stage stands for it.
     if (node.kind != NodeKind::send || program.stages.size() == first) {
       Stage delay = node.kind == NodeKind::collective ? delay_of_meeting(event) : staging_.delays[node.rank];
       delay.after = std::move(after);
@@ -133,6 +144,10 @@ class ProgramMaker {
         delay.wait = staging_.duration_of(event);
       }
       program.add(std::move(delay));
+    }
+    for (Stage& stage : std::span(program.stages).subspan(first)) {
+      const bool leads = std::ranges::all_of(stage.after, [&](StageId earlier) { return earlier < first; });
+      stage.waits_for_all = leads && waits_for_others(turn);
     }
     last_stages_[turn] = static_cast<StageId>(program.stages.size() - 1);
     made_.pieces.push_back({event, first, last_stages_[turn] + 1});

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/limits.h"
 #include "engine/flow/flow_engine.h"
 #include "replay/chunk_program.h"
 #include "study/keys.h"
@@ -131,11 +132,12 @@ std::uint32_t ranks_of_replay(const Point& point) {
   if (const auto* algorithm = point.contents<replay::ChunkAlgorithm>("traffic")) return algorithm->ranks();
   const replay::Trace& trace = *point.contents<replay::Trace>("traffic");
   if (!trace.is_repeated()) return trace.ranks;
-  std::uint32_t ranks = 0;
+  if (trace.named_ranks < 2) return 0;
+  std::uint64_t span = 1;
   for (const replay::ProcessGroup& group : trace.groups) {
-    if (group.ranks.size() > 1) ranks = std::max(ranks, group.ranks.back() + group.ranks[1]);
+    if (span_of(group) > 0) span = std::min<std::uint64_t>(std::lcm(span, span_of(group)), limits::ranks);
   }
-  return ranks;
+  return static_cast<std::uint32_t>(span * ceil_div<std::uint64_t>(trace.named_ranks, span));
 }
 
 Scenario read_replay(Scenario scenario, const Point& point, const Library& library, const Blueprint& blueprint,

@@ -83,7 +83,7 @@ class Exchanges {
                                                            : with_ends(model, root, chip));
       star.stages.back().name = name_of(sort.operation);
     }
-    star.add(cheap_to_copy(delay_stage(seats.chips, {})));  // in the packet engine, receivers wait for nothing else
+
     const double alone_s = std::min(exchange.alone.seconds() * (seats.group_size - 1), limits::simulated_seconds);
     exchange = {std::move(star), {std::llround(alone_s * 1e12)}};
   }

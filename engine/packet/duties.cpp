@@ -16,7 +16,8 @@ void make_set(std::vector<Node>& nodes) {
 
 }  // namespace
 
-Duties::Duties(const Program& program, std::vector<std::vector<Node>> members) : program_(program) {
+Duties::Duties(const Program& program, std::vector<std::vector<Node>> members)
+    : program_(program), awaited_by_all_(members.size()) {
   // From the last stage back, the nodes whose later duties look through each.
   std::vector<std::vector<Node>> passing(members.size());
   for (auto id = static_cast<StageId>(members.size()); id-- > 0;) {
@@ -28,7 +29,8 @@ Duties::Duties(const Program& program, std::vector<std::vector<Node>> members) :
     std::erase_if(passing[id], [&](Node node) { return std::ranges::binary_search(members[id], node); });
     for (const StageId earlier : stage.after) {
       const Pattern pattern = program.stages[earlier].pattern;
-      if (pattern == Pattern::delay || pattern == Pattern::transfer) continue;
+      if (stage.waits_for_all) awaited_by_all_[earlier] = true;
+      if (stage.waits_for_all || pattern == Pattern::delay || pattern == Pattern::transfer) continue;
       std::ranges::copy(sender.empty() ? members[id] : sender, std::back_inserter(passing[earlier]));
       std::ranges::copy(passing[id], std::back_inserter(passing[earlier]));
     }
@@ -62,10 +64,10 @@ void Duties::add_duties(StageId stage, std::span<const Node> members, std::span<
 
 template <typename Visit>
 void Duties::for_each_dependency(const Visit& visit) const {
-  const auto count = [&](StageId stage) { return first_duty_[stage + 1] - first_duty_[stage]; };
   for (StageId stage = 0; stage < program_.stages.size(); ++stage) {
+    if (program_.stages[stage].waits_for_all) continue;
     for (const StageId earlier : program_.stages[stage].after) {
-      const StageId smaller = count(earlier) < count(stage) ? earlier : stage;
+      const StageId smaller = count_in(earlier) < count_in(stage) ? earlier : stage;
       for (DutyId id = first_duty_[smaller]; id < first_duty_[smaller + 1]; ++id) {
         const DutyId before = find(earlier, duties_[id].node);
         const DutyId later = find(stage, duties_[id].node);
@@ -82,16 +84,36 @@ DutyId Duties::find(StageId stage, Node node) const {
   return static_cast<DutyId>((found != end && found->node == node ? found : duties_.end()) - duties_.begin());
 }
 
+Picoseconds Duties::lateness_of(const Duty& duty) const {
+  const auto late = program_.late.find(duty.node);
+  return late == program_.late.end() ? 0 : late->second.picoseconds;
+}
+
 Reminders Duties::first_starts() const {
   Reminders starts;
   for (DutyId id = 0; id < duties_.size(); ++id) {
     const Duty& duty = duties_[id];
-    if (duty.unmet > 0) continue;
-    const auto late = program_.late.find(duty.node);
-    const Time start = (late == program_.late.end() ? Time{} : late->second) + program_.stages[duty.stage].wait;
-    starts.push_back({duty.part == Part::receives ? 0 : start.picoseconds, News::start, id});
+    const Stage& stage = program_.stages[duty.stage];
+    if (duty.part == Part::receives) {
+      starts.push_back({0, News::start, id});
+    } else if (duty.unmet == 0 && !stage.waits_for_all) {
+      starts.push_back({lateness_of(duty) + stage.wait.picoseconds, News::start, id});
+    }
+  }
+  for (StageId id = 0; id < program_.stages.size(); ++id) {
+    if (program_.stages[id].waits_for_all && program_.stages[id].after.empty()) start_together(id, 0, 0, starts);
   }
   return starts;
+}
+
+void Duties::start_together(StageId stage, Picoseconds ready, Picoseconds earliest, Reminders& starts) const {
+  for (DutyId id = first_duty_[stage]; id < first_duty_[stage + 1]; ++id) {
+    if (duties_[id].part == Part::member) ready = std::max(ready, lateness_of(duties_[id]));
+  }
+  const Picoseconds start = std::max(ready + program_.stages[stage].wait.picoseconds, earliest);
+  for (DutyId id = first_duty_[stage]; id < first_duty_[stage + 1]; ++id) {
+    if (duties_[id].part != Part::receives) starts.push_back({start, News::start, id});
+  }
 }
 
 void Duties::start(DutyId id, Picoseconds now, Reminders& reminders) {
@@ -108,6 +130,7 @@ void Duties::end_task(DutyId id, Picoseconds now, Reminders& reminders) {
 void Duties::end_if_done(DutyId id, Picoseconds now, Reminders& reminders) {
   if (!duties_[id].started || duties_[id].tasks > 0) return;
   duties_[id].end = now;
+  if (awaited_by_all_[duties_[id].stage]) reminders.push_back({now, News::end, id});
   for (std::size_t index = first_successor_[id]; index < first_successor_[id + 1]; ++index) {
     Duty& next = duties_[successors_[index]];
     if (--next.unmet == 0) {

@@ -23,10 +23,15 @@ class Duties {
   std::size_t size() const { return duties_.size(); }
   DutyId find(StageId stage, Node node) const;
   Node node_of(DutyId id) const { return duties_[id].node; }
+  StageId stage_of(DutyId id) const { return duties_[id].stage; }
+  DutyId count_in(StageId stage) const { return first_duty_[stage + 1] - first_duty_[stage]; }
   bool has_started(DutyId id) const { return duties_[id].started; }
 
   /// The starts of those that wait for no other.
   Reminders first_starts() const;
+
+  /// Adds the starts of a stage that waits for all, given when the last of those ended.
+  void start_together(StageId stage, Picoseconds ready, Picoseconds earliest, Reminders& starts) const;
 
   /// A duty ends once it has started and each of its tasks is done.
   void add_task(DutyId id) { ++duties_[id].tasks; }
@@ -57,6 +62,7 @@ class Duties {
     Picoseconds end = 0;
   };
 
+  Picoseconds lateness_of(const Duty& duty) const;
   void add_duties(StageId stage, std::span<const Node> members, std::span<const Node> idle);
   template <typename Visit>
   void for_each_dependency(const Visit& visit) const;
@@ -67,6 +73,7 @@ class Duties {
   std::vector<DutyId> first_duty_;            // by stage, and one past the last
   std::vector<std::size_t> first_successor_;  // by duty, likewise
   std::vector<DutyId> successors_;
+  std::vector<bool> awaited_by_all_;  // by stage
 };
 
 }  // namespace podsim

@@ -46,6 +46,7 @@ enum class News : std::uint8_t {
   room,     // a relay's receiver has room for another round
   timeout,  // a queue pair's timer may have run out
   pace,     // the NIC on a link may send again
+  end,      // a duty that other chips wait for is over
 };
 inline constexpr int news_id_bits = 27;
 

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "engine/packet/joins.h"
 #include "engine/packet/partition.h"
 #include "engine/packet/stall.h"
 #include "engine/packet/turns.h"
@@ -23,7 +24,8 @@ class PacketRun {
         few_credits_(has_few_credits(fabric, program)),
         reports_(std::min<std::size_t>(options.threads, fabric.nodes())),
         turns_(reports_.size()),
-        world_(fabric, program, options, reports_.size()) {
+        world_(fabric, program, options, reports_.size()),
+        joins_(program, world_.endpoints.duties()) {
     const Reminders starts = world_.endpoints.duties().first_starts();
     partitions_.reserve(reports_.size());
     for (std::size_t id = 0; id < reports_.size(); ++id) {
@@ -63,9 +65,24 @@ class PacketRun {
     }
   }
 
+  void settle_joins() {
+    Reminders starts;
+    for (Partition& partition : partitions_)
+      joins_.settle(partition.take_ends(), (window_ + 1) * world_.window_length, starts);
+    for (std::size_t id = 0; id < partitions_.size() && !starts.empty(); ++id) {
+      partitions_[id].launch(starts);
+      reports_[id].next = std::min(reports_[id].next, partitions_[id].next_window());
+    }
+  }
+
   /// Returns whether there is one.
   bool next_turn() {
     ++turn_;
+    try {
+      if (window_ != no_window) settle_joins();
+    } catch (...) {
+      reports_[0].error = std::current_exception();
+    }
     window_ = std::ranges::min_element(reports_, {}, &Report::next)->next;
     packet_hops_ = 0;
     for (const Partition& partition : partitions_) packet_hops_ += partition.counters().packet_hops;
@@ -142,6 +159,7 @@ class PacketRun {
   std::vector<Report> reports_;  // by partition
   Turns turns_;
   World world_;
+  Joins joins_;
   std::vector<Partition> partitions_;
   Window window_ = no_window;
   std::uint64_t turn_ = 0;

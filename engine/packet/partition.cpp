@@ -88,6 +88,9 @@ void Partition::hear(std::uint32_t subject) {
     case News::pace:
       serve(id);
       return;
+    case News::end:
+      ends_.push_back({now_, News::end, id});
+      return;
     case News::round:
       world_.endpoints.release(id);
       break;

@@ -45,6 +45,9 @@ class alignas(64) Partition {
   Window next_window() const { return calendar_.next_window(); }
   const Counters& counters() const { return counters_; }
 
+  /// Of duties that other chips wait for, since the last call.
+  Reminders take_ends() { return std::exchange(ends_, {}); }
+
  private:
   struct alignas(64) Outbox {
     EventList events;
@@ -108,6 +111,7 @@ class alignas(64) Partition {
   std::size_t reminders_done_ = 0;
   std::vector<SeatId> hungry_;  // seats that may have another packet to make
   Reminders news_;
+  Reminders ends_;
   std::vector<LinkId> with_frames_;  // links that have a pause frame to send
   std::vector<SeatId> given_room_;
 };

@@ -87,6 +87,44 @@ def test_a_rank_runs_one_node_of_each_kind_at_a_time_lowest_id_first(podsim):
     assert podsim.time(IDEAL) == approx(10e-6 + message(MB) + 50e-6)
 
 
+@pytest.mark.parametrize("operation", [ALL_REDUCE, chakra.REDUCE, chakra.BROADCAST, chakra.GATHER, chakra.SCATTER])
+@pytest.mark.parametrize("straggler", [0, 3])
+def test_a_straggler_holds_up_a_collective_on_both_engines(podsim, operation, straggler):
+    line = "replay trace --system h100 --ranks 4 --engine flow,packet"
+    save([[collective(1, operation, 10 * MB)]] * 4)
+    alone = podsim.rows(line)
+    ranks = [[collective(1, operation, 10 * MB)]] * 4
+    ranks[straggler] = [compute(0, 1000), collective(1, operation, 10 * MB, [0]), compute(2, 500, [1])]
+    save(ranks)
+    for row, other in zip(podsim.rows(line), alone, strict=True):
+        assert row["time_s"] == approx(1.5e-3 + other["time_s"], rel=1e-3)
+        assert row["hidden_s"] == 0
+
+
+def test_a_send_ends_when_it_arrives_on_both_engines(podsim):
+    sender = [node for at in range(0, 40, 2) for node in (compute(at, 1, range(at)[-1:]), send(at + 1, 1, 1000, [at]))]
+    save([sender, [receive(number, 0, 1000) for number in range(20)]])
+    flow, packet = podsim.rows(f"{IDEAL} --engine flow,packet")
+    assert flow["time_s"] == approx(20 * (1e-6 + message(1000)))
+    # The switch stores each packet before it forwards it, and a send may start a link's latency late.
+    assert 20 * (1e-6 + message(2000)) <= packet["time_s"] <= 20 * (1.5e-6 + message(2000))
+
+
+def test_rank_0_is_repeated_on_as_many_ranks_as_its_groups_need(podsim):
+    save(
+        [[collective(1, ALL_REDUCE, MB, group="a"), collective(2, ALL_REDUCE, MB, group="b")]],
+        {"a": [0, 1], "b": [0, 1, 2]},
+    )
+    assert podsim.rows(IDEAL)[0]["ranks"] == 6
+    save([[chakra.group_node(0, {"0": list(range(16)), "a": [0, 1]}), collective(1, ALL_REDUCE, MB, group="a")]])
+    assert podsim.rows(IDEAL)[0]["ranks"] == 16
+
+
+def test_a_group_0_of_some_ranks_is_refused(podsim):
+    save([[collective(0, ALL_REDUCE, MB, group="0")]], {"0": [0, 1], "1": [2, 3]})
+    assert "job.json: group '0' lists 2 of the 4 ranks" in podsim.refusal(IDEAL)
+
+
 def test_compute_without_a_duration_follows_the_roofline(podsim):
     # The chip does 1e15 operations and moves 4e12 bytes a second.
     save([[compute(0, 0, num_ops=10**12, tensor_size=MB), compute(1, 0, num_ops=10**9, tensor_size=8 * 10**9)]] * 2)
@@ -261,5 +299,6 @@ def test_random_traces_finish_on_both_engines_whatever_the_order_of_their_record
         assert row["compute_s"] + row["host_s"] + row["exposed_s"] == approx(row["time_s"])
         assert 0 <= row["hidden_s"] <= (row["compute_s"] + row["host_s"]) * (1 + 1e-9)
     assert packet["time_s"] == approx(flow["time_s"], rel=0.2)
+    assert podsim.time(f"{RING} --engine packet --threads 3") == packet["time_s"]
     save([chance.sample(nodes, len(nodes)) for nodes in ranks], groups)
     assert podsim.time(RING) == flow["time_s"]

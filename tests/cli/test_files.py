@@ -55,7 +55,8 @@ def test_the_system_flag_replaces_a_studys_own_system(podsim):
         ('extends = "h10"', "mine.toml:1: extends: unknown system 'h10'; did you mean 'h100'"),
         ('extends = "h100"\nranks = 8', "mine.toml:2: ranks: belongs in a study file"),
         ('[scale_up]\nbandwidth = "1GB/s"', "needs kind"),
-        ("", "no network"),
+        ("", "the file is empty"),
+        ("# soon", "no network"),
         pytest.param("#" * (16 * 2**20 + 1), "16 MiB", id="huge"),
     ],
 )
