@@ -28,7 +28,7 @@ include(cmake/dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
                     -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # g++ 12 gives it falsely for std::string
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow)  # g++ 12 gives them falsely for std::string
 endif()
 if(PODSIM_WERROR)
   add_compile_options(-Werror)

@@ -13,6 +13,8 @@ endif()
 
 add_executable(podsim_tests support/fabrics.cpp ${sources})
 target_link_libraries(podsim_tests PRIVATE podsim_io podsim_catch)
+# The sanitizers are ten times slower, so under them the property tests take every third fabric.
+target_compile_definitions(podsim_tests PRIVATE PODSIM_FABRIC_STRIDE=$<IF:$<BOOL:${PODSIM_SANITIZE}>,3,1>)
 foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND podsim_tests "[${folder}]~[slow]")
 endforeach()
@@ -22,9 +24,12 @@ add_executable(podsim_race_check threads/race_check.cpp)
 target_link_libraries(podsim_race_check PRIVATE podsim_engine)
 add_test(NAME threads COMMAND podsim_race_check)
 
-add_test(NAME cli COMMAND ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(cli PROPERTIES
+set(cli_tests ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+add_test(NAME cli COMMAND ${cli_tests} -m "not slow")
+add_test(NAME slow-cli COMMAND ${cli_tests} -m slow)
+set_tests_properties(cli slow-cli PROPERTIES
   ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>;PODSIM_READS_CHAKRA=$<BOOL:${PODSIM_HAS_PROTOZERO}>")
+set_tests_properties(cli slow PROPERTIES COST 100)  # so that they start first
 
 # The facade is tested through the shared library alone, as its users have it.
 add_executable(podsim_api_tests api/facade_test.cpp)

@@ -36,6 +36,10 @@ class Podsim:
         return done.stderr
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: whole pods, which the sanitizers' run leaves out")
+
+
 @pytest.fixture
 def podsim(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

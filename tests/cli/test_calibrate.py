@@ -337,6 +337,7 @@ def test_published_logs(podsim, number, ran, count, last_us):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_published_table_is_read_whole_and_scored(podsim):
     path = SHARED / "measurements" / "collectives.csv"
     rows = podsim.rows(f"calibrate '{path}'")

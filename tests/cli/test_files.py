@@ -65,6 +65,7 @@ def test_a_bad_system_file_is_refused(podsim, text, words):
     assert words in podsim.refusal("run --system mine.toml")
 
 
+@pytest.mark.slow
 def test_the_example_studies_run(podsim):
     studies = sorted((podsim.root / "configs" / "studies").glob("*.toml"))
     assert studies

@@ -36,7 +36,7 @@ def test_a_slice_runs_as_its_shape_does_wherever_its_cubes_are(podsim, pod):
         assert podsim.time(f"run --pod next.json --slice {name} {ALL_TO_ALL}") == plain
 
 
-@pytest.mark.parametrize("engine", ["flow", "packet"])
+@pytest.mark.parametrize("engine", ["flow", pytest.param("packet", marks=pytest.mark.slow)])
 def test_a_dead_switch_slows_a_slice_until_it_is_repaired(podsim, pod, engine):
     run = f"run --pod pod.json --slice a --engine {engine} {ALL_TO_ALL}"
     healthy = podsim.time(run)

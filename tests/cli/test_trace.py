@@ -95,6 +95,7 @@ def test_each_job_is_a_process_under_its_own_name(podsim):
     assert {("a", "chips 0-3"), (name, "jobs"), (name, "jobs (2)")} < set(tracks)
 
 
+@pytest.mark.slow
 def test_a_trace_is_bounded_and_says_what_it_leaves_out(podsim):
     lines = "".join(f"0,1,{5000 if line == 100_500 else 1000},{line}e-5\n" for line in range(101_000))
     Path("traffic.csv").write_text(f"src,dst,bytes,start_s\n{lines}")

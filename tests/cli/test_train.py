@@ -211,6 +211,7 @@ def test_layouts_that_fit_are_ranked(podsim):
     assert {row["tp"] for row in podsim.rows(f"{line} --layout auto --tp 4")} == {4}
 
 
+@pytest.mark.slow
 def test_the_best_layout_may_split_sequences_further_than_memory_needs(podsim):
     line = "train --model llama-3.1-70b --system mi300x --ranks 512 --global-batch 32 --sequence 32768 --layout best"
     step = {row["cp"]: row["step_s"] for row in podsim.rows(f"{line} --cp 1..64")}
@@ -264,6 +265,7 @@ def test_keys_of_another_kind_of_row_are_refused(podsim):
     assert "--size: the model and its layout already say" in podsim.refusal("run b.toml --size 1MiB")
 
 
+@pytest.mark.slow
 def test_published_runs_are_matched_within_7_percent(podsim):
     errors = []
     with shared("measurements/training.csv").open(newline="") as file:

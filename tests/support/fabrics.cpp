@@ -150,7 +150,11 @@ double time_of(const std::string& line) { return simulate_line(line).outcome.tim
 Table rows_of(const std::string& line, int threads) { return run_sweep(Sweep(study_of(line)), {threads}); }
 
 const std::vector<std::string>& assorted_fabrics() {
-  static const std::vector<std::string> lines = make_assortment();
+  static const std::vector<std::string> lines = [] {
+    std::vector<std::string> all = make_assortment();
+    std::erase_if(all, [index = 0](const std::string&) mutable { return index++ % PODSIM_FABRIC_STRIDE != 0; });
+    return all;
+  }();
   return lines;
 }
 
