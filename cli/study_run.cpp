@@ -84,7 +84,8 @@ class StudyRun {
       salvage(store_ ? Table() : rows_.take());
       throw;
     } catch (...) {
-      salvage(results ? std::move(*results) : rows_.take());
+      if (!results) results = rows_.take();
+      salvage(*results);
       throw;
     }
     return present(*results);

@@ -99,7 +99,7 @@ std::optional<ChakraFiles> find_chakra_files(const fs::path& path) {
 }
 
 std::optional<fs::path> find_group_file(const ChakraFiles& files) {
-  if (const fs::path own = files.prefix.string() + ".json"; is_present(own)) return own;
+  if (fs::path own = files.prefix.string() + ".json"; is_present(own)) return own;
   for (const std::string& name : names_in(files.prefix.parent_path())) {
     if (name.starts_with("comm_group") && name.ends_with(".json")) return files.prefix.parent_path() / name;
   }

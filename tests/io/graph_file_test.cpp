@@ -43,13 +43,13 @@ std::string refusal_of(const std::string& text) {
   return refusal([&] { parse_graph(text, "g"); });
 }
 
-const std::string star = "0 2 400Gbps 1us 0\n1 2 400Gbps 1us 0\n";
+std::string star() { return "0 2 400Gbps 1us 0\n1 2 400Gbps 1us 0\n"; }
 
 std::string json_of(const std::string& nodes, const std::string& links) {
   return R"({"nodes": [{"id": "a", "role": "chip"}, )" + nodes + R"(], "links": [)" + links + "]}";
 }
 
-const std::string chip_b = R"({"id": "b", "role": "chip"})";
+constexpr const char* chip_b = R"({"id": "b", "role": "chip"})";
 
 std::string graphml_of(const std::string& body) {
   return "<graphml>\n<graph>\n<node id='a'><data key='role'>chip</data></node>\n" + body + "</graph></graphml>";
@@ -101,7 +101,7 @@ TEST_CASE("a link list's endpoints are the ranks, whichever ids its switches hav
 }
 
 TEST_CASE("a link list's line breaks and comments mean nothing", "[io]") {
-  const auto clean = cables_of(fabric_of("3 1 2\n2\n" + star));
+  const auto clean = cables_of(fabric_of("3 1 2\n2\n" + star()));
   for (const char* text :
        {"3 1 2\n2 0 2 400Gbps 1us 0 1 2 400Gbps 1us 0", "3 1 2\n2\n0 2\n400Gbps 1us 0 1\n2 400Gbps 1us\n0",
         "# a star\r\n\r\n3\t1 2 \r\n2\r\n0 2 50GB/s 1000ns 0 # one\r\n1 2 400Gb/s 0.001ms 0.0\r\n"})
@@ -121,9 +121,9 @@ TEST_CASE("SimAI's NVSwitches make domains, which carry their own pairs", "[io]"
 
 TEST_CASE("what a graph's file gives in vain is warned of", "[io]") {
   const auto warning_of = [](const std::string& text) { return parse_graph(text, "g").warnings.at(0); };
-  CHECK_THAT(warning_of("3 1 2\n2\n" + star + star), says("g: the header declares 2 links, but 4 follow"));
-  CHECK(parse_graph("3 1 2\n2\n" + star + star, "g").links.size() == 2);
-  CHECK_THAT(warning_of("3 1 2\n2\n" + star + "\nFirst line: the counts\n"), says("from line 6 on"));
+  CHECK_THAT(warning_of("3 1 2\n2\n" + star() + star()), says("g: the header declares 2 links, but 4 follow"));
+  CHECK(parse_graph("3 1 2\n2\n" + star() + star(), "g").links.size() == 2);
+  CHECK_THAT(warning_of("3 1 2\n2\n" + star() + "\nFirst line: the counts\n"), says("from line 6 on"));
   CHECK_THAT(warning_of("2 0 1\n\n0 1 1Gbps 1us 0.01\n"), says("loss rate, which is not modelled"));
   CHECK_THAT(warning_of(R"({"nodes": [{"id": "chip3", "role": "chip"}], "links": []})"), says("is called chip0"));
   // Chips 0 and 2 share a server.
@@ -134,12 +134,12 @@ TEST_CASE("what a graph's file gives in vain is warned of", "[io]") {
 
 TEST_CASE("a bad link list is refused with its place and value", "[io]") {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"3 1 5\n2\n" + star, "g: the header declares 5 links, but only 2 follow"},
-      {"3 1 1\n2\n" + star,
+      {"3 1 5\n2\n" + star(), "g: the header declares 5 links, but only 2 follow"},
+      {"3 1 1\n2\n" + star(),
        "disconnected; every chip must reach every other (the header declares 1 links, but 2 follow"},
-      {"4 2 2\n2\n" + star, "g:2: the header declares 2 switches, but 1 are listed"},
-      {"4 1 2\n2 3\n" + star, "g:2: the header declares 1 switches, but 2 are listed"},
-      {"4 2 2\n2 2\n" + star, "g:2: switch 2 is listed twice"},
+      {"4 2 2\n2\n" + star(), "g:2: the header declares 2 switches, but 1 are listed"},
+      {"4 1 2\n2 3\n" + star(), "g:2: the header declares 1 switches, but 2 are listed"},
+      {"4 2 2\n2 2\n" + star(), "g:2: switch 2 is listed twice"},
       {"3 1 2 4 5 6 7\n", "g:1: the header has 7 fields"},
       {"999999999999 1 2\n", "g:1: 999,999,999,999 nodes are past the limit of 262,144"},
       {"3 1 999999999999\n", "links are past the limit of 2,097,152"},
@@ -152,7 +152,7 @@ TEST_CASE("a bad link list is refused with its place and value", "[io]") {
       {"3 1 2\n2\n0 2 1Gbps 2s 0\n", "g:3: the latency '2s' is past the limit of 1 s"},
       {"3 1 2\n2\n0 2 1Gbps 1us 2\n", "g:3: the loss rate '2' is not between 0 and 1"},
       {"3 1 2\n2\n0 2 1Gbps 1us\n1 2 1Gbps 1us\n", "g:3: has 4 fields"},
-      {"3 0 2\n\n" + star, "chip0 (node '0') has no route to chip1 (node '1'), since every path between them passes"},
+      {"3 0 2\n\n" + star(), "chip0 (node '0') has no route to chip1 (node '1'), since every path between them passes"},
       {"", "is empty"}};
   for (const auto& one : cases) CHECK_THAT(refusal_of(one.first), says(one.second));
 }

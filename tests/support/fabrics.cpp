@@ -73,12 +73,12 @@ std::vector<std::string> make_assortment() {
       "ideal-clos ranks=12 scale_out.chips_per_leaf=2 faults=link:leaf0-spine0:down,link:leaf1-spine1:10%",
       "roce ranks=27 scale_out.ports=6 faults=switch:core0:down,link:leaf0-spine1:down,link:leaf4-spine3:down",
       "roce ranks=27 scale_out.ports=6 scale_out.balancing=spray faults=switch:spine1:down,link:spine0-core0:down",
-      ("roce ranks=12 scale_out.ports=6 "
-       "faults=link:leaf0-spine0:down@3us,link:leaf1-spine1:50%@5us,link:leaf0-spine0:100%@9us"),
+      std::string("roce ranks=12 scale_out.ports=6 "
+                  "faults=link:leaf0-spine0:down@3us,link:leaf1-spine1:50%@5us,link:leaf0-spine0:100%@9us"),
       "ideal-torus shape=3x4 faults=link:chip0-chip1:down@2us,link:chip4-chip5:20%@1us",
       "gb200-nvl72 ranks=6 faults=switch:switch0:down@30us",
-      ("roce ranks=12 scale_out.ports=6 scale_out.congestion_control=dcqcn scale_out.pause_at=30kB "
-       "scale_out.dcqcn.kmin=1kB scale_out.dcqcn.kmax=20kB"),
+      std::string("roce ranks=12 scale_out.ports=6 scale_out.congestion_control=dcqcn scale_out.pause_at=30kB "
+                  "scale_out.dcqcn.kmin=1kB scale_out.dcqcn.kmax=20kB"),
       "h100 ranks=16 scale_out.congestion_control=dcqcn scale_out.dcqcn.kmin=0 scale_out.dcqcn.kmax=20kB"};
   for (const char* preset : {"ideal-switch", "ideal-torus", "ideal-full-mesh", "ideal-clos", "h100", "roce"}) {
     for (const int ranks : {1, 2, 3, 7, 72}) lines.push_back(fmt::format("{} ranks={}", preset, ranks));
