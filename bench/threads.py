@@ -1,6 +1,7 @@
 """Two threads beside one."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from commands import Podsim, Runs
 from machine import two_cores_with_one_busy
@@ -29,8 +30,14 @@ def speed_up(one: Runs, two: Runs, target: float) -> Iterator[Finding]:
 
 def threads_roce(podsim: Podsim, _: Peers) -> Iterator[Finding]:
     """The permutation on `roce`, on two threads"""
-    one, two = on_one_and_two(podsim, permutation_command(podsim, FLOW_BYTES))
-    return speed_up(one, two, 1.6)
+    command = permutation_command(podsim, FLOW_BYTES)
+    one, two = on_one_and_two(podsim, command)
+    yield from speed_up(one, two, 1.6)
+
+    # Cores that share a cache or a host slow each other even when the programs share nothing.
+    with ThreadPoolExecutor(2) as pool:
+        apart = max(runs.time.median for runs in pool.map(podsim.repeated, [[*command, "--threads", "1"]] * 2))
+    yield Finding("the machine's own gain, from two separate runs at once", f"{2 * one.time.median / apart:.2f}x")
 
 
 def threads_torus(podsim: Podsim, _: Peers) -> Iterator[Finding]:

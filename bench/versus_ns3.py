@@ -36,7 +36,8 @@ def packets(podsim: Podsim, peers: Peers) -> Iterator[Finding]:
     their_rate = theirs.packet_hops / theirs.time.median
     our_rate = ours.row["packet_hops"] / ours.time.median
     yield Finding(f"ns-3, {their_rate / 1e6:.3f} million hops a second", str(theirs.time))
-    yield Finding(f"podsim, {our_rate / 1e6:.2f} million hops a second, {ours.row['pauses']:,} pauses", str(ours.time))
+    pauses = int(ours.row["pauses"])
+    yield Finding(f"podsim, {our_rate / 1e6:.2f} million hops a second, {pauses:,} pauses", str(ours.time))
     yield at_least("speed-up", our_rate / their_rate, 100)
 
     hops = theirs.packet_hops * (FLOW_BYTES // PREFIX_BYTES)
