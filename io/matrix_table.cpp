@@ -113,7 +113,7 @@ Matrix parse_matrix(std::string_view text, const std::string& name) {
       for (const std::string& cell : row.cells) matrix.weights.push_back(parse_weight(cell, decimal));
     });
   }
-  if (rows.empty() || std::ranges::max(matrix.weights) < 1e-100) {
+  if (rows.size() < 2 || std::ranges::max(matrix.weights) < 1e-100) {
     throw InputError("{}: has no traffic; write a row of numbers for each sender, with one for each receiver", name);
   }
   return matrix;

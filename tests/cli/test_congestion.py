@@ -89,6 +89,7 @@ def test_a_matrix_reads_the_same_with_or_without_labels(podsim, text):
         ("0;1.500\n1.500;0\n", "is ambiguous"),
         (",a,b,Total\na,0,5,5\nb,5,0,5\nTotal,5,5,10\n", "leave out the totals"),
         ("src,dst,bytes\n0,1,5\n1,2,5\n2,0,5\n", "podsim replay"),
+        ("from,0\na,5\n", "has no traffic"),
     ],
 )
 def test_a_matrix_that_could_be_misread_is_refused(podsim, text, complaint):
