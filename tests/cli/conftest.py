@@ -44,3 +44,16 @@ def pytest_configure(config):
 def podsim(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Podsim()
+
+
+@pytest.fixture
+def published():
+    """Finds other people's logs, models and measurements, which the repository does not carry."""
+    folder = Path(os.environ.get("PODSIM_SHARED", ROOT.parent / "shared"))
+
+    def find(name):
+        if not (folder / name).exists():
+            pytest.skip(f"{name} is absent; set PODSIM_SHARED")
+        return folder / name
+
+    return find

@@ -1,15 +1,11 @@
 import csv
 import math
-import os
 import random
 import re
 from pathlib import Path
 from statistics import mean
 
 import pytest
-
-SHARED = Path(os.environ.get("PODSIM_SHARED", Path(__file__).resolve().parents[3] / "shared"))
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the published logs are absent; set PODSIM_SHARED")
 
 MIB = 2**20
 POINTS = [(MIB * 4**step, 30e-6 + MIB * 4**step / 150e9) for step in range(6)]
@@ -316,7 +312,6 @@ FIVE = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "send-recv"]
 
 
 # Counted in, and read off, each file: its rows above size 0, and the last one's out-of-place time.
-@needs_shared
 @pytest.mark.parametrize(
     ("number", "ran", "count", "last_us"),
     [
@@ -329,21 +324,20 @@ FIVE = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "send-recv"]
         ("07", [("all-reduce", 8)], 33, 70981),
     ],
 )
-def test_published_logs(podsim, number, ran, count, last_us):
-    (path,) = (SHARED / "samples" / "nccl-tests").glob(f"{number}_*")
+def test_published_logs(podsim, published, number, ran, count, last_us):
+    (path,) = published("samples/nccl-tests").glob(f"{number}_*")
     rows = podsim.rows(f"calibrate '{path}' --system h100")
     assert (what_ran(rows), len(rows)) == (ran, count)
     assert rows[-1]["measured_s"] == pytest.approx(last_us * 1e-6)
 
 
-@needs_shared
 @pytest.mark.slow
-def test_the_published_table_is_read_whole_and_scored(podsim):
-    path = SHARED / "measurements" / "collectives.csv"
+def test_the_published_table_is_read_whole_and_scored(podsim, published):
+    path = published("measurements/collectives.csv")
     rows = podsim.rows(f"calibrate '{path}'")
-    published = list(csv.DictReader(path.read_text().splitlines()))
+    lines = list(csv.DictReader(path.read_text().splitlines()))
     assert sorted((row["series"], row["size_bytes"]) for row in rows) == sorted(
-        (row["series"], int(row["size_bytes"])) for row in published
+        (row["series"], int(row["size_bytes"])) for row in lines
     )
     errors: dict[str, dict[str, list[float]]] = {}
     for row in rows:

@@ -4,16 +4,9 @@ from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
 GPT = {"model_type": "gpt2", "n_embd": 4096, "n_layer": 8, "n_head": 32, "vocab_size": 32768}
 KINDS = ("tensor", "context", "expert", "pipeline", "data")
 SMALL = "train --model llama-3.1-8b --system h100"
-
-
-def shared(name):
-    if not (SHARED / name).exists():
-        pytest.skip(f"../shared/{name} is absent")
-    return SHARED / name
 
 
 def write_model(config=GPT, **changes):
@@ -38,7 +31,7 @@ def write_model(config=GPT, **changes):
         (None, "meta-llama--Llama-4-Maverick-17B-128E-Instruct", 400_711_848_960, 17_184_691_200),
     ],
 )
-def test_parameters_are_counted(podsim, name, file, total, active):
+def test_parameters_are_counted(podsim, published, name, file, total, active):
     def counts(model):
         (row,) = podsim.rows(f"train --model {model} --system h100 --ranks 1")
         return row["parameters"], row["active_parameters"]
@@ -46,7 +39,7 @@ def test_parameters_are_counted(podsim, name, file, total, active):
     if name:
         assert counts(name) == (total, active or total)
     if file:
-        assert counts(shared(f"samples/hf-config/{file}.json")) == (total, active or total)
+        assert counts(published(f"samples/hf-config/{file}.json")) == (total, active or total)
 
 
 def test_one_chip_has_no_communication_and_runs_at_its_roofline(podsim):
@@ -266,9 +259,9 @@ def test_keys_of_another_kind_of_row_are_refused(podsim):
 
 
 @pytest.mark.slow
-def test_published_runs_are_matched_within_7_percent(podsim):
+def test_published_runs_are_matched_within_7_percent(podsim, published):
     errors = []
-    with shared("measurements/training.csv").open(newline="") as file:
+    with published("measurements/training.csv").open(newline="") as file:
         for run in csv.DictReader(file):
             sizes = [int(run[name]) for name in ("layers", "hidden", "heads", "vocab")]
             model = write_model(**dict(zip(("n_layer", "n_embd", "n_head", "vocab_size"), sizes, strict=True)))
