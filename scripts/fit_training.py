@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Score `podsim train` against measured steps of GPT models, or fit the chips' efficiencies to them.
 
-Usage: scripts/fit_training.py TABLE.csv [--fit]
+Usage: build/podsim-python scripts/fit_training.py TABLE.csv [--fit]
 
 The table has the columns system, layers, hidden, heads, vocab, flags, step_s and source. With --fit, the values go into
 configs/systems, and each run is also scored by a fit that did not see it.
