@@ -23,6 +23,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Keep the libraries' folders in installed files" ON)
 
 include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
 
 # Fused multiply-add is off so that results do not depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
@@ -45,10 +46,11 @@ add_subdirectory(core)
 add_subdirectory(topology)
 add_subdirectory(collectives)
 add_subdirectory(engine)
-add_subdirectory(training)
-add_subdirectory(replay)
-add_subdirectory(study)
-add_subdirectory(io)
+add_subdirectory(library)
+add_subdirectory(settings)
+add_subdirectory(workloads)
+add_subdirectory(sweep)
+add_subdirectory(studies)
 add_subdirectory(cli)
 if(NOT SKBUILD)
   add_subdirectory(api)

@@ -4,11 +4,11 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "io/study_loader.h"
-#include "io/systems.h"
-#include "io/toml.h"
-#include "study/run.h"
-#include "study/values.h"
+#include "settings/system_files.h"
+#include "settings/toml.h"
+#include "settings/values.h"
+#include "sweep/run.h"
+#include "sweep/study_loader.h"
 
 namespace podsim {
 inline namespace v1 {

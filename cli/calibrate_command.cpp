@@ -5,12 +5,12 @@
 #include "cli/commands.h"
 #include "cli/support.h"
 #include "core/error.h"
+#include "core/files/output_file.h"
 #include "core/quantity.h"
-#include "io/fitted_system.h"
-#include "io/output_file.h"
-#include "study/accuracy.h"
-#include "study/calibration.h"
-#include "study/simulate.h"
+#include "studies/calibration/accuracy.h"
+#include "studies/calibration/calibration.h"
+#include "studies/calibration/fitted_system.h"
+#include "workloads/simulate.h"
 
 namespace podsim {
 namespace {

@@ -6,15 +6,15 @@
 #include "cli/study_run.h"
 #include "cli/support.h"
 #include "core/error.h"
+#include "core/files/output_file.h"
 #include "core/quantity.h"
-#include "io/graph_export.h"
-#include "io/output_file.h"
-#include "io/results_reader.h"
-#include "io/results_store.h"
-#include "io/study_loader.h"
-#include "io/systems.h"
-#include "study/run.h"
-#include "study/values.h"
+#include "settings/graphs/graph_export.h"
+#include "settings/system_files.h"
+#include "settings/values.h"
+#include "sweep/run.h"
+#include "sweep/store/results_reader.h"
+#include "sweep/store/results_store.h"
+#include "sweep/study_loader.h"
 
 namespace podsim {
 namespace {

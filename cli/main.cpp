@@ -2,12 +2,12 @@
 #include <iostream>
 #include <span>
 
-#include "cli/cluster.h"
 #include "cli/command_table.h"
-#include "cli/launch.h"
 #include "cli/parser.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "sweep/distributed/communicator.h"
+#include "sweep/distributed/launch.h"
 
 namespace podsim {
 namespace {

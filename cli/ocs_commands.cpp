@@ -5,13 +5,13 @@
 #include "cli/pod_map.h"
 #include "cli/support.h"
 #include "core/error.h"
+#include "core/files/output_file.h"
 #include "core/limits.h"
 #include "core/quantity.h"
-#include "io/output_file.h"
-#include "io/pod_file.h"
-#include "io/study_loader.h"
-#include "study/mix.h"
-#include "study/ocs_study.h"
+#include "settings/pod_file.h"
+#include "studies/ocs/mix.h"
+#include "studies/ocs/ocs_study.h"
+#include "sweep/study_loader.h"
 
 namespace podsim {
 namespace {

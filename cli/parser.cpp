@@ -6,7 +6,7 @@
 #include "cli/command_table.h"
 #include "core/error.h"
 #include "core/version.h"
-#include "study/values.h"
+#include "settings/values.h"
 
 namespace podsim {
 namespace {

@@ -2,18 +2,18 @@
 
 #include <iostream>
 
-#include "cli/shared_sweep.h"
 #include "cli/support.h"
 #include "cli/terminal_table.h"
 #include "core/error.h"
 #include "core/quantity.h"
-#include "io/results_reader.h"
-#include "io/results_store.h"
-#include "io/trace_file.h"
-#include "study/batch.h"
-#include "study/identity.h"
-#include "study/replay.h"
-#include "study/replay_results.h"
+#include "sweep/batch.h"
+#include "sweep/distributed/shared_sweep.h"
+#include "sweep/identity.h"
+#include "sweep/store/perfetto.h"
+#include "sweep/store/results_reader.h"
+#include "sweep/store/results_store.h"
+#include "workloads/chakra/replay.h"
+#include "workloads/chakra/replay_results.h"
 
 namespace podsim {
 namespace {

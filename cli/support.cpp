@@ -5,9 +5,9 @@
 
 #include "cli/terminal_table.h"
 #include "core/error.h"
+#include "core/files/table_formats.h"
 #include "core/quantity.h"
-#include "io/table_formats.h"
-#include "study/results.h"
+#include "sweep/results.h"
 
 namespace podsim {
 

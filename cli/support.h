@@ -5,9 +5,9 @@
 #include "cli/progress_line.h"
 #include "core/names.h"
 #include "core/table.h"
-#include "study/point.h"
-#include "study/run.h"
-#include "study/workload.h"
+#include "settings/point.h"
+#include "settings/study_tables.h"
+#include "sweep/run.h"
 
 namespace podsim {
 

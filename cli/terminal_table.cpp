@@ -10,7 +10,7 @@
 
 #include "core/names.h"
 #include "core/units.h"
-#include "study/results.h"
+#include "sweep/results.h"
 
 namespace podsim {
 namespace {

@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "core/table.h"
-#include "study/explanation.h"
-#include "study/replay_results.h"
+#include "sweep/explanation.h"
+#include "workloads/chakra/replay_results.h"
 
 namespace podsim {
 

@@ -4,8 +4,8 @@
 set(common_headers algorithm array bit charconv chrono cmath filesystem fstream functional map memory mutex numeric
                    optional queue set span string unordered_map vector fmt/format.h fmt/ranges.h)
 list(TRANSFORM common_headers REPLACE "(.+)" "<\\1>")
-foreach(target IN ITEMS podsim_topology podsim_collectives podsim_engine podsim_training podsim_replay podsim_study
-                        podsim_io podsim)
+foreach(target IN ITEMS podsim_topology podsim_collectives podsim_engine podsim_settings podsim_workloads
+                        podsim_sweep podsim_studies podsim)
   target_precompile_headers(${target} PRIVATE ${common_headers})
 endforeach()
 
@@ -17,7 +17,7 @@ if(PODSIM_TESTS)
   endforeach()
 endif()
 if(PODSIM_SANITIZE)
-  foreach(target IN ITEMS podsim_study podsim podsim_api)
+  foreach(target IN ITEMS podsim_sweep podsim_studies podsim podsim_api)
     target_compile_options(${target} PRIVATE -O0)
   endforeach()
 endif()

@@ -8,7 +8,7 @@
 
 #include "collectives/collective.h"
 #include "collectives/grouping.h"
-#include "collectives/library.h"
+#include "collectives/library_parameters.h"
 #include "collectives/program.h"
 #include "core/names.h"
 

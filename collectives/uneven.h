@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "collectives/library.h"
+#include "collectives/library_parameters.h"
 #include "collectives/program.h"
 
 namespace podsim {

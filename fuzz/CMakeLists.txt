@@ -6,7 +6,7 @@ endif()
 
 foreach(target IN LISTS targets)
   add_executable(fuzz_${target} ${target}.cpp)
-  target_link_libraries(fuzz_${target} PRIVATE podsim_io)
+  target_link_libraries(fuzz_${target} PRIVATE podsim_studies)
 endforeach()
 
 # The linters see the sources in every build, but only clang can link them.
@@ -21,10 +21,10 @@ foreach(target IN LISTS targets)
 endforeach()
 
 # Coverage counters go only where files are read, or the other tests of this build would crawl.
-foreach(library IN ITEMS core io replay)
+foreach(library IN ITEMS core settings workloads studies)
   target_compile_options(podsim_${library} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
-set(readers faults.cpp given/bridges.cpp given/domains.cpp given/given_graph.cpp)
+set(readers fault.cpp imported/bridges.cpp imported/domains.cpp imported/imported_graph.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/topology/)
 set_source_files_properties(${readers} TARGET_DIRECTORY podsim_topology
                             PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)

@@ -4,8 +4,8 @@
 
 #include "core/names.h"
 #include "fuzz/target.h"
-#include "io/chakra_trace.h"
-#include "replay/trace_program.h"
+#include "workloads/chakra/chakra_trace.h"
+#include "workloads/chakra/trace_program.h"
 
 namespace podsim {
 namespace {

@@ -1,6 +1,5 @@
-#include "topology/faults.h"
-
 #include "fuzz/target.h"
+#include "topology/fault.h"
 
 void podsim::fuzz(std::string_view input) {
   const auto fault = unless_refused([&] { return parse_fault(input); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/error.h"
-#include "topology/given/given_graph.h"
+#include "topology/imported/imported_graph.h"
 
 namespace podsim {
 

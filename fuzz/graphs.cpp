@@ -1,7 +1,7 @@
 // GraphML and JSON.
 #include "fuzz/graph_checks.h"
 #include "fuzz/target.h"
-#include "io/graph_file.h"
+#include "settings/graphs/graph_file.h"
 
 void podsim::fuzz(std::string_view input) {
   if (!is_graph(input)) return;

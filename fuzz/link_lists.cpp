@@ -1,6 +1,6 @@
 #include "fuzz/graph_checks.h"
 #include "fuzz/target.h"
-#include "io/link_list.h"
+#include "settings/graphs/link_list.h"
 
 void podsim::fuzz(std::string_view input) {
   if (const auto graph = unless_refused([&] { return parse_link_list(input, "list"); })) ensure_sound(*graph);

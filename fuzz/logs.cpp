@@ -1,7 +1,7 @@
 // nccl-tests logs, and what is inferred from them.
 #include "fuzz/target.h"
-#include "io/nccl_inference.h"
-#include "io/systems.h"
+#include "settings/system_files.h"
+#include "studies/calibration/nccl_inference.h"
 
 void podsim::fuzz(std::string_view input) {
   static const Settings system = load_system("h100", {}, "the target");

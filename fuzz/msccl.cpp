@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "fuzz/target.h"
-#include "io/msccl_file.h"
-#include "replay/chunk_program.h"
+#include "workloads/msccl/chunk_program.h"
+#include "workloads/msccl/msccl_file.h"
 
 void podsim::fuzz(std::string_view input) {
   const auto algorithm = unless_refused([&] { return parse_msccl(input, "algorithm"); });

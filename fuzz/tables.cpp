@@ -1,8 +1,8 @@
 // Traffic tables, matrices and tables of measurements, which share their reader of cells.
 #include "fuzz/target.h"
-#include "io/matrix_table.h"
-#include "io/measurement_table.h"
-#include "io/traffic_table.h"
+#include "studies/calibration/measurement_table.h"
+#include "workloads/collective/matrix_table.h"
+#include "workloads/traffic/traffic_table.h"
 
 void podsim::fuzz(std::string_view input) {
   if (const auto traffic = unless_refused([&] { return parse_traffic(input, "table"); })) {

@@ -1,6 +1,4 @@
-set(folders core topology collectives engine training study io)
-list(TRANSFORM folders APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+set(folders core topology collectives engine settings workloads sweep studies)
 
 if(Catch2_VERSION_MAJOR LESS 3)
   add_library(podsim_catch STATIC support/catch_main.cpp)
@@ -11,8 +9,9 @@ else()
   target_link_libraries(podsim_catch INTERFACE Catch2::Catch2WithMain)
 endif()
 
-add_executable(podsim_tests support/fabrics.cpp ${sources})
-target_link_libraries(podsim_tests PRIVATE podsim_io podsim_catch)
+add_executable(podsim_tests support/fabrics.cpp)
+podsim_add_sources(podsim_tests FOLDERS ${folders} workloads/training)
+target_link_libraries(podsim_tests PRIVATE podsim_studies podsim_catch)
 # The sanitizers are ten times slower, so under them the property tests take every third fabric.
 target_compile_definitions(podsim_tests PRIVATE PODSIM_FABRIC_STRIDE=$<IF:$<BOOL:${PODSIM_SANITIZE}>,3,1>)
 foreach(folder IN LISTS folders)

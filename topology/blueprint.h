@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "topology/faults.h"
-#include "topology/generators/clos_layout.h"
+#include "topology/fault.h"
 #include "topology/hardware.h"
 #include "topology/lattice.h"
+#include "topology/scale_out/clos_layout.h"
 
 namespace podsim {
 
@@ -35,8 +35,5 @@ struct Blueprint {
   bool is_full_mesh() const { return hardware.scale_up && hardware.scale_up->kind == "full-mesh"; }
   std::uint32_t domains() const { return (chips + domain_chips - 1) / domain_chips; }
 };
-
-/// Throws an InputError if the hardware cannot be built at that size.
-Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request);
 
 }  // namespace podsim

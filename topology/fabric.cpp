@@ -6,9 +6,6 @@
 #include <boost/iterator/transform_iterator.hpp>
 
 #include "core/error.h"
-#include "topology/damage.h"
-#include "topology/generators.h"
-#include "topology/given/graph_fabric.h"
 #include "topology/graph.h"
 
 namespace podsim {
@@ -35,18 +32,6 @@ std::shared_ptr<const GraphStore> make_graph(const std::vector<Link>& links, Nod
   return std::make_shared<const GraphStore>(GraphStore{Graph(
       boost::edges_are_sorted, boost::make_transform_iterator(links.begin(), ends),
       boost::make_transform_iterator(links.end(), ends), links.begin(), nodes, static_cast<LinkId>(links.size()))});
-}
-
-Fabric generate(const Blueprint& blueprint) {
-  Wiring wiring(blueprint.chips);
-  Fabric::Networks networks;
-  if (const auto& domain = blueprint.hardware.scale_up) {
-    networks[index_of(Tier::scale_up)] = domain_generator(domain->kind).wire(blueprint, *domain, wiring);
-  }
-  if (blueprint.clos && blueprint.hardware.scale_out) {
-    networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
-  }
-  return {blueprint, std::move(wiring), std::move(networks)};
 }
 
 }  // namespace
@@ -119,12 +104,6 @@ std::array<Path, tiers> Fabric::add_exchange(std::vector<Chip> team, Load& load)
   }
   if (team.empty() || tier_between(team.front(), team.back()) == Tier::scale_up) return {inside, Path{}};
   return {inside, network(Tier::scale_out).add_exchange(*this, team, load)};
-}
-
-Fabric build_fabric(const Blueprint& blueprint) {
-  Fabric healthy = blueprint.hardware.graph ? wire_graph(blueprint) : generate(blueprint);
-  if (blueprint.faults.empty()) return healthy;
-  return with_faults(healthy);
 }
 
 }  // namespace podsim

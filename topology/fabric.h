@@ -111,7 +111,4 @@ struct FabricChange {
   Fabric state;
 };
 
-/// Throws an InputError if a fault names something that is not there.
-Fabric build_fabric(const Blueprint& blueprint);
-
 }  // namespace podsim

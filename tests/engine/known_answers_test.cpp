@@ -1,5 +1,5 @@
 // Textbook links carry 50 GB/s with 0.5 us of latency, so a megabyte takes 20 us.
-#include "study/run.h"
+#include "sweep/run.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 

@@ -2,12 +2,13 @@
 #include <numeric>
 
 #include "collectives/lower_bound.h"
-#include "engine/flow/floor.h"
 #include "engine/flow/flow_engine.h"
+#include "engine/flow/pruning_bound.h"
 #include "engine/members.h"
 #include "engine/packet/packet_engine.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
+#include "topology/builder/builder.h"
 
 namespace podsim::test {
 namespace {

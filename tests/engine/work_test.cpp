@@ -1,5 +1,5 @@
 // Guards against slowing down, by counting work rather than timing it.
-#include "engine/flow/floor.h"
+#include "engine/flow/pruning_bound.h"
 #include "engine/flow/rate_solver.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"

@@ -1,10 +1,11 @@
 #include "tests/support/fabrics.h"
 
 #include "core/error.h"
-#include "io/study_loader.h"
-#include "study/run.h"
-#include "study/values.h"
-#include "topology/generators.h"
+#include "settings/values.h"
+#include "sweep/run.h"
+#include "sweep/study_loader.h"
+#include "topology/builder/builder.h"
+#include "topology/scale_up/registry.h"
 
 namespace podsim::test {
 namespace {

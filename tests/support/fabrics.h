@@ -7,8 +7,8 @@
 
 #include "core/hash.h"
 #include "core/table.h"
-#include "study/simulate.h"
-#include "study/system.h"
+#include "settings/system.h"
+#include "workloads/simulate.h"
 
 namespace podsim::test {
 

@@ -7,6 +7,7 @@
 #include "collectives/uneven.h"
 #include "engine/flow/flow_engine.h"
 #include "engine/packet/packet_engine.h"
+#include "topology/builder/builder.h"
 
 namespace podsim {
 namespace {

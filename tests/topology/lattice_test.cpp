@@ -5,7 +5,7 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
-#include "topology/slice_rules.h"
+#include "topology/scale_up/torus/slice_rules.h"
 
 namespace podsim::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "study/ocs_study.h"
+#include "studies/ocs/ocs_study.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 #include "topology/ocs/goodput.h"

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "core/names.h"
-#include "topology/slice_rules.h"
+#include "topology/scale_up/torus/slice_rules.h"
 
 namespace podsim {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "topology/faults.h"
+#include "topology/fault.h"
 #include "topology/hardware.h"
 #include "topology/lattice.h"
 

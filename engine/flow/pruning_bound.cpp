@@ -1,0 +1,58 @@
+#include "engine/flow/pruning_bound.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace podsim {
+namespace {
+
+/// What the first member must send through its NIC.
+double exchange_s(const Fabric& fabric, const Stage& stage) {
+  if (!fabric.blueprint().clos) return 0;
+  const std::vector<Chip> members = stage.members(0);
+  const auto distant = std::ranges::count_if(
+      members, [&](Chip peer) { return fabric.tier_between(members[0], peer) == Tier::scale_out; });
+  return static_cast<double>(distant) *
+         fabric.kind_of(fabric.links_from(members[0]).back()).usable().seconds_for(stage.message);
+}
+
+/// The first ring's rounds at its quickest hop. Where it is one of only a few, just one round of its first hop.
+double ring_s(const Fabric& fabric, const Stage& stage) {
+  const std::vector<Chip> members = stage.members(0);
+  const bool whole = stage.teams >= 16 && stage.rounds > 1 && !stage.same_from_every_chip;
+  Load ignored(0, 0, 1);
+  ignored.set_weight(0);
+  double quickest_s = std::numeric_limits<double>::infinity();
+  for (std::size_t position = 0; position < (whole ? members.size() : 1); ++position) {
+    const Chip next = members[(position + 1) % members.size()];
+    const Path path =
+        fabric.network(fabric.tier_between(members[position], next)).add_pair(fabric, members[position], next, ignored);
+    quickest_s = std::min(quickest_s, path.latency.seconds() + path.rate.seconds_for(stage.message));
+  }
+  return (whole ? stage.rounds : 1) * quickest_s;
+}
+
+double stage_floor_s(const Fabric& fabric, const Stage& stage) {
+  if (stage.pattern == Pattern::delay) return 0;
+  const std::uint32_t rounds = stage.pattern == Pattern::ring ? stage.rounds : 1;
+  double links_s = rounds * fabric.least_latency().seconds();
+  if (fabric.blueprint().faults.empty() && stage.pattern == Pattern::ring)
+    links_s = std::max(links_s, ring_s(fabric, stage));
+  if (fabric.blueprint().faults.empty() && stage.pattern == Pattern::exchange) links_s += exchange_s(fabric, stage);
+  return links_s + rounds * std::ranges::min(stage.costs.step_latency).seconds();
+}
+
+}  // namespace
+
+double time_floor_s(const Fabric& fabric, const Program& program) {
+  std::vector<double> ends;
+  double floor_s = 0;
+  for (const Stage& stage : program.stages) {
+    double start_s = 0;
+    for (const StageId earlier : stage.after) start_s = std::max(start_s, ends[earlier]);
+    floor_s = std::max(floor_s, ends.emplace_back(start_s + stage.wait.seconds() + stage_floor_s(fabric, stage)));
+  }
+  return floor_s;
+}
+
+}  // namespace podsim

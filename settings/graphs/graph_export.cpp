@@ -1,0 +1,116 @@
+// Nodes' names are letters and digits. Only a kind of link, which a graph's file can name, needs escaping.
+#include "settings/graphs/graph_export.h"
+
+#include <boost/range/iterator_range.hpp>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "topology/graph.h"
+#include "topology/imported/imported_graph.h"
+
+namespace podsim {
+namespace {
+
+using Escape = std::string (*)(std::string_view text);
+
+std::string for_xml(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text)
+    escaped +=
+        letter == '&' || letter == '<' || letter == '>' ? fmt::format("&#{};", int{letter}) : std::string{letter};
+  return escaped;
+}
+
+/// In JSON or DOT. A kind has no control characters.
+std::string for_quotes(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+/// A generated domain's chips relay for each other wherever its switches, if any, leave two of them apart.
+bool forwards(const Fabric& fabric, Node node) {
+  const Hardware& hardware = fabric.blueprint().hardware;
+  if (hardware.graph) return hardware.graph->forwards[node];
+  return node >= fabric.chips() ||
+         (hardware.scale_up && (hardware.scale_up->kind != "switched" || !fabric.is_healthy()));
+}
+
+// A node's format takes its name, its role and whether it forwards. A cable's takes its two ends, kind, network, GB/s
+// and seconds.
+void write_nodes(std::ostream& out, const Fabric& fabric, std::string_view format, std::string_view separator = "") {
+  for (const Node node : boost::make_iterator_range(boost::vertices(fabric.store().graph))) {
+    out << (node == 0 ? "" : separator)
+        << fmt::format(fmt::runtime(format), fabric.node_name(node), fabric.range_of(node).role,
+                       forwards(fabric, node));
+  }
+}
+
+void write_cables(std::ostream& out, const Fabric& fabric, Escape escape, std::string_view format,
+                  std::string_view separator = "") {
+  const Graph& graph = fabric.store().graph;
+  std::string_view before;
+  for (const auto edge : boost::make_iterator_range(boost::edges(graph))) {
+    const double capacity = fabric.capacity(edge.idx);
+    if (boost::source(edge, graph) > boost::target(edge, graph) || capacity == 0) continue;
+    const LinkKind& kind = fabric.kinds()[graph[edge].kind];
+    const std::string line =
+        fmt::format(fmt::runtime(format), fabric.node_name(boost::source(edge, graph)),
+                    fabric.node_name(boost::target(edge, graph)), escape(kind.name),
+                    kind.tier == Tier::scale_up ? "scale_up" : "scale_out",
+                    kind.cable.bandwidth.gigabytes_per_second() * capacity, kind.cable.latency.seconds());
+    for (std::uint32_t cable = 0; cable < kind.width; ++cable) out << std::exchange(before, separator) << line;
+  }
+}
+
+void write_graphml(std::ostream& out, const Fabric& fabric) {
+  out << R"(<?xml version="1.0" encoding="UTF-8"?>
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+  <key id="role" for="node" attr.name="role" attr.type="string"/>
+  <key id="forwards" for="node" attr.name="forwards" attr.type="boolean"/>
+  <key id="kind" for="edge" attr.name="kind" attr.type="string"/>
+  <key id="network" for="edge" attr.name="network" attr.type="string"/>
+  <key id="bandwidth_GBps" for="edge" attr.name="bandwidth_GBps" attr.type="double"/>
+  <key id="latency_s" for="edge" attr.name="latency_s" attr.type="double"/>
+  <graph id="fabric" edgedefault="undirected">
+)";
+  write_nodes(out, fabric, "    <node id=\"{}\"><data key=\"role\">{}</data><data key=\"forwards\">{}</data></node>\n");
+  write_cables(out, fabric, for_xml,
+               "    <edge source=\"{}\" target=\"{}\"><data key=\"kind\">{}</data><data key=\"network\">{}</data>"
+               "<data key=\"bandwidth_GBps\">{}</data><data key=\"latency_s\">{}</data></edge>\n");
+  out << "  </graph>\n</graphml>\n";
+}
+
+void write_dot(std::ostream& out, const Fabric& fabric) {
+  out << "graph fabric {\n";
+  write_nodes(out, fabric, "  {} [role=\"{}\", forwards=\"{}\"];\n");
+  write_cables(out, fabric, for_quotes,
+               "  {} -- {} [kind=\"{}\", network=\"{}\", bandwidth_GBps=\"{}\", latency_s=\"{}\"];\n");
+  out << "}\n";
+}
+
+void write_node_link(std::ostream& out, const Fabric& fabric) {
+  out << R"({"format_version": 1, "directed": false, "multigraph": true, "nodes": [)";
+  write_nodes(out, fabric, "\n  {{\"id\": \"{}\", \"role\": \"{}\", \"forwards\": {}}}", ",");
+  out << "\n], \"links\": [";
+  write_cables(out, fabric, for_quotes,
+               "\n  {{\"source\": \"{}\", \"target\": \"{}\", \"kind\": \"{}\", \"network\": \"{}\", "
+               "\"bandwidth_GBps\": {}, \"latency_s\": {}}}",
+               ",");
+  out << "\n]}\n";
+}
+
+}  // namespace
+
+GraphWriter graph_writer_for(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".graphml") return write_graphml;
+  if (extension == ".dot") return write_dot;
+  if (extension == ".json") return write_node_link;
+  throw InputError("{} does not say its format; end it in .graphml, .dot or .json", quote(path.string()));
+}
+
+}  // namespace podsim

@@ -1,0 +1,14 @@
+// The link lists of ns-3 front ends, with the header of HPCC and ASTRA-sim or that of SimAI.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "topology/imported/imported_graph.h"
+
+namespace podsim {
+
+/// Throws an InputError that names the line.
+GivenGraph parse_link_list(std::string_view text, const std::string& name);
+
+}  // namespace podsim

@@ -1,0 +1,14 @@
+// A graph in JSON, as lists of nodes and links with the attributes that graph_export.h writes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "topology/imported/imported_graph.h"
+
+namespace podsim {
+
+/// Throws an InputError that names the node or link by its index.
+GivenGraph parse_node_link(std::string_view text, const std::string& name);
+
+}  // namespace podsim

@@ -1,0 +1,48 @@
+#include "settings/point.h"
+
+#include "core/quantity.h"
+#include "settings/keys.h"
+
+namespace podsim {
+
+Point Point::with(const Settings& changes) const {
+  Point changed = *this;
+  changed.changes_.insert(changed.changes_.begin(), &changes);
+  return changed;
+}
+
+const Setting* Point::find(std::string_view key) const {
+  for (const Settings* changes : changes_) {
+    if (const auto found = changes->find(key); found != changes->end()) return &found->second;
+  }
+  const auto found = settings_->find(key);
+  return found == settings_->end() ? nullptr : &found->second;
+}
+
+std::string Point::origin(std::string_view key) const {
+  const Setting* setting = find(key);
+  return setting == nullptr ? std::string(key) : setting->origin;
+}
+
+std::string_view Point::text(std::string_view key) const {
+  const Setting* setting = find(key);
+  if (setting == nullptr || setting->values.empty()) return key_named(key).fallback;
+  for (const auto& pick : picks_) {
+    if (pick.first == setting) return setting->values[pick.second];
+  }
+  return setting->values.front();
+}
+
+std::span<const std::string> Point::list(std::string_view key) const {
+  const Setting* setting = find(key);
+  if (setting == nullptr) return {};
+  return setting->values;
+}
+
+double Point::number(std::string_view key) const { return parse_number(text(key)); }
+Bytes Point::bytes(std::string_view key) const { return parse_bytes(text(key)); }
+Bandwidth Point::bandwidth(std::string_view key) const { return parse_bandwidth(text(key)); }
+Time Point::time(std::string_view key) const { return parse_time(text(key)); }
+std::uint64_t Point::count(std::string_view key) const { return has(key) ? parse_count(text(key)) : 0; }
+
+}  // namespace podsim

@@ -1,0 +1,114 @@
+#include "settings/roce.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "engine/packet/packet_engine.h"
+#include "engine/packet/switch_buffers.h"
+
+namespace podsim {
+namespace {
+
+void require_order(const Point& point, std::string_view lower, Bytes low, std::string_view upper, Bytes high) {
+  if (low <= high) return;
+  throw InputError("{}: {} is {}, but must not be above {}, which is {}",
+                   point.origin(point.has(lower) ? lower : upper), lower, format_bytes(low), upper, format_bytes(high));
+}
+
+/// Depths and steps that are not given are those of the DCQCN paper, scaled from its 40 Gb/s.
+Dcqcn read_dcqcn(const Point& point) {
+  const double scale = point.bandwidth("scale_out.bandwidth").bytes_per_second * point.number("scale_out.planes") / 5e9;
+  const auto key = [](std::string_view name) { return fmt::format("scale_out.dcqcn.{}", name); };
+  const auto depth = [&](std::string_view name, double bytes) {
+    return point.has(key(name)) ? point.bytes(key(name)) : Bytes{static_cast<std::uint64_t>(std::ceil(bytes * scale))};
+  };
+  const auto step = [&](std::string_view name, Bandwidth usual) {
+    return point.has(key(name)) ? point.bandwidth(key(name)) : usual;
+  };
+  const Bandwidth additive = step("additive_increase", {5e6 * scale});
+  const Dcqcn rules{depth("kmin", 5e3),
+                    depth("kmax", 200e3),
+                    point.number(key("pmax")),
+                    point.number(key("g")),
+                    point.time(key("notify_interval")),
+                    point.time(key("alpha_interval")),
+                    point.time(key("increase_interval")),
+                    point.bytes(key("increase_bytes")),
+                    point.small_count(key("recovery_steps")),
+                    additive,
+                    step("hyper_increase", additive * 10),
+                    point.bandwidth(key("min_rate"))};
+  require_order(point, key("kmin"), rules.mark_from, key("kmax"), rules.mark_all_from);
+  return rules;
+}
+
+}  // namespace
+
+Roce read_roce(const Point& point) {
+  const auto size = [&](std::string_view key) {
+    return point.has(key) ? std::optional(point.bytes(key)) : std::nullopt;
+  };
+  Roce roce{static_cast<FlowControl>(
+                require_name(point.text("scale_out.flow_control"), {"credits", "pfc", "none"}, "flow control")),
+            size("scale_out.switch_buffer"),
+            size("scale_out.headroom"),
+            point.number("scale_out.pause_share"),
+            size("scale_out.pause_at"),
+            size("scale_out.resume_at"),
+            point.time("scale_out.pause_response"),
+            point.number("scale_out.loss_rate"),
+            point.small_count("scale_out.ack_interval"),
+            point.time("scale_out.retransmit_timeout")};
+  if (roce.resume_at && !roce.pause_at)
+    throw InputError("{}: needs scale_out.pause_at too", point.origin("scale_out.resume_at"));
+  if (roce.resume_at)
+    require_order(point, "scale_out.resume_at", *roce.resume_at, "scale_out.pause_at", *roce.pause_at);
+  if (point.text("scale_out.congestion_control") == "dcqcn") roce.dcqcn = read_dcqcn(point);
+  return roce;
+}
+
+std::string_view why_roce_ignores(std::string_view key, const Point& point, bool by_packets) {
+  const std::string_view name = key.substr(key.find('.') + 1);
+  const bool of_pfc = name.starts_with("pause_") || name == "resume_at" || name == "headroom";
+  const bool of_dcqcn = name.starts_with("dcqcn.");
+  if (!of_pfc && !of_dcqcn &&
+      !find_name(name, {"credits", "flow_control", "congestion_control", "switch_buffer", "loss_rate", "ack_interval",
+                        "retransmit_timeout"})) {
+    return "";
+  }
+  const std::string_view flow_control = point.text("scale_out.flow_control");
+  if (!by_packets) return "only --engine packet models it";
+  if (of_dcqcn && point.text("scale_out.congestion_control") != "dcqcn")
+    return "scale_out.congestion_control is not \"dcqcn\"";
+  if (of_pfc && flow_control != "pfc") return "scale_out.flow_control is not \"pfc\"";
+  if (name == "pause_share" && point.has("scale_out.pause_at")) return "scale_out.pause_at is given";
+  if (name == "switch_buffer" && flow_control == "credits") return "scale_out.flow_control is \"credits\"";
+  return name == "credits" && flow_control != "credits" ? "scale_out.flow_control is not \"credits\"" : "";
+}
+
+std::vector<std::string> check_buffers(const Fabric& fabric) {
+  const Roce roce = fabric.blueprint().hardware.scale_out.value_or(ScaleOut{}).roce;
+  std::vector<std::string> warnings;
+  Bytes headroom;
+  for (const LinkKind& kind : fabric.kinds()) {
+    if (kind.tier == Tier::scale_out && roce.flow_control != FlowControl::credits) {
+      headroom = std::max(headroom, headroom_needed(kind, roce));
+    } else if (const std::uint32_t needed = credits_for_full_rate(kind.cable);
+               kind.cable.credits != 0 && kind.cable.credits < needed) {
+      warnings.push_back(fmt::format("{}.credits is {}, but a link needs {} to run at full rate in the packet engine",
+                                     kind.tier == Tier::scale_up ? "scale_up" : "scale_out", kind.cable.credits,
+                                     needed));
+    }
+  }
+  if (roce.flow_control == FlowControl::pfc && roce.headroom && *roce.headroom < headroom) {
+    warnings.push_back(
+        fmt::format("scale_out.headroom is {}, but a port needs {} for two packets, the round trip and the pause "
+                    "response; PFC may lose packets",
+                    format_bytes(*roce.headroom), format_bytes(headroom)));
+  }
+  check_switch_buffers(fabric);
+  return warnings;
+}
+
+}  // namespace podsim

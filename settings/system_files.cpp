@@ -1,0 +1,115 @@
+#include "settings/system_files.h"
+
+#include "core/error.h"
+#include "core/files/text_file.h"
+#include "core/limits.h"
+#include "settings/graphs/graph_file.h"
+#include "settings/keys.h"
+#include "settings/point.h"
+#include "settings/toml.h"
+
+namespace podsim {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// By its name, or else one of its aliases.
+const Preset* preset_called(std::string_view name) {
+  if (const auto index = find_name(name, names_of(presets()))) return &presets()[*index];
+  for (const Preset& preset : presets()) {
+    const Settings settings = parse_toml(preset.toml, preset.name);
+    const auto aliases = Point(settings).list("aliases");
+    if (find_name(name, {aliases.begin(), aliases.end()})) return &preset;
+  }
+  return nullptr;
+}
+
+struct Source {
+  Settings settings;
+  fs::path folder;
+};
+
+Source read_source(std::string_view name, const fs::path& folder) {
+  const fs::path path = folder / name;
+  const bool looks_like_path = name.find('/') != std::string_view::npos ||
+                               find_name(path.extension().string(), {".toml", ".graphml", ".json", ".txt"});
+  if (!looks_like_path && (preset_called(name) != nullptr || !is_present(path))) {
+    const Preset& preset = find_preset(name);
+    Settings settings = parse_toml(preset.toml, preset.name);
+    settings["name"].values = {std::string(preset.name)};
+    for (auto& entry : settings) entry.second.from_preset = true;
+    return {std::move(settings), {}};
+  }
+  Settings settings = read_system_file(path);
+  name_after_file(path, settings);
+  return {std::move(settings), path.parent_path()};
+}
+
+}  // namespace
+
+Settings read_system_file(const fs::path& path) {
+  std::string text = lower_case(path.extension().string()) == ".toml" ? read_text_file(path) : read_table_file(path);
+  if (text.empty()) throw InputError("{}: the file is empty", printable(path.string()));
+  if (is_graph(text)) return {{"graph", graph_setting(std::move(text), path)}};
+  if (text.size() > limits::file_bytes) {
+    throw InputError("{} is past the limit of {} for a configuration file", quote(path.string()),
+                     format_bytes({limits::file_bytes}));
+  }
+  Settings settings = parse_toml(text, printable(path.string()));
+  if (settings.contains("graph")) read_graph(settings["graph"], path.parent_path());
+  return settings;
+}
+
+const Preset& find_preset(std::string_view name) {
+  if (const Preset* preset = preset_called(name)) return *preset;
+  return presets()[require_name(name, names_of(presets()), "system")];
+}
+
+void name_after_file(const fs::path& path, Settings& settings) {
+  const std::string stem = path.stem().string();
+  settings.try_emplace("name", Setting{{!stem.empty() && is_plain_text(stem) ? stem : "system"}, path.string()});
+}
+
+std::optional<Setting> take_base(Settings& settings) {
+  auto extends = settings.extract("extends");
+  auto system = settings.extract("system");
+  if (extends && system) {
+    throw InputError("{}: the file also has `extends`; keep one of the two", system.mapped().origin);
+  }
+  if (!extends && !system) return std::nullopt;
+  return std::move((extends ? extends : system).mapped());
+}
+
+void refuse_run_keys(const Settings& system) {
+  for (const auto& entry : system) {
+    if (key_named(entry.first).scope == Scope::system || entry.first == "format_version") continue;
+    throw InputError("{}: belongs in a study file (podsim run FILE), not in a system file", entry.second.origin);
+  }
+}
+
+Settings load_system(std::string name, fs::path folder, std::string origin) {
+  std::vector<Settings> layers;
+  while (true) {
+    if (std::ssize(layers) == limits::nesting) {
+      throw InputError("{}: files extend each other in a circle, or more than {} deep", origin, limits::nesting);
+    }
+    Source source = at_place(origin, [&] { return read_source(name, folder); });
+    const std::optional<Setting> base = take_base(source.settings);
+    refuse_run_keys(source.settings);
+    layers.push_back(std::move(source.settings));
+    if (!base) break;
+    if (base->values.size() > 1) throw InputError("{}: a system extends one other, not a list", base->origin);
+    name = base->values.front();
+    folder = source.folder;
+    origin = base->origin;
+  }
+  Settings system;
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    for (const char* key : {"description", "evidence", "aliases"}) system.erase(key);
+    extend(system, *layer);
+  }
+  return system;
+}
+
+}  // namespace podsim

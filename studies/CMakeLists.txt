@@ -1,0 +1,2 @@
+podsim_add_library(podsim_studies FOLDERS calibration ocs)
+target_link_libraries(podsim_studies PUBLIC podsim_sweep)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "studies/calibration/measurement_loader.h"
+
+namespace podsim {
+
+/// The text of a system file at `path` that extends `base`. A fitted value replaces an override of the same key.
+std::string format_fitted_system(const std::filesystem::path& path, const SystemSource& base, const Settings& overrides,
+                                 const Settings& fitted);
+
+}  // namespace podsim

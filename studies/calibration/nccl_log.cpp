@@ -1,0 +1,291 @@
+#include "studies/calibration/nccl_log.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "core/quantity.h"
+
+namespace podsim {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t timing_fields = 4;  // time, algbw, busbw and the check
+
+Names words_of(std::string_view text) {
+  Names words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.push_back(text.substr(0, text.find_first_of(" \t")));
+  }
+  return words;
+}
+
+bool is_whole(std::string_view word) { return !word.empty() && word.find_first_not_of("0123456789") == npos; }
+
+bool is_field(std::string_view word) { return word == "N/A" || word.find_first_not_of("0123456789.e+-") == npos; }
+
+bool has(const Names& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
+
+std::string_view word_after(const Names& words, std::string_view word) {
+  const auto found = std::ranges::find(words, word);
+  return words.end() - found > 1 ? found[1] : "";
+}
+
+/// The digits that start the word after `word`, or 0.
+std::uint64_t count_after(const Names& words, std::string_view word) {
+  const std::string_view next = word_after(words, word);
+  const std::string_view digits = next.substr(0, next.find_first_not_of("0123456789"));
+  return digits.empty() ? 0 : parse_count(digits);
+}
+
+/// Drops "[1,0]<stdout>:" (mpirun), "0:" (Slurm), "[0]", "host:" and time stamps.
+Names without_prefix(std::string_view line) {
+  constexpr std::string_view tag = "<stdout>:";
+  if (const std::size_t found = line.rfind(tag); found != npos) line.remove_prefix(found + tag.size());
+  Names words = words_of(line);
+  words.erase(words.begin(), std::ranges::find_if(words, [](std::string_view word) {
+                return word.starts_with('#') ||
+                       (word.find_first_of(":[]") == npos && std::ranges::count(word, '-') < 2);
+              }));
+  return words;
+}
+
+/// Where a message of the library starts, as in "host:25:25 [0] NCCL INFO ...". It may follow a row's field directly.
+std::size_t message_start(std::string_view line) {
+  const std::size_t marker = line.find("] NCCL ");
+  if (marker == npos) return line.find("NCCL version");
+  const std::size_t host_end = line.rfind(" [", marker);
+  if (host_end == npos || host_end == 0) return 0;
+  const std::size_t host = line.rfind(' ', host_end - 1) + 1;
+  if (line.substr(host).starts_with("N/A") || line.substr(host).starts_with("sum")) return host + 3;
+  return line.find_first_not_of("0123456789.-", host);
+}
+
+/// In bytes; 0 if the word names no type.
+std::uint64_t width_of(std::string_view type) {
+  if (has({"char", "int8", "uint8"}, type) || type.starts_with("f8") || type.starts_with("fp8")) return 1;
+  if (has({"half", "bfloat16", "float16", "bf16", "fp16"}, type)) return 2;
+  if (has({"int", "int32", "uint32", "float", "float32"}, type)) return 4;
+  return has({"int64", "uint64", "double", "float64"}, type) ? 8 : 0;
+}
+
+Printed read_printed(std::string_view word) {
+  if (word == "N/A") return {};
+  const std::size_t exponent = std::min(word.find('e'), word.size());
+  const std::size_t point = word.find('.');
+  const double value = parse_number(word);
+  const double slack = 0.5 * std::pow(0.1, point < exponent ? static_cast<double>(exponent - point - 1) : 0);
+  return {value, exponent < word.size() ? slack * value : slack};
+}
+
+/// Without a header to say, the unit is the one that makes size / time the printed bandwidth.
+double unit_of(const std::vector<NcclRow>& rows) {
+  const NcclRow& row = *std::ranges::max_element(rows, {}, &NcclRow::size);
+  const NcclTiming& timing = row.timings.front();
+  return timing.algbw.value > 0 && row.size.real() / (timing.algbw.value * 1e9) / timing.time.value > 3e-5 ? 1e-3
+                                                                                                           : 1e-6;
+}
+
+/// What is known of the run that is being read.
+struct Reading {
+  NcclRun run;
+  std::size_t header_line = 0;  // the latest; 0 before any
+  std::size_t row_line = 0;
+  std::size_t fields = 0;  // from the time on; 0 until a header or a row shows it
+  bool may_have_root = true;
+  bool finished = false;
+  std::uint64_t last_size = 0;
+  std::uint64_t max_size = 0;
+  std::uint64_t step = 0;
+  bool step_is_factor = true;
+};
+
+class LogReader {
+ public:
+  explicit LogReader(std::string_view source) : source_(source) {}
+
+  std::vector<NcclRun> read(std::string_view text) {
+    for (const std::string_view line : split(text.substr(0, text.find_last_not_of(" \t\r\n") + 1), "\n")) {
+      ++line_;
+      at_place(fmt::format("{}:{}", source_, line_), [&] { read_line(line); });
+    }
+    if (!pending_.empty()) {
+      throw InputError("{}:{}: the log is truncated in this row; remove the row, or run the test again", source_,
+                       pending_line_);
+    }
+    at_place(fmt::format("{}:{}", source_, line_), [&] {
+      close_run();
+      if (runs_.empty()) {
+        throw InputError(
+            "the file ends with no data rows; expected the output of nccl-tests or rccl-tests, or a table with the "
+            "columns size_bytes and time_us");
+      }
+    });
+    return std::move(runs_);
+  }
+
+ private:
+  void read_line(std::string_view line) {
+    const std::size_t message = message_start(line);
+    Names words = without_prefix(line.substr(0, message));
+    if (message != npos) read_message(words_of(line.substr(message)));
+    if (words.empty()) return;
+    if (words.front().starts_with('#')) {
+      words.front().remove_prefix(1);
+      if (words.front().empty()) words.erase(words.begin());
+      if (!words.empty()) read_comment(words);
+    } else if (words.front() == "...") {
+      now_.run.devices_abridged |= now_.row_line == 0;
+    } else if (!pending_.empty() ? is_field(words.front()) : starts_row(words)) {
+      if (pending_.empty()) pending_line_ = line_;
+      pending_.insert(pending_.end(), words.begin(), words.end());
+      if (read_row(pending_)) {
+        pending_.clear();
+      } else if (message == npos) {
+        throw InputError("the row {} is truncated or damaged; remove it, or run the test again", quote(line));
+      }
+    }
+  }
+
+  bool starts_row(const Names& words) const {
+    if (!is_whole(words[0]) || (words.size() > 1 && !is_whole(words[1]))) return false;
+    return (now_.fields > 0 && !now_.finished) || (words.size() > 2 && width_of(words[2]) > 0);
+  }
+
+  void read_message(const Names& words) {
+    const std::uint64_t ranks = std::max(count_after(words, "nranks"), count_after(words, "nRanks"));
+    if (ranks == 0) return;
+    if (now_.finished && !has(words, "Destroy")) close_run();
+    now_.run.logged_ranks = std::max(now_.run.logged_ranks, ranks);
+  }
+
+  void read_comment(const Names& words) {
+    if (has(words, "starting:")) {
+      if (!now_.run.test.empty()) close_run();
+      note_header();
+      const std::string_view test = word_after(words, "starting:");
+      now_.run.test = test.substr(0, test.rfind("_perf"));
+    } else if (words[0].starts_with("nThread")) {
+      if (now_.max_size > 0) close_run();
+      note_header();
+      now_.max_size = std::max(count_after(words, "maxBytes"), count_after(words, "maxBytes:"));
+      now_.step = count_after(words, "step:");
+      now_.step_is_factor = word_after(words, "step:").ends_with("(factor)");
+    } else if (words[0] == "Reducing") {
+      now_.max_size = count_after(words, "to");
+    } else if (words[0] == "Rank" && words.size() > 1 && is_whole(words[1])) {
+      note_header();
+      now_.run.devices[parse_count(words[1])] = {std::string(word_after(words, "on")), count_after(words, "Group")};
+    } else if (has(words, "algbw")) {
+      read_columns(words);
+    } else if (words[0] == "(B)") {
+      if (has(words, "(us)")) now_.run.unit_s = 1e-6;
+      if (has(words, "(ms)")) now_.run.unit_s = 1e-3;
+    } else if (has(words, "bounds") || words[0] == "Avg") {
+      now_.finished = true;
+    }
+  }
+
+  void note_header() {
+    if (now_.row_line > 0 || now_.finished) close_run();
+    now_.header_line = line_;
+  }
+
+  void read_columns(const Names& words) {
+    if (has(words, "cputime")) throw InputError("the log has CPU times, not the collective's; run it without -C 1");
+    // Old versions repeat the columns for each type within one run.
+    if (now_.finished) close_run();
+    now_.header_line = line_;
+    now_.fields = timing_fields * std::min<std::size_t>(2, std::ranges::count(words, "algbw"));
+    now_.may_have_root = has(words, "root");
+    now_.run.has_operation_column = has(words, "redop") || has(words, "op");
+  }
+
+  /// Returns whether the row is whole.
+  bool read_row(const Names& words) {
+    if (words.size() < 3 + timing_fields) return false;
+    if (now_.finished) close_run();
+    NcclRow row{.size = parse_bytes(words[0])};
+    const std::uint64_t count = parse_count(words[1]);
+    const std::uint64_t width = width_of(words[2]);
+    if (count > 0 && width > 0) row.pieces = row.size.count / count / width;
+    auto next = words.begin() + 3;
+    row.names_operation = !is_field(*next);
+    if (row.names_operation) row.reduces = *next++ != "none";
+    // A time may be a whole number too, but then the third field after it is a check and not a bandwidth.
+    const bool before_bandwidth = words.end() - next > 3 && next[3].find('.') != npos;
+    row.rooted = now_.may_have_root && is_whole(*next) && before_bandwidth;
+    if (row.rooted || *next == "-1") ++next;
+
+    const auto fields = std::min<std::size_t>(words.end() - next, 2 * timing_fields);
+    if (fields < std::max(now_.fields, timing_fields) || (now_.fields == 0 && fields % timing_fields != 0)) {
+      return false;
+    }
+    if (now_.fields == 0) now_.fields = fields;
+    for (std::size_t field = 0; field < now_.fields; field += timing_fields, next += timing_fields) {
+      row.timings.push_back({read_printed(next[0]), read_printed(next[1]), read_printed(next[2]), next[3] != "N/A"});
+    }
+    add_row(std::move(row));
+    return true;
+  }
+
+  void add_row(NcclRow row) {
+    // Sizes that start again are another sweep on the same devices.
+    if (row.size.count < now_.last_size) store_rows();
+    if (now_.run.line == 0) now_.run.line = pending_line_;
+    now_.row_line = pending_line_;
+    now_.last_size = row.size.count;
+    if (row.size.count == 0 || row.timings.front().time.value == 0) {
+      ++now_.run.skipped_rows;
+    } else {
+      now_.run.rows.push_back(std::move(row));
+    }
+  }
+
+  void store_rows() {
+    NcclRun& run = runs_.emplace_back(now_.run);
+    if (run.unit_s == 0 && !run.rows.empty()) run.unit_s = unit_of(run.rows);
+    now_.run.rows.clear();
+    now_.run.line = now_.run.skipped_rows = 0;
+  }
+
+  /// Excerpts often lack the footer, so only a sweep that stops short of its own header's maxBytes is truncated.
+  bool stops_short() const {
+    if (now_.finished || now_.step == 0 || now_.last_size >= now_.max_size) return false;
+    return now_.step_is_factor ? now_.last_size <= now_.max_size / now_.step
+                               : now_.step <= now_.max_size - now_.last_size;
+  }
+
+  void close_run() {
+    if (now_.row_line == 0 && now_.header_line > 0) {
+      throw InputError("no data rows follow the header at line {}; did the test fail?", now_.header_line);
+    }
+    if (now_.row_line > 0 && stops_short()) {
+      throw InputError(
+          "the run is truncated: its rows stop at line {}, at {} of {} bytes; run the test again, or remove the "
+          "'# nThread' line to use these rows",
+          now_.row_line, now_.last_size, now_.max_size);
+    }
+    if (now_.row_line > 0) {
+      store_rows();
+      if (!now_.finished && now_.max_size == 0) runs_.back().open_end = now_.row_line;
+    }
+    now_ = {};
+  }
+
+  std::string_view source_;
+  std::size_t line_ = 0;
+  Names pending_;  // a row that a message has interrupted
+  std::size_t pending_line_ = 0;
+  Reading now_;
+  std::vector<NcclRun> runs_;
+};
+
+}  // namespace
+
+std::vector<NcclRun> read_nccl_log(std::string_view text, std::string_view source) {
+  return LogReader(source).read(text);
+}
+
+}  // namespace podsim

@@ -1,0 +1,146 @@
+#include "sweep/store/results_reader.h"
+
+#include <fstream>
+#include <functional>
+#include <vector>
+
+#include "core/error.h"
+#include "core/files/text_file.h"
+#include "core/limits.h"
+#include "core/names.h"
+#include "sweep/store/hdf5.h"
+
+namespace podsim {
+namespace {
+
+using hdf5::check;
+using hdf5::Handle;
+
+hsize_t length_of(const Handle& dataset) {
+  const Handle space(H5Dget_space(dataset.id()));
+  const auto length = static_cast<hsize_t>(check(H5Sget_simple_extent_npoints(space.id())));
+  if (H5Sget_simple_extent_ndims(space.id()) != 1 || length > limits::rows) {
+    throw Hdf5Error("a dataset of /runs is not a column");
+  }
+  return length;
+}
+
+template <typename Element>
+std::vector<Element> read_elements(const Handle& dataset, hid_t type, hsize_t first, hsize_t count) {
+  std::vector<Element> elements(count);
+  if (count == 0) return elements;
+  check(H5Dread(dataset.id(), type, hdf5::space_of(count).id(), hdf5::select(dataset, first, count).id(), H5P_DEFAULT,
+                static_cast<void*>(elements.data())));
+  return elements;
+}
+
+std::string take_text(char* text) {
+  std::string copy = text == nullptr ? "" : text;
+  H5free_memory(text);
+  return copy;
+}
+
+std::vector<Cell> read_cells(const Handle& dataset, hsize_t first, hsize_t count) {
+  std::vector<Cell> cells;
+  const auto add = [&](const auto& elements, const auto& convert) {
+    for (const auto element : elements) cells.emplace_back(convert(element));
+  };
+  switch (H5Tget_class(Handle(H5Dget_type(dataset.id())).id())) {
+    case H5T_STRING:
+      add(read_elements<char*>(dataset, hdf5::string_type(H5T_VARIABLE).id(), first, count), take_text);
+      break;
+    case H5T_ENUM:
+      add(read_elements<std::int8_t>(dataset, hdf5::flag_type().id(), first, count),
+          [](auto flag) { return flag != 0; });
+      break;
+    case H5T_INTEGER:
+      add(read_elements<std::int64_t>(dataset, H5T_NATIVE_INT64, first, count), std::identity());
+      break;
+    default:
+      add(read_elements<double>(dataset, H5T_NATIVE_DOUBLE, first, count), std::identity());
+  }
+  return cells;
+}
+
+void read_attribute(const Handle& object, const char* name, hid_t type, void* value) {
+  const Handle attribute(H5Aopen(object.id(), name, H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id())).id()) != 1) {
+    throw Hdf5Error(fmt::format("the attribute {} is not one value", name));
+  }
+  check(H5Aread(attribute.id(), type, value));
+}
+
+/// Empty if there is none.
+std::string read_text_attribute(const Handle& object, const char* name) {
+  char* text = nullptr;
+  if (check(H5Aexists(object.id(), name)) > 0) {
+    read_attribute(object, name, hdf5::string_type(H5T_VARIABLE).id(), static_cast<void*>(&text));
+  }
+  return take_text(text);
+}
+
+std::vector<std::string> column_names(const Handle& runs) {
+  unsigned order = 0;
+  check(H5Pget_link_creation_order(Handle(H5Gget_create_plist(runs.id())).id(), &order));
+  std::vector<std::string> names;
+  const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(runs.id(), order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names));
+  return names;
+}
+
+template <typename Read>
+auto with_runs(const std::filesystem::path& path, const Read& read) {
+  const std::string name = quote(path.string());
+  if (!std::ifstream(path)) throw InputError("cannot read {}: {}", name, system_error_text());
+  hdf5::start();
+  try {
+    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    int version = 0;
+    read_attribute(file, "format_version", H5T_NATIVE_INT, &version);
+    if (version > results_format_version) {
+      throw InputError("{} has format_version {}, but this podsim reads up to {}; upgrade podsim", name, version,
+                       results_format_version);
+    }
+    return read(Handle(H5Gopen2(file.id(), "runs", H5P_DEFAULT)));
+  } catch (const Hdf5Error& error) {
+    throw InputError("{} is damaged, or not a results file of podsim ({})", name, printable(error.what()));
+  }
+}
+
+}  // namespace
+
+Table read_results(const std::filesystem::path& path) {
+  return with_runs(path, [](const Handle& runs) {
+    Table table;
+    for (const std::string& name : column_names(runs)) {
+      if (name == "scenario") continue;
+      const Handle dataset(H5Dopen2(runs.id(), name.c_str(), H5P_DEFAULT));
+      if (!table.columns().empty() && length_of(dataset) != table.rows()) {
+        throw Hdf5Error("its columns differ in length");
+      }
+      table.add_column({name, read_text_attribute(dataset, "unit"), read_cells(dataset, 0, length_of(dataset))});
+    }
+    return table;
+  });
+}
+
+std::string read_stored_study(const std::filesystem::path& path) {
+  return with_runs(path, [](const Handle& runs) {
+    return read_text_attribute(Handle(H5Gopen2(runs.id(), "/", H5P_DEFAULT)), "study");
+  });
+}
+
+std::string read_stored_scenario(const std::filesystem::path& path, std::size_t row) {
+  return with_runs(path, [&](const Handle& runs) {
+    const Handle dataset(H5Dopen2(runs.id(), "scenario", H5P_DEFAULT));
+    if (row >= length_of(dataset)) {
+      throw InputError("{} has no row {}; it has {}, numbered from 0", quote(path.string()), row, length_of(dataset));
+    }
+    return to_text(read_cells(dataset, row, 1).front());
+  });
+}
+
+}  // namespace podsim

@@ -1,0 +1,29 @@
+#include "topology/builder/builder.h"
+#include "topology/faults/damage.h"
+#include "topology/imported/graph_fabric.h"
+#include "topology/scale_up/registry.h"
+
+namespace podsim {
+namespace {
+
+Fabric generate(const Blueprint& blueprint) {
+  Wiring wiring(blueprint.chips);
+  Fabric::Networks networks;
+  if (const auto& domain = blueprint.hardware.scale_up) {
+    networks[index_of(Tier::scale_up)] = domain_generator(domain->kind).wire(blueprint, *domain, wiring);
+  }
+  if (blueprint.clos && blueprint.hardware.scale_out) {
+    networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
+  }
+  return {blueprint, std::move(wiring), std::move(networks)};
+}
+
+}  // namespace
+
+Fabric build_fabric(const Blueprint& blueprint) {
+  Fabric healthy = blueprint.hardware.graph ? wire_graph(blueprint) : generate(blueprint);
+  if (blueprint.faults.empty()) return healthy;
+  return with_faults(healthy);
+}
+
+}  // namespace podsim

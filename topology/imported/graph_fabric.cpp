@@ -1,0 +1,72 @@
+#include "topology/imported/graph_fabric.h"
+
+#include <numeric>
+
+#include "core/error.h"
+#include "topology/imported/imported_graph.h"
+#include "topology/routing/graph_network.h"
+
+namespace podsim {
+namespace {
+
+void add_nodes(const GivenGraph& graph, std::uint32_t ranks, Wiring& wiring) {
+  if (ranks < graph.chips()) {
+    wiring.add_switches(chip_role, graph.chips() - ranks, 1);
+    wiring.ranges.back().numbered_from = ranks;
+  }
+  for (const GivenGraph::Role& role : std::span(graph.roles).subspan(1)) wiring.add_switches(role.name, role.count, 1);
+}
+
+/// Packets, efficiency and credits are those of the link's network.
+LinkKind completed(LinkKind kind, const Hardware& hardware) {
+  Cable cable = kind.tier == Tier::scale_up ? hardware.scale_up.value().cable : hardware.scale_out.value().cable;
+  cable.bandwidth = kind.cable.bandwidth;
+  cable.latency = kind.cable.latency;
+  kind.cable = cable;
+  return kind;
+}
+
+std::vector<Arc> arcs_of(const Wiring& wiring, Tier tier) {
+  std::vector<LinkId> first_link(wiring.ports.size());
+  std::exclusive_scan(wiring.ports.begin(), wiring.ports.end(), first_link.begin(), LinkId{0});
+  std::vector<Arc> arcs;
+  for (const Wiring::Connection& cable : wiring.connections) {
+    const LinkKind& kind = wiring.kinds[cable.kind];
+    if (kind.tier != tier) continue;
+    arcs.push_back({cable.one.node, cable.other.node, first_link[cable.one.node] + cable.one.number, kind.width});
+    arcs.push_back({cable.other.node, cable.one.node, first_link[cable.other.node] + cable.other.number, kind.width});
+  }
+  return arcs;
+}
+
+}  // namespace
+
+Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& request) {
+  const GivenGraph& graph = *hardware.graph;
+  if (request.shape || request.twist) throw InputError("a graph has no shape or twist to choose; give a rank count");
+  const std::uint32_t chips = request.ranks.value_or(graph.chips());
+  if (chips > graph.chips()) {
+    throw InputError("{} ranks do not fit the graph, which has {} chip{}", chips, graph.chips(),
+                     graph.chips() == 1 ? "" : "s");
+  }
+  if (request.ranks_per_domain.value_or(graph.domain_chips) != graph.domain_chips)
+    throw InputError("the graph decides the chips in a domain, which are {}; leave this out", graph.domain_chips);
+  return {.hardware = hardware, .chips = chips, .domain_chips = std::min(chips, graph.domain_chips)};
+}
+
+Fabric wire_graph(const Blueprint& blueprint) {
+  const GivenGraph& graph = *blueprint.hardware.graph;
+  Wiring wiring(blueprint.chips);
+  add_nodes(graph, blueprint.chips, wiring);
+  for (const LinkKind& kind : graph.kinds) wiring.add_kind(completed(kind, blueprint.hardware));
+  for (const GivenGraph::Edge& link : graph.links)
+    wiring.connect({link.one, wiring.ports[link.one]}, {link.other, wiring.ports[link.other]}, link.kind);
+
+  const ScaleOut& network = blueprint.hardware.scale_out.value();
+  Fabric::Networks networks{route_over(arcs_of(wiring, Tier::scale_up), graph.forwards, blueprint.chips, 0),
+                            route_over(arcs_of(wiring, Tier::scale_out), graph.forwards, blueprint.chips,
+                                       network.spray ? 0 : network.queue_pairs)};
+  return {blueprint, std::move(wiring), std::move(networks)};
+}
+
+}  // namespace podsim

@@ -1,0 +1,332 @@
+// A Clos of one to three tiers (see clos_layout.h). A packet climbs no higher than it must.
+// Spraying deals a connection's packets over all paths in turn. ECMP hashes each queue pair to one path, with
+// independent bits at each switch.
+#include <map>
+#include <numeric>
+
+#include "core/hash.h"
+#include "topology/fabric.h"
+#include "topology/scale_up/registry.h"
+
+namespace podsim {
+namespace {
+
+/// The cables between switches that a flow crosses, each numbered among the uplinks of its lower end.
+struct Choice {
+  std::uint32_t leaf_up = 0;
+  std::uint32_t leaf_down = 0;
+  std::uint32_t spine_up = 0;
+  std::uint32_t spine_down = 0;
+};
+
+constexpr int choice_bits = 10;
+constexpr int chip_bits = 22;
+
+class Clos final : public Network {
+ public:
+  Clos(const ClosLayout& layout, const ScaleOut& network, Wiring& wiring)
+      : layout_(layout),
+        network_(network),
+        first_leaf_(wiring.add_switches("leaf", layout.leaves, 1)),
+        first_spine_(wiring.add_switches("spine", layout.spines(), layout.spines_per_pod)),
+        first_core_(wiring.add_switches("core", layout.cores(), layout.cores())) {
+    const std::uint16_t kind = wiring.add_kind({"nic", Tier::scale_out, network.cable, network.planes});
+    for (Chip chip = 0; chip < layout.chips; ++chip) {
+      const std::uint32_t leaf = layout.leaf_of(chip);
+      homes_.push_back({leaf, layout.pod_of(leaf), layout.slot_of(chip)});
+      wiring.connect({chip, wiring.ports[chip]}, {first_leaf_ + leaf, layout.leaf_uplinks + layout.slot_of(chip)},
+                     kind);
+    }
+    if (layout.leaf_uplinks > 0) wire_spines(wiring);
+    if (layout.spine_uplinks > 0) wire_cores(wiring);
+  }
+
+  Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
+    load.add(nic(fabric, from), 1);
+    load.add(fabric.link_at(first_leaf_ + homes_[to].leaf, layout_.leaf_uplinks + homes_[to].slot), 1);
+    const std::uint32_t from_leaf = homes_[from].leaf;
+    const std::uint32_t to_leaf = homes_[to].leaf;
+    if (from_leaf == to_leaf) return path_of(2);
+
+    const bool through_core = homes_[from].pod != homes_[to].pod;
+    const std::uint32_t flows = network_.spray ? 1 : network_.queue_pairs;
+    const double leaf_share = 1.0 / (network_.spray ? layout_.leaf_uplinks : flows);
+    for (std::uint32_t flow = 0; flow < flows; ++flow) {
+      // Sprayed traffic is counted on each bundle's leader, which is cable 0.
+      const Choice choice = network_.spray ? Choice{} : hashed(mix(load.seed()), from, to, flow);
+      load.add(leaf_uplink(fabric, from_leaf, choice.leaf_up), leaf_share);
+      load.add(fabric.link(leaf_uplink(fabric, to_leaf, choice.leaf_down)).reverse, leaf_share);
+      if (!through_core) continue;
+      const double spine_share = leaf_share / (network_.spray ? layout_.spine_uplinks : 1);
+      const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
+      load.add(pod_uplink(fabric, homes_[from].pod, plane + choice.spine_up), spine_share);
+      load.add(fabric.link(pod_uplink(fabric, homes_[to].pod, plane + choice.spine_down)).reverse, spine_share);
+    }
+    return path_of(through_core ? 6 : 4);
+  }
+
+  Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
+    const std::uint32_t domain_chips = fabric.blueprint().domain_chips;
+    std::map<std::uint32_t, double> in_domain;
+    for (const Chip chip : team) ++in_domain[chip / domain_chips];
+    for (const Chip chip : team) {
+      const double others = static_cast<double>(team.size()) - in_domain[chip / domain_chips];
+      load.add(nic(fabric, chip), others);
+      load.add(fabric.link(nic(fabric, chip)).reverse, others);
+    }
+    const auto leaves = leaving(team, domain_chips, in_domain, 1);
+    const auto pods = leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
+    if (leaves.empty()) return path_of(2);
+
+    if (!network_.spray && can_hash_each(team.size(), network_.queue_pairs)) {
+      hash_exchange(fabric, team, load);
+    } else {
+      for (const auto& leaf : leaves) {
+        spread(fabric, leaf.second, layout_.leaf_uplinks, load,
+               [&](std::uint32_t cable) { return leaf_uplink(fabric, leaf.first, cable); });
+      }
+      for (const auto& pod : pods) {
+        spread(fabric, pod.second, pod_uplinks(), load,
+               [&](std::uint32_t cable) { return pod_uplink(fabric, pod.first, cable); });
+      }
+    }
+    return path_of(pods.empty() ? 4 : 6);
+  }
+
+  // From the lowest bits: one more than the destination, then the four cables of a Choice.
+  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
+    if (layout_.leaves == 1) return departure.to + 1;
+    const Choice choice = network_.spray
+                              ? sprayed(departure)
+                              : hashed(mix(departure.seed), departure.from, departure.to,
+                                       network_.queue_pairs == 1 ? 0 : departure.sequence % network_.queue_pairs);
+    Route route = 0;
+    for (const std::uint32_t cable : {choice.spine_down, choice.spine_up, choice.leaf_down, choice.leaf_up}) {
+      route = route << choice_bits | cable;
+    }
+    return route << chip_bits | (departure.to + 1);
+  }
+
+  LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
+    if (node < layout_.chips) return nic(fabric, node);
+    const auto cable = [route](int index) {
+      return static_cast<std::uint32_t>(route >> (chip_bits + index * choice_bits)) % (1U << choice_bits);
+    };
+    const Chip to = static_cast<Chip>(route % (1U << chip_bits)) - 1;
+    const std::uint32_t leaf = homes_[to].leaf;
+    if (node < first_spine_) {
+      // Without a branch, since up and down come in no order that a processor could predict.
+      const std::uint32_t up = node == first_leaf_ + leaf ? 0 : 1;
+      const std::uint32_t port = up * cable(0) + (1 - up) * (layout_.leaf_uplinks + homes_[to].slot);
+      route *= up;
+      return fabric.link_at(node, port);
+    }
+    const std::uint32_t pod = homes_[to].pod;
+    if (node >= first_core_) {
+      return fabric.link(pod_uplink(fabric, pod, cable(0) * layout_.spine_uplinks + cable(3))).reverse;
+    }
+    if (node - first_spine_ - pod * layout_.spines_per_pod >= layout_.spines_per_pod)
+      return fabric.link_at(node, cable(2));
+    return fabric.link(leaf_uplink(fabric, leaf, cable(1))).reverse;
+  }
+
+  std::uint32_t fixed_paths() const override { return network_.spray ? 0 : network_.queue_pairs; }
+
+ private:
+  /// A chip's place in the layout, kept to spare each hop the divisions.
+  struct Home {
+    std::uint32_t leaf;
+    std::uint32_t pod;
+    std::uint32_t slot;
+  };
+
+  std::uint16_t add_uplink_kind(Wiring& wiring, const char* name, double rate, std::uint32_t bundle) const {
+    LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.spray ? bundle : 1.0};
+    kind.cable.bandwidth = kind.cable.bandwidth * rate;
+    return wiring.add_kind(kind);
+  }
+
+  void wire_spines(Wiring& wiring) const {
+    const std::uint16_t kind = add_uplink_kind(wiring, "leaf-spine", layout_.leaf_uplink_rate, layout_.leaf_uplinks);
+    const std::uint32_t spines = layout_.spines_per_pod;
+    for (std::uint32_t leaf = 0; leaf < layout_.leaves; ++leaf) {
+      const std::uint32_t first_port =
+          layout_.spine_uplinks + leaf % layout_.leaves_per_pod * (layout_.leaf_uplinks / spines);
+      for (std::uint32_t cable = 0; cable < layout_.leaf_uplinks; ++cable) {
+        const Node spine = first_spine_ + layout_.pod_of(leaf) * spines + cable % spines;
+        wiring.connect({first_leaf_ + leaf, cable}, {spine, first_port + cable / spines}, kind,
+                       network_.spray && cable > 0);
+      }
+    }
+  }
+
+  void wire_cores(Wiring& wiring) const {
+    const std::uint16_t kind = add_uplink_kind(wiring, "spine-core", layout_.spine_uplink_rate, pod_uplinks());
+    const std::uint32_t cores = layout_.cores_per_plane;
+    for (std::uint32_t spine = 0; spine < layout_.spines(); ++spine) {
+      const std::uint32_t plane = spine % layout_.spines_per_pod;
+      const std::uint32_t first_port = spine / layout_.spines_per_pod * (layout_.spine_uplinks / cores);
+      for (std::uint32_t cable = 0; cable < layout_.spine_uplinks; ++cable) {
+        const Node core = first_core_ + plane * cores + cable % cores;
+        wiring.connect({first_spine_ + spine, cable}, {core, first_port + cable / cores}, kind,
+                       network_.spray && (plane > 0 || cable > 0));
+      }
+    }
+  }
+
+  std::uint32_t pod_uplinks() const { return layout_.spines_per_pod * layout_.spine_uplinks; }
+
+  static LinkId nic(const Fabric& fabric, Chip chip) { return fabric.link_at(chip, fabric.ports(chip) - 1); }
+
+  LinkId leaf_uplink(const Fabric& fabric, std::uint32_t leaf, std::uint32_t cable) const {
+    return fabric.link_at(first_leaf_ + leaf, cable);
+  }
+
+  /// A pod's uplinks are numbered spine by spine.
+  LinkId pod_uplink(const Fabric& fabric, std::uint32_t pod, std::uint32_t cable) const {
+    return fabric.link_at(first_spine_ + pod * layout_.spines_per_pod + cable / layout_.spine_uplinks,
+                          cable % layout_.spine_uplinks);
+  }
+
+  Path path_of(std::uint32_t hops) const {
+    return {network_.cable.latency * hops, hops,
+            network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)};
+  }
+
+  /// Neighbours start on different cables, so that chips sending in step do not collide.
+  Choice sprayed(const Departure& departure) const {
+    const std::uint64_t turn = departure.ticket + homes_[departure.from].slot;
+    const auto leaf_cable = static_cast<std::uint32_t>(turn % layout_.leaf_uplinks);
+    if (layout_.spine_uplinks == 0) return {leaf_cable, leaf_cable};
+    const auto spine_cable = static_cast<std::uint32_t>(
+        (departure.ticket / layout_.leaf_uplinks + turn + homes_[departure.from].leaf) % layout_.spine_uplinks);
+    return {leaf_cable, leaf_cable, spine_cable, spine_cable};
+  }
+
+  Choice hashed(std::uint64_t mixed_seed, Chip from, Chip to, std::uint64_t queue_pair) const {
+    const std::uint64_t bits = mix(mixed_seed ^ ((queue_pair << chip_bits | from) << chip_bits | to));
+    const auto pick = [bits](int field, std::uint32_t count) {
+      return static_cast<std::uint32_t>((bits >> (16 * field) & 0xffffU) * count >> 16);
+    };
+    // Going up picks a switch and a cable to it; coming down picks one of that switch's cables.
+    const auto up_and_down = [&](int field, std::uint32_t cables, std::uint32_t switches) {
+      const std::uint32_t upper = pick(field, cables) % switches;
+      return std::pair(pick(field, cables), upper + switches * pick(field + 1, cables / switches));
+    };
+    const auto leaf = up_and_down(0, layout_.leaf_uplinks, layout_.spines_per_pod);
+    if (layout_.spine_uplinks == 0) return {leaf.first, leaf.second};
+    const auto spine = up_and_down(2, layout_.spine_uplinks, layout_.cores_per_plane);
+    return {leaf.first, leaf.second, spine.first, spine.second};
+  }
+
+  /// The connections of an exchange that leave each run of `leaves` leaves, where any do. As many come in.
+  std::map<std::uint32_t, double> leaving(std::span<const Chip> team, std::uint32_t domain_chips,
+                                          const std::map<std::uint32_t, double>& in_domain,
+                                          std::uint32_t leaves) const {
+    std::map<std::uint32_t, double> in_group;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, double> in_both;
+    for (const Chip chip : team) {
+      ++in_group[layout_.leaf_of(chip) / leaves];
+      ++in_both[{layout_.leaf_of(chip) / leaves, chip / domain_chips}];
+    }
+    std::map<std::uint32_t, double> connections;
+    for (const auto& part : in_both) {
+      const double outside_both =
+          static_cast<double>(team.size()) - in_group[part.first.first] - in_domain.at(part.first.second) + part.second;
+      if (outside_both > 0) connections[part.first.first] += part.second * outside_both;
+    }
+    return connections;
+  }
+
+  /// Shares `connections` among a group's uplinks, both ways: evenly if sprayed, and otherwise as the normal
+  /// approximation to hashing does. The mean alone would hide the busiest link, which sets the time.
+  template <typename Uplink>
+  void spread(const Fabric& fabric, double connections, std::uint32_t cables, Load& load, const Uplink& uplink) const {
+    const double mean = connections / cables;
+    for (const bool down : {false, true}) {
+      const auto link = [&](std::uint32_t cable) { return down ? fabric.link(uplink(cable)).reverse : uplink(cable); };
+      if (network_.spray) {
+        load.add(link(0), mean);
+        continue;
+      }
+      std::vector<double> draws(cables);
+      for (std::uint32_t cable = 0; cable < cables; ++cable) {
+        draws[cable] = standard_normal(hash(load.seed(), link(cable)));
+      }
+      const double centre = std::accumulate(draws.begin(), draws.end(), 0.0) / cables;
+      for (std::uint32_t cable = 0; cable < cables; ++cable) {
+        load.add(link(cable), std::max(0.0, mean + std::sqrt(mean / network_.queue_pairs) * (draws[cable] - centre)));
+      }
+      load.mark_approximate();
+    }
+  }
+
+  /// Hashes every queue pair of an exchange. Counts are integers, so the threads' order does not matter.
+  void hash_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const {
+    const std::size_t leaf_cables = std::size_t{layout_.leaves} * layout_.leaf_uplinks;
+    const std::size_t cables = leaf_cables + std::size_t{layout_.pods} * pod_uplinks();
+    std::vector<std::uint32_t> flows(2 * cables);  // up, then down
+    std::vector<Place> places;
+    for (const Chip chip : team) {
+      const std::uint32_t leaf = layout_.leaf_of(chip);
+      places.push_back({chip, chip / fabric.blueprint().domain_chips, std::size_t{leaf} * layout_.leaf_uplinks,
+                        leaf_cables + std::size_t{layout_.pod_of(leaf)} * pod_uplinks()});
+    }
+#pragma omp parallel num_threads(load.threads()) if (team.size() >= 1024)
+    {
+      std::vector<std::uint32_t> mine(flows.size());
+#pragma omp for schedule(dynamic, 64) nowait
+      for (const Place& from : places) count_flows(from, places, mix(load.seed()), mine);
+#pragma omp critical
+      for (std::size_t index = 0; index < flows.size(); ++index) flows[index] += mine[index];
+    }
+    for (std::uint32_t cable = 0; cable < cables; ++cable) {
+      const auto above_leaves = static_cast<std::uint32_t>(cable - leaf_cables);
+      const LinkId up = cable < leaf_cables
+                            ? leaf_uplink(fabric, cable / layout_.leaf_uplinks, cable % layout_.leaf_uplinks)
+                            : pod_uplink(fabric, above_leaves / pod_uplinks(), above_leaves % pod_uplinks());
+      load.add(up, static_cast<double>(flows[cable]) / network_.queue_pairs);
+      load.add(fabric.link(up).reverse, static_cast<double>(flows[cables + cable]) / network_.queue_pairs);
+    }
+  }
+
+  /// A chip, and where its leaf's and pod's uplinks begin in hash_exchange's counts.
+  struct Place {
+    Chip chip;
+    std::uint32_t domain;
+    std::size_t leaf;
+    std::size_t pod;
+  };
+
+  void count_flows(const Place& from, std::span<const Place> places, std::uint64_t mixed_seed,
+                   std::vector<std::uint32_t>& flows) const {
+    const std::size_t down = flows.size() / 2;
+    for (const Place& to : places) {
+      if (to.domain == from.domain || to.leaf == from.leaf) continue;
+      for (std::uint32_t queue_pair = 0; queue_pair < network_.queue_pairs; ++queue_pair) {
+        const Choice choice = hashed(mixed_seed, from.chip, to.chip, queue_pair);
+        ++flows[from.leaf + choice.leaf_up];
+        ++flows[down + to.leaf + choice.leaf_down];
+        if (to.pod == from.pod) continue;
+        const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
+        ++flows[from.pod + plane + choice.spine_up];
+        ++flows[down + to.pod + plane + choice.spine_down];
+      }
+    }
+  }
+
+  ClosLayout layout_;
+  ScaleOut network_;
+  Node first_leaf_;
+  Node first_spine_;
+  Node first_core_;
+  std::vector<Home> homes_;  // by chip
+};
+
+}  // namespace
+
+std::shared_ptr<const Network> wire_clos(const ClosLayout& layout, const ScaleOut& network, Wiring& wiring) {
+  return std::make_shared<Clos>(layout, network, wiring);
+}
+
+}  // namespace podsim

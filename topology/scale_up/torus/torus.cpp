@@ -1,0 +1,222 @@
+// A torus of 1 to 4 axes. Chips forward. A route takes the axes in order, and a connection is split evenly among all
+// equally short displacements. While no link is dead, a route depends only on the displacement and never on where it
+// starts, which lets a torus fold.
+#include <bit>
+#include <limits>
+#include <map>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/limits.h"
+#include "topology/fabric.h"
+#include "topology/routing/shortest_paths.h"
+#include "topology/scale_up/registry.h"
+#include "topology/scale_up/torus/torus_exchange.h"
+
+namespace podsim {
+namespace {
+
+constexpr int direction_bits = 3;
+constexpr std::uint32_t most_legs = 8;
+
+/// The links that one domain has left, and the ways round the rest.
+struct Links {
+  Links(const Lattice& torus, std::span<const ChipLink> dead) : grid(torus, dead), detours(grid) {}
+
+  bool damaged() const { return !grid.dead_ends().empty(); }
+
+  TorusGrid grid;
+  Detours detours;
+};
+
+class Torus final : public Network {
+ public:
+  using DeadLinks = std::map<Chip, std::vector<ChipLink>>;  // by a domain's first chip, in the domain's own numbers
+
+  Torus(const Lattice& torus, Time latency, const std::array<Bandwidth, max_axes>& rates, const DeadLinks& dead)
+      : healthy_(torus, {}), grid_(healthy_.grid), lattice_(grid_.lattice()), latency_(latency), rates_(rates) {
+    for (const auto& domain : dead) damaged_.try_emplace(domain.first, torus, domain.second);
+    for (const int axis : lattice_.linked_axes()) {
+      leg_bits_[axis] = direction_bits + static_cast<int>(std::bit_width(lattice_.side(axis) * (dead.empty() ? 1 : 2)));
+    }
+  }
+
+  void wire_axis(int axis, std::uint32_t chips, std::uint16_t kind, Wiring& wiring) const {
+    const Direction up = direction_of(axis, false);
+    for (Chip chip = 0; chip < chips; ++chip) {
+      const Chip local = chip % lattice_.chips();
+      const Chip next = grid_.neighbour(local, up);
+      if (next == no_chip) continue;
+      wiring.connect({chip, grid_.port(local, up)}, {chip - local + next, grid_.port(next, opposite(up))}, kind);
+    }
+  }
+
+  Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
+    const Chip first = from - from % lattice_.chips();
+    // Nearly every connection of a ring is one step on a healthy torus.
+    for (Direction direction = 0; direction < directions && damaged_.empty(); ++direction) {
+      if (grid_.neighbour(from - first, direction) != to - first) continue;
+      load.add(link_of(fabric, first, from - first, direction), 1);
+      return {latency_, 1, rates_[axis_of(direction)]};
+    }
+    const Displacements ways = shortest(from, to);
+    Path path{.rate = {std::numeric_limits<double>::infinity()}};
+    for (const Offset& way : ways) {
+      const Walks walks = walks_of(fabric, links_of(first), from, way);
+      const double share = 1 / static_cast<double>(ways.size() * walks.size());
+      for (const Walk& walk : walks) {
+        path.hops = std::max(path.hops, length_of(walk));
+        grid_.follow(from - first, walk, [&](Chip chip, Direction direction) {
+          path.rate = std::min(path.rate, rates_[axis_of(direction)]);
+          load.add(link_of(fabric, first, chip, direction), share);
+        });
+      }
+    }
+    path.latency = latency_ * path.hops;
+    return path;
+  }
+
+  Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
+    const Chip first = team.front() - team.front() % lattice_.chips();
+    const AddLoad add = [&](Chip chip, Direction direction, double connections) {
+      load.add(link_of(fabric, first, chip, direction), connections);
+    };
+    const Links& links = links_of(first);
+    const bool whole = team.size() == lattice_.chips();
+    std::vector<Chip> local(whole && !links.damaged() ? team.end() : team.begin(), team.end());
+    for (Chip& chip : local) chip -= first;
+    std::uint32_t hops = 0;
+    try {
+      if (whole && !links.damaged()) {
+        hops = add_whole_exchange(grid_, std::min(lattice_.chips(), fabric.chips()), add);
+      } else if (whole && lattice_.uniform()) {
+        hops = add_damaged_exchange(links.grid, links.detours, add);
+      } else if (!links.damaged() && !lattice_.twisted()) {
+        hops = add_partial_exchange(lattice_, local, add);
+      } else if (lattice_.uniform() && team.size() * team.size() > lattice_.chips()) {
+        hops = add_listed_exchange(links.grid, links.detours, local, add, [&] { load.poll(); });
+      } else {
+        return Network::add_exchange(fabric, team, load);
+      }
+    } catch (const CutApart&) {
+      report_cut(fabric, Tier::scale_up, first);
+    }
+    return {latency_ * hops, hops, {}};
+  }
+
+  Route route(const Fabric& fabric, const Departure& departure) const override {
+    const Displacements ways = shortest(departure.from, departure.to);
+    // Connections start at different ties, so that one-packet messages are spread too.
+    const std::uint64_t turn =
+        departure.sequence + (ways.size() == 1 ? 0 : mix(encode(walk_of(ways.front()))) % ways.size());
+    const Offset& way = ways[turn % ways.size()];
+    if (damaged_.empty()) return encode(walk_of(way));
+    const Walks walks =
+        walks_of(fabric, links_of(departure.from - departure.from % lattice_.chips()), departure.from, way);
+    return encode(walks[(turn / ways.size() + hash(departure.from, departure.to) % walks.size()) % walks.size()]);
+  }
+
+  LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
+    const Direction direction = route % directions;
+    const int bits = leg_bits_[axis_of(direction)];
+    route -= directions;
+    if ((route & ((1ULL << bits) - 1)) == direction) route >>= bits;
+    return fabric.link_at(node, grid_.port(node % lattice_.chips(), direction));
+  }
+
+  std::uint32_t lanes() const override { return damaged_.empty() ? 1 : most_legs; }
+
+  /// Detours take the axes out of order, and each axis is a kind of link.
+  bool takes_next_lane(Route, std::uint16_t kind, std::uint16_t next_kind) const override { return next_kind < kind; }
+
+  std::shared_ptr<const Network> round_dead_links(const Fabric& fabric, std::span<const LinkId> dead) const override {
+    if (lattice_.chips() > limits::damaged_torus_chips) {
+      throw InputError("dead links are modelled only in a torus of up to {} chips",
+                       format_count(limits::damaged_torus_chips));
+    }
+    DeadLinks by_domain;
+    for (const LinkId link : dead) {
+      const Chip first = fabric.source(link) - fabric.source(link) % lattice_.chips();
+      by_domain[first].push_back({fabric.source(link) - first, fabric.link(link).target - first});
+    }
+    return std::make_shared<Torus>(lattice_, latency_, rates_, by_domain);
+  }
+
+ private:
+  const Links& links_of(Chip first) const {
+    const auto found = damaged_.find(first);
+    return found == damaged_.end() ? healthy_ : found->second;
+  }
+
+  Walks walks_of(const Fabric& fabric, const Links& links, Chip from, const Offset& way) const {
+    try {
+      return links.detours.walks(from % lattice_.chips(), way);
+    } catch (const CutApart&) {
+      report_cut(fabric, Tier::scale_up, from);
+    }
+  }
+
+  /// In a folded fabric, the one chip's link stands for every chip's.
+  LinkId link_of(const Fabric& fabric, Chip first, Chip local, Direction direction) const {
+    return fabric.link_at(fabric.chips() == 1 ? 0 : first + local, grid_.port(local, direction));
+  }
+
+  Displacements shortest(Chip from, Chip to) const {
+    from %= lattice_.chips();
+    to %= lattice_.chips();
+    for (Direction direction = 0; direction < directions; ++direction) {
+      if (grid_.neighbour(from, direction) != to) continue;
+      Offset step{};
+      step[axis_of(direction)] = direction % 2 == 0 ? 1 : -1;
+      return {step};
+    }
+    return lattice_.shortest(from, to);
+  }
+
+  /// A route is a stack of legs, the next in the lowest bits: a direction, and above it the steps left that way.
+  Route encode(const Walk& walk) const {
+    Route route = 0;
+    int bits = 0;
+    for (const Leg& leg : walk) {
+      const int width = leg_bits_[axis_of(leg.direction)];
+      if (bits + width > std::numeric_limits<Route>::digits || walk.size() > most_legs) {
+        throw RunError("a way round the dead links has too many turns for the packet engine; use --engine flow");
+      }
+      route |= (Route{leg.steps} << direction_bits | leg.direction) << bits;
+      bits += width;
+    }
+    return route;
+  }
+
+  Links healthy_;  // of one domain
+  const TorusGrid& grid_;
+  const Lattice& lattice_;
+  std::map<Chip, Links> damaged_;
+  Time latency_;
+  std::array<Bandwidth, max_axes> rates_;
+  std::array<int, max_axes> leg_bits_{};
+};
+
+std::uint64_t count_links(const Blueprint& blueprint) { return std::uint64_t{blueprint.chips} * max_axes; }
+
+std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
+  const Lattice& lattice = blueprint.torus.value();
+  std::array<Bandwidth, max_axes> rates{};
+  std::array<std::uint16_t, max_axes> kinds{};
+  for (const int axis : lattice.linked_axes()) {
+    LinkKind kind{fmt::format("torus-{}", "xyzw"[axis]), Tier::scale_up, domain.cable, domain.links};
+    if (axis < std::ssize(domain.axis_rates)) kind.cable.bandwidth = kind.cable.bandwidth * domain.axis_rates[axis];
+    kind.in_ring = lattice.wraps(axis);
+    rates[axis] = kind.usable();
+    kinds[axis] = wiring.add_kind(kind);
+  }
+  auto torus = std::make_shared<Torus>(lattice, domain.cable.latency, rates, Torus::DeadLinks{});
+  for (const int axis : lattice.linked_axes()) torus->wire_axis(axis, blueprint.chips, kinds[axis], wiring);
+  return torus;
+}
+
+}  // namespace
+
+DomainGenerator torus_generator() { return {"torus", count_links, wire}; }
+
+}  // namespace podsim

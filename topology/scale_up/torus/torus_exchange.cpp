@@ -1,0 +1,218 @@
+#include "topology/scale_up/torus/torus_exchange.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+namespace podsim {
+namespace {
+
+/// Calls `visit(way, share)` for each shortest displacement from chip 0 to every other.
+template <typename Visit>
+void for_each_way(const Lattice& torus, const Visit& visit) {
+  for (Chip chip = 1; chip < torus.chips(); ++chip) {
+    const Displacements ways = torus.shortest(0, chip);
+    for (const Offset& way : ways) visit(way, 1 / static_cast<double>(ways.size()));
+  }
+}
+
+/// Round a ring, each link carries as many connections as one chip's routes take steps that way.
+struct RingLoads {
+  std::array<double, directions> steps{};
+  std::uint32_t diameter = 0;
+
+  explicit RingLoads(const Lattice& torus) {
+    for_each_way(torus, [&](const Offset& way, double share) {
+      diameter = std::max(diameter, length_of(way));
+      for (const Leg& leg : walk_of(way)) steps[leg.direction] += leg.steps * share;
+    });
+  }
+};
+
+/// The connections over a link of an open axis: from those behind it on its line, to all beyond it.
+double across_line(const Lattice& torus, Chip chip, Direction direction) {
+  const double side = torus.side(axis_of(direction));
+  const double before = torus.position(chip)[axis_of(direction)] + (direction % 2 == 0 ? 1 : 0);
+  return before * (side - before) * torus.chips() / side;
+}
+
+/// Calls `visit(source)` for each chip from which the first dead link on `way` is `dead`.
+template <typename Visit>
+void for_each_source(const TorusGrid& grid, const TorusGrid& healthy, const Offset& way, const Walk& walk,
+                     TorusGrid::Exit dead, const Visit& visit) {
+  const int axis = axis_of(dead.direction);
+  if (way[axis] == 0 || direction_of(axis, way[axis] < 0) != dead.direction) return;
+  Offset back{};
+  for (int earlier = 0; earlier < axis; ++earlier) back[earlier] = -way[earlier];
+  Chip source = grid.lattice().shift(dead.chip, back);
+  for (std::uint32_t step = 0; std::cmp_less(step, std::abs(way[axis])); ++step) {
+    if (grid.steps_possible(source, walk) == length_of(back) + step) visit(source);
+    source = healthy.neighbour(source, opposite(dead.direction));
+  }
+}
+
+using Loads = std::vector<std::array<double, directions>>;
+
+/// Splits a share among the walks, and returns their length.
+std::uint32_t add_walks(const TorusGrid& grid, Chip from, const Walks& walks, double share, Loads& loads) {
+  const double each = share / static_cast<double>(walks.size());
+  for (const Walk& walk : walks) {
+    grid.follow(from, walk, [&](Chip chip, Direction direction) { loads[chip][direction] += each; });
+  }
+  return length_of(walks.front());
+}
+
+void report(const TorusGrid& grid, const Loads& loads, const AddLoad& add) {
+  for (Chip chip = 0; chip < loads.size(); ++chip) {
+    for (Direction direction = 0; direction < directions; ++direction) {
+      if (grid.neighbour(chip, direction) != no_chip) add(chip, direction, loads[chip][direction]);
+    }
+  }
+}
+
+/// By coordinate on one axis, how many members are there.
+using Census = std::map<std::uint32_t, double>;
+
+/// The loads on the links of one line or ring, up and down, kept as differences until all pairs are in.
+class LineLoads {
+ public:
+  LineLoads(std::uint32_t side, bool wraps) : side_(side), wraps_(wraps), changes_(2 * (std::size_t{side} + 1)) {}
+
+  void add_pair(std::uint32_t from, std::uint32_t to, double connections) {
+    const std::uint32_t up = (to + side_ - from) % side_;
+    if (up == 0) return;
+    const bool goes_up = wraps_ ? 2 * up <= side_ : to > from;
+    const bool goes_down = wraps_ ? 2 * up >= side_ : to < from;
+    if (goes_up && goes_down) connections /= 2;
+    if (goes_up) add_run(0, from, up, connections);
+    if (goes_down) add_run(1, (to + 1) % side_, side_ - up, connections);
+  }
+
+  /// Calls `visit(coordinate, down, connections)`, and starts afresh.
+  template <typename Visit>
+  void drain(const Visit& visit) {
+    std::array<double, 2> running{};
+    for (std::size_t index = 0; index < changes_.size(); ++index) {
+      running[index % 2] += std::exchange(changes_[index], 0);
+      if (running[index % 2] > 0) visit(static_cast<std::uint32_t>(index / 2), index % 2 == 1, running[index % 2]);
+    }
+  }
+
+ private:
+  void add_run(std::size_t down, std::size_t first, std::size_t links, double connections) {
+    changes_[2 * first + down] += connections;
+    changes_[2 * std::min<std::size_t>(first + links, side_) + down] -= connections;
+    if (first + links > side_) add_run(down, 0, first + links - side_, connections);
+  }
+
+  std::uint32_t side_;
+  bool wraps_;
+  std::vector<double> changes_;  // whole and half numbers, so the sums are exact
+};
+
+std::uint32_t most_hops(const Lattice& torus, std::span<const Chip> team) {
+  std::vector<Offset> points;
+  for (const Chip chip : team) points.push_back(torus.position(chip));
+  std::int32_t most = 0;
+  for (std::size_t one = 0; one < points.size(); ++one) {
+    for (std::size_t other = 0; other < one; ++other) {
+      std::int32_t hops = 0;
+      for (int axis = 0; axis < torus.axes(); ++axis) {
+        const std::int32_t apart = std::abs(points[one][axis] - points[other][axis]);
+        hops += torus.wraps(axis) ? std::min(apart, static_cast<std::int32_t>(torus.side(axis)) - apart) : apart;
+      }
+      most = std::max(most, hops);
+    }
+  }
+  return most;
+}
+
+/// A route crosses an axis at its destination's earlier coordinates and its source's later ones.
+void add_axis(const Lattice& torus, std::span<const Chip> team, int axis, const AddLoad& add) {
+  const std::uint32_t side = torus.side(axis);
+  const std::uint32_t pitch = chips_in(Shape(torus.shape().begin(), torus.shape().begin() + axis));
+  std::map<Chip, Census> sources;
+  std::map<Chip, Census> destinations;
+  for (const Chip chip : team) {
+    ++sources[chip - chip % (pitch * side)][chip / pitch % side];
+    ++destinations[chip % pitch][chip / pitch % side];
+  }
+  LineLoads line(side, torus.wraps(axis));
+  for (const auto& later : sources) {
+    for (const auto& earlier : destinations) {
+      for (const auto& from : later.second) {
+        for (const auto& to : earlier.second) line.add_pair(from.first, to.first, from.second * to.second);
+      }
+      line.drain([&](std::uint32_t coordinate, bool down, double connections) {
+        add(later.first + coordinate * pitch + earlier.first, direction_of(axis, down), connections);
+      });
+    }
+  }
+}
+
+}  // namespace
+
+std::uint32_t add_whole_exchange(const TorusGrid& grid, std::uint32_t simulated, const AddLoad& add) {
+  const Lattice& torus = grid.lattice();
+  const RingLoads rings(torus);
+  for (Chip chip = 0; chip < simulated; ++chip) {
+    for (Direction direction = 0; direction < directions; ++direction) {
+      if (grid.neighbour(chip, direction) == no_chip) continue;
+      add(chip, direction,
+          torus.wraps(axis_of(direction)) ? rings.steps[direction] : across_line(torus, chip, direction));
+    }
+  }
+  return rings.diameter;
+}
+
+std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours, const AddLoad& add) {
+  const TorusGrid healthy(grid.lattice(), {});
+  const RingLoads rings(grid.lattice());
+  Loads loads(grid.lattice().chips(), rings.steps);
+  std::uint32_t longest = rings.diameter;
+  for_each_way(grid.lattice(), [&](const Offset& way, double share) {
+    const Walk walk = walk_of(way);
+    const auto reroute = [&](Chip source) {
+      healthy.follow(source, walk, [&](Chip chip, Direction direction) { loads[chip][direction] -= share; });
+      longest = std::max(longest, add_walks(grid, source, detours.walks(source, way), share, loads));
+    };
+    for (const TorusGrid::Exit dead : grid.dead_ends()) for_each_source(grid, healthy, way, walk, dead, reroute);
+  });
+  report(grid, loads, add);
+  return longest;
+}
+
+std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours, std::span<const Chip> team,
+                                  const AddLoad& add, const std::function<void()>& poll) {
+  const Lattice& torus = grid.lattice();
+  Loads loads(torus.chips());
+
+  std::vector<Offset> points;
+  std::ranges::transform(team, std::back_inserter(points), [&](Chip chip) { return torus.position(chip); });
+  std::vector<Displacements> ways_by_offset(torus.chips());
+  std::uint32_t longest = 0;
+  for (std::size_t from = 0; from < team.size(); ++from) {
+    poll();
+    for (Offset offset : points) {
+      std::ranges::transform(offset, points[from], offset.begin(), std::minus());
+      const Chip difference = torus.chip_at(offset);
+      if (difference == 0) continue;
+      Displacements& ways = ways_by_offset[difference];
+      if (ways.empty()) ways = torus.shortest(0, difference);
+      for (const Offset& way : ways) {
+        longest = std::max(longest, add_walks(grid, team[from], detours.walks(team[from], way),
+                                              1 / static_cast<double>(ways.size()), loads));
+      }
+    }
+  }
+  report(grid, loads, add);
+  return longest;
+}
+
+std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const Chip> team, const AddLoad& add) {
+  for (const int axis : torus.linked_axes()) add_axis(torus, team, axis, add);
+  return most_hops(torus, team);
+}
+
+}  // namespace podsim

@@ -1,0 +1,139 @@
+#include "workloads/chakra/matching.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "workloads/chakra/precedence.h"
+
+namespace podsim::replay {
+namespace {
+
+[[noreturn]] void refuse_unmatched(const Trace& trace, NodeIndex index) {
+  const TraceNode& node = trace.nodes[index];
+  const bool sends = node.kind == NodeKind::send;
+  const std::string what = fmt::format("{} {} rank {} with tag {}", trace.describe(index),
+                                       sends ? "sends to" : "receives from", node.party, node.tag);
+  if (node.party >= trace.ranks) {
+    throw InputError("{}, but there is no trace of that rank; sends and receives need the files of both ranks", what);
+  }
+  throw InputError("{}, but rank {} has no {} left to match it", what, node.party, sends ? "receive" : "send");
+}
+
+void match_messages(Trace& trace, std::span<const NodeIndex> order) {
+  using Channel = std::tuple<std::uint32_t, std::uint32_t, std::int64_t>;
+  struct End {
+    Channel channel;
+    NodeIndex node;
+  };
+  std::vector<End> sends;
+  std::vector<End> receives;
+  for (const NodeIndex index : order) {
+    const TraceNode& node = trace.nodes[index];
+    if (node.kind == NodeKind::send) sends.push_back({{node.rank, node.party, node.tag}, index});
+    if (node.kind == NodeKind::receive) receives.push_back({{node.party, node.rank, node.tag}, index});
+  }
+  std::ranges::stable_sort(sends, {}, &End::channel);
+  std::ranges::stable_sort(receives, {}, &End::channel);
+  const auto odd = std::ranges::mismatch(sends, receives, {}, &End::channel, &End::channel);
+  if (odd.in1 != sends.end() || odd.in2 != receives.end()) {
+    const bool is_send = odd.in2 == receives.end() || (odd.in1 != sends.end() && odd.in1->channel < odd.in2->channel);
+    refuse_unmatched(trace, (is_send ? odd.in1 : odd.in2)->node);
+  }
+  for (std::size_t index = 0; index < sends.size(); ++index) {
+    TraceNode& send = trace.nodes[sends[index].node];
+    TraceNode& receive = trace.nodes[receives[index].node];
+    send.match = receives[index].node;
+    receive.match = sends[index].node;
+    if (send.bytes != receive.bytes) {
+      throw InputError("{} sends {} bytes, but its match, {}, receives {}", trace.describe(receive.match),
+                       format_count(send.bytes.count), trace.describe(send.match), format_count(receive.bytes.count));
+    }
+  }
+}
+
+std::string describe_group(const ProcessGroup& group) {
+  return group.ranks.empty() ? "the group of all ranks" : "group " + quote(group.name);
+}
+
+/// The others are given the same size by every member.
+bool sizes_may_differ(Operation operation) {
+  return operation == Operation::all_to_all || operation == Operation::gather || operation == Operation::scatter ||
+         operation == Operation::barrier;
+}
+
+class MeetingMaker {
+ public:
+  explicit MeetingMaker(Trace& trace) : trace_(trace), by_group_(trace.groups.size()) {}
+
+  void join(NodeIndex index) {
+    TraceNode& node = trace_.nodes[index];
+    const ProcessGroup& group = trace_.groups[node.party];
+    if (!group.ranks.empty() && !std::ranges::binary_search(group.ranks, node.rank))
+      throw InputError("{} is a collective of {}, which that rank is not in", trace_.describe(index),
+                       describe_group(group));
+    std::vector<std::uint32_t>& meetings = by_group_[node.party];
+    const std::uint32_t turn = turns_[{node.party, node.rank}]++;
+    if (turn == meetings.size()) {
+      meetings.push_back(static_cast<std::uint32_t>(trace_.meetings.size()));
+      trace_.meetings.push_back({node.operation, node.bytes, node.party});
+    }
+    node.match = meetings[turn];
+    Meeting& meeting = trace_.meetings[node.match];
+    meeting.members.push_back(index);
+    if (node.operation != meeting.operation || (node.bytes != meeting.bytes && !sizes_may_differ(node.operation))) {
+      throw InputError("collective {} of {} differs between ranks: {}, but {}", turn + 1, describe_group(group),
+                       describe(meeting.members.front()), describe(index));
+    }
+    if (node.bytes != meeting.bytes && node.operation == Operation::all_to_all) has_uneven_ = true;
+    meeting.bytes = std::max(meeting.bytes, node.bytes);
+  }
+
+  void finish() {
+    for (const Meeting& meeting : trace_.meetings) require_everyone(meeting);
+    if (has_uneven_)
+      trace_.warnings.emplace_back("where ranks give an all-to-all different sizes, every rank sends the largest");
+  }
+
+ private:
+  std::string describe(NodeIndex index) const {
+    const TraceNode& node = trace_.nodes[index];
+    return fmt::format("{} has {} of {} bytes", trace_.describe(index), name_of(node.operation),
+                       format_count(node.bytes.count));
+  }
+
+  void require_everyone(const Meeting& meeting) const {
+    const ProcessGroup& group = trace_.groups[meeting.group];
+    const std::size_t size = group.ranks.empty() ? trace_.ranks : group.ranks.size();
+    for (std::uint32_t position = 0; position < size && !trace_.is_repeated(); ++position) {
+      const std::uint32_t rank = group.ranks.empty() ? position : group.ranks[position];
+      if (position < meeting.members.size() && trace_.nodes[meeting.members[position]].rank == rank) continue;
+      throw InputError("{} waits for rank {} in the {} of {}, but {}", trace_.describe(meeting.members.front()), rank,
+                       name_of(meeting.operation), describe_group(group),
+                       rank < trace_.ranks ? "that rank has fewer collectives in the group" : "it has no trace");
+    }
+  }
+
+  Trace& trace_;
+  std::vector<std::vector<std::uint32_t>> by_group_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> turns_;  // by group and rank
+  bool has_uneven_ = false;
+};
+
+}  // namespace
+
+void match_ranks(Trace& trace) {
+  // Each rank ends before the next begins, so the members of a meeting come in order.
+  const std::vector<NodeIndex> order = Precedence(trace, Precedence::Reach::each_rank_alone).finish_all();
+  match_messages(trace, order);
+  MeetingMaker meetings(trace);
+  for (const NodeIndex index : order) {
+    if (trace.nodes[index].kind == NodeKind::collective) meetings.join(index);
+  }
+  meetings.finish();
+  Precedence(trace, Precedence::Reach::across_ranks).finish_all();
+}
+
+}  // namespace podsim::replay

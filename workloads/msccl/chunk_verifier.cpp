@@ -1,0 +1,272 @@
+#include "workloads/msccl/chunk_verifier.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/limits.h"
+
+namespace podsim::replay {
+namespace {
+
+struct Value {
+  std::uint64_t hashes = 0;
+  std::uint32_t terms = 0;  // none if nothing was written
+  std::uint32_t rank = 0;   // this and the next are of its first term
+  std::uint32_t chunk = 0;
+
+  static Value of(std::uint32_t rank, std::uint32_t chunk) { return {hash(rank, chunk), 1, rank, chunk}; }
+
+  void add(const Value& other) {
+    if (terms == 0) {
+      *this = other;
+      return;
+    }
+    hashes += other.hashes;
+    terms = std::min(terms + other.terms, 1U << 30);
+  }
+
+  bool operator==(const Value& other) const { return hashes == other.hashes && terms == other.terms; }
+
+  std::string describe() const {
+    if (terms == 0) return "nothing";
+    if (terms == 1) return fmt::format("rank {}'s input chunk {}", rank, chunk);
+    return fmt::format("a sum of {} chunks", format_count(terms));
+  }
+};
+
+/// Whether the dependencies put one step before another, by a search backwards.
+class Ancestry {
+ public:
+  explicit Ancestry(const ChunkAlgorithm& algorithm)
+      : algorithm_(algorithm), turns_(algorithm.steps.size()), visits_(turns_.size()) {
+    for (std::uint32_t turn = 0; turn < turns_.size(); ++turn) turns_[algorithm.order[turn]] = turn;
+  }
+
+  bool gave_up() const { return steps_left_ == 0; }
+
+  /// Also true once it has given up.
+  bool is_before(StepIndex earlier, StepIndex later) {
+    ++search_;
+    for (open_.assign(1, later); !open_.empty() && !gave_up(); --steps_left_) {
+      const StepIndex step = open_.back();
+      open_.pop_back();
+      if (algorithm_.steps[step].block == algorithm_.steps[earlier].block) return true;
+      for (const auto& next : algorithm_.earlier_than(step)) {
+        if (next && turns_[*next] >= turns_[earlier] && std::exchange(visits_[*next], search_) != search_)
+          open_.push_back(*next);
+      }
+    }
+    return gave_up();
+  }
+
+ private:
+  const ChunkAlgorithm& algorithm_;
+  std::vector<std::uint32_t> turns_;   // by step, in the order
+  std::vector<std::uint64_t> visits_;  // by step, the last search that reached it
+  std::vector<StepIndex> open_;
+  std::uint64_t search_ = 0;
+  std::uint64_t steps_left_ = 1U << 26;
+};
+
+struct Cell {
+  Value value;
+  std::optional<StepIndex> writer;
+  std::vector<StepIndex> readers;  // since then
+};
+
+struct Extent {
+  std::size_t first = 0;  // among all cells
+  std::uint32_t length = 0;
+};
+
+constexpr std::array<std::string_view, 3> buffer_names{"input", "output", "scratch"};
+
+class SymbolicRun {
+ public:
+  SymbolicRun(const ChunkAlgorithm& algorithm, bool in_place, Ancestry& ancestry)
+      : algorithm_(algorithm), ancestry_(ancestry) {
+    std::size_t cells = 0;
+    for (std::uint32_t rank = 0; rank < algorithm.ranks(); ++rank) buffers_.push_back(lay_out(rank, in_place, cells));
+    if (cells > limits::verified_chunks) {
+      throw InputError("its buffers hold {} chunks in all, past the limit of {}", format_count(cells),
+                       format_count(limits::verified_chunks));
+    }
+    cells_.resize(cells);
+    for (std::uint32_t rank = 0; rank < algorithm.ranks(); ++rank) {
+      const Extent input = buffers_[rank][0];
+      for (std::uint32_t chunk = 0; chunk < input.length; ++chunk)
+        cells_[input.first + chunk].value = Value::of(rank, chunk);
+    }
+  }
+
+  void run() {
+    for (const StepIndex step : algorithm_.order) execute(step);
+    if (algorithm_.goal == Goal::custom) return;
+    const bool sums = algorithm_.goal == Goal::all_reduce || algorithm_.goal == Goal::reduce_scatter ||
+                      algorithm_.goal == Goal::reduce;
+    sums_.resize(sums ? algorithm_.chunks : 0);
+    for (std::uint32_t chunk = 0; chunk < sums_.size(); ++chunk) {
+      for (std::uint32_t rank = 0; rank < algorithm_.ranks(); ++rank) sums_[chunk].add(Value::of(rank, chunk));
+    }
+    const std::uint32_t root = find_root();
+    for (std::uint32_t rank = 0; rank < algorithm_.ranks(); ++rank) {
+      if (algorithm_.goal != Goal::reduce || rank == root) check_output(rank, root);
+    }
+  }
+
+ private:
+  std::uint32_t share() const { return algorithm_.chunks / algorithm_.ranks(); }
+
+  /// In place, the shorter of the input and the output is the rank's own part of the longer.
+  std::array<Extent, 3> lay_out(std::uint32_t rank, bool in_place, std::size_t& cells) const {
+    const Goal goal = algorithm_.goal;
+    const std::array<std::uint32_t, 3>& declared = algorithm_.lengths[rank];
+    Extent input{cells, goal == Goal::all_gather ? share() : algorithm_.chunks};
+    Extent output{cells, goal == Goal::reduce_scatter ? share() : algorithm_.chunks};
+    if (goal == Goal::custom) {
+      input.length = in_place ? std::max(declared[0], declared[1]) : declared[0];
+      output.length = in_place ? input.length : declared[1];
+    }
+    if (!in_place) output.first += input.length;
+    if (in_place && goal == Goal::all_gather) input.first += rank * share();
+    if (in_place && goal == Goal::reduce_scatter) output.first += rank * share();
+    const Extent scratch{std::max(input.first + input.length, output.first + output.length), declared[2]};
+    cells = scratch.first + scratch.length;
+    return {input, output, scratch};
+  }
+
+  static std::string describe(Place place, std::uint32_t chunk) {
+    return fmt::format("{} chunk {}", buffer_names.at(static_cast<std::size_t>(place.buffer)), place.offset + chunk);
+  }
+
+  Cell& touch(StepIndex step, Place place, std::uint32_t chunk) {
+    const Extent buffer = buffers_[algorithm_.block_of(step).rank].at(static_cast<std::size_t>(place.buffer));
+    if (place.offset < 0 || place.offset + chunk >= buffer.length) {
+      throw InputError("{} uses {}, but that buffer has {} chunks", algorithm_.describe(step), describe(place, chunk),
+                       buffer.length);
+    }
+    Cell& cell = cells_[buffer.first + place.offset + chunk];
+    if (cell.writer) require_order(*cell.writer, step, place, chunk);
+    return cell;
+  }
+
+  void require_order(StepIndex earlier, StepIndex later, Place place, std::uint32_t chunk) {
+    if (ancestry_.is_before(earlier, later)) return;
+    throw InputError("{} and {} race for {}; one must wait for the other, through depid and deps",
+                     algorithm_.describe(earlier), algorithm_.describe(later), describe(place, chunk));
+  }
+
+  const Value& read(StepIndex step, Place place, std::uint32_t chunk) {
+    Cell& cell = touch(step, place, chunk);
+    if (cell.value.terms == 0) {
+      throw InputError("{} reads {} without waiting for a step that writes it", algorithm_.describe(step),
+                       describe(place, chunk));
+    }
+    cell.readers.push_back(step);
+    return cell.value;
+  }
+
+  void write(StepIndex step, Place place, std::uint32_t chunk, const Value& value) {
+    Cell& cell = touch(step, place, chunk);
+    for (const StepIndex reader : cell.readers) require_order(reader, step, place, chunk);
+    cell = {value, step};
+  }
+
+  void execute(StepIndex index) {
+    const ChunkStep& step = algorithm_.steps[index];
+    const Action& action = *step.action;
+    std::vector<Value> values =
+        step.sender ? std::move(in_flight_.extract(*step.sender).mapped()) : std::vector<Value>(step.count);
+    for (std::uint32_t chunk = 0; chunk < step.count; ++chunk) {
+      if (action.reads_source) values[chunk].add(read(index, step.source, chunk));
+      if (action.reads_target) values[chunk].add(read(index, step.target, chunk));
+    }
+    for (std::uint32_t chunk = 0; chunk < step.count && action.writes; ++chunk)
+      write(index, step.target, chunk, values[chunk]);
+    if (action.sends) in_flight_[index] = std::move(values);
+  }
+
+  const Cell& output(std::uint32_t rank, std::uint32_t chunk) const { return cells_[buffers_[rank][1].first + chunk]; }
+
+  /// The file does not say which rank it is, so it is the one that the first chunk points to.
+  std::uint32_t find_root() const {
+    if (algorithm_.goal == Goal::broadcast) return output(0, 0).value.rank;
+    for (std::uint32_t rank = 0; rank < algorithm_.ranks() && algorithm_.goal == Goal::reduce; ++rank) {
+      if (output(rank, 0).value == sums_[0]) return rank;
+    }
+    return 0;
+  }
+
+  Value wanted(std::uint32_t rank, std::uint32_t chunk, std::uint32_t root) const {
+    switch (algorithm_.goal) {
+      case Goal::all_gather:
+        return Value::of(chunk / share(), chunk % share());
+      case Goal::all_to_all:
+        return Value::of(chunk / share(), rank * share() + chunk % share());
+      case Goal::broadcast:
+        return Value::of(root, chunk);
+      case Goal::reduce_scatter:
+        return sums_[rank * share() + chunk];
+      default:
+        return sums_[chunk];
+    }
+  }
+
+  void check_output(std::uint32_t rank, std::uint32_t root) const {
+    for (std::uint32_t chunk = 0; chunk < buffers_[rank][1].length; ++chunk) {
+      const Cell& cell = output(rank, chunk);
+      const Value right = wanted(rank, chunk, root);
+      if (cell.value == right) continue;
+      throw InputError(
+          "it is not a correct {}: rank {}'s output chunk {} ends as {}, but should be {}; {}",
+          goal_names()[static_cast<std::size_t>(algorithm_.goal)], rank, chunk, cell.value.describe(),
+          right.terms == 1
+              ? right.describe()
+              : fmt::format("input chunk {} of each of the {} ranks, added once", right.chunk, right.terms),
+          cell.writer ? "the last to write it is " + algorithm_.describe(*cell.writer) : "no step writes it");
+    }
+  }
+
+  const ChunkAlgorithm& algorithm_;
+  Ancestry& ancestry_;
+  std::vector<std::array<Extent, 3>> buffers_;  // by rank
+  std::vector<Cell> cells_;
+  std::unordered_map<StepIndex, std::vector<Value>> in_flight_;  // by sender
+  std::vector<Value> sums_;                                      // by chunk, over all ranks
+};
+
+}  // namespace
+
+void verify(ChunkAlgorithm& algorithm) {
+  const Goal goal = algorithm.goal;
+  const bool has_shares = goal == Goal::all_gather || goal == Goal::reduce_scatter || goal == Goal::all_to_all;
+  if (has_shares && algorithm.chunks % algorithm.ranks() != 0) {
+    throw InputError("nchunksperloop {} does not split among {} ranks; it must be a multiple of ngpus",
+                     algorithm.chunks, algorithm.ranks());
+  }
+  std::uint64_t moved = 0;
+  for (const ChunkStep& step : algorithm.steps) moved += step.count;
+  if (moved > 4 * limits::verified_chunks) {
+    throw InputError("its steps move {} chunks in all, past the limit of {}", format_count(moved),
+                     format_count(4 * limits::verified_chunks));
+  }
+  const auto is_short = [&](const auto& lengths) {
+    const std::uint32_t longer = std::max(lengths[0], lengths[1]);
+    return goal != Goal::custom && longer > 0 && longer < algorithm.chunks;
+  };
+  if (const auto gpu = std::ranges::find_if(algorithm.lengths, is_short); gpu != algorithm.lengths.end()) {
+    algorithm.warnings.push_back(fmt::format(
+        "rank {}'s i_chunks and o_chunks are both less than nchunksperloop, {}, which is used in their place",
+        gpu - algorithm.lengths.begin(), algorithm.chunks));
+  }
+  Ancestry ancestry(algorithm);
+  if (algorithm.out_of_place) SymbolicRun(algorithm, false, ancestry).run();
+  const auto run_in_place = [&] { SymbolicRun(algorithm, true, ancestry).run(); };
+  if (algorithm.in_place) algorithm.out_of_place ? at_place("in place", run_in_place) : run_in_place();
+  if (ancestry.gave_up()) algorithm.warnings.emplace_back("it is too large to be checked for races to the end");
+  if (goal == Goal::custom) algorithm.warnings.emplace_back("the result of a custom collective cannot be verified");
+}
+
+}  // namespace podsim::replay

@@ -1,0 +1,230 @@
+#include "workloads/training/roofline.h"
+
+#include <algorithm>
+
+#include "core/arithmetic.h"
+
+namespace podsim::training {
+namespace {
+
+using enum Collective;
+
+// Bytes read and written for each element in the forward pass.
+constexpr double norm_and_residual_bytes = 11;  // a norm 2 + 2; the sum 4 + 2, and a dropout mask 1
+constexpr double softmax_bytes = 9;             // the softmax 2 + 2; dropout 2 + 2, and its mask 1
+constexpr double loss_bytes = 14;               // logits widened to 32 bits 2 + 4, then their softmax 4 + 4
+constexpr double routing_bytes = 8;             // sorted by expert 2 + 2, and back
+
+/// Backward, an elementwise operator reads the gradient as well as its input.
+constexpr double backward_bytes_ratio = 1.5;
+
+/// Adam reads and writes a 32-bit weight and two moments, reads the gradient, and writes the 16-bit weight.
+constexpr double update_bytes = 2 * 12 + 2 * value_bytes;
+
+class UnitWriter {
+ public:
+  UnitWriter(const Model& model, const Plan& plan, const Accelerator& chip)
+      : model_(model),
+        plan_(plan),
+        chip_(chip),
+        tokens_(static_cast<double>(plan.micro_batch) * plan.sequence / plan.cp),
+        stream_(tokens_ * model.hidden),
+        own_stream_(stream_ / (plan.sequence_parallel ? plan.tp : 1)) {}
+
+  double boundary_bytes() const { return value_bytes * stream_ / plan_.tp; }
+  double vocabulary() const { return ceil_div(model_.vocabulary, plan_.tp); }
+  double memory_s(double bytes) const {
+    return bytes / (chip_.memory_bandwidth.bytes_per_second * chip_.memory_efficiency);
+  }
+
+  Unit embedding() {
+    unit_ = {.dense_parameters = vocabulary() * model_.hidden};
+    elementwise(2 * value_bytes * stream_);
+    forward(0, {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, value_bytes * stream_});
+    if (plan_.sequence_parallel) backward(0, {Group::tensor, all_gather, value_bytes * stream_});
+    return unit_;
+  }
+
+  Unit output() {
+    const double logits = tokens_ * vocabulary();
+    unit_ = {.dense_parameters = model_.tied && plan_.pp == 1 ? 0 : vocabulary() * model_.hidden,
+             .kept_bytes = 2 * value_bytes * own_stream_ + 4 * logits};
+    enter_block(matmul_s(tokens_, {static_cast<double>(model_.hidden), vocabulary()}, 1), value_bytes * stream_);
+    elementwise(loss_bytes * logits);
+    return unit_;
+  }
+
+  Unit layer(const Layer& layer) {
+    // Each of its two halves keeps the input and the output of its norm, and a dropout mask.
+    unit_ = {.dense_parameters = dense_parameters(model_, layer, plan_.tp),
+             .kept_bytes = 2 * (2 * value_bytes + 1) * own_stream_};
+    elementwise(norm_and_residual_bytes * own_stream_);
+    add_block(attention_block(model_, plan_.tp), tokens_, 1);
+    add_attention(layer);
+    elementwise(norm_and_residual_bytes * own_stream_);
+    if (dense_width(model_, layer) > 0) add_mlp(dense_width(model_, layer), tokens_, 1);
+    if (layer.has_experts) add_experts();
+    if (plan_.recompute == Recompute::full) recompute_all();
+    return unit_;
+  }
+
+  /// A chip sends the next stage only its share of a tensor that its whole group holds, and the receivers gather it.
+  void receive(Tasks& tasks) const {
+    if (!plan_.sequence_parallel) add(tasks, "", 0, Exchange{Group::tensor, all_gather, value_bytes * stream_});
+  }
+
+ private:
+  double operator_s(double flops, double efficiency, double bytes) const {
+    return chip_.operator_latency.seconds() + std::max(flops / (chip_.peak_flops * efficiency), memory_s(bytes));
+  }
+
+  /// The rows are shared among `copies` matrices of that shape.
+  double matmul_s(double rows, Weights weights, double copies) const {
+    const double size = weights.inputs * weights.outputs;
+    return operator_s(2 * rows * size, chip_.matmul_efficiency,
+                      value_bytes * (rows * (weights.inputs + weights.outputs) + copies * size));
+  }
+
+  void add(Tasks& tasks, std::string_view name, double seconds, std::optional<Exchange> exchange) const {
+    if (exchange && size_of(exchange->group, plan_) == 1) exchange.reset();
+    if (seconds > 0 || exchange) tasks.push_back({name, seconds, exchange});
+  }
+
+  /// With an exchange beside the computation.
+  void forward(double seconds, const Exchange& exchange) { add(unit_.forward, "forward", seconds, exchange); }
+  void backward(double seconds, const Exchange& exchange) { add(unit_.backward, "backward", seconds, exchange); }
+  void compute(double forward_s, double backward_s) {
+    add(unit_.forward, "forward", forward_s, {});
+    add(unit_.backward, "backward", backward_s, {});
+  }
+
+  void elementwise(double bytes) { compute(operator_s(0, 1, bytes), operator_s(0, 1, backward_bytes_ratio * bytes)); }
+
+  /// The part of a matmul that runs beside the exchange which feeds or drains it.
+  double overlapped(double seconds) const { return chip_.tensor_overlap && plan_.sequence_parallel ? seconds : 0; }
+
+  /// Backward, each matmul is two as large: one for the input's gradient, and one for the weights'. Nothing waits for
+  /// the second, so the first's result is reduced beside it.
+  void enter_block(double seconds, double bytes) {
+    compute(seconds - overlapped(seconds), plan_.sequence_parallel ? 0 : seconds);
+    if (plan_.sequence_parallel) {
+      forward(overlapped(seconds), {Group::tensor, all_gather, bytes});
+      backward(seconds, {Group::tensor, all_gather, bytes});  // the input again, as only a share was kept
+    }
+    backward(seconds, {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, bytes});
+  }
+
+  void leave_block(double seconds, double bytes) {
+    compute(seconds - overlapped(seconds), 2 * seconds - overlapped(seconds));
+    forward(overlapped(seconds), {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, bytes});
+    if (plan_.sequence_parallel) backward(overlapped(seconds), {Group::tensor, all_gather, bytes});
+  }
+
+  void add_block(const Block& block, double rows, double copies) {
+    double first_s = 0;
+    for (const Weights& weights : block.first) {
+      first_s += matmul_s(rows, weights, copies);
+      unit_.kept_bytes += value_bytes * rows * weights.outputs;
+    }
+    unit_.kept_bytes += value_bytes * rows * block.last.inputs;
+    const double bytes = value_bytes * rows * model_.hidden;
+    enter_block(first_s, bytes);
+    leave_block(matmul_s(rows, block.last, copies), bytes);
+  }
+
+  void add_mlp(double width, double rows, double copies) {
+    const Block block = mlp_block(model_, width, plan_.tp);
+    add_block(block, rows, copies);
+    elementwise(value_bytes * rows * (block.first[0].outputs + block.last.inputs));
+  }
+
+  /// Tokens spread evenly over the experts.
+  void add_experts() {
+    const double held = ceil_div(model_.experts, plan_.ep);
+    const double routed = stream_ * model_.active_experts / plan_.tp;
+    const double router_s =
+        matmul_s(tokens_, {static_cast<double>(model_.hidden), static_cast<double>(model_.experts)}, 1);
+    compute(router_s, 2 * router_s);
+    elementwise(routing_bytes * routed);
+    add_mlp(model_.expert_width, tokens_ * model_.active_experts, held);
+    for (int way = 0; way < 2; ++way) {
+      forward(0, {Group::expert, all_to_all, value_bytes * routed});
+      backward(0, {Group::expert, all_to_all, value_bytes * routed});
+    }
+    unit_.expert_parameters = held * mlp_block(model_, model_.expert_width, plan_.tp).parameters();
+    unit_.kept_bytes += 2 * value_bytes * routed;
+  }
+
+  /// Keys and values go round the context group beside the attention, and their gradients come back beside its
+  /// backward pass.
+  void add_attention(const Layer& layer) {
+    const double heads = ceil_div(model_.heads, plan_.tp);
+    const double width = model_.key_size + model_.value_size;
+    const double context = context_of(layer, plan_.sequence);
+    const double scores = tokens_ * heads * context;
+    const double key_bytes = value_bytes * tokens_ * plan_.cp * ceil_div(model_.key_heads, plan_.tp) * width;
+    const double bytes = value_bytes * tokens_ * heads * width + key_bytes;
+    double forward_s = 0;
+    double backward_s = 0;
+    double kept_bytes = 0;
+    if (chip_.fused_attention) {
+      // It skips masked scores and stores none, so the backward pass has five products to the forward's two.
+      const double unmasked = 1 - context / plan_.sequence / 2;
+      forward_s =
+          operator_s(2 * scores * unmasked * width, chip_.matmul_efficiency * chip_.attention_efficiency, bytes);
+      backward_s = 2.5 * forward_s;
+      kept_bytes = 4 * tokens_ * heads;
+    } else {
+      const double products_s =
+          2 * operator_s(scores * width, chip_.matmul_efficiency, value_bytes * scores + bytes / 2);
+      forward_s = products_s + operator_s(0, 1, softmax_bytes * scores);
+      backward_s = 2 * products_s + operator_s(0, 1, (softmax_bytes + value_bytes) * scores);
+      kept_bytes = (2 * value_bytes + 1) * scores;
+    }
+    forward(forward_s, {Group::context, all_gather, key_bytes});
+    backward(backward_s / 2, {Group::context, all_gather, key_bytes});
+    backward(backward_s / 2, {Group::context, reduce_scatter, key_bytes});
+    const bool again = plan_.recompute == Recompute::selective;
+    if (again) unit_.backward.insert(unit_.backward.begin(), {"recompute", forward_s});
+    (again ? unit_.working_bytes : unit_.kept_bytes) += kept_bytes;
+  }
+
+  void recompute_all() {
+    Tasks again = unit_.forward;
+    for (Task& task : again) task.name = "recompute";
+    unit_.backward.insert(unit_.backward.begin(), again.begin(), again.end());
+    unit_.working_bytes = unit_.kept_bytes;
+    unit_.kept_bytes = value_bytes * own_stream_;
+  }
+
+  const Model& model_;
+  const Plan& plan_;
+  const Accelerator& chip_;
+  double tokens_;      // of a micro-batch, on this chip
+  double stream_;      // the elements of their hidden states
+  double own_stream_;  // those that this chip has between blocks
+  Unit unit_;
+};
+
+}  // namespace
+
+Work work_of(const Model& model, const Plan& plan, const Accelerator& chip) {
+  UnitWriter writer(model, plan, chip);
+  Work work{.boundary_bytes = writer.boundary_bytes(),
+            .tied_bytes = model.tied ? value_bytes * writer.vocabulary() * model.hidden : 0,
+            .update_s = writer.memory_s(update_bytes)};
+  auto layer = model.layers.begin();
+  for (const std::uint32_t count : split_layers(static_cast<std::uint32_t>(model.layers.size()), plan.chunks())) {
+    std::vector<Unit>& units = work.chunks.emplace_back();
+    const bool is_first = work.chunks.size() == 1;
+    const bool is_last = work.chunks.size() == plan.chunks();
+    if (is_first) units.push_back(writer.embedding());
+    for (std::uint32_t index = 0; index < count; ++index) units.push_back(writer.layer(*layer++));
+    if (is_last) units.push_back(writer.output());
+    if (!is_first) writer.receive(units.front().forward);
+    if (!is_last) writer.receive(units.back().backward);
+  }
+  return work;
+}
+
+}  // namespace podsim::training

@@ -1,0 +1,180 @@
+#include "workloads/training/step.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "workloads/training/schedule.h"
+
+namespace podsim::training {
+namespace {
+
+constexpr std::array<std::string_view, activities> idle_names{
+    "", "exposed tensor", "exposed context", "exposed expert", "exposed pipeline", "exposed data", "bubble"};
+
+/// A pipeline is run for 2, 3, 6, 12 ... rounds, up to these.
+constexpr std::uint64_t most_rounds = 48;
+constexpr std::uint64_t most_forward_passes = 32'768;
+
+/// Paces this close count as the same.
+constexpr double agreement = 1e-4;
+
+/// While the busiest stage sets the pace, the share of the time added by which the others may still gain or lose on it.
+constexpr double drift = 4e-3;
+
+/// Shares out the time of one pipeline stage.
+void account(const std::vector<Wait>& waits, const Stage* marker, double weight, StepRun& run) {
+  double now_s = 0;
+  run.busy_s.push_back(0);
+  const auto spend = [&](double until_s, Activity activity) {
+    if (until_s <= now_s) return;
+    const auto index = static_cast<std::size_t>(activity);
+    run.split.seconds.at(index) += weight * (until_s - now_s);
+    if (activity < Activity::pipeline) run.busy_s.back() += until_s - now_s;
+    if (marker != nullptr && activity != Activity::compute) {
+      Stage& idle = run.program.stages[run.program.add(*marker)];
+      idle.name = idle_names.at(index);
+      idle.wait = {std::llround(std::min(until_s - now_s, limits::simulated_seconds) * 1e12)};
+      run.outcome.stages.push_back({now_s, until_s});
+    }
+    now_s = until_s;
+  };
+  std::vector<double>& ends_s = run.ends_s.emplace_back();
+  for (const Wait& wait : waits) {
+    spend(run.outcome.stages[wait.stage].end_s, wait.activity);
+    ends_s.push_back(now_s);
+  }
+  spend(run.outcome.time_s, Activity::bubble);
+}
+
+StepRun run_whole(const Fabric& fabric, const Step& step, Traffic& traffic, const EngineOptions& options,
+                  Shortcuts shortcuts) {
+  ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its recurrence");
+  StepProgram built = build_step(step, traffic, shortcuts.joins);
+  Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.recurrences, options)
+                                             : run_flow_engine(fabric, built.program, options);
+  StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};
+  for (std::uint32_t stage = 0; stage < step.plan.pp; ++stage)
+    account(built.waits[stage], options.detail ? &traffic.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
+  return run;
+}
+
+/// What each further micro-batch adds, from one run to a longer one.
+struct Pace {
+  double step_s = 0;
+  double busiest_s = 0;  // to any stage's own work. A step that grows by less is still using up that stage's slack
+};
+
+double micro_batches_between(const StepRun& shorter, const StepRun& run) {
+  return static_cast<double>(run.split.simulated_micro_batches - shorter.split.simulated_micro_batches);
+}
+
+Pace pace_between(const StepRun& shorter, const StepRun& run) {
+  const double added = micro_batches_between(shorter, run);
+  Pace pace{(run.outcome.time_s - shorter.outcome.time_s) / added};
+  for (std::size_t stage = 0; stage < run.busy_s.size(); ++stage)
+    pace.busiest_s = std::max(pace.busiest_s, (run.busy_s[stage] - shorter.busy_s[stage]) / added);
+  return pace;
+}
+
+/// Whether the last round of every stage is that of the shorter run, only later. If not, slack is being used up.
+bool ends_alike(const StepRun& shorter, const StepRun& run, double tolerance) {
+  const double later_s = run.outcome.time_s - shorter.outcome.time_s;
+  const double rounds = micro_batches_between(shorter, run) / static_cast<double>(run.ends_s.size());
+  return std::ranges::equal(shorter.ends_s, run.ends_s, [&](const auto& few, const auto& many) {
+    const std::ptrdiff_t round = std::llround(static_cast<double>(many.size() - few.size()) / rounds);
+    return std::equal(few.end() - round, few.end(), many.end() - round, [&](double early_s, double late_s) {
+      return std::abs(late_s - early_s - later_s) <= tolerance * later_s;
+    });
+  });
+}
+
+/// Where traffic contends, no two rounds need be alike, so the same pace twice will do.
+bool has_settled(const StepRun& shorter, const StepRun& run, double pace_before_s) {
+  const Pace pace = pace_between(shorter, run);
+  if (pace.step_s < (1 - agreement) * pace.busiest_s) return false;
+  const double tolerance = pace.step_s <= (1 + agreement) * pace.busiest_s ? drift : agreement;
+  return ends_alike(shorter, run, tolerance) || std::abs(pace.step_s - pace_before_s) <= agreement * pace.step_s;
+}
+
+/// The micro-batches of each run to try. They all leave as many over as the step does, and the last may be the step.
+std::vector<std::uint64_t> trial_lengths(const Plan& plan) {
+  const std::uint64_t all = plan.micro_batches;
+  const std::uint64_t steady = shortened(plan).micro_batches;
+  if (all <= 2 * steady + plan.pp) return {all};
+  if (plan.pp == 1) return {steady, steady + 1};  // nothing has to settle
+  std::vector<std::uint64_t> lengths{steady, steady + plan.pp};
+  for (std::uint64_t rounds = 6; rounds <= most_rounds && lengths.back() < all; rounds *= 2) {
+    const std::uint64_t length = rounds * plan.pp + all % plan.pp;
+    if (length * plan.chunks() > most_forward_passes) break;
+    lengths.push_back(std::min(length, all));
+  }
+  return lengths;
+}
+
+/// Goes on past `run` to that many micro-batches, at its pace since `shorter` or else at its busiest stage's.
+void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& run) {
+  const auto further = static_cast<double>(micro_batches - run.split.simulated_micro_batches);
+  const double periods = further / micro_batches_between(shorter, run);
+  const double least_s = run.outcome.time_s + further * pace_between(shorter, run).busiest_s;
+  const auto extend = [&](const auto& from, auto& to) {
+    for (std::size_t index = 0; index < to.size(); ++index)
+      to[index] += periods * std::max(0.0, to[index] - from[index]);
+  };
+  const double period_s = run.outcome.time_s - shorter.outcome.time_s;
+  // A wait that happens once may be shorter in the longer step. It must not go on shrinking, so the others make room.
+  std::array<double, activities> growth{};
+  double idle_growth = 0;
+  for (std::size_t index = 0; index < activities; ++index) {
+    growth.at(index) = std::max(0.0, run.split.seconds.at(index) - shorter.split.seconds.at(index));
+    if (index > 0) idle_growth += growth.at(index);
+  }
+  const double idle_share = idle_growth > 0 ? std::clamp((period_s - growth[0]) / idle_growth, 0.0, 1.0) : 0;
+  for (std::size_t index = 0; index < activities; ++index) {
+    const double more_s = periods * growth.at(index) * (index == 0 ? 1 : idle_share);
+    run.split.seconds.at(index) += more_s;
+    run.outcome.time_s += more_s;
+  }
+  if (least_s > run.outcome.time_s * (1 + 1e-9)) {
+    run.split.seconds.at(static_cast<std::size_t>(Activity::bubble)) += least_s - run.outcome.time_s;
+    run.outcome.time_s = least_s;
+  }
+  Detail& detail = run.outcome.detail;
+  extend(shorter.outcome.detail.link_bytes, detail.link_bytes);
+  extend(shorter.outcome.detail.link_busy_s, detail.link_busy_s);
+  for (double& finish_s : detail.finish_s) finish_s += run.outcome.time_s - detail.length_s;
+  detail.length_s = run.outcome.time_s;
+}
+
+}  // namespace
+
+StepRun run_step(const Fabric& fabric, Step step, Traffic& traffic, const EngineOptions& options, Shortcuts shortcuts) {
+  if (!shortcuts.extrapolates || !fabric.changes().empty()) return run_whole(fabric, step, traffic, options, shortcuts);
+
+  const std::uint64_t all = step.plan.micro_batches;
+  const std::vector<std::uint64_t> lengths = trial_lengths(step.plan);
+  StepRun shorter;
+  StepRun run;
+  double pace_s = 0;
+  for (std::size_t trial = 0; trial < lengths.size(); ++trial) {
+    EngineOptions part = options;
+    if (options.progress) {
+      part.progress = [&](double share) {
+        options.progress((static_cast<double>(trial) + share) / static_cast<double>(lengths.size()));
+      };
+    }
+    shorter = std::move(run);
+    shorter.program = {};
+    step.plan.micro_batches = lengths[trial];
+    run = run_whole(fabric, step, traffic, part, shortcuts);
+    run.outcome.events += shorter.outcome.events;
+    if (trial == 0) continue;
+    if (has_settled(shorter, run, pace_s)) break;
+    pace_s = pace_between(shorter, run).step_s;
+  }
+  if (run.split.simulated_micro_batches < all) extrapolate(shorter, all, run);
+  return run;
+}
+
+}  // namespace podsim::training

@@ -1,0 +1,69 @@
+#include "workloads/training/traffic.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "core/limits.h"
+
+namespace podsim::training {
+namespace {
+
+/// A literal, as a stage's name must be.
+std::string_view title_of(const Exchange& exchange) {
+  const auto by_collective = [&](const char* reduce, const char* gather, const char* scatter) {
+    return exchange.collective == Collective::all_reduce   ? reduce
+           : exchange.collective == Collective::all_gather ? gather
+                                                           : scatter;
+  };
+  switch (exchange.group) {
+    case Group::tensor:
+      return by_collective("tensor all-reduce", "tensor all-gather", "tensor reduce-scatter");
+    case Group::context:
+      return by_collective("context all-reduce", "context all-gather", "context reduce-scatter");
+    case Group::expert:
+      return "expert all-to-all";
+    case Group::next_stage:
+      return "pipeline activations";
+    case Group::stage_before:
+      return "pipeline gradients";
+    case Group::ends:
+      return "embedding all-reduce";
+    default:
+      return by_collective("gradient all-reduce", "weight all-gather", "gradient reduce-scatter");
+  }
+}
+
+}  // namespace
+
+Traffic::Traffic(const Plan& plan, std::vector<Chip> chips, Librarian librarian)
+    : plan_(plan), chips_(std::move(chips)), librarian_(std::move(librarian)), sorts_(plan.pp) {
+  for (std::uint32_t stage = 0; stage < plan.pp; ++stage)
+    delays_.push_back(cheap_to_copy(delay_stage(chips_of(Group::tensor, stage), {})));
+}
+
+std::vector<Chip> Traffic::chips_of(Group group, std::uint32_t stage) const {
+  std::vector<Chip> members = ranks_of(group, plan_, stage);
+  for (Chip& member : members) member = chips_.empty() ? member : chips_[member];
+  return members;
+}
+
+const Traffic::Entry& Traffic::of(const Exchange& exchange, std::uint32_t stage) {
+  if (const auto found = entries_.find({exchange, stage}); found != entries_.end()) return found->second;
+  if (exchange.bytes > static_cast<double>(limits::buffer_bytes)) {
+    throw InputError("the {} of {:.3g} bytes is past the limit of 1 PiB; use a smaller --micro-batch or --sequence",
+                     title_of(exchange), exchange.bytes);
+  }
+  Program program = librarian_(exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))},
+                               chips_of(exchange.group, stage), size_of(exchange.group, plan_));
+  for (Stage& part : program.stages) {
+    part = cheap_to_copy(std::move(part));
+    part.name = title_of(exchange);
+    // The library's send-recv goes both ways between two ranks.
+    if (exchange.collective == Collective::send_recv) part.pattern = Pattern::transfer;
+  }
+  const std::uint32_t first_sort = sorts_;
+  sorts_ += static_cast<std::uint32_t>(program.stages.size());
+  return entries_[{exchange, stage}] = {std::move(program), first_sort};
+}
+
+}  // namespace podsim::training
