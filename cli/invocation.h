@@ -8,7 +8,7 @@
 
 namespace podsim {
 
-class Cluster;
+class Communicator;
 
 /// A command line, taken apart.
 struct Invocation {
@@ -20,7 +20,7 @@ struct Invocation {
   /// The other flags, by name without dashes.
   std::map<std::string, std::vector<std::string>, std::less<>> options;
 
-  Cluster* cluster = nullptr;  // under mpirun or srun
+  Communicator* communicator = nullptr;  // under mpirun or srun
 
   std::optional<std::string> option(std::string_view name) const {
     const auto found = options.find(name);

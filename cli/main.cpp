@@ -45,39 +45,39 @@ int tell(const Ending& ending) {
   return ending.status;
 }
 
-int run(Arguments arguments, Cluster* cluster) {
+int run(Arguments arguments, Communicator* communicator) {
   auto invocation = parse_command_line(static_cast<int>(arguments.size()), arguments.data());
   if (!invocation) return 0;
-  invocation->cluster = cluster;
+  invocation->communicator = communicator;
   const int status = commands()[require_name(invocation->command, names_of(commands()), "command")].run(*invocation);
   if (!std::cout.flush()) throw RunError("cannot write to standard output");
   return status;
 }
 
 /// What goes wrong is the leader's to tell.
-int work(Arguments arguments, Cluster& cluster) {
+int work(Arguments arguments, Communicator& communicator) {
   std::cerr.setstate(std::ios::failbit);
   const Ending ending = ending_of([&] {
-    cluster.await_start();
-    return run(arguments, &cluster);
+    communicator.await_start();
+    return run(arguments, &communicator);
   });
   std::cerr.clear();
-  if (ending.status == bad_input) cluster.send(0, Subject::refused, ending.message);
-  if (ending.status == could_not_finish) cluster.send(0, Subject::failed, ending.message);
-  if (ending.status == interrupted) cluster.send(0, Subject::interrupted, ending.message);
+  if (ending.status == bad_input) communicator.send(0, MessageKind::refused, ending.message);
+  if (ending.status == could_not_finish) communicator.send(0, MessageKind::failed, ending.message);
+  if (ending.status == interrupted) communicator.send(0, MessageKind::interrupted, ending.message);
   return 0;
 }
 
 int run_together(Arguments arguments, const Launch& launch) {
-  Cluster cluster(start_courier(launch));
+  Communicator communicator(start_courier(launch));
   std::string command_line;
   for (const char* word : arguments.subspan(1)) (command_line += word) += '\0';
   const int status = tell(ending_of([&] {
-    cluster.greet(command_line);
-    return cluster.leads() ? run(arguments, &cluster) : work(arguments, cluster);
+    communicator.greet(command_line);
+    return communicator.leads() ? run(arguments, &communicator) : work(arguments, communicator);
   }));
   std::cout.flush();
-  cluster.leave();
+  communicator.leave();
   return status;
 }
 

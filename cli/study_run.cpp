@@ -55,7 +55,7 @@ class StudyRun {
   }
 
   int serve() {
-    serve_sweep(*invocation_.cluster, study_, sweep_, options_, harvester_);
+    serve_sweep(*invocation_.communicator, study_, sweep_, options_, harvester_);
     return 0;
   }
 
@@ -128,7 +128,7 @@ class StudyRun {
   }
 
   void simulate(SweepRun& run) {
-    const auto keep = [&](Harvest harvest) {
+    const auto keep = [&](PointResult harvest) {
       const std::lock_guard lock(keep_mutex_);
       run.add(harvest.point);
       explanations_.merge(harvest.explanations);
@@ -139,13 +139,13 @@ class StudyRun {
       if (trace_) timeline_ = timeline_of(point_, fabric, results);
     };
     const SweepShare own = run.share(harvester_.needs_detail() || trace_, keep_own);
-    if (invocation_.cluster == nullptr || is_one_run()) {
+    if (invocation_.communicator == nullptr || is_one_run()) {
       run_share(sweep_, own);
     } else {
       // It is said now, since mpirun passes nothing on after Ctrl-C.
-      std::cerr << fmt::format("{} processes share the sweep.{}\n", invocation_.cluster->size(),
+      std::cerr << fmt::format("{} processes share the sweep.{}\n", invocation_.communicator->size(),
                                store_ ? " If it is stopped, run it again with --resume." : "");
-      lead_sweep(*invocation_.cluster, study_, sweep_, run, own, keep);
+      lead_sweep(*invocation_.communicator, study_, sweep_, run, own, keep);
     }
   }
 
@@ -195,7 +195,7 @@ class StudyRun {
 
 int run_study(const Invocation& invocation, std::vector<Settings> systems) {
   StudyRun study(invocation, std::move(systems));
-  return invocation.cluster == nullptr || invocation.cluster->leads() ? study.run() : study.serve();
+  return invocation.communicator == nullptr || invocation.communicator->leads() ? study.run() : study.serve();
 }
 
 }  // namespace podsim

@@ -52,14 +52,14 @@ int report_failed_rows(const Table& results) {
   return 1;
 }
 
-void refuse_mix(const Workload& workload) {
+void refuse_mix(const StudyTables& workload) {
   if (!workload.mix.empty()) {
     throw InputError("{}: [[mix]] is for `podsim ocs search`; in a job, write [[phase.mix]]",
                      workload.mix.front().origin);
   }
 }
 
-void refuse_phases(const Workload& workload) {
+void refuse_phases(const StudyTables& workload) {
   if (!workload.phases.empty()) {
     throw InputError("{}: [[phase]] is for `podsim ocs schedule`", workload.phases.front().own.origin);
   }

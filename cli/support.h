@@ -23,7 +23,7 @@ RunOptions options_for(const Point& point, ProgressLine& line);
 int report_failed_rows(const Table& results);
 
 /// For commands that would otherwise pass over these tables of a study file in silence.
-void refuse_mix(const Workload& workload);
-void refuse_phases(const Workload& workload);
+void refuse_mix(const StudyTables& workload);
+void refuse_phases(const StudyTables& workload);
 
 }  // namespace podsim

@@ -16,8 +16,8 @@ namespace podsim {
 
 struct Request {
   Collective collective;
-  const Layout& layout;
-  const Library& library;
+  const GroupLayout& layout;
+  const LibraryParameters& library;
   Bytes size;
 };
 
@@ -29,9 +29,9 @@ struct Algorithm {
   Program (*build)(const Request&);
 
   /// Why it cannot run on a layout, or nothing if it can. Null if it runs anywhere.
-  std::string_view (*obstacle)(const Layout&) = nullptr;
+  std::string_view (*unsupported_reason)(const GroupLayout&) = nullptr;
 
-  Transport transport = Transport::chained;
+  ProtocolFamily family = ProtocolFamily::chained;
 };
 
 /// Where two are equally fast, `auto` takes the earlier.

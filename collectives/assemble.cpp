@@ -26,12 +26,12 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
       }
       return members;
     };
-    stage.cargo = [=, teams = stage.teams, cargo_of = stage.cargo](Send send) {
+    stage.payload = [=, teams = stage.teams, payload_of = stage.payload](Send send) {
       send.team %= teams;
       send.from = grouping.position_of(send.from & ~switch_above);
-      Cargo cargo = cargo_of(send);
-      cargo.part += first_part;
-      return cargo;
+      Payload payload = payload_of(send);
+      payload.part += first_part;
+      return payload;
     };
     stage.teams *= static_cast<std::uint32_t>(groups.size());
     stage.same_from_every_chip = false;
@@ -42,7 +42,7 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
 
 }  // namespace
 
-void add_costs(ProtocolId id, const Library& library, Bytes copied, Tier widest, Program& program) {
+void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program) {
   const Protocol protocol = id ? library.protocols.at(*id).value() : Protocol{};
   Time launch = library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
   if (library.copy_rate.bytes_per_second > 0) {
@@ -67,7 +67,7 @@ Bytes with_flags(Bytes payload, ProtocolId protocol) {
 }
 
 Groups::Groups(const Blueprint& blueprint, Grouping all)
-    : grouping(std::move(all)), sorts(lay_out_groups(blueprint, grouping)) {
+    : grouping(std::move(all)), by_layout(lay_out_groups(blueprint, grouping)) {
   for (std::uint32_t group = 0; group < grouping.count() && blueprint.domains() > 1; ++group) {
     const std::uint32_t domain = grouping.member(group, 0) / blueprint.domain_chips;
     for (std::uint32_t position = 1; position < grouping.size && !span_domains; ++position) {
@@ -77,38 +77,39 @@ Groups::Groups(const Blueprint& blueprint, Grouping all)
 }
 
 void Groups::set_apart() {
-  for (const LikeGroups& like : std::exchange(sorts, {})) {
-    for (const std::uint32_t group : like.groups) sorts.push_back({like.layout, {group}});
+  for (const LikeGroups& like : std::exchange(by_layout, {})) {
+    for (const std::uint32_t group : like.groups) by_layout.push_back({like.layout, {group}});
   }
 }
 
-bool keeps_rank_order(const Algorithm& algorithm, const Library& library) {
+bool keeps_rank_order(const Algorithm& algorithm, const LibraryParameters& library) {
   return algorithm.collective == Collective::send_recv || (library.one_ring && algorithm.name == "ring");
 }
 
-std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups) {
-  for (const LikeGroups& like : groups.sorts) {
-    const std::string_view obstacle = algorithm.obstacle == nullptr ? "" : algorithm.obstacle(like.layout);
-    if (!obstacle.empty()) return obstacle;
+std::string_view why_unsupported(const Algorithm& algorithm, const Groups& groups) {
+  for (const LikeGroups& like : groups.by_layout) {
+    const std::string_view unsupported_reason =
+        algorithm.unsupported_reason == nullptr ? "" : algorithm.unsupported_reason(like.layout);
+    if (!unsupported_reason.empty()) return unsupported_reason;
   }
   return "";
 }
 
-std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, const Groups& groups,
-                                      Bytes size) {
-  const auto those_of = [&](Transport transport) {
+std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryParameters& library,
+                                      const Groups& groups, Bytes size) {
+  const auto those_of = [&](ProtocolFamily family) {
     std::vector<ProtocolId> found;
     for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
-      if (library.protocols.at(id) && protocol_kinds.at(id).transport == transport) found.emplace_back(id);
+      if (library.protocols.at(id) && protocol_kinds.at(id).family == family) found.emplace_back(id);
     }
     return found;
   };
-  std::vector<ProtocolId> found = those_of(algorithm.transport);
+  std::vector<ProtocolId> found = those_of(algorithm.family);
   const std::uint64_t message =
       moves_whole_buffer(algorithm.collective) ? size.count : size.count / groups.grouping.size;
   if (found.empty()) {
-    found = those_of(Transport::chained);
-  } else if (algorithm.transport == Transport::point_to_point && library.protocols.front() &&
+    found = those_of(ProtocolFamily::chained);
+  } else if (algorithm.family == ProtocolFamily::point_to_point && library.protocols.front() &&
              (groups.span_domains || message <= library.p2p_ll_limit.count)) {
     found.emplace_back(0);
   }
@@ -116,13 +117,13 @@ std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library&
   return found;
 }
 
-Program build_program(const Choice& choice, const Groups& groups, const Library& library, Bytes size) {
+Program build_program(const Choice& choice, const Groups& groups, const LibraryParameters& library, Bytes size) {
   Program program;
   const Grouping& grouping = groups.grouping;
   if (grouping.size < 2 || size.count == 0) return program;
-  for (const LikeGroups& like : groups.sorts) {
+  for (const LikeGroups& like : groups.by_layout) {
     Program of_one = choice.algorithm->build({choice.algorithm->collective, like.layout, library, size});
-    if (grouping.count() == 1 && !grouping.seating) {
+    if (grouping.count() == 1 && !grouping.rank_map) {
       program = std::move(of_one);
     } else {
       add_for_each_group(std::move(of_one), grouping, like.groups, program);

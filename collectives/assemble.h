@@ -16,7 +16,7 @@ struct Groups {
   void set_apart();
 
   Grouping grouping;
-  std::vector<LikeGroups> sorts;
+  std::vector<LikeGroups> by_layout;
   bool span_domains = false;
 };
 
@@ -28,20 +28,20 @@ struct Choice {
 };
 
 /// Whether it must follow the ranks' own order, rather than one that the library chooses.
-bool keeps_rank_order(const Algorithm& algorithm, const Library& library);
+bool keeps_rank_order(const Algorithm& algorithm, const LibraryParameters& library);
 
-std::string_view obstacle_to(const Algorithm& algorithm, const Groups& groups);
+std::string_view why_unsupported(const Algorithm& algorithm, const Groups& groups);
 
 /// At least one.
-std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const Library& library, const Groups& groups,
-                                      Bytes size);
+std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryParameters& library,
+                                      const Groups& groups, Bytes size);
 
 Bytes with_flags(Bytes payload, ProtocolId protocol);
 
 /// Adds the launch, each send's software and the protocol's flags. `copied` is what a rank copies for itself.
-void add_costs(ProtocolId id, const Library& library, Bytes copied, Tier widest, Program& program);
+void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program);
 
 /// With groups of one or no bytes it is empty and takes no time.
-Program build_program(const Choice& choice, const Groups& groups, const Library& library, Bytes size);
+Program build_program(const Choice& choice, const Groups& groups, const LibraryParameters& library, Bytes size);
 
 }  // namespace podsim

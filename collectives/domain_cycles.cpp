@@ -43,7 +43,7 @@ DomainCycles both_ways_round(const Lattice& torus) {
 
 }  // namespace
 
-DomainCycles domain_cycles(const Layout& layout, std::uint32_t chips) {
+DomainCycles domain_cycles(const GroupLayout& layout, std::uint32_t chips) {
   if (chips > 2 && layout.torus) return both_ways_round(*layout.torus);
   if (chips > 2 && layout.full_mesh) return mesh_cycles(chips);
   // Through switches, one ring is striped over all of a chip's links.

@@ -15,6 +15,6 @@ struct DomainCycles {
   std::function<std::vector<Chip>(std::uint32_t index)> cycle;
 };
 
-DomainCycles domain_cycles(const Layout& layout, std::uint32_t chips);
+DomainCycles domain_cycles(const GroupLayout& layout, std::uint32_t chips);
 
 }  // namespace podsim

@@ -4,7 +4,7 @@
 
 namespace podsim {
 
-DomainPaths::DomainPaths(const Layout& layout, std::uint32_t most)
+DomainPaths::DomainPaths(const GroupLayout& layout, std::uint32_t most)
     : domains_(layout.domains()),
       domain_chips_(layout.domain_chips),
       full_(domain_cycles(layout, domain_chips_)),

@@ -12,7 +12,7 @@ namespace podsim {
 class DomainPaths {
  public:
   /// Opens the cycles at as many chips as keep the paths within `most`, but at least at one.
-  DomainPaths(const Layout& layout, std::uint32_t most);
+  DomainPaths(const GroupLayout& layout, std::uint32_t most);
 
   /// As many as load all links and NICs alike, but no more than `wanted`. The first few already differ in both.
   std::uint32_t count(std::uint64_t wanted) const;

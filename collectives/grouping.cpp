@@ -49,12 +49,12 @@ std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<con
   return first;
 }
 
-Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
+GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
   // Twinned halves count as domains, so that algorithms spread over all the links between them.
   const auto domain_of = [whole = blueprint.domain_chips, half = blueprint.half_chips()](Chip chip) {
     return 2 * (chip / whole) + chip % whole / half;
   };
-  Layout layout{static_cast<std::uint32_t>(members.size()), even_run(members, domain_of)};
+  GroupLayout layout{static_cast<std::uint32_t>(members.size()), even_run(members, domain_of)};
   if (!std::ranges::all_of(members.first(layout.domain_chips),
                            [&](Chip chip) { return domain_of(chip) == domain_of(members[0]); })) {
     return layout;
@@ -76,7 +76,7 @@ Layout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
 
 Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const {
   if (chip_of_rank.empty()) return *this;
-  Seating seats{{}, std::vector<std::uint32_t>(std::ranges::max(chip_of_rank) + 1), {}};
+  RankMap seats{{}, std::vector<std::uint32_t>(std::ranges::max(chip_of_rank) + 1), {}};
   for (std::uint32_t group = 0; group < count(); ++group) {
     std::map<std::uint32_t, std::size_t> domains;  // in the order first met
     std::vector<std::pair<std::size_t, Chip>> order;
@@ -91,23 +91,23 @@ Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t d
     }
     seats.roots.push_back(seats.slots[chip_of_rank[member(group, 0)]] % size);
   }
-  return {ranks, size, stride, std::make_shared<const Seating>(std::move(seats))};
+  return {ranks, size, stride, std::make_shared<const RankMap>(std::move(seats))};
 }
 
 std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping) {
-  std::vector<LikeGroups> sorts;
+  std::vector<LikeGroups> by_layout;
   std::vector<Chip> members(grouping.size);
   for (std::uint32_t group = 0; group < grouping.count(); ++group) {
     for (std::uint32_t position = 0; position < grouping.size; ++position) {
       members[position] = grouping.member(group, position);
     }
-    Layout layout = layout_of(blueprint, members);
+    GroupLayout layout = layout_of(blueprint, members);
     layout.root = grouping.root_of(group);
-    auto like = std::ranges::find(sorts, layout, &LikeGroups::layout);
-    if (like == sorts.end()) like = sorts.insert(like, {layout, {}});
+    auto like = std::ranges::find(by_layout, layout, &LikeGroups::layout);
+    if (like == by_layout.end()) like = by_layout.insert(like, {layout, {}});
     like->groups.push_back(group);
   }
-  return sorts;
+  return by_layout;
 }
 
 }  // namespace podsim

@@ -12,7 +12,7 @@
 namespace podsim {
 
 /// Where the groups' members sit when rank r is not on chip r. A slot is group x size + position.
-struct Seating {
+struct RankMap {
   std::vector<Chip> chips;           // by slot
   std::vector<std::uint32_t> slots;  // by chip
   std::vector<std::uint32_t> roots;  // by group: the position of its first rank
@@ -23,7 +23,7 @@ struct Grouping {
   std::uint32_t ranks = 1;
   std::uint32_t size = 1;
   std::uint32_t stride = 1;
-  std::shared_ptr<const Seating> seating;
+  std::shared_ptr<const RankMap> rank_map;
 
   static Grouping everyone(std::uint32_t ranks) { return {ranks, ranks, 1}; }
 
@@ -33,19 +33,19 @@ struct Grouping {
 
   std::uint32_t count() const { return ranks / size; }
   std::uint32_t group_of(Chip chip) const {
-    return seating ? seating->slots[chip] / size : chip / (size * stride) * stride + chip % stride;
+    return rank_map ? rank_map->slots[chip] / size : chip / (size * stride) * stride + chip % stride;
   }
-  std::uint32_t position_of(Chip chip) const { return (seating ? seating->slots[chip] : chip / stride) % size; }
-  std::uint32_t root_of(std::uint32_t group) const { return seating ? seating->roots[group] : 0; }
+  std::uint32_t position_of(Chip chip) const { return (rank_map ? rank_map->slots[chip] : chip / stride) % size; }
+  std::uint32_t root_of(std::uint32_t group) const { return rank_map ? rank_map->roots[group] : 0; }
   Chip member(std::uint32_t group, std::uint32_t position) const {
-    return seating ? seating->chips[group * size + position]
-                   : (group / stride * size + position) * stride + group % stride;
+    return rank_map ? rank_map->chips[group * size + position]
+                    : (group / stride * size + position) * stride + group % stride;
   }
 };
 
 /// All that an algorithm knows of where a group's members, numbered from 0, sit. Structure that is too irregular to use
 /// is left out: at worst the group looks like one plain domain.
-struct Layout {
+struct GroupLayout {
   std::uint32_t chips = 1;
   std::uint32_t domain_chips = 1;  // consecutive members in each domain; the last may have fewer
   std::uint32_t leaf_chips = 1;    // the same for leaves, where each domain has one member
@@ -56,11 +56,11 @@ struct Layout {
   std::vector<double> axis_rates;
 
   std::uint32_t domains() const { return ceil_div(chips, domain_chips); }
-  bool operator==(const Layout&) const = default;
+  bool operator==(const GroupLayout&) const = default;
 };
 
 struct LikeGroups {
-  Layout layout;
+  GroupLayout layout;
   std::vector<std::uint32_t> groups;
 };
 

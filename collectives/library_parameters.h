@@ -14,19 +14,19 @@
 namespace podsim {
 
 /// Which protocols an algorithm can use.
-enum class Transport : std::uint8_t { chained, point_to_point, in_switch };
+enum class ProtocolFamily : std::uint8_t { chained, point_to_point, in_switch };
 
 struct ProtocolKind {
   std::string_view name;
-  Transport transport;
+  ProtocolFamily family;
   double payload_share;  // the rest of each message is flags
 };
 
 /// NCCL's three protocols, then Simple as its sends and receives and its in-switch reduction use it.
 inline constexpr std::array protocol_kinds{
-    ProtocolKind{"ll", Transport::chained, 0.5}, ProtocolKind{"ll128", Transport::chained, 120.0 / 128},
-    ProtocolKind{"simple", Transport::chained, 1}, ProtocolKind{"p2p", Transport::point_to_point, 1},
-    ProtocolKind{"nvls", Transport::in_switch, 1}};
+    ProtocolKind{"ll", ProtocolFamily::chained, 0.5}, ProtocolKind{"ll128", ProtocolFamily::chained, 120.0 / 128},
+    ProtocolKind{"simple", ProtocolFamily::chained, 1}, ProtocolKind{"p2p", ProtocolFamily::point_to_point, 1},
+    ProtocolKind{"nvls", ProtocolFamily::in_switch, 1}};
 
 /// Its latencies add to the library's.
 struct Protocol {
@@ -43,7 +43,7 @@ struct Protocol {
 /// An index into protocol_kinds, or nothing for a library without protocols.
 using ProtocolId = std::optional<std::size_t>;
 
-struct Library {
+struct LibraryParameters {
   Time launch_latency;
   Time step_latency;
   Time peer_latency;                    // for each peer of an all-to-all in another domain

@@ -7,12 +7,12 @@
 namespace podsim {
 namespace {
 
-Cargo block_cargo(const Teams& teams, std::uint32_t team, std::uint32_t block, bool reduce) {
+Payload block_cargo(const Teams& teams, std::uint32_t team, std::uint32_t block, bool reduce) {
   const Blocks blocks = teams.blocks(team);
-  Cargo cargo{blocks.part, reduce};
+  Payload payload{blocks.part, reduce};
   const std::uint64_t chunks = teams.block_chunks - blocks.short_by;
-  append_chunks(cargo, blocks.first_chunk + block * chunks, chunks);
-  return cargo;
+  append_chunks(payload, blocks.first_chunk + block * chunks, chunks);
+  return payload;
 }
 
 Stage stage_of(Pattern pattern, Phase phase, const Teams& teams, const Part& part) {
@@ -35,8 +35,8 @@ Phase phase_of(Collective collective) {
   return collective == Collective::all_gather ? Phase::all_gather : Phase::reduce_scatter;
 }
 
-void append_chunks(Cargo& cargo, std::uint64_t first, std::uint64_t count) {
-  for (std::uint64_t chunk = first; chunk < first + count; ++chunk) cargo.chunks.push_back(chunk);
+void append_chunks(Payload& payload, std::uint64_t first, std::uint64_t count) {
+  for (std::uint64_t chunk = first; chunk < first + count; ++chunk) payload.chunks.push_back(chunk);
 }
 
 Teams consecutive_teams(Chip first, std::uint32_t count, std::uint32_t size, std::uint32_t part,
@@ -55,7 +55,7 @@ Stage ring_stage(Phase phase, const Teams& teams, const Part& part) {
   const std::uint32_t steps = teams.size - 1;
   Stage stage = stage_of(Pattern::ring, phase, teams, part);
   stage.rounds = phase == Phase::all_reduce ? 2 * steps : steps;
-  stage.cargo = [=](const Send& send) {
+  stage.payload = [=](const Send& send) {
     const std::uint32_t round = send.round + (phase == Phase::all_gather ? steps : 0);
     return block_cargo(teams, send.team, (send.from_position + 2 * teams.size - round - 1) % teams.size, round < steps);
   };
@@ -66,7 +66,7 @@ Stage exchange_stage(Phase phase, const Teams& teams, const Part& part) {
   ensure(phase != Phase::all_reduce, "an exchange has one round");
   const bool reduce = phase == Phase::reduce_scatter;
   Stage stage = stage_of(Pattern::exchange, phase, teams, part);
-  stage.cargo = [=](const Send& send) {
+  stage.payload = [=](const Send& send) {
     return block_cargo(teams, send.team, reduce ? send.to_position : send.from_position, reduce);
   };
   return stage;

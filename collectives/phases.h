@@ -47,6 +47,6 @@ Stage ring_stage(Phase phase, const Teams& teams, const Part& part);
 Stage exchange_stage(Phase phase, const Teams& teams, const Part& part);
 
 /// Adds `count` consecutive chunks.
-void append_chunks(Cargo& cargo, std::uint64_t first, std::uint64_t count);
+void append_chunks(Payload& payload, std::uint64_t first, std::uint64_t count);
 
 }  // namespace podsim

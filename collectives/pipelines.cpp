@@ -38,8 +38,8 @@ StageId add_pipeline(Pipeline pipeline, Bytes team_bytes, Bytes chunk, Program& 
             .rounds = static_cast<std::uint32_t>(rounds),
             .message = {ceil_div(team_bytes.count, rounds)},
             .members = std::move(pipeline.members),
-            .cargo = [first_part](const Send& send) { return Cargo{first_part + send.team, false, {0}}; },
-            .relays = std::make_shared<const std::vector<Relay>>(std::move(pipeline.relays))});
+            .payload = [first_part](const Send& send) { return Payload{first_part + send.team, false, {0}}; },
+            .edges = std::make_shared<const std::vector<PipelineEdge>>(std::move(pipeline.edges))});
 }
 
 std::vector<Spanning> double_binary_tree(std::uint32_t nodes) {

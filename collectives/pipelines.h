@@ -13,7 +13,7 @@ namespace podsim {
 struct Pipeline {
   std::uint32_t teams = 1;
   std::uint32_t positions = 0;
-  std::vector<Relay> relays;
+  std::vector<PipelineEdge> edges;
   std::function<std::vector<Chip>(std::uint32_t team)> members;
 };
 

@@ -20,7 +20,7 @@ Stage transfer_stage(Chip from, Chip to, Bytes size) {
 Stage cheap_to_copy(Stage stage) {
   stage.members = [shared = std::make_shared<const decltype(stage.members)>(std::move(stage.members))](
                       std::uint32_t team) { return (*shared)(team); };
-  stage.cargo = nullptr;
+  stage.payload = nullptr;
   return stage;
 }
 
@@ -28,7 +28,7 @@ std::vector<StageId> Program::append(const Program& other, const std::vector<Sta
   const auto first = static_cast<StageId>(stages.size());
   std::vector<bool> is_followed(other.stages.size());
   for (Stage stage : other.stages) {
-    stage.cargo = nullptr;  // its parts stay behind
+    stage.payload = nullptr;  // its parts stay behind
     for (StageId& earlier : stage.after) is_followed[std::exchange(earlier, earlier + first)] = true;
     if (stage.after.empty()) stage.after = after;
     add(std::move(stage));

@@ -1,6 +1,6 @@
 // What the engines run: a dependency graph of stages. Single transfers and delays are stages too.
 //
-// A stage is a number of equal teams of chips that all send equal messages in one pattern. Its members and its cargo
+// A stage is a number of equal teams of chips that all send equal messages in one pattern. Its members and its payload
 // are functions, so a program takes the same memory for 8 ranks as for a million. Engines read who sends how much; only
 // the verifier reads what the bytes are.
 #pragma once
@@ -41,7 +41,7 @@ struct Send {
   Chip from = 0;
 };
 
-struct Cargo {
+struct Payload {
   std::uint32_t part = 0;  // the same for all of a team's sends
   bool reduce = false;     // combined with what the receiver has, rather than replacing it
   std::vector<std::uint64_t> chunks;
@@ -50,14 +50,14 @@ struct Cargo {
 enum class Pattern : std::uint8_t {
   ring,      // each member sends to the next; its round k waits for its receive of round k - 1
   exchange,  // each member sends to every other, in one round
-  pipeline,  // chunks follow relays; a position sends round k once all its inputs have brought round k
+  pipeline,  // chunks follow edges; a position sends round k once all its inputs have brought round k
   uneven,    // an exchange in which each pair has its own size
   transfer,  // the first of two members sends to the second
   delay,     // the members only wait
 };
 
 /// One connection of a pipeline, between two positions of a team. A chip may hold several positions.
-struct Relay {
+struct PipelineEdge {
   std::uint32_t from;
   std::uint32_t to;
   bool reduce;
@@ -71,7 +71,7 @@ inline constexpr Chip switch_above = 1U << 31;
 struct Costs {
   std::array<Time, tiers> step_latency{};  // between what a chip's send waits for and the send, by the network it takes
   Bandwidth send_rate;                     // of each chip into all its links together; zero for no limit
-  Bandwidth sum_rate;                      // of each domain's switches into the relays that carry their sums; likewise
+  Bandwidth sum_rate;                      // of each domain's switches into the edges that carry their sums; likewise
 };
 
 struct Stage {
@@ -93,10 +93,10 @@ struct Stage {
   Costs costs;
 
   std::function<std::vector<Chip>(std::uint32_t team)> members;
-  std::function<Cargo(const Send&)> cargo;
+  std::function<Payload(const Send&)> payload;
 
-  /// Of a pipeline, each after those that feed it. Its cargo is what passes a relay in all rounds together.
-  std::shared_ptr<const std::vector<Relay>> relays;
+  /// Of a pipeline, each after those that feed it. Its payload is what passes a edge in all rounds together.
+  std::shared_ptr<const std::vector<PipelineEdge>> edges;
 
   /// The position at an offset from another, for an exchange. If empty, their sum modulo the team size.
   std::function<std::uint32_t(std::uint32_t position, std::uint32_t offset)> peer;
@@ -118,7 +118,7 @@ Stage delay_stage(std::vector<Chip> chips, Time length);
 /// With no bytes, or from a chip to itself, it is a delay of no length.
 Stage transfer_stage(Chip from, Chip to, Bytes size);
 
-/// For a stage that a program has many copies of, which must not each hold its members. It has no cargo.
+/// For a stage that a program has many copies of, which must not each hold its members. It has no payload.
 Stage cheap_to_copy(Stage stage);
 
 /// Calls `visit(from, to, size)` for each message of a transfer or an uneven exchange.

@@ -35,14 +35,14 @@ std::shared_ptr<const AxisRings> find_rings(const Lattice& torus, int axis) {
 }
 
 /// The blocks of the owners `along` steps away on the axis of `step`, and any number of steps on each later axis.
-Cargo slab(const Lattice& torus, const Channel& channel, std::size_t step, Chip from, std::uint32_t along,
-           bool reduce) {
+Payload slab(const Lattice& torus, const Channel& channel, std::size_t step, Chip from, std::uint32_t along,
+             bool reduce) {
   // A sum travels towards its owner, and a result away from it.
   const int sign = reduce != channel.down ? 1 : -1;
   std::uint32_t owners = 1;
   for (std::size_t later = step + 1; later < channel.axes.size(); ++later) owners *= torus.side(channel.axes[later]);
 
-  Cargo cargo{channel.part, reduce};
+  Payload payload{channel.part, reduce};
   for (std::uint32_t index = 0; index < owners; ++index) {
     Offset offset{};
     offset[channel.axes[step]] = sign * static_cast<int>(along);
@@ -52,9 +52,9 @@ Cargo slab(const Lattice& torus, const Channel& channel, std::size_t step, Chip 
       offset[axis] = sign * static_cast<int>(rest % torus.side(axis));
       rest /= torus.side(axis);
     }
-    append_chunks(cargo, torus.shift(from % torus.chips(), offset) * channel.block_chunks, channel.block_chunks);
+    append_chunks(payload, torus.shift(from % torus.chips(), offset) * channel.block_chunks, channel.block_chunks);
   }
-  return cargo;
+  return payload;
 }
 
 Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& channel, std::size_t step,
@@ -74,7 +74,7 @@ Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& cha
     }
     return members;
   };
-  stage.cargo = [=, rounds = stage.rounds](const Send& send) {
+  stage.payload = [=, rounds = stage.rounds](const Send& send) {
     return slab(torus, channel, step, send.from, reduce ? rounds - send.round : send.round, reduce);
   };
   stage.same_from_every_chip = domains == 1;

@@ -12,7 +12,7 @@ namespace {
 /// Rounded up. The margin keeps a whole number from gaining a byte.
 Bytes whole_bytes(double bytes) { return {static_cast<std::uint64_t>(std::ceil(bytes * (1 - 1e-15)))}; }
 
-Bytes largest_piece(const Pieces& pieces) {
+Bytes largest_piece(const PairSizes& pieces) {
   const std::vector<double>& weights = *pieces.weights;
   double largest = 0;
   for (std::size_t index = 0; index < weights.size(); ++index) {
@@ -24,7 +24,7 @@ Bytes largest_piece(const Pieces& pieces) {
 
 }  // namespace
 
-Bytes Pieces::between(Chip from, Chip to) const {
+Bytes PairSizes::between(Chip from, Chip to) const {
   const std::size_t row = weights->size() > ranks ? std::size_t{places[from]} * ranks : 0;
   return whole_bytes((*weights)[row + places[to]] * bytes_per_weight);
 }
@@ -37,7 +37,7 @@ std::vector<double> zipf_shares(std::uint32_t ranks, double skew) {
   return shares;
 }
 
-void make_uneven(Program& program, const std::shared_ptr<const Pieces>& pieces, ProtocolId protocol) {
+void make_uneven(Program& program, const std::shared_ptr<const PairSizes>& pieces, ProtocolId protocol) {
   const Bytes largest = largest_piece(*pieces);
   if (largest.count == 0) program.stages.clear();
   for (Stage& stage : program.stages) {

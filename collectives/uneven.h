@@ -11,7 +11,7 @@
 namespace podsim {
 
 /// What each rank of a group sends each other one.
-struct Pieces {
+struct PairSizes {
   /// One row that every sender has, or a row for each sender.
   std::shared_ptr<const std::vector<double>> weights;
   std::uint32_t ranks = 0;
@@ -25,6 +25,6 @@ struct Pieces {
 std::vector<double> zipf_shares(std::uint32_t ranks, double skew);
 
 /// Of a direct all-to-all.
-void make_uneven(Program& program, const std::shared_ptr<const Pieces>& pieces, ProtocolId protocol);
+void make_uneven(Program& program, const std::shared_ptr<const PairSizes>& pieces, ProtocolId protocol);
 
 }  // namespace podsim

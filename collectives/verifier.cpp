@@ -140,12 +140,11 @@ class PartRun {
       if ((members[position] & switch_above) == 0) held[position] = touch(team, members[position], 0);
     }
     std::vector<bool> has_sent(members.size());
-    for (const Relay& relay : *stage.relays) {
-      if (has_sent.at(relay.to)) throw RunError("stage {} feeds position {} after it has sent", team.stage, relay.to);
-      has_sent.at(relay.from) = true;
-      deliver(team, {members[relay.to] & ~switch_above, 0, relay.reduce, held[relay.from].contributors},
-              held[relay.to]);
-      if ((members[relay.to] & switch_above) == 0) cells_[members[relay.to]] = held[relay.to];
+    for (const PipelineEdge& edge : *stage.edges) {
+      if (has_sent.at(edge.to)) throw RunError("stage {} feeds position {} after it has sent", team.stage, edge.to);
+      has_sent.at(edge.from) = true;
+      deliver(team, {members[edge.to] & ~switch_above, 0, edge.reduce, held[edge.from].contributors}, held[edge.to]);
+      if ((members[edge.to] & switch_above) == 0) cells_[members[edge.to]] = held[edge.to];
     }
   }
 
@@ -161,13 +160,13 @@ class PartRun {
 
   void post(Team team, const Send& send, Chip to) {
     const Stage& stage = program_.stages[team.stage];
-    const Cargo cargo = stage.cargo(send);
-    if (cargo.part != part_id_) throw RunError("team {} of stage {} changes part", team.index, team.stage);
+    const Payload payload = stage.payload(send);
+    if (payload.part != part_id_) throw RunError("team {} of stage {} changes part", team.index, team.stage);
     std::uint64_t pieces = 0;
-    for (const std::uint64_t chunk : cargo.chunks) {
+    for (const std::uint64_t chunk : payload.chunks) {
       const Contributors& contributors = touch(team, send.from, chunk).contributors;
       pieces += collective_ == Collective::all_to_all ? contributors.count() : 1;
-      deliveries_.push_back({to, chunk, cargo.reduce, contributors});
+      deliveries_.push_back({to, chunk, payload.reduce, contributors});
     }
     if (stage.message < part_.size_of(pieces)) {
       throw RunError("stage {} sends {} bytes for a cargo of {}", team.stage, stage.message.count,
@@ -199,7 +198,7 @@ void verify(const Program& program, Collective collective, const Grouping& group
   for (StageId id = 0; id < program.stages.size(); ++id) {
     const Stage& stage = program.stages[id];
     for (std::uint32_t team = 0; team < stage.teams; ++team) {
-      teams_by_part.at(stage.cargo({team, 0, 0, 1, stage.members(team).front()}).part).push_back({id, team});
+      teams_by_part.at(stage.payload({team, 0, 0, 1, stage.members(team).front()}).part).push_back({id, team});
     }
   }
   std::vector<std::uint64_t> covered(grouping.count());

@@ -1,7 +1,7 @@
 // Proves a program right by running it on symbols: each chunk of each rank holds the set of ranks that are in it.
 //
 // It checks that every rank ends with the right contributions, that none is added twice, that each message is large
-// enough for its cargo, and that a send reads nothing that the dependencies do not put before it.
+// enough for its payload, and that a send reads nothing that the dependencies do not put before it.
 // Memory is ranks x chunks sets, and time grows with the chunks moved.
 #pragma once
 

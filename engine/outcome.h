@@ -53,7 +53,7 @@ inline std::string name_of(const Fabric& fabric, Cause cause) {
 }
 
 /// Whether the flow engine could name this bottleneck too.
-inline bool is_seen_by_flows(const Fabric& fabric, std::string_view bottleneck) {
+inline bool is_flow_bottleneck(const Fabric& fabric, std::string_view bottleneck) {
   for (Cause cause = 0; cause <= cause_of(fabric, OtherCause::latency); ++cause) {
     if (name_of(fabric, cause) == bottleneck) return true;
   }

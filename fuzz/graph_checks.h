@@ -5,9 +5,9 @@
 
 namespace podsim {
 
-inline void ensure_sound(const GivenGraph& graph) {
+inline void ensure_sound(const ImportedGraph& graph) {
   ensure(graph.chips() > 0 && graph.domain_chips > 0, "a graph has no chips");
-  for (const GivenGraph::Edge& link : graph.links) {
+  for (const ImportedGraph::Edge& link : graph.links) {
     ensure(link.one < graph.nodes() && link.other < graph.nodes() && link.one != link.other, "a link has a bad end");
     ensure(link.kind < graph.kinds.size(), "a link has no kind");
   }

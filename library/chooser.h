@@ -16,8 +16,8 @@ std::optional<Fabric> without_faults(const Fabric& fabric);
 
 class Chooser {
  public:
-  /// It does not move the bar of `effort`, but lets the work be stopped.
-  Chooser(const Fabric& fabric, const Library& library, std::uint64_t seed, const Effort& effort);
+  /// It does not move the bar of `context`, but lets the work be stopped.
+  Chooser(const Fabric& fabric, const LibraryParameters& library, std::uint64_t seed, const RunContext& context);
 
   /// The scenario must have a candidate.
   Choice choose(const Scenario& scenario);
@@ -25,7 +25,7 @@ class Chooser {
 
  private:
   struct Known {
-    std::vector<Layout> layouts;
+    std::vector<GroupLayout> layouts;
     Choice choice;
     std::optional<double> seconds;
   };
@@ -33,9 +33,9 @@ class Chooser {
   Known& known_of(const Scenario& scenario, bool with_seconds);
 
   const Fabric& fabric_;
-  const Library& library_;
+  const LibraryParameters& library_;
   std::uint64_t seed_;
-  Effort effort_;
+  RunContext context_;
   std::optional<Fabric> healthy_;
   std::map<std::tuple<Collective, Bytes, bool>, std::vector<Known>> known_;
 };

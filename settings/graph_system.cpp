@@ -8,7 +8,7 @@
 namespace podsim {
 namespace {
 
-bool has_links_in(const GivenGraph& graph, Tier tier) {
+bool has_links_in(const ImportedGraph& graph, Tier tier) {
   return std::ranges::count(graph.kinds, tier, &LinkKind::tier) > 0;
 }
 
@@ -22,8 +22,8 @@ Cable read_framing(const Point& point, std::string_view table) {
 
 }  // namespace
 
-const GivenGraph* graph_in(const Point& point) {
-  const auto* graph = point.contents<GivenGraph>("graph");
+const ImportedGraph* graph_in(const Point& point) {
+  const auto* graph = point.contents<ImportedGraph>("graph");
   if (graph == nullptr && point.has("graph"))
     throw InputError("{}: cannot be given here; put it in a system file", point.origin("graph"));
   return graph;
@@ -33,19 +33,19 @@ Hardware read_graph_hardware(const Point& point) {
   Hardware hardware{.scale_out = ScaleOut{.cable = read_framing(point, "scale_out"),
                                           .spray = point.text("scale_out.balancing") == "spray",
                                           .queue_pairs = point.small_count("scale_out.queue_pairs")},
-                    .graph = std::any_cast<std::shared_ptr<const GivenGraph>>(point.find("graph")->contents)};
-  const GivenGraph& graph = *hardware.graph;
+                    .graph = std::any_cast<std::shared_ptr<const ImportedGraph>>(point.find("graph")->contents)};
+  const ImportedGraph& graph = *hardware.graph;
   if (!has_links_in(graph, Tier::scale_up)) return hardware;
   // A protocol's rate is a share of a chip's scale-up bandwidth, so one link here stands for all of chip0's.
   ScaleUp& domain = hardware.scale_up.emplace(ScaleUp{"graph", read_framing(point, "scale_up"), graph.domain_chips});
-  for (const GivenGraph::Edge& link : graph.links) {
+  for (const ImportedGraph::Edge& link : graph.links) {
     if (const LinkKind& kind = graph.kinds[link.kind]; link.one == 0 && kind.tier == Tier::scale_up)
       domain.cable.bandwidth.bytes_per_second += kind.nominal().bytes_per_second;
   }
   return hardware;
 }
 
-bool applies_to_graph(std::string_view key, const GivenGraph& graph) {
+bool applies_to_graph(std::string_view key, const ImportedGraph& graph) {
   const bool inside = key.starts_with("scale_up.");
   if (!inside && !key.starts_with("scale_out.")) return true;
   return has_links_in(graph, inside ? Tier::scale_up : Tier::scale_out) &&
@@ -53,15 +53,16 @@ bool applies_to_graph(std::string_view key, const GivenGraph& graph) {
                    {"efficiency", "packet_size", "header_size", "credits", "balancing", "queue_pairs"});
 }
 
-std::string spell_out(const GivenGraph& graph) {
+std::string spell_out(const ImportedGraph& graph) {
   std::string text;
-  for (const GivenGraph::Role& role : graph.roles) text += fmt::format("{} {}\n", role.name, role.count);
+  for (const ImportedGraph::Role& role : graph.roles) text += fmt::format("{} {}\n", role.name, role.count);
   for (const bool forwards : graph.forwards) text += forwards ? '1' : '0';
   for (const LinkKind& kind : graph.kinds) {
     text += fmt::format("\n{} {} {} {} {}", index_of(kind.tier), kind.cable.bandwidth.bytes_per_second,
                         kind.cable.latency.picoseconds, kind.width, kind.name);
   }
-  for (const GivenGraph::Edge& link : graph.links) text += fmt::format("\n{} {} {}", link.one, link.other, link.kind);
+  for (const ImportedGraph::Edge& link : graph.links)
+    text += fmt::format("\n{} {} {}", link.one, link.other, link.kind);
   return text;
 }
 

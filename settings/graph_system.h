@@ -10,14 +10,14 @@
 namespace podsim {
 
 /// Null if the system has generators instead.
-const GivenGraph* graph_in(const Point& point);
+const ImportedGraph* graph_in(const Point& point);
 
 Hardware read_graph_hardware(const Point& point);
 
 /// Whether a key means anything beside this graph.
-bool applies_to_graph(std::string_view key, const GivenGraph& graph);
+bool applies_to_graph(std::string_view key, const ImportedGraph& graph);
 
 /// The same text for two graphs only if they give the same rows.
-std::string spell_out(const GivenGraph& graph);
+std::string spell_out(const ImportedGraph& graph);
 
 }  // namespace podsim

@@ -39,7 +39,7 @@ Dcqcn read_dcqcn(const Point& point) {
                     additive,
                     step("hyper_increase", additive * 10),
                     point.bandwidth(key("min_rate"))};
-  require_order(point, key("kmin"), rules.mark_from, key("kmax"), rules.mark_all_from);
+  require_order(point, key("kmin"), rules.k_min, key("kmax"), rules.k_max);
   return rules;
 }
 
@@ -60,10 +60,8 @@ Roce read_roce(const Point& point) {
             point.number("scale_out.loss_rate"),
             point.small_count("scale_out.ack_interval"),
             point.time("scale_out.retransmit_timeout")};
-  if (roce.resume_at && !roce.pause_at)
-    throw InputError("{}: needs scale_out.pause_at too", point.origin("scale_out.resume_at"));
-  if (roce.resume_at)
-    require_order(point, "scale_out.resume_at", *roce.resume_at, "scale_out.pause_at", *roce.pause_at);
+  if (roce.xon && !roce.xoff) throw InputError("{}: needs scale_out.pause_at too", point.origin("scale_out.resume_at"));
+  if (roce.xon) require_order(point, "scale_out.resume_at", *roce.xon, "scale_out.pause_at", *roce.xoff);
   if (point.text("scale_out.congestion_control") == "dcqcn") roce.dcqcn = read_dcqcn(point);
   return roce;
 }

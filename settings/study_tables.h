@@ -19,7 +19,7 @@ struct JobPhase {
   std::vector<Entry> mix;
 };
 
-struct Workload {
+struct StudyTables {
   std::vector<Entry> mix;
   std::vector<JobPhase> phases;
 };

@@ -145,17 +145,17 @@ std::optional<Protocol> read_protocol(const Point& point, std::string_view name,
   return any ? std::optional(protocol) : std::nullopt;
 }
 
-Library read_library(const Point& point, const Hardware& hardware) {
+LibraryParameters read_library(const Point& point, const Hardware& hardware) {
   const auto rate_if_set = [&](std::string_view key) { return point.has(key) ? point.bandwidth(key) : Bandwidth{}; };
-  Library library{.launch_latency = point.time("library.launch_latency"),
-                  .step_latency = point.time("library.step_latency"),
-                  .peer_latency = point.time("library.peer_latency"),
-                  .copy_rate = rate_if_set("library.copy_rate"),
-                  .in_switch_rate = rate_if_set("library.in_switch_rate"),
-                  .chunk = point.bytes("library.chunk_bytes"),
-                  .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
-                  .one_ring = point.text("library.rings") == "one",
-                  .chained_trees = point.text("library.trees") == "chained"};
+  LibraryParameters library{.launch_latency = point.time("library.launch_latency"),
+                            .step_latency = point.time("library.step_latency"),
+                            .peer_latency = point.time("library.peer_latency"),
+                            .copy_rate = rate_if_set("library.copy_rate"),
+                            .in_switch_rate = rate_if_set("library.in_switch_rate"),
+                            .chunk = point.bytes("library.chunk_bytes"),
+                            .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
+                            .one_ring = point.text("library.rings") == "one",
+                            .chained_trees = point.text("library.trees") == "chained"};
   for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
     library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
   }
@@ -254,7 +254,7 @@ std::vector<std::string> check_faults(const Point& point, const Blueprint& bluep
 }
 
 bool applies(const Key& key, const Point& point) {
-  if (const GivenGraph* graph = graph_in(point)) return applies_to_graph(key.name, *graph);
+  if (const ImportedGraph* graph = graph_in(point)) return applies_to_graph(key.name, *graph);
   for (const std::string_view table : {"scale_up", "scale_out"}) {
     if (key.name.starts_with(table) && !key.name.ends_with(".kind") && !has_network(point, table)) return false;
   }

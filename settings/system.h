@@ -14,7 +14,7 @@ namespace podsim {
 struct System {
   std::string name;
   Hardware hardware;
-  Library library;
+  LibraryParameters library;
 };
 
 System read_system(const Point& point);

@@ -149,8 +149,8 @@ std::vector<Entry> take_mix(toml::table& table, std::string_view source) {
   return mix;
 }
 
-Workload take_workload(toml::table& table, std::string_view source) {
-  Workload workload{take_mix(table, source), {}};
+StudyTables take_workload(toml::table& table, std::string_view source) {
+  StudyTables workload{take_mix(table, source), {}};
   for (toml::node& phase : take_list(table, "phase", source)) {
     std::vector<Entry> mix = take_mix(*phase.as_table(), source);
     workload.phases.push_back(
@@ -224,7 +224,7 @@ toml::table table_of(const Settings& settings) {
 
 }  // namespace
 
-Settings parse_toml(std::string_view text, std::string_view source, Workload* workload) {
+Settings parse_toml(std::string_view text, std::string_view source, StudyTables* workload) {
   toml::table table = parse_syntax(text, source);
   // A newer file may well have keys that are unknown here, so its version is the more useful complaint.
   const std::int64_t version = table["format_version"].value_or(std::int64_t{0});

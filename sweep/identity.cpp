@@ -40,13 +40,13 @@ std::string spelled_alike(const Key& key, std::string_view value) {
 
 std::string describe_values(const Key& key, const Point& point) {
   if (const auto* traffic = point.contents<Traffic>(key.name)) return describe_traffic(*traffic);
-  if (const auto* trace = point.contents<replay::Trace>(key.name))
+  if (const auto* trace = point.contents<chakra::Trace>(key.name))
     return fmt::format("a trace of {} nodes (checksum {:016x})", trace->nodes.size(), trace->checksum);
-  if (const auto* algorithm = point.contents<replay::ChunkAlgorithm>(key.name))
+  if (const auto* algorithm = point.contents<msccl::ChunkAlgorithm>(key.name))
     return fmt::format("an algorithm of {} steps (checksum {:016x})", algorithm->steps.size(), algorithm->checksum);
   if (const auto* matrix = point.contents<Matrix>(key.name))
     return tagged(fmt::format("a matrix of {} ranks", matrix->ranks), fmt::to_string(fmt::join(matrix->weights, ",")));
-  if (const auto* graph = point.contents<GivenGraph>(key.name))
+  if (const auto* graph = point.contents<ImportedGraph>(key.name))
     return tagged(fmt::format("a graph of {} chips", graph->chips()), spell_out(*graph));
   std::vector<std::string> values;
   for (const std::string& value : point.list(key.name)) values.push_back(spelled_alike(key, value));

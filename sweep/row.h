@@ -35,7 +35,7 @@ struct Setup {
 };
 
 /// A run that cannot finish gives the reason as its status.
-std::vector<RowResult> run_point(const Point& point, const Setup& setup, const Effort& effort);
+std::vector<RowResult> run_point(const Point& point, const Setup& setup, const RunContext& context);
 
 /// As the start of a message.
 std::string describe(const Point& point, const Scenario& scenario, const Blueprint& blueprint);

@@ -72,7 +72,7 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
     for (std::string& message : idle_keys(first)) warnings.insert(std::move(message));
     for (std::string& message : check_faults(first, batch.blueprint)) warnings.insert(std::move(message));
     for (std::string& message : replay_warnings(first, batch.blueprint)) warnings.insert(std::move(message));
-    if (const GivenGraph* graph = graph_in(first)) warnings.insert(graph->warnings.begin(), graph->warnings.end());
+    if (const ImportedGraph* graph = graph_in(first)) warnings.insert(graph->warnings.begin(), graph->warnings.end());
     note_unused(first, batch.blueprint, unused);
     if (with_scenarios) check_scenarios(sweep, batch, options);
   });
@@ -86,10 +86,10 @@ void check_inputs(const Sweep& sweep, const RunOptions& options, bool with_scena
 double estimate_packet_hops(const Point& point, const Batch& batch, const Fabric& fabric, const RunOptions& options) {
   const Scenario scenario = read_scenario(point, batch.system, batch.blueprint);
   try {
-    const Effort effort{options.threads, false, [&](double) {
-                          if (options.progress) options.progress(0);
-                        }};
-    const Outcome outcome = forecast(fabric, batch.system.library, scenario, effort).outcome;
+    const RunContext context{options.threads, false, [&](double) {
+                               if (options.progress) options.progress(0);
+                             }};
+    const Outcome outcome = forecast(fabric, batch.system.library, scenario, context).outcome;
     if (const auto limit = limit_passed(scenario, outcome)) {
       throw InputError("{}: {}", describe(point, scenario, batch.blueprint), *limit);
     }

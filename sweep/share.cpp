@@ -70,11 +70,11 @@ class BatchRun {
   void run_one(std::size_t row, std::optional<int> threads) const {
     // A limit that shows only while a row runs must not cost the other rows.
     const Setup setup{batch_.system, fabric_, bound_, sweep_.rows() == batch_.step};
-    const Effort effort{threads, share_.detail, [&](double share) {
-                          if (failed_) throw Abandoned();
-                          share_.progress(row, share);
-                        }};
-    const std::vector<RowResult> results = run_point(sweep_.point(row), setup, effort);
+    const RunContext context{threads, share_.detail, [&](double share) {
+                               if (failed_) throw Abandoned();
+                               share_.progress(row, share);
+                             }};
+    const std::vector<RowResult> results = run_point(sweep_.point(row), setup, context);
     FinishedPoint point{row, std::vector<FinishedRow>(results.size())};
     for (std::size_t job = 0; job < results.size(); ++job) {
       std::vector<Field> fields = result_row(sweep_, row + job, fabric_.blueprint(), results[job]);

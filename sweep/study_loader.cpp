@@ -73,7 +73,7 @@ void read_traffic(Setting& setting, const fs::path& folder) {
   });
 }
 
-Settings read_study_file(const fs::path& file, Workload& workload) {
+Settings read_study_file(const fs::path& file, StudyTables& workload) {
   if (!file.has_extension() && !is_present(file)) {
     throw InputError(
         "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",

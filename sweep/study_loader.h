@@ -12,7 +12,7 @@ namespace podsim {
 
 struct Study {
   std::vector<Settings> systems;
-  Workload workload;
+  StudyTables workload;
 };
 
 /// Reads the graph, model, placement, traffic or matrix that the settings name, from `folder`.

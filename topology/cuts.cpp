@@ -141,7 +141,8 @@ std::vector<Cut> halvings(const Fabric& fabric) {
     }
   }
   if (blueprint.hardware.graph) {
-    for (const auto& leaning : leanings(fabric)) keys.emplace_back([leaning](Chip chip) { return leaning[chip]; });
+    for (const auto& leaning : bisection_keys(fabric))
+      keys.emplace_back([leaning](Chip chip) { return leaning[chip]; });
   }
   std::vector<Cut> halves;
   halves.reserve(keys.size());
@@ -169,7 +170,7 @@ std::vector<Cut> narrow_cuts(const Fabric& fabric) {
     cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.pod_of(clos.leaf_of(chip)); }));
   }
   if (blueprint.hardware.graph) {
-    for (const std::vector<bool>& side : narrow_sides(fabric)) cuts.push_back({side, cut_capacity(fabric, side)});
+    for (const std::vector<bool>& side : cut_candidates(fabric)) cuts.push_back({side, cut_capacity(fabric, side)});
   }
   std::erase_if(cuts, [](const Cut& cut) { return cut.capacity.bytes_per_second == 0; });
   return cuts;

@@ -54,9 +54,9 @@ struct ScaleUp {
 
 /// Zhu et al., SIGCOMM 2015, whose symbols are on the right.
 struct Dcqcn {
-  Bytes mark_from;                   // Kmin
-  Bytes mark_all_from;               // Kmax
-  double mark_chance = 0;            // Pmax
+  Bytes k_min;                       // Kmin
+  Bytes k_max;                       // Kmax
+  double p_max = 0;                  // Pmax
   double gain = 0;                   // g
   Time notify_interval;              // N
   Time alpha_interval;               // K
@@ -65,7 +65,7 @@ struct Dcqcn {
   std::uint32_t recovery_steps = 0;  // F
   Bandwidth additive_increase;       // Rai
   Bandwidth hyper_increase;          // Rhai
-  Bandwidth least_rate;
+  Bandwidth min_rate;
 };
 
 enum class FlowControl : std::uint8_t { credits, pfc, none };
@@ -76,8 +76,8 @@ struct Roce {
   std::optional<Bytes> switch_buffer;
   std::optional<Bytes> headroom;
   double pause_share = 0.125;
-  std::optional<Bytes> pause_at;
-  std::optional<Bytes> resume_at;
+  std::optional<Bytes> xoff;
+  std::optional<Bytes> xon;
   Time pause_response;
   double loss_rate = 0;
   std::uint32_t ack_interval = 1;
@@ -99,12 +99,12 @@ struct ScaleOut {
   Roce roce;
 };
 
-struct GivenGraph;
+struct ImportedGraph;
 
 struct Hardware {
   std::optional<ScaleUp> scale_up;
   std::optional<ScaleOut> scale_out;
-  std::shared_ptr<const GivenGraph> graph;  // if set, it decides the wiring, and each link's rate and latency
+  std::shared_ptr<const ImportedGraph> graph;  // if set, it decides the wiring, and each link's rate and latency
 };
 
 }  // namespace podsim

@@ -27,11 +27,11 @@ inline Path longer_of(const Path& one, const Path& other) {
 /// What a packet needs to find the rest of its way, in its network's own encoding. Zero once it has no hop left.
 using Route = std::uint64_t;
 
-struct Departure {
+struct RouteRequest {
   Chip from = 0;
   Chip to = 0;
   std::uint64_t sequence = 0;  // of the packet in its connection
-  std::uint64_t ticket = 0;    // the same, offset so that a chip's connections start on different paths
+  std::uint64_t entropy = 0;   // the same, offset so that a chip's connections start on different paths
   std::uint64_t seed = 0;
 };
 
@@ -55,7 +55,7 @@ class Network {
   virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const;
 
   /// Throws a RunError if the two are cut apart, as do those above.
-  virtual Route route(const Fabric& fabric, const Departure& departure) const = 0;
+  virtual Route route(const Fabric& fabric, const RouteRequest& request) const = 0;
 
   /// The link to take from `node`. Advances the route past it.
   virtual LinkId forward(const Fabric& fabric, Node node, Route& route) const = 0;

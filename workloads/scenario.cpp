@@ -26,17 +26,17 @@ Grouping read_grouping(const Point& point, std::uint32_t ranks) {
   return {ranks, size, stride};
 }
 
-bool is_offered(const Algorithm& algorithm, const Library& library) {
+bool is_offered(const Algorithm& algorithm, const LibraryParameters& library) {
   const std::string qualified = fmt::format("{}:{}", name_of(algorithm.collective), algorithm.name);
   return std::ranges::any_of(library.algorithms,
                              [&](const std::string& name) { return name == algorithm.name || name == qualified; });
 }
 
-std::vector<const Algorithm*> usable_in(const Scenario& scenario, const Library& library) {
+std::vector<const Algorithm*> usable_in(const Scenario& scenario, const LibraryParameters& library) {
   std::vector<const Algorithm*> usable;
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.collective == scenario.collective &&
-        obstacle_to(algorithm, scenario.groups_for(algorithm, library)).empty()) {
+        why_unsupported(algorithm, scenario.groups_for(algorithm, library)).empty()) {
       usable.push_back(&algorithm);
     }
   }
@@ -45,8 +45,8 @@ std::vector<const Algorithm*> usable_in(const Scenario& scenario, const Library&
 
 bool is_uneven(const Point& point) { return point.has("skew") || point.has("matrix"); }
 
-std::shared_ptr<const Pieces> read_pieces(const Point& point, const Grouping& grouping, const std::vector<Chip>& chips,
-                                          Scenario& scenario) {
+std::shared_ptr<const PairSizes> read_pieces(const Point& point, const Grouping& grouping,
+                                             const std::vector<Chip>& chips, Scenario& scenario) {
   const std::string place = point.origin(point.has("skew") ? "skew" : "matrix");
   if (point.has("skew") && point.has("matrix"))
     throw InputError("{} and {} are both given; keep one", place, point.origin("matrix"));
@@ -57,7 +57,7 @@ std::shared_ptr<const Pieces> read_pieces(const Point& point, const Grouping& gr
     throw InputError("{}: {} pairs of ranks are past the limit of {}; use a smaller --group-size", place,
                      format_count(pairs), format_count(limits::uneven_pairs));
   }
-  Pieces pieces{.ranks = grouping.size, .bytes_per_weight = scenario.size.real()};
+  PairSizes pieces{.ranks = grouping.size, .bytes_per_weight = scenario.size.real()};
   if (const auto* matrix = point.contents<Matrix>("matrix")) {
     if (matrix->ranks != grouping.size) {
       throw InputError("{}: {} is {} x {}, but a group has {} ranks; set --ranks or --group-size to {}", place,
@@ -74,7 +74,7 @@ std::shared_ptr<const Pieces> read_pieces(const Point& point, const Grouping& gr
   pieces.places.resize(chips.empty() ? grouping.ranks : std::ranges::max(chips) + 1);
   for (std::uint32_t rank = 0; rank < grouping.ranks; ++rank)
     pieces.places[chips.empty() ? rank : chips[rank]] = grouping.position_of(rank);
-  return std::make_shared<const Pieces>(std::move(pieces));
+  return std::make_shared<const PairSizes>(std::move(pieces));
 }
 
 /// What every kind of scenario has.
@@ -96,8 +96,8 @@ Scenario read_manner(const Point& point, const std::vector<Chip>& chips, std::ui
 }
 
 /// With rank r on `chips[r]`, or on chip r if that is empty. Its candidates may be none.
-Scenario draft_collective(Scenario scenario, const Point& point, const Library& library, const Blueprint& blueprint,
-                          const std::vector<Chip>& chips) {
+Scenario draft_collective(Scenario scenario, const Point& point, const LibraryParameters& library,
+                          const Blueprint& blueprint, const std::vector<Chip>& chips) {
   scenario.collective =
       static_cast<Collective>(require_name(point.text("collective"), collective_names(), "collective"));
   scenario.size = point.bytes("size");
@@ -160,7 +160,7 @@ Scenario draft_collective(Scenario scenario, const Point& point, const Library& 
   std::string reason = fmt::format("it is not an algorithm for {}", name_of(scenario.collective));
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.name == wanted && algorithm.collective == scenario.collective) {
-      reason = obstacle_to(algorithm, scenario.groups_for(algorithm, system.library));
+      reason = why_unsupported(algorithm, scenario.groups_for(algorithm, system.library));
     }
   }
   names.emplace_back("auto");
@@ -221,7 +221,7 @@ Scenario draft_scenario(const Point& point, const System& system, const Blueprin
   const std::vector<Chip> chips = read_placement(point, blueprint.chips);
   const Scenario manner = read_manner(point, chips, blueprint.chips);
   refuse_foreign_keys(point);
-  if (point.has("comm_size") && point.contents<replay::Trace>("traffic") == nullptr)
+  if (point.has("comm_size") && point.contents<chakra::Trace>("traffic") == nullptr)
     throw InputError("{}: is only for a Chakra trace; leave it out", point.origin("comm_size"));
   if (is_replay(point) && !point.has("model")) {
     Scenario scenario = read_replay(manner, point, system.library, blueprint, chips);
@@ -252,7 +252,7 @@ Scenario read_scenario(const Point& point, const System& system, const Blueprint
 }
 
 Scenario offered_collective(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size,
-                            const Library& library, const Blueprint& blueprint, const Settings& wishes) {
+                            const LibraryParameters& library, const Blueprint& blueprint, const Settings& wishes) {
   const Settings settings{{"collective", {{std::string(name_of(collective))}}},
                           {"size", {{std::to_string(size.count)}}},
                           {"group_size", {{std::to_string(group_size)}}}};

@@ -29,7 +29,7 @@ struct Scenario {
   std::uint64_t max_events = 0;
   std::shared_ptr<const Groups> groups;  // with each domain's members together
   std::shared_ptr<const Groups> groups_in_rank_order;
-  std::shared_ptr<const Pieces> pieces;  // of an uneven all-to-all
+  std::shared_ptr<const PairSizes> pieces;  // of an uneven all-to-all
   std::map<Chip, Time> late;
 
   std::shared_ptr<const Program> given;  // with a stage for each line of a traffic table
@@ -37,7 +37,7 @@ struct Scenario {
   std::shared_ptr<const Training> training;
   std::shared_ptr<const Replay> replay;
 
-  const Groups& groups_for(const Algorithm& algorithm, const Library& library) const {
+  const Groups& groups_for(const Algorithm& algorithm, const LibraryParameters& library) const {
     return keeps_rank_order(algorithm, library) ? *groups_in_rank_order : *groups;
   }
 
@@ -60,7 +60,7 @@ Scenario read_scenario(const Point& point, const System& system, const Blueprint
 /// The collective on consecutive groups of these chips, with all that the library offers for it, which may be nothing.
 /// `wishes` may name an algorithm and a protocol.
 Scenario offered_collective(Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size,
-                            const Library& library, const Blueprint& blueprint, const Settings& wishes = {});
+                            const LibraryParameters& library, const Blueprint& blueprint, const Settings& wishes = {});
 
 /// Whether the algorithm and protocol that the point names can run.
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint);

@@ -39,24 +39,26 @@ Simulation run_on(const Fabric& fabric, Simulation simulation, const Scenario& s
   return simulation;
 }
 
-Candidate prepare(const Choice& choice, const Fabric& fabric, const Library& library, const Scenario& scenario) {
+Candidate prepare(const Choice& choice, const Fabric& fabric, const LibraryParameters& library,
+                  const Scenario& scenario) {
   auto program = std::make_shared<const Program>(program_of(choice, library, scenario));
-  const double floor_s = time_floor_s(fabric, *program);
+  const double floor_s = pruning_bound_s(fabric, *program);
   return {{.choice = choice, .program = std::move(program)}, floor_s};
 }
 
-Simulation fastest(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
+Simulation fastest(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                   const RunContext& context) {
   std::vector<Candidate> candidates;
   candidates.reserve(scenario.candidates.size());
   for (const Choice& choice : scenario.candidates) candidates.push_back(prepare(choice, fabric, library, scenario));
   // In this order, most that are far slower than the best are never run.
   std::ranges::stable_sort(candidates, {}, &Candidate::floor_s);
 
-  EngineOptions options = flow_options(scenario, effort);
+  EngineOptions options = flow_options(scenario, context);
   std::size_t tried = 0;
-  if (effort.progress) {
+  if (context.progress) {
     options.progress = [&](double share) {
-      effort.progress((static_cast<double>(tried) + share) / static_cast<double>(candidates.size()));
+      context.progress((static_cast<double>(tried) + share) / static_cast<double>(candidates.size()));
     };
   }
   const auto engine = [&](const Fabric& on, const Program& program) { return run_flow_engine(on, program, options); };
@@ -74,7 +76,7 @@ Simulation fastest(const Fabric& fabric, const Library& library, const Scenario&
 }
 
 /// Each job chooses as if it were alone, and begins with a delay until its start.
-Simulation join_jobs(const Fabric& fabric, const Library& library, const Scenario& scenario,
+Simulation join_jobs(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
                      std::optional<int> threads) {
   Simulation simulation;
   Program program{.late = scenario.late};
@@ -93,37 +95,39 @@ Simulation join_jobs(const Fabric& fabric, const Library& library, const Scenari
 
 int available_threads() { return omp_get_max_threads(); }
 
-EngineOptions flow_options(const Scenario& scenario, const Effort& effort) {
-  return {scenario.seed, effort.threads.value_or(available_threads()), effort.detail, effort.progress};
+EngineOptions flow_options(const Scenario& scenario, const RunContext& context) {
+  return {scenario.seed, context.threads.value_or(available_threads()), context.detail, context.progress};
 }
 
-Program program_of(const Choice& choice, const Library& library, const Scenario& scenario) {
+Program program_of(const Choice& choice, const LibraryParameters& library, const Scenario& scenario) {
   Program program = build_program(choice, scenario.groups_for(*choice.algorithm, library), library, scenario.size);
   if (scenario.pieces) make_uneven(program, scenario.pieces, choice.protocol);
   program.late = scenario.late;
   return program;
 }
 
-Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario scenario, std::optional<int> threads) {
+Choice choose_algorithm(Blueprint blueprint, const LibraryParameters& library, Scenario scenario,
+                        std::optional<int> threads) {
   if (scenario.candidates.size() < 2) return scenario.candidates.empty() ? Choice{} : scenario.candidates.front();
   blueprint.faults.clear();
   scenario.late.clear();
   return fastest(build_fabric(blueprint), library, scenario, {threads}).choice;
 }
 
-Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
-  if (scenario.replay) return forecast_replay(fabric, library, scenario, effort);
-  if (scenario.training) return simulate_training(fabric, library, scenario, effort);
+Simulation forecast(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                    const RunContext& context) {
+  if (scenario.replay) return forecast_replay(fabric, library, scenario, context);
+  if (scenario.training) return simulate_training(fabric, library, scenario, context);
   if (scenario.candidates.empty()) {
     Simulation simulation =
-        scenario.given ? Simulation{.program = scenario.given} : join_jobs(fabric, library, scenario, effort.threads);
-    simulation.outcome = run_flow_engine(fabric, *simulation.program, flow_options(scenario, effort));
+        scenario.given ? Simulation{.program = scenario.given} : join_jobs(fabric, library, scenario, context.threads);
+    simulation.outcome = run_flow_engine(fabric, *simulation.program, flow_options(scenario, context));
     return simulation;
   }
-  if (fabric.blueprint().faults.empty() && scenario.late.empty()) return fastest(fabric, library, scenario, effort);
+  if (fabric.blueprint().faults.empty() && scenario.late.empty()) return fastest(fabric, library, scenario, context);
   Scenario chosen = scenario;
-  chosen.candidates = {choose_algorithm(fabric.blueprint(), library, scenario, effort.threads)};
-  return fastest(fabric, library, chosen, effort);
+  chosen.candidates = {choose_algorithm(fabric.blueprint(), library, scenario, context.threads)};
+  return fastest(fabric, library, chosen, context);
 }
 
 std::optional<std::string> limit_passed(const Scenario& scenario, const Outcome& forecast) {
@@ -141,8 +145,9 @@ std::optional<std::string> limit_passed(const Scenario& scenario, const Outcome&
   return std::nullopt;
 }
 
-Simulation simulate(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort) {
-  Simulation flow = forecast(fabric, library, scenario, scenario.packets ? Effort{effort.threads} : effort);
+Simulation simulate(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                    const RunContext& context) {
+  Simulation flow = forecast(fabric, library, scenario, scenario.packets ? RunContext{context.threads} : context);
   if (const auto limit = limit_passed(scenario, flow.outcome)) throw InputError("{}", *limit);
   if (!scenario.packets) {
     flow.outcome.packet_hops = 0;
@@ -150,10 +155,10 @@ Simulation simulate(const Fabric& fabric, const Library& library, const Scenario
   }
   const Outcome expected = std::move(flow.outcome);
   return run_on(fabric, std::move(flow), scenario, [&](const Fabric& on, const Program& program) {
-    const int threads = effort.threads.value_or(helpful_threads(on, expected, available_threads()));
+    const int threads = context.threads.value_or(helpful_threads(on, expected, available_threads()));
     return run_packet_engine(
         on, program, expected,
-        {scenario.seed, threads, effort.detail, effort.progress, static_cast<double>(scenario.max_events)});
+        {scenario.seed, threads, context.detail, context.progress, static_cast<double>(scenario.max_events)});
   });
 }
 

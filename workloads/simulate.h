@@ -20,7 +20,7 @@ struct Split;
 
 struct Replayed;
 
-struct Effort {
+struct RunContext {
   std::optional<int> threads;  // if absent, as many as help
   bool detail = false;
   Progress progress;
@@ -41,21 +41,24 @@ struct Simulation {
 
 int available_threads();
 
-EngineOptions flow_options(const Scenario& scenario, const Effort& effort);
+EngineOptions flow_options(const Scenario& scenario, const RunContext& context);
 
 /// The flow engine's fastest candidate on the fabric as it was designed, without its faults.
-Choice choose_algorithm(Blueprint blueprint, const Library& library, Scenario scenario, std::optional<int> threads);
+Choice choose_algorithm(Blueprint blueprint, const LibraryParameters& library, Scenario scenario,
+                        std::optional<int> threads);
 
 /// What a collective runs as, with that choice.
-Program program_of(const Choice& choice, const Library& library, const Scenario& scenario);
+Program program_of(const Choice& choice, const LibraryParameters& library, const Scenario& scenario);
 
 /// The flow engine's run of that algorithm, whichever engine the scenario names.
-Simulation forecast(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort);
+Simulation forecast(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                    const RunContext& context);
 
 /// What a forecast shows that the scenario would pass, if anything.
 std::optional<std::string> limit_passed(const Scenario& scenario, const Outcome& forecast);
 
 /// Throws an InputError past a limit, and a RunError if the network stalls.
-Simulation simulate(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort);
+Simulation simulate(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                    const RunContext& context);
 
 }  // namespace podsim

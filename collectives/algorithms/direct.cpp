@@ -8,7 +8,7 @@
 namespace podsim {
 namespace {
 
-Stage among_all(const Layout& layout, Phase phase, const Part& part) {
+Stage among_all(const GroupLayout& layout, Phase phase, const Part& part) {
   Stage stage = exchange_stage(phase, consecutive_teams(0, 1, layout.chips, 0, 1), part);
   if (layout.torus) {
     stage.peer = [torus = *layout.torus, domains = layout.domains()](std::uint32_t rank, std::uint32_t offset) {
@@ -22,7 +22,7 @@ Stage among_all(const Layout& layout, Phase phase, const Part& part) {
 }
 
 Program build(const Request& request) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   const Part part{request.size, layout.chips};
   Program program;
   program.add(part);
@@ -39,10 +39,10 @@ Program build(const Request& request) {
 }
 
 Program build_broadcast(const Request& request) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   Pipeline star{1, layout.chips, {}, consecutive_teams(0, 1, layout.chips, 0, 1).members};
   for (Chip chip = 0; chip < layout.chips; ++chip) {
-    if (chip != layout.root) star.relays.push_back({layout.root, chip, false});
+    if (chip != layout.root) star.edges.push_back({layout.root, chip, false});
   }
   Program program;
   add_pipeline(std::move(star), request.size, request.size, program);
@@ -55,7 +55,7 @@ Program build_send_recv(const Request& request) {
   program.add(Stage{.team_size = request.layout.chips,
                     .message = request.size,
                     .members = consecutive_teams(0, 1, request.layout.chips, 0, 1).members,
-                    .cargo = [](const Send&) { return Cargo{0, false, {0}}; }});
+                    .payload = [](const Send&) { return Payload{0, false, {0}}; }});
   return program;
 }
 
@@ -67,8 +67,8 @@ std::vector<Algorithm> direct_algorithms() {
           {"direct", all_gather, build},
           {"direct", reduce_scatter, build},
           {"direct", broadcast, build_broadcast},
-          {"direct", all_to_all, build, nullptr, Transport::point_to_point},
-          {"direct", send_recv, build_send_recv, nullptr, Transport::point_to_point}};
+          {"direct", all_to_all, build, nullptr, ProtocolFamily::point_to_point},
+          {"direct", send_recv, build_send_recv, nullptr, ProtocolFamily::point_to_point}};
 }
 
 }  // namespace podsim

@@ -32,14 +32,14 @@ struct Step {
   }
 
   /// The blocks of every 2 x distance-th rank: from the receiver on when reducing, and from the sender when gathering.
-  Cargo cargo(Chip from) const {
+  Payload payload(Chip from) const {
     Chip first = reduce ? from + distance : from;
     if (in_pairs()) first = (reduce ? from ^ distance : from) % (2 * distance);
-    Cargo cargo{0, reduce};
+    Payload payload{0, reduce};
     for (std::uint32_t block = 0; block < blocks(); ++block) {
-      cargo.chunks.push_back((first + block * 2 * distance) % ranks);
+      payload.chunks.push_back((first + block * 2 * distance) % ranks);
     }
-    return cargo;
+    return payload;
   }
 };
 
@@ -54,7 +54,7 @@ Program build(const Request& request) {
                 .message = program.parts[0].size_of(step.blocks())};
     if (!program.stages.empty()) stage.after = {static_cast<StageId>(program.stages.size() - 1)};
     stage.members = [step](std::uint32_t team) { return step.members(team); };
-    stage.cargo = [step](const Send& send) { return step.cargo(send.from); };
+    stage.payload = [step](const Send& send) { return step.payload(send.from); };
     program.add(std::move(stage));
   };
   const Phase phase = phase_of(request.collective);

@@ -23,7 +23,7 @@ struct Islands {
   std::uint64_t units_per_chip(std::uint32_t island) const { return units() / (island + 1 < count ? size : last_size); }
 };
 
-Islands islands_of(const Layout& layout) {
+Islands islands_of(const GroupLayout& layout) {
   const std::uint32_t size = layout.domain_chips == 1 ? layout.leaf_chips : layout.domain_chips;
   const std::uint32_t count = ceil_div(layout.chips, size);
   return {count, size, layout.chips - (count - 1) * size};
@@ -100,7 +100,7 @@ std::vector<StageId> add_inside(const Islands& islands, bool direct, Phase phase
 }
 
 Program build(const Request& request) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   const Islands islands = islands_of(layout);
   const Phase phase = phase_of(request.collective);
   Program program;
@@ -121,7 +121,7 @@ Program build(const Request& request) {
   return program;
 }
 
-std::string_view uneven(const Layout& layout) {
+std::string_view uneven(const GroupLayout& layout) {
   const Islands islands = islands_of(layout);
   return islands.size == islands.last_size ? "" : "it needs the same number of ranks in each domain or leaf";
 }

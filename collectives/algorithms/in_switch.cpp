@@ -16,37 +16,37 @@ constexpr std::uint64_t smallest_part = 8192;
 /// Each chip has a position as a sender and one as a receiver; each domain then has these four.
 enum Station : std::uint8_t { adding_switch, owner_with_sum, owner_with_result, multicasting_switch, stations };
 
-std::uint32_t position_of(const Layout& layout, std::uint32_t domain, Station station) {
+std::uint32_t position_of(const GroupLayout& layout, std::uint32_t domain, Station station) {
   return 2 * layout.chips + domain * stations + station;
 }
 
-std::vector<Relay> relays_of(const Layout& layout, const Spanning& across) {
+std::vector<PipelineEdge> relays_of(const GroupLayout& layout, const Spanning& across) {
   const auto at = [&](std::uint32_t domain, Station station) { return position_of(layout, domain, station); };
   const auto result_at = [&](std::uint32_t domain) {
     return at(domain, domain == across.root ? owner_with_sum : owner_with_result);
   };
-  std::vector<Relay> relays;
-  relays.reserve(2 * std::size_t{layout.chips});
+  std::vector<PipelineEdge> edges;
+  edges.reserve(2 * std::size_t{layout.chips});
   for (Chip chip = 0; chip < layout.chips; ++chip) {
-    relays.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
+    edges.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
   }
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
-    relays.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true});
+    edges.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true});
   }
   for (const Spanning::Hop& hop : across.up) {
-    relays.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});
+    edges.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});
   }
-  for (const Spanning::Hop& hop : across.down) relays.push_back({result_at(hop.first), result_at(hop.second), false});
+  for (const Spanning::Hop& hop : across.down) edges.push_back({result_at(hop.first), result_at(hop.second), false});
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
-    relays.push_back({result_at(domain), at(domain, multicasting_switch), false});
+    edges.push_back({result_at(domain), at(domain, multicasting_switch), false});
   }
   for (Chip chip = 0; chip < layout.chips; ++chip) {
-    relays.push_back({at(chip / layout.domain_chips, multicasting_switch), layout.chips + chip, false});
+    edges.push_back({at(chip / layout.domain_chips, multicasting_switch), layout.chips + chip, false});
   }
-  return relays;
+  return edges;
 }
 
-std::vector<Chip> members_of(const Layout& layout, std::uint32_t team) {
+std::vector<Chip> members_of(const GroupLayout& layout, std::uint32_t team) {
   std::vector<Chip> members(position_of(layout, layout.domains(), adding_switch));
   for (Chip chip = 0; chip < layout.chips; ++chip) members[chip] = members[layout.chips + chip] = chip;
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
@@ -59,7 +59,7 @@ std::vector<Chip> members_of(const Layout& layout, std::uint32_t team) {
 }
 
 Program build(const Request& request, const std::vector<Spanning>& ways_across) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   const auto owners = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(request.size.count / ways_across.size() / smallest_part, 1, layout.domain_chips));
   Program program;
@@ -75,7 +75,7 @@ Program build(const Request& request, const std::vector<Spanning>& ways_across) 
 Program build_with_tree(const Request& request) { return build(request, double_binary_tree(request.layout.domains())); }
 Program build_with_ring(const Request& request) { return build(request, ring_chains(request.layout.domains())); }
 
-std::string_view obstacle(const Layout& layout) {
+std::string_view unsupported_reason(const GroupLayout& layout) {
   if (!layout.switches_reduce) {
     return "it needs switches that add (scale_up.switches_reduce), and as many ranks in each domain but the last";
   }
@@ -83,15 +83,16 @@ std::string_view obstacle(const Layout& layout) {
   return layout.domain_chips > most_domain_chips ? "it takes domains of up to 1,024 ranks" : "";
 }
 
-std::string_view ring_obstacle(const Layout& layout) {
-  return obstacle(layout).empty() && layout.domains() == 1 ? "the ranks fit one domain" : obstacle(layout);
+std::string_view ring_obstacle(const GroupLayout& layout) {
+  return unsupported_reason(layout).empty() && layout.domains() == 1 ? "the ranks fit one domain"
+                                                                     : unsupported_reason(layout);
 }
 
 }  // namespace
 
 std::vector<Algorithm> in_switch_algorithms() {
-  return {{"in-switch", Collective::all_reduce, build_with_tree, obstacle, Transport::in_switch},
-          {"in-switch-ring", Collective::all_reduce, build_with_ring, ring_obstacle, Transport::in_switch}};
+  return {{"in-switch", Collective::all_reduce, build_with_tree, unsupported_reason, ProtocolFamily::in_switch},
+          {"in-switch-ring", Collective::all_reduce, build_with_ring, ring_obstacle, ProtocolFamily::in_switch}};
 }
 
 }  // namespace podsim

@@ -12,21 +12,21 @@ namespace {
 constexpr std::uint64_t most_parts = 32;
 constexpr std::uint64_t smallest_part = 4 << 20;
 
-Stage to_the_rails(const Layout& layout, std::uint32_t part) {
+Stage to_the_rails(const GroupLayout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
   Stage stage{.name = "to the rails", .pattern = Pattern::exchange, .teams = layout.domains(), .team_size = rails};
   stage.members = consecutive_teams(0, layout.domains(), rails, part, 1).members;
-  stage.cargo = [=, ranks = layout.chips](const Send& send) {
-    Cargo cargo{part, true};
+  stage.payload = [=, ranks = layout.chips](const Send& send) {
+    Payload payload{part, true};
     for (Chip destination = send.to_position; destination < ranks; destination += rails) {
-      cargo.chunks.push_back(destination);
+      payload.chunks.push_back(destination);
     }
-    return cargo;
+    return payload;
   };
   return stage;
 }
 
-Stage along_the_rails(const Layout& layout, std::uint32_t part) {
+Stage along_the_rails(const GroupLayout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
   Stage stage{.name = "along the rails", .pattern = Pattern::exchange, .teams = rails, .team_size = layout.domains()};
   stage.members = [rails, ranks = layout.chips](std::uint32_t rail) {
@@ -34,12 +34,12 @@ Stage along_the_rails(const Layout& layout, std::uint32_t part) {
     for (Chip chip = rail; chip < ranks; chip += rails) members.push_back(chip);
     return members;
   };
-  stage.cargo = [=](const Send& send) { return Cargo{part, true, {send.to_position * rails + send.team}}; };
+  stage.payload = [=](const Send& send) { return Payload{part, true, {send.to_position * rails + send.team}}; };
   return stage;
 }
 
 Program build(const Request& request) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   const std::uint64_t parts = std::clamp<std::uint64_t>(request.size.count / smallest_part, 1, most_parts);
   const Part part{{ceil_div(request.size.count, parts)}, layout.chips};
   Program program;
@@ -59,7 +59,7 @@ Program build(const Request& request) {
   return program;
 }
 
-std::string_view obstacle(const Layout& layout) {
+std::string_view unsupported_reason(const GroupLayout& layout) {
   const bool even = layout.domains() > 1 && layout.domain_chips > 1 && layout.chips % layout.domain_chips == 0;
   return even ? "" : "it needs several domains with the same number of ranks, two or more";
 }
@@ -67,7 +67,7 @@ std::string_view obstacle(const Layout& layout) {
 }  // namespace
 
 std::vector<Algorithm> pxn_algorithms() {
-  return {{"pxn", Collective::all_to_all, build, obstacle, Transport::point_to_point}};
+  return {{"pxn", Collective::all_to_all, build, unsupported_reason, ProtocolFamily::point_to_point}};
 }
 
 }  // namespace podsim

@@ -22,7 +22,7 @@ constexpr std::uint64_t smallest_message = 1024;
 constexpr std::uint32_t most_rings = 512;
 
 Teams rings_for(const Request& request) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   if (request.library.one_ring) return consecutive_teams(0, 1, layout.chips, 0, 1);
   const DomainPaths paths(layout, layout.domains() == 1 ? 1 : most_rings);
   const std::uint64_t pieces = request.collective == Collective::broadcast ? 1 : layout.chips;
@@ -52,7 +52,7 @@ Program build_broadcast(const Request& request) {
         return members;
       }};
   for (std::uint32_t position = 1; position < rings.size; ++position) {
-    chains.relays.push_back({position - 1, position, false});
+    chains.edges.push_back({position - 1, position, false});
   }
   Program program;
   add_pipeline(std::move(chains), {ceil_div<std::uint64_t>(request.size.count, rings.count)}, request.library.chunk,

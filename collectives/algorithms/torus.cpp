@@ -11,7 +11,7 @@ Program build(const Request& request) {
   return program;
 }
 
-std::string_view obstacle(const Layout& layout) {
+std::string_view unsupported_reason(const GroupLayout& layout) {
   if (!layout.torus) return "the ranks do not form a torus";
   return layout.domains() > 1 ? "these ranks span several tori" : "";
 }
@@ -20,9 +20,9 @@ std::string_view obstacle(const Layout& layout) {
 
 std::vector<Algorithm> torus_algorithms() {
   using enum Collective;
-  return {{"torus", all_reduce, build, obstacle},
-          {"torus", all_gather, build, obstacle},
-          {"torus", reduce_scatter, build, obstacle}};
+  return {{"torus", all_reduce, build, unsupported_reason},
+          {"torus", all_gather, build, unsupported_reason},
+          {"torus", reduce_scatter, build, unsupported_reason}};
 }
 
 }  // namespace podsim

@@ -12,24 +12,24 @@ constexpr std::uint32_t most_paths = 128;
 constexpr std::uint64_t smallest_part = 8192;
 
 /// Member i has position i on the way up, and ranks + i on the way down.
-std::vector<Relay> relays_of(const Spanning& tree, std::uint32_t ranks, std::uint32_t chain) {
+std::vector<PipelineEdge> relays_of(const Spanning& tree, std::uint32_t ranks, std::uint32_t chain) {
   const auto result_at = [&](std::uint32_t member) { return member == tree.root * chain ? member : ranks + member; };
-  std::vector<Relay> relays;
+  std::vector<PipelineEdge> edges;
   for (std::uint32_t member = ranks - 1; member > 0; --member) {
-    if (member % chain != 0) relays.push_back({member, member - 1, true});
+    if (member % chain != 0) edges.push_back({member, member - 1, true});
   }
-  for (const Spanning::Hop& hop : tree.up) relays.push_back({hop.first * chain, hop.second * chain, true});
+  for (const Spanning::Hop& hop : tree.up) edges.push_back({hop.first * chain, hop.second * chain, true});
   for (const Spanning::Hop& hop : tree.down) {
-    relays.push_back({result_at(hop.first * chain), ranks + hop.second * chain, false});
+    edges.push_back({result_at(hop.first * chain), ranks + hop.second * chain, false});
   }
   for (std::uint32_t member = 1; member < ranks; ++member) {
-    if (member % chain != 0) relays.push_back({result_at(member - 1), ranks + member, false});
+    if (member % chain != 0) edges.push_back({result_at(member - 1), ranks + member, false});
   }
-  return relays;
+  return edges;
 }
 
 Program build(const Request& request) {
-  const Layout& layout = request.layout;
+  const GroupLayout& layout = request.layout;
   const std::uint32_t chain = layout.domains() > 1 || request.library.chained_trees ? layout.domain_chips : 1;
   const std::vector<Spanning> trees = double_binary_tree(ceil_div(layout.chips, chain));
   const DomainPaths paths(layout, chain == 1 ? 1 : most_paths);

@@ -61,14 +61,14 @@ bool groups_thousands(std::string_view number, char mark) {
 
 }  // namespace
 
-std::optional<SheetHeader> find_header(std::string_view text, const std::function<bool(const SheetHeader&)>& fits) {
+std::optional<CsvHeader> find_header(std::string_view text, const std::function<bool(const CsvHeader&)>& fits) {
   constexpr std::size_t most_title_lines = 30;
   std::size_t start = 0;
   for (std::size_t line = 1; line <= most_title_lines + 1 && start < text.size(); ++line) {
     const std::size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
     for (const char separator : {',', ';', '\t', '|'}) {
       std::string_view rest = text.substr(start, end - start);
-      SheetHeader header{separator, take_record(rest, separator), line, end};
+      CsvHeader header{separator, take_record(rest, separator), line, end};
       for (std::string& column : header.columns) {
         column = lower_case(column);
         for (std::size_t at = column.find("µ"); at != npos; at = column.find("µ")) column.replace(at, 2, "u");
@@ -81,7 +81,7 @@ std::optional<SheetHeader> find_header(std::string_view text, const std::functio
   return std::nullopt;
 }
 
-void for_each_row(std::string_view text, const SheetHeader& header, std::string_view source,
+void for_each_row(std::string_view text, const CsvHeader& header, std::string_view source,
                   const std::function<void(std::size_t line, const Cells&)>& visit) {
   const auto is_empty = [](const std::string& cell) { return cell.empty(); };
   const std::size_t columns = header.columns.size();

@@ -16,7 +16,7 @@ namespace podsim {
 
 using Cells = std::vector<std::string>;
 
-struct SheetHeader {
+struct CsvHeader {
   char separator = ',';
   Cells columns;  // in lower case, letters and digits only
   std::size_t line = 0;
@@ -27,11 +27,11 @@ struct SheetHeader {
 };
 
 /// The first of the top lines that fits, with the first separator by which it does.
-std::optional<SheetHeader> find_header(std::string_view text, const std::function<bool(const SheetHeader&)>& fits);
+std::optional<CsvHeader> find_header(std::string_view text, const std::function<bool(const CsvHeader&)>& fits);
 
 /// For each row after the header that is not blank or a comment. A row has at least a cell for each column; if the
 /// header has any, a longer row is refused. Errors get `source` and the line in front.
-void for_each_row(std::string_view text, const SheetHeader& header, std::string_view source,
+void for_each_row(std::string_view text, const CsvHeader& header, std::string_view source,
                   const std::function<void(std::size_t line, const Cells&)>& visit);
 
 /// The decimal mark that a cell must be using, or 0 if it could be read otherwise.

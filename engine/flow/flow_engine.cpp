@@ -61,7 +61,7 @@ struct Appointment {
 
 class FlowRun {
  public:
-  FlowRun(const Fabric& fabric, const Program& program, std::span<const Recurrence> recurrences,
+  FlowRun(const Fabric& fabric, const Program& program, std::span<const StageRepeat> repeats,
           const EngineOptions& options)
       : fabric_(fabric),
         program_(program),
@@ -75,7 +75,7 @@ class FlowRun {
         critical_(cause_of(fabric, OtherCause::latency) + 1U) {
     for (const Stage& stage : program.stages) unmet_.push_back(static_cast<std::uint32_t>(stage.after.size()));
     outcome_.stages.resize(program.stages.size());
-    if (!recurrences.empty()) cache_.emplace(program, recurrences);
+    if (!repeats.empty()) cache_.emplace(program, repeats);
     if (!options.detail) return;
     ledger_.emplace(fabric);
     outcome_.detail.finish_s.resize(fabric.chips());
@@ -291,7 +291,7 @@ Outcome run_flow_engine(const Fabric& fabric, const Program& program, const Engi
   return FlowRun(fabric, program, {}, options).run();
 }
 
-Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const Recurrence> by_stage,
+Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const StageRepeat> by_stage,
                         const EngineOptions& options) {
   return FlowRun(fabric, program, by_stage, options).run();
 }

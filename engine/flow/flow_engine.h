@@ -17,14 +17,14 @@ namespace podsim {
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options);
 
 /// How a stage repeats others of its program.
-struct Recurrence {
-  std::uint32_t sort = 0;   // stages of one sort differ only in their names, their waits and what they follow
-  std::uint32_t times = 1;  // it sends all its messages this often, each time after the last have landed
+struct StageRepeat {
+  std::uint32_t stage_class = 0;  // stages of one sort differ only in their names, their waits and what they follow
+  std::uint32_t times = 1;        // it sends all its messages this often, each time after the last have landed
 };
 
 /// For a program that runs a few sorts of stage, numbered from 0, many times over. The cost of a stage then no longer
 /// follows the links that it loads (stream_cache.h).
-Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const Recurrence> by_stage,
+Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const StageRepeat> by_stage,
                         const EngineOptions& options);
 
 }  // namespace podsim

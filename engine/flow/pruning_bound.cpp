@@ -44,7 +44,7 @@ double stage_floor_s(const Fabric& fabric, const Stage& stage) {
 
 }  // namespace
 
-double time_floor_s(const Fabric& fabric, const Program& program) {
+double pruning_bound_s(const Fabric& fabric, const Program& program) {
   std::vector<double> ends;
   double floor_s = 0;
   for (const Stage& stage : program.stages) {

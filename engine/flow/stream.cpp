@@ -127,12 +127,12 @@ class Tally {
   void add_pipeline(const std::vector<Node>& members) {
     // By position, when its first chunk is in, and the slowest send on the way, which the busiest link's time includes.
     std::vector<Hop> first_chunk(members.size(), {0, 0});
-    for (const Relay& relay : *stage_.relays) {
-      const Hop hop = add_connection(members[relay.from], members[relay.to]);
-      if (relay.carries_sum) add_sends(members[relay.from], 1, costs_.sum_rate);
-      const Hop& before = first_chunk[relay.from];
+    for (const PipelineEdge& edge : *stage_.edges) {
+      const Hop hop = add_connection(members[edge.from], members[edge.to]);
+      if (edge.carries_sum) add_sends(members[edge.from], 1, costs_.sum_rate);
+      const Hop& before = first_chunk[edge.from];
       const Hop after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
-      if (after.latency_s > first_chunk[relay.to].latency_s) first_chunk[relay.to] = after;
+      if (after.latency_s > first_chunk[edge.to].latency_s) first_chunk[edge.to] = after;
       fill_s_ = std::max(fill_s_, after.latency_s - after.sending_s);
     }
   }

@@ -38,10 +38,10 @@ std::vector<std::uint32_t> binding(const std::vector<Users>& users) {
 
 }  // namespace
 
-StreamCache::StreamCache(const Program& program, std::span<const Recurrence> by_stage)
-    : by_stage_(by_stage), sorts_(std::ranges::max(by_stage, {}, &Recurrence::sort).sort + 1) {
+StreamCache::StreamCache(const Program& program, std::span<const StageRepeat> by_stage)
+    : by_stage_(by_stage), sorts_(std::ranges::max(by_stage, {}, &StageRepeat::stage_class).stage_class + 1) {
   for (StageId id = 0; id < by_stage.size(); ++id) {
-    if (program.stages[id].pattern != Pattern::delay) sorts_[by_stage[id].sort].stage = &program.stages[id];
+    if (program.stages[id].pattern != Pattern::delay) sorts_[by_stage[id].stage_class].stage = &program.stages[id];
   }
 }
 
@@ -67,7 +67,7 @@ void StreamCache::fill(const Fabric& state, StreamMaker& maker) {
 
 Stream StreamCache::stream_of(StageId id, const Fabric& state, StreamMaker& maker) {
   if (!filled_) fill(state, maker);
-  Stream stream = sorts_[by_stage_[id].sort].thinned;
+  Stream stream = sorts_[by_stage_[id].stage_class].thinned;
   for (double* figure : {&stream.bytes, &stream.flowing_s, &stream.tail_s, &stream.packet_hops})
     *figure *= by_stage_[id].times;
   return stream;
@@ -87,7 +87,7 @@ void StreamCache::clear() {
 std::vector<StageId> StreamCache::last_of_each_sort(std::span<const StageTime> times) const {
   std::map<std::uint32_t, StageId> by_sort;
   for (StageId id = 0; id < times.size(); ++id) {
-    StageId& last = by_sort.try_emplace(by_stage_[id].sort, id).first->second;
+    StageId& last = by_sort.try_emplace(by_stage_[id].stage_class, id).first->second;
     if (times[id].end_s > times[last].end_s) last = id;
   }
   std::vector<StageId> stages;

@@ -15,12 +15,12 @@ namespace podsim {
 
 class StreamCache {
  public:
-  StreamCache(const Program& program, std::span<const Recurrence> by_stage);
+  StreamCache(const Program& program, std::span<const StageRepeat> by_stage);
 
   /// With only the constraints that can hold it back. The state must stay the same until `clear`.
   Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker);
 
-  void note_sent(StageId id, double bytes) { sorts_[by_stage_[id].sort].sent += bytes; }
+  void note_sent(StageId id, double bytes) { sorts_[by_stage_[id].stage_class].sent += bytes; }
   void report_sent(const Fabric& state, LinkLedger& ledger) const;
   void clear();
 
@@ -37,7 +37,7 @@ class StreamCache {
 
   void fill(const Fabric& state, StreamMaker& maker);
 
-  std::span<const Recurrence> by_stage_;
+  std::span<const StageRepeat> by_stage_;
   std::vector<Sort> sorts_;
   bool filled_ = false;
 };

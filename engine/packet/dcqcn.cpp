@@ -5,11 +5,11 @@
 
 namespace podsim {
 
-double mark_chance(const Dcqcn& rules, std::uint64_t queued_bytes) {
-  if (queued_bytes <= rules.mark_from.count) return 0;
-  if (queued_bytes > rules.mark_all_from.count) return 1;
-  return rules.mark_chance * static_cast<double>(queued_bytes - rules.mark_from.count) /
-         (rules.mark_all_from.real() - rules.mark_from.real());
+double mark_probability(const Dcqcn& rules, std::uint64_t queued_bytes) {
+  if (queued_bytes <= rules.k_min.count) return 0;
+  if (queued_bytes > rules.k_max.count) return 1;
+  return rules.p_max * static_cast<double>(queued_bytes - rules.k_min.count) /
+         (rules.k_max.real() - rules.k_min.real());
 }
 
 void DcqcnSender::notify(const Dcqcn& rules, Picoseconds now) {
@@ -19,7 +19,7 @@ void DcqcnSender::notify(const Dcqcn& rules, Picoseconds now) {
     alpha_ *= std::pow(1 - rules.gain, static_cast<double>(quiet_intervals));
   }
   target_ = current_;
-  current_ = std::max(current_ * (1 - alpha_ / 2), std::min(rules.least_rate.bytes_per_second, line_));
+  current_ = std::max(current_ * (1 - alpha_ / 2), std::min(rules.min_rate.bytes_per_second, line_));
   alpha_ = (1 - rules.gain) * alpha_ + rules.gain;
   notified_ = now;
   bytes_ = timer_count_ = byte_count_ = 0;

@@ -9,7 +9,7 @@
 
 namespace podsim {
 
-double mark_chance(const Dcqcn& rules, std::uint64_t queued_bytes);
+double mark_probability(const Dcqcn& rules, std::uint64_t queued_bytes);
 
 /// Of one queue pair. Its timers start with the first notification. They need no events: what they would have done is
 /// caught up with whenever the rate is used.

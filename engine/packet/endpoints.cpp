@@ -23,14 +23,14 @@ void Endpoints::let_send(SeatId id, std::uint32_t rounds, Picoseconds now, Remin
   reminders.insert(reminders.end(), rounds, {now + seats_[id].step_latency, News::round, id});
 }
 
-/// Lets each relay of a pipeline's position send that many more rounds.
+/// Lets each edge of a pipeline's position send that many more rounds.
 void Endpoints::pass_on(SeatId id, std::uint32_t rounds, Picoseconds now, Reminders& reminders) const {
   const Seat& seat = seats_[id];
-  const RelayPlan* plan = plan_.relays(seat);
+  const RelayPlan* plan = plan_.edges(seat);
   if (plan == nullptr) return;
   const SeatId first_relay = seat.first_of_team + program_.stages[seat.stage].team_size;
-  for (std::uint32_t relay = plan->first_relay[seat.position]; relay < plan->first_relay[seat.position + 1]; ++relay) {
-    let_send(first_relay + relay, rounds, now, reminders);
+  for (std::uint32_t edge = plan->first_relay[seat.position]; edge < plan->first_relay[seat.position + 1]; ++edge) {
+    let_send(first_relay + edge, rounds, now, reminders);
   }
 }
 
@@ -41,7 +41,7 @@ void Endpoints::start(DutyId duty, Picoseconds now, Reminders& reminders) {
     if (seat.role == Role::both)
       let_send(id, std::min(seat.rounds_received + 1, program_.stages[seat.stage].rounds), now, reminders);
     if (seat.role == Role::receives) pass_on(id, seat.rounds_received, now, reminders);
-    const RelayPlan* plan = plan_.relays(seat);
+    const RelayPlan* plan = plan_.edges(seat);
     if (seat.role == Role::sends && (plan == nullptr || plan->inputs[seat.position].empty()))
       let_send(id, 1, now, reminders);
   }
@@ -50,15 +50,15 @@ void Endpoints::start(DutyId duty, Picoseconds now, Reminders& reminders) {
 
 void Endpoints::release(SeatId id) {
   Seat& seat = seats_[id];
-  const RelayPlan* plan = plan_.relays(seat);
+  const RelayPlan* plan = plan_.edges(seat);
   seat.rounds_released +=
       plan != nullptr && plan->inputs[seat.position].empty() ? program_.stages[seat.stage].rounds : 1;
 }
 
-/// A round leaves a position when the last of its relays has made it.
-void Endpoints::note_passed_on(SeatId relay, std::vector<SeatId>& given_room) {
-  const Seat& seat = seats_[relay];
-  const RelayPlan* plan = plan_.relays(seat);
+/// A round leaves a position when the last of its edges has made it.
+void Endpoints::note_passed_on(SeatId edge, std::vector<SeatId>& given_room) {
+  const Seat& seat = seats_[edge];
+  const RelayPlan* plan = plan_.edges(seat);
   if (plan == nullptr || plan->inputs[seat.position].empty()) return;
   const SeatId first_relay = seat.first_of_team + program_.stages[seat.stage].team_size;
   Seat& position = seats_[seat.first_of_team + seat.position];
@@ -101,8 +101,8 @@ bool Endpoints::awaits_turn(SeatId id, std::uint32_t bytes, Picoseconds now, Rem
   const Stage& stage = program_.stages[seat.stage];
   Bandwidth rate = stage.costs.send_rate;
   if (seat.chip >= fabric_.chips()) {
-    rate = plan_.relays(seat)->relays[id - seat.first_of_team - stage.team_size].carries_sum ? stage.costs.sum_rate
-                                                                                             : Bandwidth{};
+    rate = plan_.edges(seat)->edges[id - seat.first_of_team - stage.team_size].carries_sum ? stage.costs.sum_rate
+                                                                                           : Bandwidth{};
   }
   if (rate.bytes_per_second == 0) return false;
   if (seat.turn < 0) {
@@ -134,11 +134,11 @@ Offer Endpoints::next_packet(SeatId id, Picoseconds now, Reminders& reminders, s
     if (awaits_turn(id, bytes, now, reminders)) return {};
     const std::uint64_t sequence = std::uint64_t{round} * message.count + seat.packet;
     // An exchange staggers its peers, and a chip its connections.
-    const std::uint64_t ticket = sequence + served + std::uint64_t{seat.at_chip} * message.count;
+    const std::uint64_t entropy = sequence + served + std::uint64_t{seat.at_chip} * message.count;
     offer = {Offer::Kind::packet,
              0,
              {program_.stages[seat.stage].folded ? id : seat.first_of_team + seat.peer, round, bytes}};
-    timeline_.route(tier, {seat.chip, to, sequence, ticket, seed_}, now, offer.packet);
+    timeline_.route(tier, {seat.chip, to, sequence, entropy, seed_}, now, offer.packet);
     offer.link = timeline_.forward(tier, seat.chip, offer.packet);
     ++seat.waiting;
   }

@@ -35,11 +35,11 @@ class Endpoints {
   void release(SeatId id);
 
   /// Nothing if the seat has no packet or enough already wait for their links. A chip's seats take turns at its send
-  /// rate. Adds to `given_room` the relays, at other hosts, for which this has made room.
+  /// rate. Adds to `given_room` the edges, at other hosts, for which this has made room.
   Offer next_packet(SeatId id, Picoseconds now, Reminders& reminders, std::vector<SeatId>& given_room);
 
-  /// A relay's receiver has passed on one more round, which frees room for another.
-  void make_room(SeatId relay) { ++seats_[relay].rounds_with_room; }
+  /// A edge's receiver has passed on one more round, which frees room for another.
+  void make_room(SeatId edge) { ++seats_[edge].rounds_with_room; }
   Node host_of(SeatId seat) const { return seats_[seat].chip; }
 
   /// A link has taken one of the seat's packets.
@@ -57,7 +57,7 @@ class Endpoints {
  private:
   Picoseconds book_turn(const Seat& seat, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
   bool awaits_turn(SeatId id, std::uint32_t bytes, Picoseconds now, Reminders& reminders);
-  void note_passed_on(SeatId relay, std::vector<SeatId>& given_room);
+  void note_passed_on(SeatId edge, std::vector<SeatId>& given_room);
   void let_send(SeatId id, std::uint32_t rounds, Picoseconds now, Reminders& reminders) const;
   void pass_on(SeatId id, std::uint32_t rounds, Picoseconds now, Reminders& reminders) const;
   void advance(SeatId id);

@@ -43,7 +43,7 @@ enum class News : std::uint8_t {
   start,    // a duty's wait is over
   round,    // a seat may send another round
   turn,     // a seat's turn at the send rate has come
-  room,     // a relay's receiver has room for another round
+  room,     // a edge's receiver has room for another round
   timeout,  // a queue pair's timer may have run out
   pace,     // the NIC on a link may send again
   end,      // a duty that other chips wait for is over

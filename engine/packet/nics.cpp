@@ -259,8 +259,8 @@ Packet Nics::reply(PacketKind kind, std::uint32_t pair, Picoseconds now) const {
   const Receiver& receiver = receivers_[pair];
   const Connection& connection = connections_[receiver.connection];
   Packet packet{.receiver = pair, .number = receiver.expected, .kind = kind};
-  const std::uint64_t ticket = receiver.expected / network_.roce.ack_interval + connection.stagger;
-  timeline_.route(Tier::scale_out, {connection.to, connection.from, pair - connection.first_pair, ticket, seed_}, now,
+  const std::uint64_t entropy = receiver.expected / network_.roce.ack_interval + connection.stagger;
+  timeline_.route(Tier::scale_out, {connection.to, connection.from, pair - connection.first_pair, entropy, seed_}, now,
                   packet);
   return packet;
 }

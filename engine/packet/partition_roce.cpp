@@ -132,7 +132,7 @@ void Partition::review_pause(LinkId port) {
 
 /// A packet is marked as it leaves, by the queue behind it, so that the news is not delayed by that queue.
 void Partition::mark(LinkId link, Packet& packet) {
-  const double chance = packet.marked ? 0 : mark_chance(*world_.roce.dcqcn, world_.outputs[link].queued_bytes);
+  const double chance = packet.marked ? 0 : mark_probability(*world_.roce.dcqcn, world_.outputs[link].queued_bytes);
   if (chance == 0 || draw(link, 1) >= chance) return;
   packet.marked = true;
   count(link, &Congestion::ecn_marks);

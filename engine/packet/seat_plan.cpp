@@ -24,7 +24,7 @@ std::uint32_t golden_stride(std::uint32_t peers) {
 std::uint64_t count_seats(const Program& program) {
   std::uint64_t seats = 0;
   for (const Stage& stage : program.stages) {
-    std::uint64_t senders = stage.relays ? stage.relays->size() : stage.pattern == Pattern::transfer ? 1 : 0;
+    std::uint64_t senders = stage.edges ? stage.edges->size() : stage.pattern == Pattern::transfer ? 1 : 0;
     if (stage.pattern == Pattern::uneven) senders = std::uint64_t{stage.team_size} * (stage.team_size - 1);
     seats += stage.teams * (stage.simulated_members() + senders);
   }
@@ -33,12 +33,12 @@ std::uint64_t count_seats(const Program& program) {
 }
 
 std::unique_ptr<RelayPlan> plan_relays(const Stage& stage) {
-  auto plan = std::make_unique<RelayPlan>(RelayPlan{*stage.relays, std::vector<std::uint32_t>(stage.team_size + 1),
+  auto plan = std::make_unique<RelayPlan>(RelayPlan{*stage.edges, std::vector<std::uint32_t>(stage.team_size + 1),
                                                     std::vector<std::vector<std::uint32_t>>(stage.team_size)});
-  std::ranges::stable_sort(plan->relays, {}, &Relay::from);
-  for (std::uint32_t number = 0; number < plan->relays.size(); ++number) {
-    plan->inputs[plan->relays[number].to].push_back(number);
-    ++plan->first_relay[plan->relays[number].from + 1];
+  std::ranges::stable_sort(plan->edges, {}, &PipelineEdge::from);
+  for (std::uint32_t number = 0; number < plan->edges.size(); ++number) {
+    plan->inputs[plan->edges[number].to].push_back(number);
+    ++plan->first_relay[plan->edges[number].from + 1];
   }
   std::partial_sum(plan->first_relay.begin(), plan->first_relay.end(), plan->first_relay.begin());
   return plan;
@@ -62,7 +62,7 @@ SeatPlan::SeatPlan(const Timeline& timeline, const Program& program, Nics& nics)
     if (stage.pattern == Pattern::exchange) stages_[id].peers = stage.team_size - 1;
     if (stage.pattern == Pattern::exchange || stage.pattern == Pattern::uneven)
       stages_[id].stride = golden_stride(stage.team_size - 1);
-    if (stage.relays) stages_[id].relays = plan_relays(stage);
+    if (stage.edges) stages_[id].edges = plan_relays(stage);
     for (std::uint32_t team = 0; team < stage.teams; ++team, first_member += stage.team_size) {
       if (stage.pattern != Pattern::delay) add_team(id, first_member);
     }
@@ -112,7 +112,7 @@ void SeatPlan::add_team(StageId id, std::uint32_t first_member) {
     }
   }
   if (both) return;
-  if (stage.relays) {
+  if (stage.edges) {
     add_relays(first);
   } else {
     add_pairs(first);
@@ -122,14 +122,14 @@ void SeatPlan::add_team(StageId id, std::uint32_t first_member) {
 
 void SeatPlan::add_relays(const Seat& first) {
   const Stage& stage = program_.stages[first.stage];
-  const RelayPlan& plan = *relays(first);
-  for (const Relay& relay : plan.relays) {
+  const RelayPlan& plan = *edges(first);
+  for (const PipelineEdge& edge : plan.edges) {
     Seat seat = first;
     seat.role = Role::sends;
-    seat.position = relay.from;
-    seat.peer = relay.to;
-    if (plan.first_relay[relay.to] != plan.first_relay[relay.to + 1]) {
-      seat.rounds_with_room = room_for(stage, member(seat, relay.from), member(seat, relay.to));
+    seat.position = edge.from;
+    seat.peer = edge.to;
+    if (plan.first_relay[edge.to] != plan.first_relay[edge.to + 1]) {
+      seat.rounds_with_room = room_for(stage, member(seat, edge.from), member(seat, edge.to));
     }
     add_sender(std::move(seat), stage.message);
   }
@@ -150,7 +150,7 @@ void SeatPlan::add_pairs(const Seat& first) {
   }
 }
 
-/// How many chunks a relay's receiver holds until it passes them on. That is enough for the whole rate over the longest
+/// How many chunks a edge's receiver holds until it passes them on. That is enough for the whole rate over the longest
 /// wait, yet keeps a pipeline's sources from running ahead and crowding the rest of it.
 std::uint32_t SeatPlan::room_for(const Stage& stage, Node from, Node to) const {
   constexpr double most_hops = 8;
@@ -183,7 +183,7 @@ void SeatPlan::add_sender(Seat seat, Bytes size) {
     if (message.count == 0) {
       if (packets_in(size, fabric_.cable(tier)) >> 32 != 0)
         throw InputError("a message has over 2^32 packets; use --engine flow");
-      message = Packets(size, fabric_.cable(tier), stage.relays != nullptr);
+      message = Packets(size, fabric_.cable(tier), stage.edges != nullptr);
     }
     if (!by_nic(tier)) continue;
     const std::uint32_t stagger = nics_.connections() - seat.first_connection + seat.at_chip * message.count;

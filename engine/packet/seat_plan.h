@@ -37,8 +37,8 @@ struct Seat {
   std::uint32_t rounds_released = 0;
   std::uint32_t rounds_made = 0;
   std::uint32_t rounds_received = 0;
-  std::uint32_t rounds_with_room = std::numeric_limits<std::uint32_t>::max();  // at a relay's receiver
-  std::uint32_t rounds_passed_on = 0;                                          // by all of a position's relays
+  std::uint32_t rounds_with_room = std::numeric_limits<std::uint32_t>::max();  // at a edge's receiver
+  std::uint32_t rounds_passed_on = 0;                                          // by all of a position's edges
   std::uint32_t peer_step = 0;                                                 // how many peers have had this packet
   std::array<std::uint32_t, tiers> peers_served{};                             // of those, by network
   std::uint32_t packet = 0;                                                    // within the message
@@ -51,9 +51,9 @@ struct Seat {
 
 /// Of a pipeline.
 struct RelayPlan {
-  std::vector<Relay> relays;                       // sorted by sender, as their seats are
+  std::vector<PipelineEdge> edges;                 // sorted by sender, as their seats are
   std::vector<std::uint32_t> first_relay;          // by position, and one past the last
-  std::vector<std::vector<std::uint32_t>> inputs;  // by position, the relays that feed it
+  std::vector<std::vector<std::uint32_t>> inputs;  // by position, the edges that feed it
 };
 
 class SeatPlan {
@@ -75,13 +75,13 @@ class SeatPlan {
   std::uint32_t peer_at(const Seat& seat, std::uint32_t step) const;
 
   /// Null unless the seat is in a pipeline.
-  const RelayPlan* relays(const Seat& seat) const { return stages_[seat.stage].relays.get(); }
+  const RelayPlan* edges(const Seat& seat) const { return stages_[seat.stage].edges.get(); }
 
  private:
   struct StagePlan {
     std::uint32_t peers = 1;
     std::uint32_t stride = 1;
-    std::unique_ptr<RelayPlan> relays;
+    std::unique_ptr<RelayPlan> edges;
   };
 
   std::vector<std::vector<Node>> list_members();

@@ -53,7 +53,7 @@ class SwitchBuffers {
 };
 
 inline std::int64_t SwitchBuffers::pause_threshold(const Pool& pool) const {
-  if (roce_.pause_at) return pool.free > 0 ? static_cast<std::int64_t>(roce_.pause_at->count) : 0;
+  if (roce_.xoff) return pool.free > 0 ? static_cast<std::int64_t>(roce_.xoff->count) : 0;
   return static_cast<std::int64_t>(roce_.pause_share * static_cast<double>(pool.free));
 }
 
@@ -83,9 +83,9 @@ inline void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_by
   in.shared -= wire_bytes - from_headroom;
   pool.free += wire_bytes - from_headroom;
   if (!in.pausing || in.in_headroom > 0) return;
-  const std::int64_t resume_at = roce_.resume_at && pool.free > 0 ? static_cast<std::int64_t>(roce_.resume_at->count)
-                                                                  : pause_threshold(pool) / 5 * 4;
-  in.pausing = in.shared > std::max<std::int64_t>(resume_at, 0);
+  const std::int64_t xon =
+      roce_.xon && pool.free > 0 ? static_cast<std::int64_t>(roce_.xon->count) : pause_threshold(pool) / 5 * 4;
+  in.pausing = in.shared > std::max<std::int64_t>(xon, 0);
 }
 
 }  // namespace podsim

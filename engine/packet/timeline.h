@@ -21,10 +21,10 @@ class Timeline {
   const std::vector<const Fabric*>& states() const { return states_; }
   const Fabric& at(Picoseconds time) const { return *states_[index_at(time)]; }
 
-  void route(Tier tier, const Departure& departure, Picoseconds now, Packet& packet) const {
+  void route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const {
     packet.state = index_at(now);
     const Fabric& state = *states_[packet.state];
-    packet.route = state.network(tier).route(state, departure);
+    packet.route = state.network(tier).route(state, request);
   }
 
   const Network& network_of(const Packet& packet, Tier tier) const { return states_[packet.state]->network(tier); }

@@ -46,7 +46,7 @@ bool is_graph(std::string_view text) {
          (line.find_first_of("-0123456789") == 0 && line.find('=') >= line.find('#'));
 }
 
-GivenGraph parse_graph(std::string_view text, const std::string& name) {
+ImportedGraph parse_graph(std::string_view text, const std::string& name) {
   const std::string_view line = first_line(text);
   if (line.starts_with('<')) return parse_graphml(text, name);
   if (line.starts_with('{')) return parse_node_link(text, name);
@@ -56,7 +56,7 @@ GivenGraph parse_graph(std::string_view text, const std::string& name) {
 
 Setting graph_setting(std::string text, const fs::path& path) {
   const std::string name = printable(path.string());
-  const auto graph = std::make_shared<const GivenGraph>(parse_graph(text, name));
+  const auto graph = std::make_shared<const ImportedGraph>(parse_graph(text, name));
   if (!can_be_stored(text) && fs::is_regular_file(path)) {
     text = fs::absolute(path).string();
   } else if (!text.ends_with('\n')) {
@@ -68,7 +68,7 @@ Setting graph_setting(std::string text, const fs::path& path) {
 void read_graph(Setting& setting, const fs::path& folder) {
   const std::string& value = setting.values.front();
   if (value.find('\n') != std::string::npos) {
-    setting.contents = std::make_shared<const GivenGraph>(parse_graph(value, setting.origin));
+    setting.contents = std::make_shared<const ImportedGraph>(parse_graph(value, setting.origin));
     return;
   }
   const fs::path path = folder / value;

@@ -14,7 +14,7 @@ namespace podsim {
 bool is_graph(std::string_view text);
 
 /// A link list, GraphML or JSON. Throws an InputError that begins with `name`.
-GivenGraph parse_graph(std::string_view text, const std::string& name);
+ImportedGraph parse_graph(std::string_view text, const std::string& name);
 
 /// The `graph` key for a file with this text. A small file's text is its value, so that a stored scenario needs no
 /// file.

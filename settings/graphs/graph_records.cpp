@@ -108,8 +108,8 @@ GraphRecord& GraphRecords::add_link(std::size_t where) {
   return links.emplace_back(where);
 }
 
-GivenGraph graph_of(const GraphRecords& records, const std::string& name, const GraphRecords::Place& place_of_node,
-                    const GraphRecords::Place& place_of_link) {
+ImportedGraph graph_of(const GraphRecords& records, const std::string& name, const GraphRecords::Place& place_of_node,
+                       const GraphRecords::Place& place_of_link) {
   GraphDraft draft;
   Indices indices;
   for (const GraphRecord& record : records.nodes) {
@@ -137,9 +137,9 @@ Time checked_latency(double seconds, std::string_view written) {
   return {std::llround(seconds * 1e12)};
 }
 
-GivenGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint) {
+ImportedGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint) {
   try {
-    GivenGraph graph = assemble_graph(std::move(draft));
+    ImportedGraph graph = assemble_graph(std::move(draft));
     for (std::string& warning : graph.warnings) warning = fmt::format("{}: {}", name, warning);
     return graph;
   } catch (const InputError& error) {

@@ -41,14 +41,14 @@ struct GraphRecords {
   std::vector<GraphRecord> links;
 };
 
-GivenGraph graph_of(const GraphRecords& records, const std::string& name, const GraphRecords::Place& place_of_node,
-                    const GraphRecords::Place& place_of_link);
+ImportedGraph graph_of(const GraphRecords& records, const std::string& name, const GraphRecords::Place& place_of_node,
+                       const GraphRecords::Place& place_of_link);
 
 /// Each throws an InputError that quotes what was `written` if the value is out of range.
 Bandwidth checked_rate(Bandwidth rate, std::string_view written);
 Time checked_latency(double seconds, std::string_view written);
 
 /// Puts the name before each error and warning, and a `hint` after an error.
-GivenGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint = "");
+ImportedGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint = "");
 
 }  // namespace podsim

@@ -85,7 +85,7 @@ GraphRecords read_records(const pugi::xml_node& root, pugi::xml_node& at) {
 
 }  // namespace
 
-GivenGraph parse_graphml(std::string_view text, const std::string& name) {
+ImportedGraph parse_graphml(std::string_view text, const std::string& name) {
   const auto place = [&](std::size_t offset) {
     return fmt::format("{}:{}", name, 1 + std::ranges::count(text.substr(0, offset), '\n'));
   };

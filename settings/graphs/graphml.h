@@ -9,6 +9,6 @@
 namespace podsim {
 
 /// The text is UTF-8. Throws an InputError that names the line.
-GivenGraph parse_graphml(std::string_view text, const std::string& name);
+ImportedGraph parse_graphml(std::string_view text, const std::string& name);
 
 }  // namespace podsim

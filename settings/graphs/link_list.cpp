@@ -234,7 +234,7 @@ class Reader {
 
 }  // namespace
 
-GivenGraph parse_link_list(std::string_view text, const std::string& name) {
+ImportedGraph parse_link_list(std::string_view text, const std::string& name) {
   Reader reader(text, name);
   GraphDraft draft = reader.read();
   // Links that were left out may be why the graph is disconnected.

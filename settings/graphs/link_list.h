@@ -9,6 +9,6 @@
 namespace podsim {
 
 /// Throws an InputError that names the line.
-GivenGraph parse_link_list(std::string_view text, const std::string& name);
+ImportedGraph parse_link_list(std::string_view text, const std::string& name);
 
 }  // namespace podsim

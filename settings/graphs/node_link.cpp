@@ -101,7 +101,7 @@ class Collector final : public nlohmann::json_sax<Json> {
 
 }  // namespace
 
-GivenGraph parse_node_link(std::string_view text, const std::string& name) {
+ImportedGraph parse_node_link(std::string_view text, const std::string& name) {
   Collector collector;
   try {
     Json::sax_parse(text, &collector, Json::input_format_t::json, true, true);

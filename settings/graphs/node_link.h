@@ -9,6 +9,6 @@
 namespace podsim {
 
 /// Throws an InputError that names the node or link by its index.
-GivenGraph parse_node_link(std::string_view text, const std::string& name);
+ImportedGraph parse_node_link(std::string_view text, const std::string& name);
 
 }  // namespace podsim

@@ -13,9 +13,9 @@
 namespace podsim {
 namespace {
 
-std::optional<SheetHeader> find_measurement_header(std::string_view text) {
+std::optional<CsvHeader> find_measurement_header(std::string_view text) {
   return find_header(text,
-                     [](const SheetHeader& header) { return header.has("sizebytes") && header.columns.size() > 1; });
+                     [](const CsvHeader& header) { return header.has("sizebytes") && header.columns.size() > 1; });
 }
 
 struct Record {
@@ -85,7 +85,7 @@ class TableReader {
     return point;
   }
 
-  SheetHeader header_;
+  CsvHeader header_;
   std::string_view source_;
   std::string_view time_column_;
   double unit_s_ = 0;

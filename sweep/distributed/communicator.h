@@ -19,7 +19,7 @@
 
 namespace podsim {
 
-enum class Subject : std::uint8_t {
+enum class MessageKind : std::uint8_t {
   beat,
 
   // From a worker.
@@ -37,34 +37,34 @@ enum class Subject : std::uint8_t {
   stop,
 };
 
-struct Letter {
+struct Message {
   int from = 0;
-  Subject subject = Subject::beat;
+  MessageKind kind = MessageKind::beat;
   std::string body;
 };
 
 /// Any thread may send and poll.
-class Cluster {
+class Communicator {
  public:
-  explicit Cluster(std::unique_ptr<Courier> courier);
-  Cluster(const Cluster&) = delete;
-  Cluster& operator=(const Cluster&) = delete;
-  ~Cluster();
+  explicit Communicator(std::unique_ptr<MessageChannel> channel);
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
 
-  bool leads() const { return courier_->rank() == 0; }
-  int size() const { return courier_->size(); }
-  int size_on_this_machine() const { return courier_->size_on_this_machine(); }
+  bool leads() const { return channel_->rank() == 0; }
+  int size() const { return channel_->size(); }
+  int size_on_this_machine() const { return channel_->size_on_this_machine(); }
 
   /// The leader throws an InputError unless every process has the same command line.
   void greet(const std::string& command_line);
 
-  void send(int to, Subject subject, std::string body = "");
+  void send(int to, MessageKind kind, std::string body = "");
 
   /// Throws an Interrupted once the leader has said stop, and a RunError if a process has fallen silent.
-  std::optional<Letter> poll();
+  std::optional<Message> poll();
 
-  /// Polls until a letter comes, or `is_over`.
-  std::optional<Letter> wait(const std::function<bool()>& is_over = [] { return false; });
+  /// Polls until a message comes, or `is_over`.
+  std::optional<Message> wait(const std::function<bool()>& is_over = [] { return false; });
 
   /// Of a worker: waits to be started, and keeps what it was told.
   void await_start();
@@ -74,16 +74,16 @@ class Cluster {
   void leave();
 
  private:
-  /// Takes one message from the courier, if one has come. The mutex must be held.
+  /// Takes one message from the channel, if one has come. The mutex must be held.
   bool collect();
   void beat();
   void stop_beating();
   bool is_peer(int rank) const { return leads() != (rank == 0); }
 
-  std::unique_ptr<Courier> courier_;
+  std::unique_ptr<MessageChannel> channel_;
   std::string orders_;
   std::mutex mutex_;
-  std::deque<Letter> inbox_;
+  std::deque<Message> inbox_;
   std::vector<int> beats_since_heard_;  // by rank. Unlike a clock, it stands still while a job is suspended
   std::vector<bool> gone_;              // by rank: it has said stop or bye
   std::optional<int> silent_;

@@ -58,20 +58,20 @@ std::optional<Launch> find_launch() {
   return rank ? std::optional(Launch{*rank}) : std::nullopt;
 }
 
-std::unique_ptr<Courier> start_courier(const Launch& launch) {
+std::unique_ptr<MessageChannel> start_courier(const Launch& launch) {
   // Open MPI's own plugins look for its symbols among the global ones.
   void* plugin = ::dlopen(find_plugin().c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* start = plugin == nullptr ? nullptr : ::dlsym(plugin, start_courier_name);
   if (start == nullptr) refuse(fmt::format("MPI cannot be loaded ({})", ::dlerror()));
-  std::unique_ptr<Courier> courier(reinterpret_cast<StartCourier>(start)());
-  if (launch.size != 0 && courier->size() != launch.size) {
-    const int joined = courier->size();
-    courier->finish();
+  std::unique_ptr<MessageChannel> channel(reinterpret_cast<StartCourier>(start)());
+  if (launch.size != 0 && channel->size() != launch.size) {
+    const int joined = channel->size();
+    channel->finish();
     refuse(
         fmt::format("MPI joined {} of the {} processes; use the mpirun that podsim was built with, or srun --mpi=pmix",
                     joined, launch.size));
   }
-  return courier;
+  return channel;
 }
 
 }  // namespace podsim

@@ -8,9 +8,9 @@
 namespace podsim {
 
 /// Call it from one thread at a time. Nothing but `finish` waits for another process.
-class Courier {
+class MessageChannel {
  public:
-  virtual ~Courier() = default;
+  virtual ~MessageChannel() = default;
 
   virtual int rank() const = 0;
   virtual int size() const = 0;
@@ -29,8 +29,8 @@ class Courier {
   virtual void abort(int status) = 0;
 };
 
-/// The plugin's one function, which starts MPI. Its name must change whenever Courier does.
-using StartCourier = Courier* (*)();
+/// The plugin's one function, which starts MPI. Its name must change whenever MessageChannel does.
+using StartCourier = MessageChannel* (*)();
 inline constexpr const char* start_courier_name = "podsim_start_courier_1";
 
 }  // namespace podsim

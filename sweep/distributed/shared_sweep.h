@@ -1,4 +1,4 @@
-// A sweep over a cluster. Every process reads the study itself, so only row numbers and results travel. The leader
+// A sweep over a communicator. Every process reads the study itself, so only row numbers and results travel. The leader
 // deals each worker a point and then one for each that it asks for, from a thread of its own, and runs points itself
 // too.
 #pragma once
@@ -13,10 +13,10 @@
 namespace podsim {
 
 /// `study` is its identity. `own` is the leader's share, and `keep` receives what the workers finish.
-void lead_sweep(Cluster& cluster, const std::string& study, const Sweep& sweep, SweepRun& run, SweepShare own,
-                const std::function<void(Harvest)>& keep);
+void lead_sweep(Communicator& communicator, const std::string& study, const Sweep& sweep, SweepRun& run, SweepShare own,
+                const std::function<void(PointResult)>& keep);
 
-void serve_sweep(Cluster& cluster, const std::string& study, const Sweep& sweep, const RunOptions& options,
+void serve_sweep(Communicator& communicator, const std::string& study, const Sweep& sweep, const RunOptions& options,
                  Harvester& harvester);
 
 }  // namespace podsim

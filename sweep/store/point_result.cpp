@@ -14,8 +14,8 @@ Table table_of(std::vector<Column> columns) {
 
 }  // namespace
 
-Harvest Harvester::gather(FinishedPoint point, const Fabric& fabric, std::span<const RowResult> results) {
-  Harvest harvest{std::move(point)};
+PointResult Harvester::gather(FinishedPoint point, const Fabric& fabric, std::span<const RowResult> results) {
+  PointResult harvest{std::move(point)};
   for (std::size_t job = 0; job < results.size(); ++job) {
     if (results[job].status != status_ok) continue;
     if (explains_) harvest.explanations[harvest.point.first_row + job] = explain(fabric, results[job]);
@@ -26,7 +26,7 @@ Harvest Harvester::gather(FinishedPoint point, const Fabric& fabric, std::span<c
   return harvest;
 }
 
-std::string pack(const Harvest& harvest) {
+std::string pack(const PointResult& harvest) {
   Packer values;
   values.point(harvest.point).number(harvest.explanations.size());
   for (const auto& entry : harvest.explanations) {
@@ -36,9 +36,9 @@ std::string pack(const Harvest& harvest) {
   return values.bytes();
 }
 
-Harvest unpack_harvest(std::string_view bytes) {
+PointResult unpack_harvest(std::string_view bytes) {
   Unpacker values(bytes);
-  Harvest harvest{values.point()};
+  PointResult harvest{values.point()};
   for (std::uint64_t left = values.number(); left > 0; --left) {
     Explanation& explanation = harvest.explanations[values.number()];
     explanation = {table_of(values.columns()), table_of(values.columns()), values.number()};

@@ -12,7 +12,7 @@
 namespace podsim {
 
 /// What outlives a point's run. Per-link detail is only here in packed form, and only until it is stored.
-struct Harvest {
+struct PointResult {
   FinishedPoint point;
   std::map<std::size_t, Explanation> explanations;  // by row
 };
@@ -24,7 +24,7 @@ class Harvester {
   bool needs_detail() const { return packs_detail_ || explains_; }
 
   /// Any thread may call it.
-  Harvest gather(FinishedPoint point, const Fabric& fabric, std::span<const RowResult> results);
+  PointResult gather(FinishedPoint point, const Fabric& fabric, std::span<const RowResult> results);
 
  private:
   bool packs_detail_;
@@ -32,7 +32,7 @@ class Harvester {
   std::mutex hdf5_mutex_;
 };
 
-std::string pack(const Harvest& harvest);
-Harvest unpack_harvest(std::string_view bytes);
+std::string pack(const PointResult& harvest);
+PointResult unpack_harvest(std::string_view bytes);
 
 }  // namespace podsim

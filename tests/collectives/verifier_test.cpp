@@ -13,13 +13,13 @@ std::string flaw_in(const Program& program, const Algorithm& algorithm, const Ri
   return find_flaw(program, algorithm.collective, rig.groups(algorithm).grouping, {bytes}).value_or("");
 }
 
-/// Changes the cargo of one send in the stage's first team.
+/// Changes the payload of one send in the stage's first team.
 template <typename Change>
 void tamper(Stage& stage, std::uint32_t position, std::uint32_t round, const Change& change) {
-  stage.cargo = [=, honest = stage.cargo](const Send& send) {
-    Cargo cargo = honest(send);
-    if (send.team == 0 && send.from_position == position && send.round == round) change(cargo);
-    return cargo;
+  stage.payload = [=, honest = stage.payload](const Send& send) {
+    Payload payload = honest(send);
+    if (send.team == 0 && send.from_position == position && send.round == round) change(payload);
+    return payload;
   };
 }
 
@@ -65,19 +65,19 @@ TEST_CASE("the verifier rejects any schedule with one send broken", "[collective
       Stage& stage = program.stages[random.below(program.stages.size())];
       const std::uint32_t position = random.below(stage.team_size);
       const std::uint32_t round = random.below(stage.rounds);
-      // Outside an all-reduce, some wrong cargo does no harm: a spare copy, or a sum with nothing.
+      // Outside an all-reduce, some wrong payload does no harm: a spare copy, or a sum with nothing.
       if (algorithm->collective != Collective::all_reduce && algorithm->collective != Collective::all_to_all &&
-          !stage.relays) {
+          !stage.edges) {
         continue;
       }
-      const std::uint32_t damage = stage.relays ? 2 + random.below(2) : random.below(3);
+      const std::uint32_t damage = stage.edges ? 2 + random.below(2) : random.below(3);
       if (damage == 3) {
-        std::vector<Relay> relays = *stage.relays;
-        relays.erase(relays.begin() + random.below(relays.size()));
-        stage.relays = std::make_shared<const std::vector<Relay>>(relays);
+        std::vector<PipelineEdge> edges = *stage.edges;
+        edges.erase(edges.begin() + random.below(edges.size()));
+        stage.edges = std::make_shared<const std::vector<PipelineEdge>>(edges);
       }
-      if (damage == 0) tamper(stage, position, round, [](Cargo& cargo) { cargo.chunks.pop_back(); });
-      if (damage == 1) tamper(stage, position, round, [](Cargo& cargo) { cargo.reduce = !cargo.reduce; });
+      if (damage == 0) tamper(stage, position, round, [](Payload& payload) { payload.chunks.pop_back(); });
+      if (damage == 1) tamper(stage, position, round, [](Payload& payload) { payload.reduce = !payload.reduce; });
       if (damage == 2) stage.message.count = (stage.message.count - 1) / 2;
       CAPTURE(line, name_of(algorithm->collective), algorithm->name, damage);
       CHECK(!flaw_in(program, *algorithm, rig).empty());
@@ -95,7 +95,7 @@ TEST_CASE("the verifier names each kind of flaw", "[collectives]") {
     expected = "wrong contributions to chunk";
   }
   SECTION("a result added to a partial sum") {
-    tamper(program.stages.back(), 3, 0, [](Cargo& cargo) { cargo.reduce = true; });
+    tamper(program.stages.back(), 3, 0, [](Payload& payload) { payload.reduce = true; });
     expected = "twice";
   }
   SECTION("a missing dependency") {

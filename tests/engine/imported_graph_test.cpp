@@ -65,17 +65,17 @@ std::vector<std::vector<std::uint32_t>> fewest_hops(const Fabric& fabric) {
   return hops;
 }
 
-std::uint32_t hops_taken(const Fabric& fabric, const Departure& departure) {
-  const Network& network = fabric.network(fabric.tier_between(departure.from, departure.to));
+std::uint32_t hops_taken(const Fabric& fabric, const RouteRequest& request) {
+  const Network& network = fabric.network(fabric.tier_between(request.from, request.to));
   std::uint32_t hops = 0;
-  Node node = departure.from;
-  for (Route route = network.route(fabric, departure); route != 0; ++hops) {
+  Node node = request.from;
+  for (Route route = network.route(fabric, request); route != 0; ++hops) {
     CHECK((hops == 0 || fabric.blueprint().hardware.graph->forwards[node]));
     const LinkId link = network.forward(fabric, node, route);
     CHECK(fabric.source(link) == node);
     node = fabric.link(link).target;
   }
-  CHECK(node == departure.to);
+  CHECK(node == request.to);
   return hops;
 }
 
@@ -155,7 +155,7 @@ TEST_CASE("on random graphs no algorithm beats the bound, and the engines roughl
       const double bound_s = bound.seconds(algorithm->collective, rig.scenario.grouping(), {size});
       CHECK(bound_s > 0);
       CHECK(std::min(flow.time_s, packets_s) >= bound_s);
-      CHECK(time_floor_s(rig.fabric, program) <= flow.time_s * (1 + 1e-9));
+      CHECK(pruning_bound_s(rig.fabric, program) <= flow.time_s * (1 + 1e-9));
       differences.push_back(std::max(packets_s / flow.time_s, flow.time_s / packets_s));
       CHECK(differences.back() < 2);
     }

@@ -40,16 +40,16 @@ void check_conservation(const Fabric& fabric, const Program& program, const Outc
   for (const Stage& stage : program.stages) {
     const double bytes = stage.message.real() * stage.rounds;
     // In a ring or an exchange, every member receives as much as it sends.
-    if (!stage.relays) {
+    if (!stage.edges) {
       sent_by_chips +=
           bytes * stage.teams * stage.team_size * (stage.pattern == Pattern::ring ? 1 : stage.team_size - 1);
     }
-    for (std::uint32_t team = 0; stage.relays && team < stage.teams; ++team) {
+    for (std::uint32_t team = 0; stage.edges && team < stage.teams; ++team) {
       const std::vector<Node> nodes = nodes_of(fabric, stage, team);
-      for (const Relay& relay : *stage.relays) {
-        surplus[nodes[relay.from]] -= bytes;
-        surplus[nodes[relay.to]] += bytes;
-        if (nodes[relay.from] < fabric.chips()) sent_by_chips += bytes;
+      for (const PipelineEdge& edge : *stage.edges) {
+        surplus[nodes[edge.from]] -= bytes;
+        surplus[nodes[edge.to]] += bytes;
+        if (nodes[edge.from] < fabric.chips()) sent_by_chips += bytes;
       }
     }
   }
@@ -85,9 +85,9 @@ Program without_software_costs(Program program) {
 /// A partial domain, faults or ragged groups load the links unevenly.
 bool is_even(const Rig& rig) {
   const Blueprint& blueprint = rig.fabric.blueprint();
-  const std::vector<LikeGroups>& sorts = rig.scenario.groups->sorts;
-  return blueprint.chips % blueprint.domain_chips == 0 && blueprint.faults.empty() && sorts.size() == 1 &&
-         sorts[0].layout.torus.has_value() == blueprint.torus.has_value();
+  const std::vector<LikeGroups>& by_layout = rig.scenario.groups->by_layout;
+  return blueprint.chips % blueprint.domain_chips == 0 && blueprint.faults.empty() && by_layout.size() == 1 &&
+         by_layout[0].layout.torus.has_value() == blueprint.torus.has_value();
 }
 
 /// Every message then has 32 packets for each link that it is striped over, and a pipeline 16 chunks for each position.
@@ -96,8 +96,8 @@ std::uint64_t large_size(const Rig& rig, const Algorithm& algorithm) {
   std::uint64_t bytes = 0;
   for (const Stage& stage : rig.program(algorithm, 1ULL << 40).stages) {
     const std::uint64_t large =
-        stage.relays ? 16 * 4096 * stage.team_size : 32 * 4096 * (domain ? domain->stripes() : 1);
-    bytes = std::max(bytes, ceil_share(1ULL << 40, large, stage.message.count * (stage.relays ? stage.rounds : 1)));
+        stage.edges ? 16 * 4096 * stage.team_size : 32 * 4096 * (domain ? domain->stripes() : 1);
+    bytes = std::max(bytes, ceil_share(1ULL << 40, large, stage.message.count * (stage.edges ? stage.rounds : 1)));
   }
   return bytes;
 }
@@ -148,7 +148,7 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
         const Program program = rig.program(*algorithm, bytes);
         const Outcome flow = by_flow(rig, program);
         check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
-        CHECK(flow.time_s >= time_floor_s(rig.fabric, program) * (1 - 1e-12));
+        CHECK(flow.time_s >= pruning_bound_s(rig.fabric, program) * (1 - 1e-12));
         if (flow.packet_hops > 100'000) continue;
         const Outcome packets = by_packets(rig, program);
         check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));

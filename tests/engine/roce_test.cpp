@@ -75,9 +75,9 @@ TEST_CASE("under DCQCN n long flows settle near an nth of the rate each", "[engi
 TEST_CASE("DCQCN follows its published rules", "[engine]") {
   constexpr Picoseconds us = 1'000'000;
   const Dcqcn rules{{1000}, {5000}, 0.2, 0.25, {}, {10 * us}, {100 * us}, {1000}, 2, {1}, {4}, {1}};
-  CHECK(mark_chance(rules, 1000) == 0);
-  CHECK_THAT(mark_chance(rules, 2000), near(0.05));
-  CHECK(mark_chance(rules, 5001) == 1);
+  CHECK(mark_probability(rules, 1000) == 0);
+  CHECK_THAT(mark_probability(rules, 2000), near(0.05));
+  CHECK(mark_probability(rules, 5001) == 1);
 
   DcqcnSender sender({1024});
   sender.notify(rules, 0);  // alpha is 1

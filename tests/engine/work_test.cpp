@@ -56,7 +56,7 @@ TEST_CASE("on a pod, the slow algorithms are ruled out without being run", "[eng
   const double best_s = simulate(rig.fabric, rig.system.library, rig.scenario, {1}).outcome.time_s;
   for (const char* name : {"ring", "direct", "halving-doubling"}) {
     CAPTURE(name);
-    CHECK(time_floor_s(rig.fabric, rig.program(algorithm_named(name, Collective::all_reduce), 1 << 30)) > best_s);
+    CHECK(pruning_bound_s(rig.fabric, rig.program(algorithm_named(name, Collective::all_reduce), 1 << 30)) > best_s);
   }
 }
 

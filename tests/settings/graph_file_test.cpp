@@ -16,7 +16,7 @@ namespace {
 Fabric fabric_of(const std::string& text) {
   const Hardware hardware{.scale_up = ScaleUp{},
                           .scale_out = ScaleOut{},
-                          .graph = std::make_shared<const GivenGraph>(parse_graph(text, "g"))};
+                          .graph = std::make_shared<const ImportedGraph>(parse_graph(text, "g"))};
   return build_fabric(draw_blueprint(hardware, {}));
 }
 

@@ -136,7 +136,7 @@ Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
 std::vector<const Algorithm*> Rig::usable() const {
   std::vector<const Algorithm*> found;
   for (const Algorithm& algorithm : algorithms()) {
-    if (obstacle_to(algorithm, groups(algorithm)).empty()) found.push_back(&algorithm);
+    if (why_unsupported(algorithm, groups(algorithm)).empty()) found.push_back(&algorithm);
   }
   return found;
 }

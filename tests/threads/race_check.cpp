@@ -29,7 +29,7 @@ std::vector<Case> make_cases() {
   pfc.queue_pairs = 2;
   pfc.roce = {
       .flow_control = FlowControl::pfc,
-      .pause_at = Bytes{20'000},
+      .xoff = Bytes{20'000},
       .ack_interval = 4,
       .retransmit_timeout = microsecond * 200,
       .dcqcn = Dcqcn{{0}, {20'000}, 0.5, 0.1, microsecond, microsecond, microsecond, {}, 1, {1e9}, {1e9}, {1e9}}};
@@ -54,15 +54,15 @@ std::vector<Program> make_programs(const Blueprint& blueprint) {
   const Groups groups(blueprint, Grouping::everyone(ranks));
   std::vector<Program> programs;
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective > Collective::all_to_all || !obstacle_to(algorithm, groups).empty()) continue;
+    if (algorithm.collective > Collective::all_to_all || !why_unsupported(algorithm, groups).empty()) continue;
     programs.push_back(build_program({&algorithm}, groups, {}, {400'000}));
     for (Stage& stage : programs.back().stages) stage.costs.send_rate = {80e9};
   }
-  Pieces pieces{std::make_shared<std::vector<double>>(zipf_shares(ranks, 1)), ranks, 400'000,
-                std::vector<std::uint32_t>(ranks)};
+  PairSizes pieces{std::make_shared<std::vector<double>>(zipf_shares(ranks, 1)), ranks, 400'000,
+                   std::vector<std::uint32_t>(ranks)};
   std::iota(pieces.places.begin(), pieces.places.end(), 0);
   programs.push_back(build_program({&algorithm_named("direct", Collective::all_to_all)}, groups, {}, {1}));
-  make_uneven(programs.back(), std::make_shared<Pieces>(pieces), {});
+  make_uneven(programs.back(), std::make_shared<PairSizes>(pieces), {});
   for (Chip chip = 1; chip < ranks; ++chip) programs.back().add(transfer_stage(chip, 0, {100'000}));
   Program& relay = programs.emplace_back();
   for (Chip chip = 0; chip < ranks; ++chip) {

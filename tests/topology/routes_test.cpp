@@ -33,10 +33,10 @@ std::vector<Chip> all_chips(const Fabric& fabric) {
 }
 
 /// Follows one packet, adds `weight` to each link on its way, and returns where it ends.
-Node follow(const Fabric& fabric, const Departure& departure, double weight, std::vector<double>& loads) {
-  const Network& network = fabric.network(fabric.tier_between(departure.from, departure.to));
-  Node node = departure.from;
-  for (Route route = network.route(fabric, departure); route != 0;) {
+Node follow(const Fabric& fabric, const RouteRequest& request, double weight, std::vector<double>& loads) {
+  const Network& network = fabric.network(fabric.tier_between(request.from, request.to));
+  Node node = request.from;
+  for (Route route = network.route(fabric, request); route != 0;) {
     const LinkId link = network.forward(fabric, node, route);
     ensure(fabric.capacity(link) > 0, "a packet took a dead link");
     ensure(fabric.source(link) == node, "a packet left by another node's link");

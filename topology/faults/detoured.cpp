@@ -79,22 +79,22 @@ class Detoured final : public Network {
     return path_of(fabric, hops);
   }
 
-  Route route(const Fabric& fabric, const Departure& departure) const override {
-    const Chip from = departure.from;
-    const Chip to = departure.to;
-    if (!is_damaged(fabric, from, to)) return healthy_->route(fabric, departure);
+  Route route(const Fabric& fabric, const RouteRequest& request) const override {
+    const Chip from = request.from;
+    const Chip to = request.to;
+    if (!is_damaged(fabric, from, to)) return healthy_->route(fabric, request);
     if (std::max(from, to) >= fabric.chips()) {
       const Links cables = cables_between(fabric, from, to);
-      return is_detour | is_one_link | cables[departure.ticket % cables.size()];
+      return is_detour | is_one_link | cables[request.entropy % cables.size()];
     }
     if (healthy_->fixed_paths() > 0) {
-      const Route usual = healthy_->route(fabric, departure);
+      const Route usual = healthy_->route(fabric, request);
       if (is_intact(fabric, from, usual)) return usual;
     }
     paths_.require_path(fabric, from, to);
-    const std::uint64_t turn = hashes_ ? hash(hash(departure.seed, departure.sequence % healthy_->fixed_paths()),
-                                              Route{from} << chip_bits | to)
-                                       : departure.ticket + from;
+    const std::uint64_t turn =
+        hashes_ ? hash(hash(request.seed, request.sequence % healthy_->fixed_paths()), Route{from} << chip_bits | to)
+                : request.entropy + from;
     return is_detour | (turn % turns) << chip_bits | to;
   }
 

@@ -49,7 +49,7 @@ Chip slowest_chip(const Fabric& fabric) {
 
 }  // namespace
 
-std::vector<std::vector<std::uint32_t>> leanings(const Fabric& fabric) {
+std::vector<std::vector<std::uint32_t>> bisection_keys(const Fabric& fabric) {
   const auto any = [](LinkId) { return true; };
   const std::vector<std::uint32_t> near = hops_from(fabric, 0, any);
   std::vector<std::vector<std::uint32_t>> all;
@@ -62,7 +62,7 @@ std::vector<std::vector<std::uint32_t>> leanings(const Fabric& fabric) {
   return all;
 }
 
-std::vector<std::vector<bool>> narrow_sides(const Fabric& fabric) {
+std::vector<std::vector<bool>> cut_candidates(const Fabric& fabric) {
   std::set<std::vector<bool>> sides;
   for (std::vector<bool> side : fabric.blueprint().hardware.graph->behind_bridges) {
     side.resize(fabric.chips());

@@ -12,7 +12,7 @@ namespace {
 
 using Pair = std::pair<Chip, Chip>;
 
-RouteSearch search_of(const GraphDraft& draft, const GivenGraph& graph, Tier tier) {
+RouteSearch search_of(const GraphDraft& draft, const ImportedGraph& graph, Tier tier) {
   std::vector<Arc> arcs;
   for (const GraphDraft::Edge& link : draft.links) {
     if (link.tier == tier) arcs.insert(arcs.end(), {{link.one, link.other}, {link.other, link.one}});
@@ -43,7 +43,7 @@ std::optional<Pair> pair_cut_apart(const RouteSearch& search, Chip first, Chip e
 }
 
 /// The chips in each, or else why there are none.
-std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, const GivenGraph& graph) {
+std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, const ImportedGraph& graph) {
   const RouteSearch inside = search_of(draft, graph, Tier::scale_up);
   std::uint32_t run = 1;
   while (run < graph.chips() && inside.island_of(run) == 0) ++run;
@@ -63,7 +63,7 @@ std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, cons
 
 }  // namespace
 
-void settle_domains(GraphDraft& draft, GivenGraph& graph) {
+void settle_domains(GraphDraft& draft, ImportedGraph& graph) {
   if (std::ranges::count(draft.links, Tier::scale_up, &GraphDraft::Edge::tier) > 0) {
     const auto domains = find_domains(draft, graph);
     if (domains.first != 0) {

@@ -9,12 +9,13 @@
 namespace podsim {
 namespace {
 
-void add_nodes(const GivenGraph& graph, std::uint32_t ranks, Wiring& wiring) {
+void add_nodes(const ImportedGraph& graph, std::uint32_t ranks, Wiring& wiring) {
   if (ranks < graph.chips()) {
     wiring.add_switches(chip_role, graph.chips() - ranks, 1);
     wiring.ranges.back().numbered_from = ranks;
   }
-  for (const GivenGraph::Role& role : std::span(graph.roles).subspan(1)) wiring.add_switches(role.name, role.count, 1);
+  for (const ImportedGraph::Role& role : std::span(graph.roles).subspan(1))
+    wiring.add_switches(role.name, role.count, 1);
 }
 
 /// Packets, efficiency and credits are those of the link's network.
@@ -42,7 +43,7 @@ std::vector<Arc> arcs_of(const Wiring& wiring, Tier tier) {
 }  // namespace
 
 Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& request) {
-  const GivenGraph& graph = *hardware.graph;
+  const ImportedGraph& graph = *hardware.graph;
   if (request.shape || request.twist) throw InputError("a graph has no shape or twist to choose; give a rank count");
   const std::uint32_t chips = request.ranks.value_or(graph.chips());
   if (chips > graph.chips()) {
@@ -55,11 +56,11 @@ Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& requ
 }
 
 Fabric wire_graph(const Blueprint& blueprint) {
-  const GivenGraph& graph = *blueprint.hardware.graph;
+  const ImportedGraph& graph = *blueprint.hardware.graph;
   Wiring wiring(blueprint.chips);
   add_nodes(graph, blueprint.chips, wiring);
   for (const LinkKind& kind : graph.kinds) wiring.add_kind(completed(kind, blueprint.hardware));
-  for (const GivenGraph::Edge& link : graph.links)
+  for (const ImportedGraph::Edge& link : graph.links)
     wiring.connect({link.one, wiring.ports[link.one]}, {link.other, wiring.ports[link.other]}, link.kind);
 
   const ScaleOut& network = blueprint.hardware.scale_out.value();

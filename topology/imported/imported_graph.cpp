@@ -19,12 +19,13 @@ constexpr std::size_t most_roles = 64;
 constexpr std::size_t most_named_bridges = 8;
 
 /// Puts the draft's nodes in the graph's order.
-std::vector<GivenGraph::Role> sort_by_role(GraphDraft& draft) {
-  std::vector<GivenGraph::Role> roles{{std::string(chip_role)}};
+std::vector<ImportedGraph::Role> sort_by_role(GraphDraft& draft) {
+  std::vector<ImportedGraph::Role> roles{{std::string(chip_role)}};
   std::vector<std::vector<std::uint32_t>> members(1);
   for (std::uint32_t index = 0; index < draft.nodes.size(); ++index) {
     const std::string& name = draft.nodes[index].role;
-    const auto role = static_cast<std::size_t>(std::ranges::find(roles, name, &GivenGraph::Role::name) - roles.begin());
+    const auto role =
+        static_cast<std::size_t>(std::ranges::find(roles, name, &ImportedGraph::Role::name) - roles.begin());
     if (role == most_roles) throw InputError("the role {} is past the limit of {} roles", quote(name), most_roles);
     if (role == roles.size()) {
       roles.push_back({name});
@@ -95,7 +96,7 @@ void complete_kind_names(GraphDraft& draft) {
 
 /// Each link that is `apart` has a kind to itself.
 void add_links(const GraphDraft& draft, const std::vector<std::uint32_t>& widths, const std::set<std::size_t>& apart,
-               GivenGraph& graph) {
+               ImportedGraph& graph) {
   std::map<std::tuple<std::string_view, Tier, double, Time, std::uint32_t, std::size_t>, std::size_t> kinds;
   for (std::size_t index = 0; index < draft.links.size(); ++index) {
     const GraphDraft::Edge& link = draft.links[index];
@@ -112,23 +113,23 @@ void add_links(const GraphDraft& draft, const std::vector<std::uint32_t>& widths
 }
 
 /// A link like no other is called as a fault would call it, so that a bottleneck names the link itself.
-void name_lone_links(GivenGraph& graph) {
+void name_lone_links(ImportedGraph& graph) {
   std::map<std::tuple<std::string, double, Time>, std::uint32_t> alike;
   std::vector<std::uint32_t> uses(graph.kinds.size());
-  for (const GivenGraph::Edge& link : graph.links) ++uses[link.kind];
+  for (const ImportedGraph::Edge& link : graph.links) ++uses[link.kind];
   const auto likeness = [&](std::size_t kind) {
     const LinkKind& own = graph.kinds[kind];
     return std::tuple(own.name, own.cable.bandwidth.bytes_per_second, own.cable.latency);
   };
   for (std::size_t kind = 0; kind < uses.size(); ++kind) alike[likeness(kind)] += uses[kind];
   std::map<std::pair<Node, Node>, std::vector<std::uint16_t>> lone_ends;  // the kinds of all links between them
-  for (const GivenGraph::Edge& link : graph.links) {
+  for (const ImportedGraph::Edge& link : graph.links) {
     if (graph.kinds[link.kind].name.empty() || (uses[link.kind] == 1 && alike[likeness(link.kind)] == 1)) {
       graph.kinds[link.kind].name.clear();
       lone_ends[{link.one, link.other}];
     }
   }
-  for (const GivenGraph::Edge& link : graph.links) {
+  for (const ImportedGraph::Edge& link : graph.links) {
     if (const auto found = lone_ends.find({link.one, link.other}); found != lone_ends.end())
       found->second.push_back(link.kind);
   }
@@ -143,7 +144,7 @@ void name_lone_links(GivenGraph& graph) {
 }
 
 /// A fault or a result that names a node must not be taken for the file's node of the same name.
-void warn_of_renaming(const GraphDraft& draft, GivenGraph& graph) {
+void warn_of_renaming(const GraphDraft& draft, ImportedGraph& graph) {
   for (Node node = 0; node < graph.nodes(); ++node) {
     const GraphDraft::Vertex& given = draft.nodes[node];
     const bool looks_ours = given.id.size() > given.role.size() && given.id.starts_with(given.role) &&
@@ -158,14 +159,14 @@ void warn_of_renaming(const GraphDraft& draft, GivenGraph& graph) {
 
 }  // namespace
 
-std::string GivenGraph::node_name(Node node) const {
+std::string ImportedGraph::node_name(Node node) const {
   auto role = roles.begin();
   for (; node >= role->count; ++role) node -= role->count;
   return fmt::format("{}{}", role->name, node);
 }
 
-GivenGraph assemble_graph(GraphDraft draft) {
-  GivenGraph graph{.roles = sort_by_role(draft), .warnings = std::move(draft.warnings)};
+ImportedGraph assemble_graph(GraphDraft draft) {
+  ImportedGraph graph{.roles = sort_by_role(draft), .warnings = std::move(draft.warnings)};
   if (graph.chips() == 0) throw InputError("has no chips; at least one node must be an endpoint, with the role 'chip'");
   graph.forwards = who_forwards(draft, graph.chips());
   warn_of_renaming(draft, graph);

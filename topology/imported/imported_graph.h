@@ -38,7 +38,7 @@ struct GraphDraft {
 };
 
 /// Every chip has a route to every other. Nodes are numbered role by role, chips first.
-struct GivenGraph {
+struct ImportedGraph {
   struct Role {
     std::string name;
     std::uint32_t count = 0;
@@ -63,6 +63,6 @@ struct GivenGraph {
 };
 
 /// Throws an InputError, without a place, if the graph has no chips, leaves two without a route or is past a limit.
-GivenGraph assemble_graph(GraphDraft draft);
+ImportedGraph assemble_graph(GraphDraft draft);
 
 }  // namespace podsim

@@ -185,12 +185,12 @@ class GraphNetwork final : public Network {
     return longest;
   }
 
-  Route route(const Fabric& fabric, const Departure& departure) const override {
-    require_route(fabric, departure.from, departure.to);
-    const std::uint64_t turn = queue_pairs_ == 0 ? (departure.ticket + departure.from) % turns
-                                                 : hashed_turn(hash(departure.seed, departure.sequence % queue_pairs_),
-                                                               departure.from, departure.to);
-    return under_way | turn << chip_bits | departure.to;
+  Route route(const Fabric& fabric, const RouteRequest& request) const override {
+    require_route(fabric, request.from, request.to);
+    const std::uint64_t turn =
+        queue_pairs_ == 0 ? (request.entropy + request.from) % turns
+                          : hashed_turn(hash(request.seed, request.sequence % queue_pairs_), request.from, request.to);
+    return under_way | turn << chip_bits | request.to;
   }
 
   LinkId forward(const Fabric& /*fabric*/, Node node, Route& route) const override {

@@ -94,17 +94,17 @@ class Clos final : public Network {
   }
 
   // From the lowest bits: one more than the destination, then the four cables of a Choice.
-  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
-    if (layout_.leaves == 1) return departure.to + 1;
+  Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
+    if (layout_.leaves == 1) return request.to + 1;
     const Choice choice = network_.spray
-                              ? sprayed(departure)
-                              : hashed(mix(departure.seed), departure.from, departure.to,
-                                       network_.queue_pairs == 1 ? 0 : departure.sequence % network_.queue_pairs);
+                              ? sprayed(request)
+                              : hashed(mix(request.seed), request.from, request.to,
+                                       network_.queue_pairs == 1 ? 0 : request.sequence % network_.queue_pairs);
     Route route = 0;
     for (const std::uint32_t cable : {choice.spine_down, choice.spine_up, choice.leaf_down, choice.leaf_up}) {
       route = route << choice_bits | cable;
     }
-    return route << chip_bits | (departure.to + 1);
+    return route << chip_bits | (request.to + 1);
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
@@ -194,12 +194,12 @@ class Clos final : public Network {
   }
 
   /// Neighbours start on different cables, so that chips sending in step do not collide.
-  Choice sprayed(const Departure& departure) const {
-    const std::uint64_t turn = departure.ticket + homes_[departure.from].slot;
+  Choice sprayed(const RouteRequest& request) const {
+    const std::uint64_t turn = request.entropy + homes_[request.from].slot;
     const auto leaf_cable = static_cast<std::uint32_t>(turn % layout_.leaf_uplinks);
     if (layout_.spine_uplinks == 0) return {leaf_cable, leaf_cable};
     const auto spine_cable = static_cast<std::uint32_t>(
-        (departure.ticket / layout_.leaf_uplinks + turn + homes_[departure.from].leaf) % layout_.spine_uplinks);
+        (request.entropy / layout_.leaf_uplinks + turn + homes_[request.from].leaf) % layout_.spine_uplinks);
     return {leaf_cable, leaf_cable, spine_cable, spine_cable};
   }
 

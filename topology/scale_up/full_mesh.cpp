@@ -17,8 +17,8 @@ class FullMesh final : public Network {
     return path_;
   }
 
-  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
-    return port(departure.from, departure.to) + 1;
+  Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
+    return port(request.from, request.to) + 1;
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {

@@ -35,9 +35,9 @@ class Switched final : public Network {
   }
 
   // The high half is the plane to take, and the low half one more than the switch's port.
-  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
-    return (departure.ticket % cables_ % switches_) << 32 |
-           (departure.to < chips_ ? departure.to % domain_chips_ + 1 : ends_at_switch);
+  Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
+    return (request.entropy % cables_ % switches_) << 32 |
+           (request.to < chips_ ? request.to % domain_chips_ + 1 : ends_at_switch);
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {

@@ -61,15 +61,15 @@ class TwinSwitched final : public Network {
   }
 
   // A stack of up to three ports, each plus one, the next in the lowest bits.
-  Route route(const Fabric& /*fabric*/, const Departure& departure) const override {
+  Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     boost::container::static_vector<std::uint32_t, 3> ports;
     const auto through_switch = [&](Chip from, Chip to) {
       if (from == to) return;
       const Way way = from - slot(from, to_server) == to - slot(to, to_server) ? to_server : to_half;
       ports.insert(ports.end(), {way, slot(to, way)});
     };
-    const Chip from = departure.from;
-    const Chip to = departure.to;
+    const Chip from = request.from;
+    const Chip to = request.to;
     const bool complete = std::min(domain_chips_, chips_ - (from - from % domain_chips_)) == 2 * half_;
     if (in_second_half(from) == in_second_half(to)) {
       through_switch(from, to);

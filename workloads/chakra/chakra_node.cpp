@@ -8,8 +8,8 @@
 namespace podsim {
 namespace {
 
-using replay::NodeKind;
-using replay::Operation;
+using chakra::NodeKind;
+using chakra::Operation;
 
 Bytes bytes_of(std::string_view attribute, std::int64_t count) {
   if (count < 0 || count > static_cast<std::int64_t>(limits::buffer_bytes))
@@ -32,7 +32,7 @@ Operation operation_of(const ChakraRecord& record) {
   return by_type.at(*record.comm_type);
 }
 
-void read_collective(const ChakraRecord& record, replay::TraceNode& node) {
+void read_collective(const ChakraRecord& record, chakra::TraceNode& node) {
   node.kind = NodeKind::collective;
   node.operation = operation_of(record);
   if (node.operation != Operation::barrier) node.bytes = size_of(record);
@@ -43,7 +43,7 @@ void read_collective(const ChakraRecord& record, replay::TraceNode& node) {
   }
 }
 
-void read_message(const ChakraRecord& record, replay::TraceNode& node) {
+void read_message(const ChakraRecord& record, chakra::TraceNode& node) {
   const bool sends = record.type == ChakraRecord::send;
   node.kind = sends ? NodeKind::send : NodeKind::receive;
   const auto peer = sends ? record.comm_dst : record.comm_src;
@@ -56,17 +56,17 @@ void read_message(const ChakraRecord& record, replay::TraceNode& node) {
   }
   if (*peer < 0 || *peer >= limits::ranks)
     throw InputError("its {} is {}; a rank is from 0 to {}", attribute, *peer, limits::ranks - 1);
-  node.party = static_cast<std::uint32_t>(*peer);
+  node.peer_or_group = static_cast<std::uint32_t>(*peer);
   node.tag = record.comm_tag.value_or(0);
   node.bytes = size_of(record);
 }
 
 }  // namespace
 
-replay::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank) {
+chakra::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank) {
   if (record.type > ChakraRecord::collective)
     throw InputError("its type is {}; Chakra's are 0 to {}", record.type, int{ChakraRecord::collective});
-  replay::TraceNode node{.id = record.id, .rank = rank};
+  chakra::TraceNode node{.id = record.id, .rank = rank};
   if (record.type <= ChakraRecord::metadata) return node;
   if (static_cast<double>(record.duration_micros) > limits::simulated_seconds * 1e6)
     throw InputError("its duration of {} us is past the limit of 100 days", record.duration_micros);

@@ -9,7 +9,7 @@
 namespace podsim {
 
 /// Without its name, its dependencies and its group. Throws an InputError if the record lacks what its type needs.
-replay::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank);
+chakra::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank);
 
 /// Whether a collective's record leaves its members to be all ranks.
 inline bool is_of_all_ranks(const ChakraRecord& record) { return record.group.empty() || record.group == "0"; }

@@ -16,19 +16,19 @@
 namespace podsim {
 namespace {
 
-using replay::NodeIndex;
-using replay::NodeKind;
-using replay::TraceNode;
+using chakra::NodeIndex;
+using chakra::NodeKind;
+using chakra::TraceNode;
 
-std::uint64_t checksum_of(const replay::Trace& trace) {
+std::uint64_t checksum_of(const chakra::Trace& trace) {
   std::uint64_t sum = hash(trace.ranks, trace.named_ranks);
   const auto add = [&](auto... values) { ((sum = hash(sum, static_cast<std::uint64_t>(values))), ...); };
   for (const TraceNode& node : trace.nodes) {
     add(node.rank, node.kind, node.operation, node.bytes.count, std::bit_cast<std::uint64_t>(node.flops),
-        node.duration.picoseconds, node.party, node.match, node.first_dependency, node.dependency_count);
+        node.duration.picoseconds, node.peer_or_group, node.match, node.first_dependency, node.dependency_count);
   }
   for (const NodeIndex dependency : trace.dependencies) add(dependency);
-  for (const replay::ProcessGroup& group : trace.groups) {
+  for (const chakra::ProcessGroup& group : trace.groups) {
     add(group.ranks.size());
     for (const std::uint32_t rank : group.ranks) add(rank);
   }
@@ -51,14 +51,14 @@ class TraceReader {
     trace_.groups.emplace_back();
   }
 
-  replay::Trace read() {
+  chakra::Trace read() {
     for (rank_ = 0; rank_ < trace_.ranks; ++rank_)
       at_place(printable(files_.by_rank[rank_].string()), [&] { read_rank(); });
     if (trace_.nodes.empty()) throw InputError("{}: the trace has no nodes", trace_.name);
     define_other_groups();
     if (has_ctrl_deps_ && trace_.dependencies.empty())
       trace_.warnings.emplace_back("its nodes have only ctrl_deps, which are ignored; the order is in data_deps");
-    at_place(trace_.name, [&] { replay::match_ranks(trace_); });
+    at_place(trace_.name, [&] { chakra::match_ranks(trace_); });
     trace_.checksum = checksum_of(trace_);
     return std::move(trace_);
   }
@@ -123,7 +123,7 @@ class TraceReader {
     has_ctrl_deps_ |= record.has_ctrl_deps;
     uses_group_0_ |= node.kind == NodeKind::collective && record.group == "0";
     if (node.kind == NodeKind::collective && !is_of_all_ranks(record))
-      node.party = used_.try_emplace(record.group, used_.size() + 1).first->second;
+      node.peer_or_group = used_.try_emplace(record.group, used_.size() + 1).first->second;
   }
 
   void require_other_id(NodeIndex index) const {
@@ -164,7 +164,7 @@ class TraceReader {
       if (!is_defined) trace_.groups[group.first->second].ranks.push_back(rank_);
     }
     for (TraceNode& node : own_nodes()) {
-      if (node.kind == NodeKind::collective) node.party = indices[node.party];
+      if (node.kind == NodeKind::collective) node.peer_or_group = indices[node.peer_or_group];
     }
     note_definitions(defined_);
     used_.clear();
@@ -215,7 +215,7 @@ class TraceReader {
       note_definitions(listed);
       for (const auto& entry : groups_) {
         const auto found = listed.find(entry.first.name);
-        replay::ProcessGroup& group = trace_.groups[entry.second];
+        chakra::ProcessGroup& group = trace_.groups[entry.second];
         if (found == listed.end())
           throw InputError("has no group {}, which rank {} uses", quote(group.name), group.ranks.front());
         group.ranks = found->second;
@@ -224,7 +224,7 @@ class TraceReader {
   }
 
   const ChakraFiles& files_;
-  replay::Trace trace_;
+  chakra::Trace trace_;
   bool has_ctrl_deps_ = false;
   bool uses_group_0_ = false;
 
@@ -240,7 +240,7 @@ class TraceReader {
 
 }  // namespace
 
-replay::Trace read_chakra_trace(const ChakraFiles& files) {
+chakra::Trace read_chakra_trace(const ChakraFiles& files) {
   require_chakra_reader();
   return TraceReader(files).read();
 }

@@ -6,6 +6,6 @@
 namespace podsim {
 
 /// With its ranks matched, so that it is known to finish. Throws an InputError that names the file, rank and node.
-replay::Trace read_chakra_trace(const ChakraFiles& files);
+chakra::Trace read_chakra_trace(const ChakraFiles& files);
 
 }  // namespace podsim

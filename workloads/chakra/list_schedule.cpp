@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "workloads/chakra/precedence.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 namespace {
 
 template <typename Item>
@@ -97,7 +97,7 @@ std::optional<std::uint32_t> lane_of(const TraceNode& node) {
   return node.rank * lanes_of_a_rank + static_cast<std::uint32_t>(lane);
 }
 
-std::vector<NodeIndex> rehearse(const Trace& trace, const Length& length_of) {
+std::vector<NodeIndex> list_schedule(const Trace& trace, const Length& length_of) {
   return Rehearsal(trace, length_of).run();
 }
 
@@ -119,4 +119,4 @@ double shortest_seconds(const Trace& trace, const std::function<double(NodeIndex
   return longest_s;
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

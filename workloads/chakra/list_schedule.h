@@ -12,7 +12,7 @@
 
 #include "workloads/chakra/trace.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 enum class Lane : std::uint8_t { host, compute, network };
 inline constexpr std::uint32_t lanes_of_a_rank = 3;
@@ -24,9 +24,9 @@ std::optional<std::uint32_t> lane_of(const TraceNode& node);
 using Length = std::function<Time(NodeIndex)>;
 
 /// The events in the order of their starts.
-std::vector<NodeIndex> rehearse(const Trace& trace, const Length& length_of);
+std::vector<NodeIndex> list_schedule(const Trace& trace, const Length& length_of);
 
 /// The seconds that no order can beat: those of the longest chain of dependencies, or of the fullest lane.
 double shortest_seconds(const Trace& trace, const std::function<double(NodeIndex)>& seconds_of);
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

@@ -8,18 +8,18 @@
 #include "core/names.h"
 #include "workloads/chakra/precedence.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 namespace {
 
 [[noreturn]] void refuse_unmatched(const Trace& trace, NodeIndex index) {
   const TraceNode& node = trace.nodes[index];
   const bool sends = node.kind == NodeKind::send;
   const std::string what = fmt::format("{} {} rank {} with tag {}", trace.describe(index),
-                                       sends ? "sends to" : "receives from", node.party, node.tag);
-  if (node.party >= trace.ranks) {
+                                       sends ? "sends to" : "receives from", node.peer_or_group, node.tag);
+  if (node.peer_or_group >= trace.ranks) {
     throw InputError("{}, but there is no trace of that rank; sends and receives need the files of both ranks", what);
   }
-  throw InputError("{}, but rank {} has no {} left to match it", what, node.party, sends ? "receive" : "send");
+  throw InputError("{}, but rank {} has no {} left to match it", what, node.peer_or_group, sends ? "receive" : "send");
 }
 
 void match_messages(Trace& trace, std::span<const NodeIndex> order) {
@@ -32,8 +32,8 @@ void match_messages(Trace& trace, std::span<const NodeIndex> order) {
   std::vector<End> receives;
   for (const NodeIndex index : order) {
     const TraceNode& node = trace.nodes[index];
-    if (node.kind == NodeKind::send) sends.push_back({{node.rank, node.party, node.tag}, index});
-    if (node.kind == NodeKind::receive) receives.push_back({{node.party, node.rank, node.tag}, index});
+    if (node.kind == NodeKind::send) sends.push_back({{node.rank, node.peer_or_group, node.tag}, index});
+    if (node.kind == NodeKind::receive) receives.push_back({{node.peer_or_group, node.rank, node.tag}, index});
   }
   std::ranges::stable_sort(sends, {}, &End::channel);
   std::ranges::stable_sort(receives, {}, &End::channel);
@@ -70,29 +70,29 @@ class MeetingMaker {
 
   void join(NodeIndex index) {
     TraceNode& node = trace_.nodes[index];
-    const ProcessGroup& group = trace_.groups[node.party];
+    const ProcessGroup& group = trace_.groups[node.peer_or_group];
     if (!group.ranks.empty() && !std::ranges::binary_search(group.ranks, node.rank))
       throw InputError("{} is a collective of {}, which that rank is not in", trace_.describe(index),
                        describe_group(group));
-    std::vector<std::uint32_t>& meetings = by_group_[node.party];
-    const std::uint32_t turn = turns_[{node.party, node.rank}]++;
-    if (turn == meetings.size()) {
-      meetings.push_back(static_cast<std::uint32_t>(trace_.meetings.size()));
-      trace_.meetings.push_back({node.operation, node.bytes, node.party});
+    std::vector<std::uint32_t>& collectives = by_group_[node.peer_or_group];
+    const std::uint32_t turn = turns_[{node.peer_or_group, node.rank}]++;
+    if (turn == collectives.size()) {
+      collectives.push_back(static_cast<std::uint32_t>(trace_.collectives.size()));
+      trace_.collectives.push_back({node.operation, node.bytes, node.peer_or_group});
     }
-    node.match = meetings[turn];
-    Meeting& meeting = trace_.meetings[node.match];
-    meeting.members.push_back(index);
-    if (node.operation != meeting.operation || (node.bytes != meeting.bytes && !sizes_may_differ(node.operation))) {
+    node.match = collectives[turn];
+    CollectiveInstance& instance = trace_.collectives[node.match];
+    instance.members.push_back(index);
+    if (node.operation != instance.operation || (node.bytes != instance.bytes && !sizes_may_differ(node.operation))) {
       throw InputError("collective {} of {} differs between ranks: {}, but {}", turn + 1, describe_group(group),
-                       describe(meeting.members.front()), describe(index));
+                       describe(instance.members.front()), describe(index));
     }
-    if (node.bytes != meeting.bytes && node.operation == Operation::all_to_all) has_uneven_ = true;
-    meeting.bytes = std::max(meeting.bytes, node.bytes);
+    if (node.bytes != instance.bytes && node.operation == Operation::all_to_all) has_uneven_ = true;
+    instance.bytes = std::max(instance.bytes, node.bytes);
   }
 
   void finish() {
-    for (const Meeting& meeting : trace_.meetings) require_everyone(meeting);
+    for (const CollectiveInstance& instance : trace_.collectives) require_everyone(instance);
     if (has_uneven_)
       trace_.warnings.emplace_back("where ranks give an all-to-all different sizes, every rank sends the largest");
   }
@@ -104,14 +104,14 @@ class MeetingMaker {
                        format_count(node.bytes.count));
   }
 
-  void require_everyone(const Meeting& meeting) const {
-    const ProcessGroup& group = trace_.groups[meeting.group];
+  void require_everyone(const CollectiveInstance& instance) const {
+    const ProcessGroup& group = trace_.groups[instance.group];
     const std::size_t size = group.ranks.empty() ? trace_.ranks : group.ranks.size();
     for (std::uint32_t position = 0; position < size && !trace_.is_repeated(); ++position) {
       const std::uint32_t rank = group.ranks.empty() ? position : group.ranks[position];
-      if (position < meeting.members.size() && trace_.nodes[meeting.members[position]].rank == rank) continue;
-      throw InputError("{} waits for rank {} in the {} of {}, but {}", trace_.describe(meeting.members.front()), rank,
-                       name_of(meeting.operation), describe_group(group),
+      if (position < instance.members.size() && trace_.nodes[instance.members[position]].rank == rank) continue;
+      throw InputError("{} waits for rank {} in the {} of {}, but {}", trace_.describe(instance.members.front()), rank,
+                       name_of(instance.operation), describe_group(group),
                        rank < trace_.ranks ? "that rank has fewer collectives in the group" : "it has no trace");
     }
   }
@@ -125,15 +125,15 @@ class MeetingMaker {
 }  // namespace
 
 void match_ranks(Trace& trace) {
-  // Each rank ends before the next begins, so the members of a meeting come in order.
+  // Each rank ends before the next begins, so the members of a instance come in order.
   const std::vector<NodeIndex> order = Precedence(trace, Precedence::Reach::each_rank_alone).finish_all();
   match_messages(trace, order);
-  MeetingMaker meetings(trace);
+  MeetingMaker collectives(trace);
   for (const NodeIndex index : order) {
-    if (trace.nodes[index].kind == NodeKind::collective) meetings.join(index);
+    if (trace.nodes[index].kind == NodeKind::collective) collectives.join(index);
   }
-  meetings.finish();
+  collectives.finish();
   Precedence(trace, Precedence::Reach::across_ranks).finish_all();
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

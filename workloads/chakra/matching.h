@@ -4,10 +4,10 @@
 
 #include "workloads/chakra/trace.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
-/// Fills in the meetings and each node's match. Throws an InputError, which names the rank and the node, unless every
-/// node has its partners and the whole can finish.
+/// Fills in the collectives and each node's match. Throws an InputError, which names the rank and the node, unless
+/// every node has its partners and the whole can finish.
 void match_ranks(Trace& trace);
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

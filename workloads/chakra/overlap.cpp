@@ -5,12 +5,12 @@
 
 #include "workloads/chakra/list_schedule.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 namespace {
 
-std::uint32_t busiest_rank(const Trace& trace, const Program& program, std::span<const Piece> pieces) {
+std::uint32_t busiest_rank(const Trace& trace, const Program& program, std::span<const EventStages> event_stages) {
   std::vector<std::pair<double, double>> seconds(trace.ranks);  // of compute, and of the host to break a tie
-  for (const Piece& piece : pieces) {
+  for (const EventStages& piece : event_stages) {
     const TraceNode& node = trace.nodes[piece.event];
     if (node.kind == NodeKind::compute) seconds[node.rank].first += program.stages[piece.first].wait.seconds();
     if (node.kind == NodeKind::host) seconds[node.rank].second += program.stages[piece.first].wait.seconds();
@@ -20,8 +20,8 @@ std::uint32_t busiest_rank(const Trace& trace, const Program& program, std::span
 
 bool concerns(const Trace& trace, const TraceNode& node, std::uint32_t rank) {
   if (node.kind != NodeKind::collective)
-    return node.rank == rank || (node.kind == NodeKind::send && node.party == rank);
-  const std::vector<std::uint32_t>& ranks = trace.groups[node.party].ranks;
+    return node.rank == rank || (node.kind == NodeKind::send && node.peer_or_group == rank);
+  const std::vector<std::uint32_t>& ranks = trace.groups[node.peer_or_group].ranks;
   return ranks.empty() || std::ranges::binary_search(ranks, rank);
 }
 
@@ -33,10 +33,11 @@ struct Edge {
 
 }  // namespace
 
-Overlap overlap_of(const Trace& trace, const Program& program, std::span<const Piece> pieces, const Outcome& outcome) {
-  const std::uint32_t rank = busiest_rank(trace, program, pieces);
+Overlap overlap_of(const Trace& trace, const Program& program, std::span<const EventStages> event_stages,
+                   const Outcome& outcome) {
+  const std::uint32_t rank = busiest_rank(trace, program, event_stages);
   std::vector<Edge> edges;
-  for (const Piece& piece : pieces) {
+  for (const EventStages& piece : event_stages) {
     const TraceNode& node = trace.nodes[piece.event];
     if (!lane_of(node) || !concerns(trace, node, rank)) continue;
     const auto lane = static_cast<Lane>(*lane_of(node) % lanes_of_a_rank);
@@ -65,4 +66,4 @@ Overlap overlap_of(const Trace& trace, const Program& program, std::span<const P
   return overlap;
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

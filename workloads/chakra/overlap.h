@@ -7,7 +7,7 @@
 #include "engine/outcome.h"
 #include "workloads/chakra/trace_program.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 /// The first three add up to the whole run.
 struct Overlap {
@@ -17,6 +17,7 @@ struct Overlap {
   double hidden_s = undefined;   // of the first two, in which its communication is under way
 };
 
-Overlap overlap_of(const Trace& trace, const Program& program, std::span<const Piece> pieces, const Outcome& outcome);
+Overlap overlap_of(const Trace& trace, const Program& program, std::span<const EventStages> event_stages,
+                   const Outcome& outcome);
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 Precedence::Precedence(const Trace& trace, Reach reach)
     : trace_(trace),
@@ -33,7 +33,7 @@ NodeIndex Precedence::event_of(NodeIndex node) const { return nodes_of(node).fro
 
 std::span<const NodeIndex> Precedence::nodes_of(const NodeIndex& event) const {
   const TraceNode& node = trace_.nodes[event];
-  if (joins_ && node.kind == NodeKind::collective) return trace_.meetings[node.match].members;
+  if (joins_ && node.kind == NodeKind::collective) return trace_.collectives[node.match].members;
   return {&event, 1};
 }
 
@@ -83,4 +83,4 @@ void Precedence::refuse_cycle(NodeIndex stuck) const {
   throw InputError("{}: {}", joins_ ? "the ranks deadlock" : "the dependencies form a cycle", text);
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

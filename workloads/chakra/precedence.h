@@ -6,7 +6,7 @@
 
 #include "workloads/chakra/trace.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 class Precedence {
  public:
@@ -53,4 +53,4 @@ class Precedence {
   std::vector<NodeIndex> successors_;
 };
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

@@ -39,42 +39,42 @@ std::string describe_unmet(const Settings& unmet, std::string_view what) {
 }
 
 void read_roofline(const Point& point, Replay& replay) {
-  const replay::Trace& trace = *replay.trace;
-  const auto node = std::ranges::find_if(trace.nodes, &replay::TraceNode::needs_roofline);
+  const chakra::Trace& trace = *replay.trace;
+  const auto node = std::ranges::find_if(trace.nodes, &chakra::TraceNode::needs_roofline);
   if (node == trace.nodes.end()) return;
   for (const char* key : {"chip.tflops", "chip.memory_bandwidth"}) {
     if (point.has(key)) continue;
     throw InputError("{}: {} has no duration, and {} has no {} to derive one from; give --set {}=VALUE", trace.name,
-                     trace.describe(static_cast<replay::NodeIndex>(node - trace.nodes.begin())), point.text("name"),
+                     trace.describe(static_cast<chakra::NodeIndex>(node - trace.nodes.begin())), point.text("name"),
                      key, key);
   }
   replay.peak_flops = point.number("chip.tflops") * 1e12;
   replay.memory_bandwidth = point.bandwidth("chip.memory_bandwidth");
 }
 
-void read_trace(const Point& point, const Library& library, const Blueprint& blueprint, Replay& replay,
+void read_trace(const Point& point, const LibraryParameters& library, const Blueprint& blueprint, Replay& replay,
                 Scenario& scenario) {
-  const replay::Trace& trace = *replay.trace;
+  const chakra::Trace& trace = *replay.trace;
   refuse_keys(point, {"size"}, "the trace");
   if (point.has("comm_size"))
     replay.comm_size =
         static_cast<CommSize>(require_name(point.text("comm_size"), key_named("comm_size").choices, "size"));
   read_roofline(point, replay);
   Settings unmet = replay.wishes;
-  std::set<MeetingSort> seen;
+  std::set<CollectiveSignature> seen;
   std::set<std::uint32_t> groups;
-  for (const replay::Meeting& meeting : trace.meetings) {
-    scenario.size.count += meeting.bytes.count;
-    if (groups.insert(meeting.group).second) seats_of(replay, meeting.group);
-    if (!unmet.empty() && seen.emplace(meeting).second)
-      note_granted(collective_of(replay, MeetingSort(meeting), library, blueprint), unmet);
+  for (const chakra::CollectiveInstance& instance : trace.collectives) {
+    scenario.size.count += instance.bytes.count;
+    if (groups.insert(instance.group).second) seats_of(replay, instance.group);
+    if (!unmet.empty() && seen.emplace(instance).second)
+      note_granted(collective_of(replay, CollectiveSignature(instance), library, blueprint), unmet);
   }
-  for (const replay::TraceNode& node : trace.nodes)
-    scenario.size.count += node.kind == replay::NodeKind::send ? node.bytes.count : 0;
-  if (!trace.meetings.empty()) replay.unmet_wish = describe_unmet(unmet, "any of the trace's collectives");
+  for (const chakra::TraceNode& node : trace.nodes)
+    scenario.size.count += node.kind == chakra::NodeKind::send ? node.bytes.count : 0;
+  if (!trace.collectives.empty()) replay.unmet_wish = describe_unmet(unmet, "any of the trace's collectives");
 }
 
-void read_algorithm(const Point& point, const Library& library, const Blueprint& blueprint, Replay& replay,
+void read_algorithm(const Point& point, const LibraryParameters& library, const Blueprint& blueprint, Replay& replay,
                     Scenario& scenario) {
   refuse_keys(point, {"protocol"}, "the algorithm's file");
   scenario.size = point.bytes("size");
@@ -93,17 +93,17 @@ void read_algorithm(const Point& point, const Library& library, const Blueprint&
 }
 
 /// The file's own, or else the last that the library has.
-ProtocolId protocol_of(const replay::ChunkAlgorithm& algorithm, const Library& library) {
+ProtocolId protocol_of(const msccl::ChunkAlgorithm& algorithm, const LibraryParameters& library) {
   if (library.protocols.at(algorithm.protocol)) return algorithm.protocol;
   ProtocolId other;
   for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
-    if (library.protocols.at(id) && protocol_kinds.at(id).transport == Transport::chained) other = id;
+    if (library.protocols.at(id) && protocol_kinds.at(id).family == ProtocolFamily::chained) other = id;
   }
   return other;
 }
 
-Simulation forecast_algorithm(const Fabric& fabric, const Library& library, const Scenario& scenario,
-                              const Effort& effort) {
+Simulation forecast_algorithm(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                              const RunContext& context) {
   const Replay& replay = *scenario.replay;
   const ProtocolId protocol = protocol_of(*replay.algorithm, library);
   const bool spans_domains = std::ranges::any_of(replay.chips, [&](Chip chip) {
@@ -114,7 +114,7 @@ Simulation forecast_algorithm(const Fabric& fabric, const Library& library, cons
   add_costs(protocol, library, {copies ? scenario.size.count / replay.chips.size() : 0},
             spans_domains ? Tier::scale_out : Tier::scale_up, program);
   program.late = scenario.late;
-  Outcome outcome = run_flow_engine(fabric, program, flow_options(scenario, effort));
+  Outcome outcome = run_flow_engine(fabric, program, flow_options(scenario, context));
   return {.outcome = std::move(outcome),
           .program = std::make_shared<const Program>(std::move(program)),
           .replayed = std::make_shared<Replayed>(
@@ -124,25 +124,25 @@ Simulation forecast_algorithm(const Fabric& fabric, const Library& library, cons
 }  // namespace
 
 bool is_replay(const Point& point) {
-  return point.contents<replay::Trace>("traffic") != nullptr ||
-         point.contents<replay::ChunkAlgorithm>("traffic") != nullptr;
+  return point.contents<chakra::Trace>("traffic") != nullptr ||
+         point.contents<msccl::ChunkAlgorithm>("traffic") != nullptr;
 }
 
 std::uint32_t ranks_of_replay(const Point& point) {
-  if (const auto* algorithm = point.contents<replay::ChunkAlgorithm>("traffic")) return algorithm->ranks();
-  const replay::Trace& trace = *point.contents<replay::Trace>("traffic");
+  if (const auto* algorithm = point.contents<msccl::ChunkAlgorithm>("traffic")) return algorithm->ranks();
+  const chakra::Trace& trace = *point.contents<chakra::Trace>("traffic");
   if (!trace.is_repeated()) return trace.ranks;
   if (trace.named_ranks < 2) return 0;
   std::uint64_t span = 1;
-  for (const replay::ProcessGroup& group : trace.groups) {
+  for (const chakra::ProcessGroup& group : trace.groups) {
     if (span_of(group) > 0) span = std::min<std::uint64_t>(std::lcm(span, span_of(group)), limits::ranks);
   }
   return static_cast<std::uint32_t>(span * ceil_div<std::uint64_t>(trace.named_ranks, span));
 }
 
-Scenario read_replay(Scenario scenario, const Point& point, const Library& library, const Blueprint& blueprint,
-                     std::vector<Chip> chips) {
-  Replay replay{point.contents<replay::Trace>("traffic"), point.contents<replay::ChunkAlgorithm>("traffic"),
+Scenario read_replay(Scenario scenario, const Point& point, const LibraryParameters& library,
+                     const Blueprint& blueprint, std::vector<Chip> chips) {
+  Replay replay{point.contents<chakra::Trace>("traffic"), point.contents<msccl::ChunkAlgorithm>("traffic"),
                 std::move(chips)};
   const std::string& name = replay.trace != nullptr ? replay.trace->name : replay.algorithm->file;
   refuse_keys(point, {"collective", "group_size", "group_stride", "skew", "matrix", "job"}, name);
@@ -166,25 +166,25 @@ Scenario read_replay(Scenario scenario, const Point& point, const Library& libra
   return scenario;
 }
 
-Simulation forecast_replay(const Fabric& fabric, const Library& library, const Scenario& scenario,
-                           const Effort& effort) {
-  return (scenario.replay->trace != nullptr ? forecast_trace : forecast_algorithm)(fabric, library, scenario, effort);
+Simulation forecast_replay(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                           const RunContext& context) {
+  return (scenario.replay->trace != nullptr ? forecast_trace : forecast_algorithm)(fabric, library, scenario, context);
 }
 
-void conclude_replay(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort,
-                     Simulation& simulation) {
+void conclude_replay(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                     const RunContext& context, Simulation& simulation) {
   const Replay& replay = *scenario.replay;
   Replayed& replayed = *simulation.replayed;
   if (replay.trace != nullptr)
     replayed.overlap =
-        overlap_of(*replay.trace, *simulation.program, std::exchange(replayed.pieces, {}), simulation.outcome);
+        overlap_of(*replay.trace, *simulation.program, std::exchange(replayed.event_stages, {}), simulation.outcome);
   if (!replay.builtin) return;
-  const Simulation rival = simulate(fabric, library, *replay.builtin, {effort.threads, false, effort.progress});
+  const Simulation rival = simulate(fabric, library, *replay.builtin, {context.threads, false, context.progress});
   replayed.builtin_algorithm = rival.choice.algorithm->name;
   replayed.builtin_s = rival.outcome.time_s;
 }
 
-double replay_bound_s(const Scenario& scenario, const Library& library, const Blueprint& blueprint,
+double replay_bound_s(const Scenario& scenario, const LibraryParameters& library, const Blueprint& blueprint,
                       const LowerBound& bound) {
   const Replay& replay = *scenario.replay;
   if (replay.trace != nullptr) return trace_bound_s(replay, library, blueprint, bound);

@@ -18,11 +18,11 @@ enum class CommSize : std::uint8_t { input, whole, both };
 
 /// It refers to the settings, which outlive their rows.
 struct Replay {
-  const replay::Trace* trace = nullptr;
-  const replay::ChunkAlgorithm* algorithm = nullptr;  // if there is no trace
-  std::vector<Chip> chips;                            // by rank
-  Settings wishes;                                    // for an algorithm and a protocol, where they apply
-  std::string unmet_wish;                             // the error, if one applies nowhere
+  const chakra::Trace* trace = nullptr;
+  const msccl::ChunkAlgorithm* algorithm = nullptr;  // if there is no trace
+  std::vector<Chip> chips;                           // by rank
+  Settings wishes;                                   // for an algorithm and a protocol, where they apply
+  std::string unmet_wish;                            // the error, if one applies nowhere
 
   CommSize comm_size = CommSize::input;
   double peak_flops = 0;  // these two only if a node needs them
@@ -33,10 +33,10 @@ struct Replay {
 
 /// What a replay adds to its simulation.
 struct Replayed {
-  std::vector<replay::Piece> pieces;
+  std::vector<chakra::EventStages> event_stages;
   std::string algorithm;  // several are joined by '+'
   std::string protocol;
-  replay::Overlap overlap;
+  chakra::Overlap overlap;
   std::string builtin_algorithm;
   double builtin_s = undefined;
 };
@@ -47,18 +47,18 @@ bool is_replay(const Point& point);
 std::uint32_t ranks_of_replay(const Point& point);
 
 /// Adds the replay to what every scenario has. Rank r runs on `chips[r]`, or on chip r if that is empty.
-Scenario read_replay(Scenario scenario, const Point& point, const Library& library, const Blueprint& blueprint,
-                     std::vector<Chip> chips);
+Scenario read_replay(Scenario scenario, const Point& point, const LibraryParameters& library,
+                     const Blueprint& blueprint, std::vector<Chip> chips);
 
 /// On the flow engine.
-Simulation forecast_replay(const Fabric& fabric, const Library& library, const Scenario& scenario,
-                           const Effort& effort);
+Simulation forecast_replay(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                           const RunContext& context);
 
 /// Once either engine has run it: a trace's overlap, or an algorithm's built-in rival.
-void conclude_replay(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort,
-                     Simulation& simulation);
+void conclude_replay(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                     const RunContext& context, Simulation& simulation);
 
-double replay_bound_s(const Scenario& scenario, const Library& library, const Blueprint& blueprint,
+double replay_bound_s(const Scenario& scenario, const LibraryParameters& library, const Blueprint& blueprint,
                       const LowerBound& bound);
 
 }  // namespace podsim

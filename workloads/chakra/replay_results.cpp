@@ -11,9 +11,9 @@
 namespace podsim {
 namespace {
 
-using replay::ChunkAlgorithm;
-using replay::NodeKind;
-using replay::Trace;
+using chakra::NodeKind;
+using chakra::Trace;
+using msccl::ChunkAlgorithm;
 
 std::string counted(std::uint64_t count, std::string_view thing) {
   return fmt::format("{} {}{}", format_count(count), thing, count == 1 ? "" : "s");
@@ -25,13 +25,14 @@ Table list_nodes(const Trace& trace) {
     std::uint64_t bytes = 0;
     double seconds = 0;
   };
-  std::map<std::pair<NodeKind, replay::Operation>, Total> totals;
-  for (replay::NodeIndex index = 0; index < trace.nodes.size(); ++index) {
-    const replay::TraceNode& node = trace.nodes[index];
-    const replay::Meeting* meeting = node.kind == NodeKind::collective ? &trace.meetings[node.match] : nullptr;
-    if (meeting != nullptr && meeting->members.front() != index) continue;
+  std::map<std::pair<NodeKind, chakra::Operation>, Total> totals;
+  for (chakra::NodeIndex index = 0; index < trace.nodes.size(); ++index) {
+    const chakra::TraceNode& node = trace.nodes[index];
+    const chakra::CollectiveInstance* instance =
+        node.kind == NodeKind::collective ? &trace.collectives[node.match] : nullptr;
+    if (instance != nullptr && instance->members.front() != index) continue;
     Total& total = totals[{node.kind, node.operation}];
-    total = {total.count + 1, total.bytes + (meeting != nullptr ? meeting->bytes : node.bytes).count,
+    total = {total.count + 1, total.bytes + (instance != nullptr ? instance->bytes : node.bytes).count,
              total.seconds + node.duration.seconds()};
   }
   Table table;
@@ -53,16 +54,16 @@ Inventory inventory_of(const Trace& trace) {
   std::string heading = fmt::format("{}: {} ", trace.name, counted(trace.nodes.size(), "node"));
   heading += trace.is_repeated() ? "of rank 0 alone, repeated on every rank" : "on " + counted(trace.ranks, "rank");
   if (trace.groups.size() > 1) heading += ", " + counted(trace.groups.size() - 1, "process group");
-  if (const auto derived = std::ranges::count_if(trace.nodes, &replay::TraceNode::needs_roofline); derived > 0)
+  if (const auto derived = std::ranges::count_if(trace.nodes, &chakra::TraceNode::needs_roofline); derived > 0)
     heading += fmt::format(", {} timed by the chip's roofline", counted(derived, "node"));
   return {heading, list_nodes(trace)};
 }
 
 Inventory inventory_of(const ChunkAlgorithm& algorithm) {
-  const std::string_view goal = replay::goal_names()[static_cast<std::size_t>(algorithm.goal)];
+  const std::string_view goal = msccl::goal_names()[static_cast<std::size_t>(algorithm.goal)];
   return {
       fmt::format("{}: {} on {}, with {}, {} and {}", algorithm.file,
-                  algorithm.goal == replay::Goal::custom ? "a custom collective" : fmt::format("a verified {}", goal),
+                  algorithm.goal == msccl::Goal::custom ? "a custom collective" : fmt::format("a verified {}", goal),
                   counted(algorithm.ranks(), "rank"), counted(algorithm.chunks, "chunk"),
                   counted(algorithm.blocks.size(), "thread block"), counted(algorithm.steps.size(), "step"))};
 }
@@ -113,7 +114,7 @@ void add_replay_columns(const Point& point, const RowResult& result, std::vector
   field("protocol")->cell = replayed.protocol;
   if (const auto* algorithm = point.contents<ChunkAlgorithm>("traffic")) {
     field("traffic")->cell = algorithm->file;
-    field("collective")->cell = std::string(replay::goal_names()[static_cast<std::size_t>(algorithm->goal)]);
+    field("collective")->cell = std::string(msccl::goal_names()[static_cast<std::size_t>(algorithm->goal)]);
     field("algorithm")->cell = algorithm->name;
     row.insert(field("bound_s"),
                {{"builtin_algorithm", replayed.builtin_algorithm}, {"builtin_s", replayed.builtin_s, "s"}});

@@ -6,7 +6,7 @@
 
 #include "core/names.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 std::string_view name_of(Operation operation) {
   return std::array{"all-reduce", "reduce",     "all-gather",     "gather", "scatter",
@@ -21,4 +21,4 @@ std::string Trace::describe(NodeIndex node) const {
                      own_name.empty() ? "" : fmt::format(" ({})", quote(own_name)));
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

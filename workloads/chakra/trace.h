@@ -9,7 +9,7 @@
 
 #include "core/units.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 using NodeIndex = std::uint32_t;
 
@@ -36,8 +36,8 @@ struct TraceNode {
   Time duration;
   std::int64_t tag = 0;
   std::uint32_t rank = 0;
-  std::uint32_t party = 0;  // the other rank of a message, or the group of a collective
-  std::uint32_t match = 0;  // the other end of a message, or the meeting of a collective
+  std::uint32_t peer_or_group = 0;  // the other rank of a message, or the group of a collective
+  std::uint32_t match = 0;          // the other end of a message, or the instance of a collective
   std::uint32_t first_dependency = 0;
   std::uint32_t dependency_count = 0;
   std::uint32_t name_at = 0;
@@ -56,7 +56,7 @@ struct ProcessGroup {
 };
 
 /// One collective, as all its members take part in it.
-struct Meeting {
+struct CollectiveInstance {
   Operation operation = Operation::all_reduce;
   Bytes bytes;  // the most that a member recorded
   std::uint32_t group = 0;
@@ -71,7 +71,7 @@ struct Trace {
   std::vector<NodeIndex> dependencies;
   std::string names;
   std::vector<ProcessGroup> groups;
-  std::vector<Meeting> meetings;
+  std::vector<CollectiveInstance> collectives;
   std::vector<std::string> warnings;
   std::uint64_t checksum = 0;  // of all that its files hold
 
@@ -86,4 +86,4 @@ struct Trace {
   std::string describe(NodeIndex node) const;
 };
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

@@ -10,14 +10,14 @@
 
 namespace podsim {
 
-using replay::Operation;
+using chakra::Operation;
 
-std::uint64_t span_of(const replay::ProcessGroup& group) {
+std::uint64_t span_of(const chakra::ProcessGroup& group) {
   return group.ranks.size() < 2 ? group.ranks.size() : group.ranks.size() * group.ranks[1];
 }
 
 Seats seats_of(const Replay& replay, std::uint32_t group) {
-  const replay::ProcessGroup& own = replay.trace->groups[group];
+  const chakra::ProcessGroup& own = replay.trace->groups[group];
   const auto all = static_cast<std::uint32_t>(replay.chips.size());
   if (own.ranks.empty()) return {replay.chips, all};
   Seats seats{.group_size = static_cast<std::uint32_t>(own.ranks.size())};
@@ -40,7 +40,7 @@ Seats seats_of(const Replay& replay, std::uint32_t group) {
   return seats;
 }
 
-Bytes whole_size(const Replay& replay, const MeetingSort& sort, std::uint32_t group_size) {
+Bytes whole_size(const Replay& replay, const CollectiveSignature& sort, std::uint32_t group_size) {
   constexpr Bytes of_a_barrier{4};  // PyTorch runs one as an all-reduce of one float
   const Operation operation = sort.operation;
   if (operation == Operation::barrier) return of_a_barrier;
@@ -59,7 +59,7 @@ Bytes whole_size(const Replay& replay, const MeetingSort& sort, std::uint32_t gr
 }
 
 Scenario wished_collective(const Replay& replay, Collective collective, Bytes size, const Seats& seats,
-                           const Library& library, const Blueprint& blueprint) {
+                           const LibraryParameters& library, const Blueprint& blueprint) {
   for (const Names& dropped : {Names{}, Names{"protocol"}, Names{"algorithm"}, Names{"protocol", "algorithm"}}) {
     Settings wishes = replay.wishes;
     std::erase_if(wishes, [&](const auto& wish) { return std::ranges::count(dropped, wish.first) > 0; });
@@ -70,7 +70,7 @@ Scenario wished_collective(const Replay& replay, Collective collective, Bytes si
                    name_of(collective));
 }
 
-Scenario collective_of(const Replay& replay, const MeetingSort& sort, const Library& library,
+Scenario collective_of(const Replay& replay, const CollectiveSignature& sort, const LibraryParameters& library,
                        const Blueprint& blueprint) {
   Seats seats = seats_of(replay, sort.group);
   Bytes size = whole_size(replay, sort, seats.group_size);
@@ -86,7 +86,7 @@ Scenario collective_of(const Replay& replay, const MeetingSort& sort, const Libr
   return wished_collective(replay, collective, size, seats, library, blueprint);
 }
 
-Time duration_of(const Replay& replay, const replay::TraceNode& node) {
+Time duration_of(const Replay& replay, const chakra::TraceNode& node) {
   if (!node.needs_roofline()) return node.duration;
   const double seconds = std::max(node.flops / replay.peak_flops, replay.memory_bandwidth.seconds_for(node.bytes));
   // Just past the limit, so that the run is refused, but within 64 bits.

@@ -9,14 +9,14 @@
 namespace podsim {
 
 /// Meetings that run alike.
-struct MeetingSort {
+struct CollectiveSignature {
   std::uint32_t group;
-  replay::Operation operation;
+  chakra::Operation operation;
   Bytes recorded;
 
-  explicit MeetingSort(const replay::Meeting& meeting)
-      : group(meeting.group), operation(meeting.operation), recorded(meeting.bytes) {}
-  auto operator<=>(const MeetingSort&) const = default;
+  explicit CollectiveSignature(const chakra::CollectiveInstance& instance)
+      : group(instance.group), operation(instance.operation), recorded(instance.bytes) {}
+  auto operator<=>(const CollectiveSignature&) const = default;
 };
 
 /// Consecutive groups of chips. A repeated trace has a copy of rank 0's group for every rank.
@@ -29,26 +29,26 @@ struct Seats {
 Seats seats_of(const Replay& replay, std::uint32_t group);
 
 /// How many ranks hold a repeated trace's group and the copies that it is interleaved with.
-std::uint64_t span_of(const replay::ProcessGroup& group);
+std::uint64_t span_of(const chakra::ProcessGroup& group);
 
 /// Whether it runs as transfers to or from a group's first rank.
-inline bool is_star(replay::Operation operation) {
-  return operation == replay::Operation::gather || operation == replay::Operation::scatter;
+inline bool is_star(chakra::Operation operation) {
+  return operation == chakra::Operation::gather || operation == chakra::Operation::scatter;
 }
 
 /// As nccl-tests counts it.
-Bytes whole_size(const Replay& replay, const MeetingSort& sort, std::uint32_t group_size);
+Bytes whole_size(const Replay& replay, const CollectiveSignature& sort, std::uint32_t group_size);
 
 /// With the candidates that the wishes leave, or else all that the library offers. Throws an InputError if that is
 /// none.
 Scenario wished_collective(const Replay& replay, Collective collective, Bytes size, const Seats& seats,
-                           const Library& library, const Blueprint& blueprint);
+                           const LibraryParameters& library, const Blueprint& blueprint);
 
-/// The same for a meeting. For a star it is one of its transfers.
-Scenario collective_of(const Replay& replay, const MeetingSort& sort, const Library& library,
+/// The same for a instance. For a star it is one of its transfers.
+Scenario collective_of(const Replay& replay, const CollectiveSignature& sort, const LibraryParameters& library,
                        const Blueprint& blueprint);
 
 /// Of a host or compute node: as recorded, or else by the chip's roofline.
-Time duration_of(const Replay& replay, const replay::TraceNode& node);
+Time duration_of(const Replay& replay, const chakra::TraceNode& node);
 
 }  // namespace podsim

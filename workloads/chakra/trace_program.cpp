@@ -8,7 +8,7 @@
 #include "workloads/chakra/list_schedule.h"
 #include "workloads/chakra/precedence.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 namespace {
 
 /// An event's place in the order of starts, from 1. Zero is for none.
@@ -75,11 +75,11 @@ class ProgramMaker {
   ProgramMaker(const Trace& trace, const Staging& staging)
       : trace_(trace),
         staging_(staging),
-        order_(rehearse(trace,
-                        [&](NodeIndex event) {
-                          return is_work(trace.nodes[event]) ? staging.duration_of(event)
-                                                             : staging.exchange_of(event).alone;
-                        })),
+        order_(list_schedule(trace,
+                             [&](NodeIndex event) {
+                               return is_work(trace.nodes[event]) ? staging.duration_of(event)
+                                                                  : staging.exchange_of(event).alone;
+                             })),
         precedence_(trace, Precedence::Reach::across_ranks),
         waits_(trace, precedence_, order_),
         last_stages_(order_.size() + 1),
@@ -150,11 +150,11 @@ class ProgramMaker {
       stage.waits_for_all = leads && waits_for_others(turn);
     }
     last_stages_[turn] = static_cast<StageId>(program.stages.size() - 1);
-    made_.pieces.push_back({event, first, last_stages_[turn] + 1});
+    made_.event_stages.push_back({event, first, last_stages_[turn] + 1});
   }
 
   const Stage& delay_of_meeting(NodeIndex event) {
-    Stage& delay = meeting_delays_[trace_.nodes[event].party];
+    Stage& delay = meeting_delays_[trace_.nodes[event].peer_or_group];
     if (delay.members) return delay;
     std::vector<Chip> chips;
     for (const NodeIndex node : precedence_.nodes_of(event))
@@ -176,4 +176,4 @@ class ProgramMaker {
 
 TraceProgram program_of(const Trace& trace, const Staging& staging) { return ProgramMaker(trace, staging).make(); }
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

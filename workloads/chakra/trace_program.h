@@ -9,7 +9,7 @@
 #include "collectives/program.h"
 #include "workloads/chakra/trace.h"
 
-namespace podsim::replay {
+namespace podsim::chakra {
 
 /// What a collective or a send runs as.
 struct Exchange {
@@ -29,7 +29,7 @@ struct Staging {
 };
 
 /// Consecutive stages, and the event that they run, or the first of those.
-struct Piece {
+struct EventStages {
   NodeIndex event;
   StageId first;
   StageId end;
@@ -37,10 +37,10 @@ struct Piece {
 
 struct TraceProgram {
   Program program;
-  std::vector<Piece> pieces;  // in the order of their starts
+  std::vector<EventStages> event_stages;  // in the order of their starts
 };
 
 /// Throws an InputError past a limit.
 TraceProgram program_of(const Trace& trace, const Staging& staging);
 
-}  // namespace podsim::replay
+}  // namespace podsim::chakra

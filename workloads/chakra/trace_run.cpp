@@ -16,10 +16,10 @@
 namespace podsim {
 namespace {
 
-using replay::Exchange;
-using replay::NodeIndex;
-using replay::NodeKind;
-using replay::TraceNode;
+using chakra::Exchange;
+using chakra::NodeIndex;
+using chakra::NodeKind;
+using chakra::TraceNode;
 
 /// A stage like `model`, between these chips.
 Stage with_ends(const Stage& model, Chip from, Chip to) {
@@ -33,15 +33,16 @@ Stage with_ends(const Stage& model, Chip from, Chip to) {
 /// Makes each sort of collective or message once.
 class Exchanges {
  public:
-  Exchanges(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort)
+  Exchanges(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario, const RunContext& context)
       : fabric_(fabric),
         library_(library),
         replay_(*scenario.replay),
-        chooser_(fabric, library, scenario.seed, effort) {}
+        chooser_(fabric, library, scenario.seed, context) {}
 
   const Exchange& of(NodeIndex event) {
     const TraceNode& node = replay_.trace->nodes[event];
-    return node.kind == NodeKind::send ? of_send(node) : of_meeting(MeetingSort(replay_.trace->meetings[node.match]));
+    return node.kind == NodeKind::send ? of_send(node)
+                                       : of_meeting(CollectiveSignature(replay_.trace->collectives[node.match]));
   }
 
   void name_choices(Replayed& replayed) const {
@@ -61,7 +62,7 @@ class Exchanges {
     return exchange;
   }
 
-  const Exchange& of_meeting(const MeetingSort& sort) {
+  const Exchange& of_meeting(const CollectiveSignature& sort) {
     const auto found = meetings_.try_emplace(sort);
     Exchange& exchange = found.first->second;
     if (!found.second) return exchange;
@@ -71,7 +72,7 @@ class Exchanges {
   }
 
   /// From one of its transfers.
-  void make_star(const MeetingSort& sort, Exchange& exchange) const {
+  void make_star(const CollectiveSignature& sort, Exchange& exchange) const {
     const Seats seats = seats_of(replay_, sort.group);
     Program star;
     for (std::size_t slot = 0; slot < seats.chips.size(); ++slot) {
@@ -79,7 +80,7 @@ class Exchanges {
       const Chip chip = seats.chips[slot];
       const Stage& model = exchange.program.stages.front();
       if (chip == root) continue;
-      star.add(sort.operation == replay::Operation::gather ? with_ends(model, chip, root)
+      star.add(sort.operation == chakra::Operation::gather ? with_ends(model, chip, root)
                                                            : with_ends(model, root, chip));
       star.stages.back().name = name_of(sort.operation);
     }
@@ -90,7 +91,7 @@ class Exchanges {
 
   const Exchange& of_send(const TraceNode& node) {
     const Chip from = replay_.chips[node.rank];
-    const Chip to = replay_.chips[node.party];
+    const Chip to = replay_.chips[node.peer_or_group];
     message_ = {};
     if (from == to) return message_;
     const Bytes size{std::max<std::uint64_t>(1, node.bytes.count)};  // an empty message must still arrive
@@ -105,10 +106,10 @@ class Exchanges {
   }
 
   const Fabric& fabric_;
-  const Library& library_;
+  const LibraryParameters& library_;
   const Replay& replay_;
   Chooser chooser_;
-  std::map<MeetingSort, Exchange> meetings_;
+  std::map<CollectiveSignature, Exchange> meetings_;
   std::map<std::pair<Bytes, Tier>, Exchange> messages_;
   Exchange message_;
   std::set<std::string_view> algorithms_;
@@ -117,61 +118,62 @@ class Exchanges {
 
 /// A repeated trace's collectives load the whole fabric, so it pays to make their streams once if they come back often.
 /// Its delays are all of the same chips, and are sort 0. Empty where it does not pay.
-std::vector<Recurrence> recurrences_of(const replay::Trace& trace, const replay::TraceProgram& made) {
+std::vector<StageRepeat> repeats_of(const chakra::Trace& trace, const chakra::TraceProgram& made) {
   constexpr std::size_t often = 4;
   if (!trace.is_repeated()) return {};
-  std::vector<Recurrence> by_stage(made.program.stages.size());
-  std::map<MeetingSort, std::uint32_t> first_sorts;
+  std::vector<StageRepeat> by_stage(made.program.stages.size());
+  std::map<CollectiveSignature, std::uint32_t> first_sorts;
   std::uint32_t sorts = 1;
-  for (const replay::Piece& piece : made.pieces) {
+  for (const chakra::EventStages& piece : made.event_stages) {
     const TraceNode& node = trace.nodes[piece.event];
     if (node.kind != NodeKind::collective) continue;
-    const auto found = first_sorts.try_emplace(MeetingSort(trace.meetings[node.match]), sorts);
-    for (StageId id = piece.first; id + 1 < piece.end; ++id) by_stage[id].sort = found.first->second + id - piece.first;
+    const auto found = first_sorts.try_emplace(CollectiveSignature(trace.collectives[node.match]), sorts);
+    for (StageId id = piece.first; id + 1 < piece.end; ++id)
+      by_stage[id].stage_class = found.first->second + id - piece.first;
     if (found.second) sorts += piece.end - piece.first - 1;
   }
-  if (first_sorts.empty() || trace.meetings.size() < often * first_sorts.size()) by_stage.clear();
+  if (first_sorts.empty() || trace.collectives.size() < often * first_sorts.size()) by_stage.clear();
   return by_stage;
 }
 
 }  // namespace
 
-Simulation forecast_trace(const Fabric& fabric, const Library& library, const Scenario& scenario,
-                          const Effort& effort) {
+Simulation forecast_trace(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                          const RunContext& context) {
   const Replay& replay = *scenario.replay;
-  const replay::Trace& trace = *replay.trace;
-  Exchanges exchanges(fabric, library, scenario, effort);
-  replay::Staging staging{.duration_of = [&](NodeIndex node) { return duration_of(replay, trace.nodes[node]); },
+  const chakra::Trace& trace = *replay.trace;
+  Exchanges exchanges(fabric, library, scenario, context);
+  chakra::Staging staging{.duration_of = [&](NodeIndex node) { return duration_of(replay, trace.nodes[node]); },
                           .exchange_of = [&](NodeIndex event) -> const Exchange& { return exchanges.of(event); }};
   for (std::uint32_t rank = 0; rank < trace.ranks; ++rank)
     staging.delays.push_back(
         cheap_to_copy(delay_stage(trace.is_repeated() ? replay.chips : std::vector{replay.chips[rank]}, {})));
-  replay::TraceProgram made = program_of(trace, staging);
+  chakra::TraceProgram made = program_of(trace, staging);
   made.program.late = scenario.late;
 
-  Outcome outcome = run_flow_engine(fabric, made.program, recurrences_of(trace, made), flow_options(scenario, effort));
-  Replayed replayed{std::move(made.pieces)};
+  Outcome outcome = run_flow_engine(fabric, made.program, repeats_of(trace, made), flow_options(scenario, context));
+  Replayed replayed{std::move(made.event_stages)};
   exchanges.name_choices(replayed);
   return {.outcome = std::move(outcome),
           .program = std::make_shared<const Program>(std::move(made.program)),
           .replayed = std::make_shared<Replayed>(std::move(replayed))};
 }
 
-double trace_bound_s(const Replay& replay, const Library& library, const Blueprint& blueprint,
+double trace_bound_s(const Replay& replay, const LibraryParameters& library, const Blueprint& blueprint,
                      const LowerBound& bound) {
-  const replay::Trace& trace = *replay.trace;
-  std::map<MeetingSort, double> meetings_s;
+  const chakra::Trace& trace = *replay.trace;
+  std::map<CollectiveSignature, double> meetings_s;
   std::map<std::pair<Chip, Chip>, Bytes> sent;
   const double by_order_s = shortest_seconds(trace, [&](NodeIndex event) {
     const TraceNode& node = trace.nodes[event];
     if (node.kind == NodeKind::host || node.kind == NodeKind::compute) return duration_of(replay, node).seconds();
-    if (node.kind == NodeKind::send && node.rank != node.party) {
-      const std::pair ends(replay.chips[node.rank], replay.chips[node.party]);
+    if (node.kind == NodeKind::send && node.rank != node.peer_or_group) {
+      const std::pair ends(replay.chips[node.rank], replay.chips[node.peer_or_group]);
       sent[ends].count += node.bytes.count;
       return bound.seconds(ends.first, ends.second, node.bytes);
     }
     if (node.kind != NodeKind::collective) return 0.0;
-    const auto found = meetings_s.try_emplace(MeetingSort(trace.meetings[node.match]));
+    const auto found = meetings_s.try_emplace(CollectiveSignature(trace.collectives[node.match]));
     if (found.second) {
       const Scenario alone = collective_of(replay, found.first->first, library, blueprint);
       found.first->second = bound.seconds(alone.collective, alone.grouping(), alone.size);

@@ -5,9 +5,11 @@
 
 namespace podsim {
 
-Simulation forecast_trace(const Fabric& fabric, const Library& library, const Scenario& scenario, const Effort& effort);
+Simulation forecast_trace(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                          const RunContext& context);
 
 /// With every collective and message at its own lower bound.
-double trace_bound_s(const Replay& replay, const Library& library, const Blueprint& blueprint, const LowerBound& bound);
+double trace_bound_s(const Replay& replay, const LibraryParameters& library, const Blueprint& blueprint,
+                     const LowerBound& bound);
 
 }  // namespace podsim

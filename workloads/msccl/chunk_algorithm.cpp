@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace podsim::replay {
+namespace podsim::msccl {
 
 const Names& goal_names() {
   static const Names names{"all-reduce", "all-gather", "reduce-scatter", "all-to-all", "broadcast", "reduce", "custom"};
@@ -25,4 +25,4 @@ std::string ChunkAlgorithm::describe(StepIndex step) const {
                      steps[step].action->name);
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

@@ -12,7 +12,7 @@
 #include "collectives/collective.h"
 #include "core/units.h"
 
-namespace podsim::replay {
+namespace podsim::msccl {
 
 using StepIndex = std::uint32_t;
 
@@ -99,4 +99,4 @@ struct ChunkAlgorithm {
   std::string describe(StepIndex step) const;
 };
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

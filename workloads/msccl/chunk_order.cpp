@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 
-namespace podsim::replay {
+namespace podsim::msccl {
 namespace {
 
 struct Connection {
@@ -96,4 +96,4 @@ void order_steps(ChunkAlgorithm& algorithm) {
   }
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

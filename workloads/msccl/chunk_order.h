@@ -3,10 +3,10 @@
 
 #include "workloads/msccl/chunk_algorithm.h"
 
-namespace podsim::replay {
+namespace podsim::msccl {
 
 /// Fills in each receive's sender, and the order. Throws an InputError, which names the rank and the step, if a step
 /// has no partner or the ranks deadlock.
 void order_steps(ChunkAlgorithm& algorithm);
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

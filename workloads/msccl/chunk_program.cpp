@@ -2,7 +2,7 @@
 
 #include "core/arithmetic.h"
 
-namespace podsim::replay {
+namespace podsim::msccl {
 
 Program program_of(const ChunkAlgorithm& algorithm, Bytes size, const std::vector<Chip>& chips) {
   Program program;
@@ -24,4 +24,4 @@ Program program_of(const ChunkAlgorithm& algorithm, Bytes size, const std::vecto
   return program;
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

@@ -7,7 +7,7 @@
 #include "core/hash.h"
 #include "core/limits.h"
 
-namespace podsim::replay {
+namespace podsim::msccl {
 namespace {
 
 struct Value {
@@ -269,4 +269,4 @@ void verify(ChunkAlgorithm& algorithm) {
   if (goal == Goal::custom) algorithm.warnings.emplace_back("the result of a custom collective cannot be verified");
 }
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

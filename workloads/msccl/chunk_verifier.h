@@ -7,10 +7,10 @@
 
 #include "workloads/msccl/chunk_algorithm.h"
 
-namespace podsim::replay {
+namespace podsim::msccl {
 
 /// Throws an InputError, which names the rank and the step, at the first flaw. Adds a warning for what it could not
 /// check. The steps must be ordered.
 void verify(ChunkAlgorithm& algorithm);
 
-}  // namespace podsim::replay
+}  // namespace podsim::msccl

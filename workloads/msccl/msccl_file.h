@@ -8,6 +8,6 @@
 namespace podsim {
 
 /// An algorithm in MSCCL's XML, ordered and verified. Throws an InputError that starts with `name`.
-replay::ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name);
+msccl::ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name);
 
 }  // namespace podsim

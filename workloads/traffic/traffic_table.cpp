@@ -18,7 +18,7 @@ struct Found {
   std::string unit;  // that its name gives
 };
 
-std::optional<Found> find_column(const SheetHeader& header, const Names& names, const Names& units) {
+std::optional<Found> find_column(const CsvHeader& header, const Names& names, const Names& units) {
   std::optional<Found> found;
   for (std::size_t index = 0; index < header.columns.size(); ++index) {
     const std::string& column = header.columns[index];
@@ -40,16 +40,16 @@ struct Columns {
   std::optional<Found> size;
   std::optional<Found> start;
 
-  explicit Columns(const SheetHeader& header)
+  explicit Columns(const CsvHeader& header)
       : from(find_column(header, {"src", "source", "from"}, {"rank"})),
         to(find_column(header, {"dst", "dest", "destination", "to"}, {"rank"})),
         size(find_column(header, {"bytes", "size"}, {"bytes", "b"})),
         start(find_column(header, {"start", "starttime"}, {"s", "ms", "us", "ns"})) {}
 };
 
-SheetHeader read_header(std::string_view text, const std::string& name) {
+CsvHeader read_header(std::string_view text, const std::string& name) {
   const auto header = at_place(name, [&] {
-    return find_header(text, [](const SheetHeader& line) {
+    return find_header(text, [](const CsvHeader& line) {
       const Columns columns(line);
       return (columns.from ? 1 : 0) + (columns.to ? 1 : 0) + (columns.size ? 1 : 0) >= 2;
     });
@@ -97,7 +97,7 @@ Time parse_start(const std::string& cell, const std::string& unit, char decimal)
 }  // namespace
 
 Traffic parse_traffic(std::string_view text, const std::string& name) {
-  const SheetHeader header = read_header(text, name);
+  const CsvHeader header = read_header(text, name);
   const Columns columns(header);
   char decimal = 0;
   for_each_row(text, header, name, [&](std::size_t, const Cells& cells) {

@@ -20,14 +20,14 @@ std::uint32_t stride_of(Group group, const training::Plan& plan) {
 
 }  // namespace
 
-LayoutFloor::LayoutFloor(const Fabric& fabric, const Library& library, Scenario scenario, Effort effort)
+LayoutBound::LayoutBound(const Fabric& fabric, const LibraryParameters& library, Scenario scenario, RunContext context)
     : fabric_(fabric),
       library_(library),
       scenario_(std::move(scenario)),
-      effort_(std::move(effort)),
+      context_(std::move(context)),
       healthy_(without_faults(fabric)) {}
 
-double LayoutFloor::seconds(const training::Plan& plan) {
+double LayoutBound::seconds(const training::Plan& plan) {
   const Training& job = *scenario_.training;
   return step_floor_s(work_of(job.model, plan, job.chip), plan, [&](const Exchange& exchange) {
     const std::uint32_t size = size_of(exchange.group, plan);
@@ -39,7 +39,7 @@ double LayoutFloor::seconds(const training::Plan& plan) {
 }
 
 /// Zero if it cannot run, since the step then says why.
-double LayoutFloor::alone_s(const Exchange& exchange, std::uint32_t size, std::uint32_t stride) const {
+double LayoutBound::alone_s(const Exchange& exchange, std::uint32_t size, std::uint32_t stride) const {
   if (exchange.bytes == 0 || exchange.bytes > static_cast<double>(limits::buffer_bytes)) return 0;
   const std::vector<Chip>& placed = scenario_.training->chips;
   std::vector<Chip> chips;
@@ -49,7 +49,7 @@ double LayoutFloor::alone_s(const Exchange& exchange, std::uint32_t size, std::u
                                       chips, size, library_, fabric_.blueprint());
   if (alone.candidates.empty()) return 0;
   alone.seed = scenario_.seed;
-  return forecast(healthy_ ? *healthy_ : fabric_, library_, alone, effort_).outcome.time_s;
+  return forecast(healthy_ ? *healthy_ : fabric_, library_, alone, context_).outcome.time_s;
 }
 
 }  // namespace podsim

@@ -13,10 +13,10 @@
 
 namespace podsim {
 
-class LayoutFloor {
+class LayoutBound {
  public:
   /// The scenario is any of the layouts', and gives the placement and the seed.
-  LayoutFloor(const Fabric& fabric, const Library& library, Scenario scenario, Effort effort);
+  LayoutBound(const Fabric& fabric, const LibraryParameters& library, Scenario scenario, RunContext context);
 
   double seconds(const training::Plan& plan);
 
@@ -24,9 +24,9 @@ class LayoutFloor {
   double alone_s(const training::Exchange& exchange, std::uint32_t size, std::uint32_t stride) const;
 
   const Fabric& fabric_;
-  const Library& library_;
+  const LibraryParameters& library_;
   Scenario scenario_;
-  Effort effort_;
+  RunContext context_;
   std::optional<Fabric> healthy_;
   std::map<std::tuple<training::Exchange, std::uint32_t, std::uint32_t>, double> known_;  // by size and stride too
 };

@@ -120,15 +120,15 @@ std::vector<Settings> fastest_layouts(const Point& point, const System& system, 
                      point.origin("accumulation"), point.origin("layout"));
   }
   double share_done = 0;
-  Effort effort{.progress = [&](double) {
+  RunContext context{.progress = [&](double) {
     if (progress) progress(share_done);
   }};
-  if (point.has("threads")) effort.threads = static_cast<int>(point.count("threads"));
+  if (point.has("threads")) context.threads = static_cast<int>(point.count("threads"));
   const auto scenario_of = [&](const Candidate& candidate) {
     return read_scenario(point.with(candidate.keys), system, fabric.blueprint());
   };
-  std::vector<Candidate> candidates = Drafts(point, fabric.blueprint()).that_fit(effort.progress);
-  LayoutFloor floor(fabric, system.library, scenario_of(candidates.front()), effort);
+  std::vector<Candidate> candidates = Drafts(point, fabric.blueprint()).that_fit(context.progress);
+  LayoutBound floor(fabric, system.library, scenario_of(candidates.front()), context);
   for (Candidate& candidate : candidates) candidate.seconds = floor.seconds(candidate.plan);
   std::ranges::stable_sort(candidates, {}, &Candidate::seconds);
 
@@ -140,7 +140,7 @@ std::vector<Settings> fastest_layouts(const Point& point, const System& system, 
     const Scenario scenario = scenario_of(candidate);
     // One that cannot finish comes last, and says why if it becomes a row.
     try {
-      candidate.seconds = forecast(fabric, system.library, scenario, effort).outcome.time_s;
+      candidate.seconds = forecast(fabric, system.library, scenario, context).outcome.time_s;
     } catch (const RunError&) {
       candidate.seconds = INFINITY;
     } catch (const InputError&) {

@@ -52,7 +52,7 @@ StepRun run_whole(const Fabric& fabric, const Step& step, Traffic& traffic, cons
                   Shortcuts shortcuts) {
   ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its recurrence");
   StepProgram built = build_step(step, traffic, shortcuts.joins);
-  Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.recurrences, options)
+  Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};
   for (std::uint32_t stage = 0; stage < step.plan.pp; ++stage)

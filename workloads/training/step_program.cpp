@@ -107,7 +107,7 @@ class Builder {
     delay.name = name;
     delay.wait = time_of(seconds);
     delay.after = lanes_[stage].front;
-    built_.recurrences.push_back({stage});
+    built_.repeats.push_back({stage});
     return built_.program.add(std::move(delay));
   }
 
@@ -116,9 +116,9 @@ class Builder {
     const Traffic::Entry& entry = traffic_.of(exchange, stage);
     Stages last = built_.program.append(entry.program, after);
     for (std::uint32_t index = 0; index < entry.program.stages.size(); ++index) {
-      Time& wait = built_.program.stages[built_.recurrences.size()].wait;
+      Time& wait = built_.program.stages[built_.repeats.size()].wait;
       wait = wait * times;
-      built_.recurrences.push_back({entry.first_sort + index, times});
+      built_.repeats.push_back({entry.first_class + index, times});
     }
     return last;
   }

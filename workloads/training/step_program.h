@@ -27,7 +27,7 @@ struct Wait {
 
 struct StepProgram {
   Program program;
-  std::vector<Recurrence> recurrences;
+  std::vector<StageRepeat> repeats;
   std::vector<std::vector<Wait>> waits;  // by pipeline stage, in order
 };
 

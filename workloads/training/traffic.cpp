@@ -36,7 +36,7 @@ std::string_view title_of(const Exchange& exchange) {
 }  // namespace
 
 Traffic::Traffic(const Plan& plan, std::vector<Chip> chips, Librarian librarian)
-    : plan_(plan), chips_(std::move(chips)), librarian_(std::move(librarian)), sorts_(plan.pp) {
+    : plan_(plan), chips_(std::move(chips)), librarian_(std::move(librarian)), classes_(plan.pp) {
   for (std::uint32_t stage = 0; stage < plan.pp; ++stage)
     delays_.push_back(cheap_to_copy(delay_stage(chips_of(Group::tensor, stage), {})));
 }
@@ -61,9 +61,9 @@ const Traffic::Entry& Traffic::of(const Exchange& exchange, std::uint32_t stage)
     // The library's send-recv goes both ways between two ranks.
     if (exchange.collective == Collective::send_recv) part.pattern = Pattern::transfer;
   }
-  const std::uint32_t first_sort = sorts_;
-  sorts_ += static_cast<std::uint32_t>(program.stages.size());
-  return entries_[{exchange, stage}] = {std::move(program), first_sort};
+  const std::uint32_t first_class = classes_;
+  classes_ += static_cast<std::uint32_t>(program.stages.size());
+  return entries_[{exchange, stage}] = {std::move(program), first_class};
 }
 
 }  // namespace podsim::training

@@ -18,7 +18,7 @@ class Traffic {
  public:
   struct Entry {
     Program program;
-    std::uint32_t first_sort = 0;  // its stages have consecutive ones, after one for each pipeline stage's delays
+    std::uint32_t first_class = 0;  // its stages have consecutive ones, after one for each pipeline stage's delays
   };
 
   /// Rank r runs on `chips[r]`, or on chip r if that is empty.
@@ -37,7 +37,7 @@ class Traffic {
   Librarian librarian_;
   std::vector<Stage> delays_;
   std::map<std::pair<Exchange, std::uint32_t>, Entry> entries_;
-  std::uint32_t sorts_;
+  std::uint32_t classes_;
 };
 
 }  // namespace podsim::training

@@ -66,11 +66,11 @@ std::uint32_t read_virtual_stages(const Point& point, const Plan& plan, std::uin
   return point.small_count("virtual_stages");
 }
 
-std::vector<std::string> able_to_run(const Scenario& scenario, const Library& library) {
+std::vector<std::string> able_to_run(const Scenario& scenario, const LibraryParameters& library) {
   std::vector<std::string> names;
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.collective == scenario.collective &&
-        obstacle_to(algorithm, scenario.groups_for(algorithm, library)).empty())
+        why_unsupported(algorithm, scenario.groups_for(algorithm, library)).empty())
       names.push_back(quote(algorithm.name));
   }
   return names;
@@ -148,9 +148,9 @@ Training read_training(const Point& point, std::uint32_t ranks) {
   return {*model, chip, plan};
 }
 
-training::Librarian librarian_for(const Fabric& fabric, const Library& library, const Scenario& scenario,
-                                  const Effort& effort) {
-  return [&fabric, &library, chooser = Chooser(fabric, library, scenario.seed, effort)](
+training::Librarian librarian_for(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                                  const RunContext& context) {
+  return [&fabric, &library, chooser = Chooser(fabric, library, scenario.seed, context)](
              Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size) mutable {
     const Scenario offered = offered_collective(collective, size, chips, group_size, library, fabric.blueprint());
     if (offered.candidates.empty()) {
@@ -161,13 +161,13 @@ training::Librarian librarian_for(const Fabric& fabric, const Library& library, 
   };
 }
 
-Simulation simulate_training(const Fabric& fabric, const Library& library, const Scenario& scenario,
-                             const Effort& effort) {
+Simulation simulate_training(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                             const RunContext& context) {
   const Training& job = *scenario.training;
-  training::Traffic traffic(job.plan, job.chips, librarian_for(fabric, library, scenario, effort));
+  training::Traffic traffic(job.plan, job.chips, librarian_for(fabric, library, scenario, context));
   training::StepRun run =
       run_step(fabric, {work_of(job.model, job.plan, job.chip), job.plan, scenario.late}, traffic,
-               {scenario.seed, effort.threads.value_or(available_threads()), effort.detail, effort.progress});
+               {scenario.seed, context.threads.value_or(available_threads()), context.detail, context.progress});
   return {.outcome = std::move(run.outcome),
           .program = std::make_shared<const Program>(std::move(run.program)),
           .split = std::make_shared<const training::Split>(run.split)};

@@ -10,7 +10,7 @@
 namespace podsim {
 namespace {
 
-class MpiCourier : public Courier {
+class MpiCourier : public MessageChannel {
  public:
   MpiCourier() {
     int provided = 0;
@@ -74,4 +74,6 @@ class MpiCourier : public Courier {
 }  // namespace
 }  // namespace podsim
 
-extern "C" [[gnu::visibility("default")]] podsim::Courier* podsim_start_courier_1() { return new podsim::MpiCourier(); }
+extern "C" [[gnu::visibility("default")]] podsim::MessageChannel* podsim_start_courier_1() {
+  return new podsim::MpiCourier();
+}

@@ -13,7 +13,7 @@ namespace podsim::test {
 namespace {
 
 double floor_of(const Rig& rig) {
-  return LayoutFloor(rig.fabric, rig.system.library, rig.scenario, {1}).seconds(rig.scenario.training->plan);
+  return LayoutBound(rig.fabric, rig.system.library, rig.scenario, {1}).seconds(rig.scenario.training->plan);
 }
 
 /// The distinct shares of progress that a search reports, in order.

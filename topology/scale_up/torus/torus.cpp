@@ -104,16 +104,15 @@ class Torus final : public Network {
     return {latency_ * hops, hops, {}};
   }
 
-  Route route(const Fabric& fabric, const Departure& departure) const override {
-    const Displacements ways = shortest(departure.from, departure.to);
+  Route route(const Fabric& fabric, const RouteRequest& request) const override {
+    const Displacements ways = shortest(request.from, request.to);
     // Connections start at different ties, so that one-packet messages are spread too.
     const std::uint64_t turn =
-        departure.sequence + (ways.size() == 1 ? 0 : mix(encode(walk_of(ways.front()))) % ways.size());
+        request.sequence + (ways.size() == 1 ? 0 : mix(encode(walk_of(ways.front()))) % ways.size());
     const Offset& way = ways[turn % ways.size()];
     if (damaged_.empty()) return encode(walk_of(way));
-    const Walks walks =
-        walks_of(fabric, links_of(departure.from - departure.from % lattice_.chips()), departure.from, way);
-    return encode(walks[(turn / ways.size() + hash(departure.from, departure.to) % walks.size()) % walks.size()]);
+    const Walks walks = walks_of(fabric, links_of(request.from - request.from % lattice_.chips()), request.from, way);
+    return encode(walks[(turn / ways.size() + hash(request.from, request.to) % walks.size()) % walks.size()]);
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
