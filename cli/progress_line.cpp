@@ -14,14 +14,14 @@ namespace {
 
 constexpr const char* erase_line = "\r\x1b[K";
 
-std::atomic<bool>& interrupted() {
+std::atomic<bool>& signal_received() {
   static constinit std::atomic<bool> flag = false;
   return flag;
 }
 
 void note_signal(int number) {
   // `timeout` and job managers signal a process and then its group, so it takes a third Ctrl-C to stop at once.
-  if (interrupted().exchange(true) && number == SIGINT) std::signal(number, SIG_DFL);
+  if (signal_received().exchange(true) && number == SIGINT) std::signal(number, SIG_DFL);
 }
 
 void handle_signals(void (*handler)(int)) {
@@ -44,7 +44,7 @@ ProgressLine::~ProgressLine() {
 }
 
 void ProgressLine::show(double share_done) {
-  if (interrupted()) throw Interrupted();
+  if (signal_received()) throw Interrupted();
   if (!on_terminal_ || Clock::now() < next_draw_) return;
   next_draw_ = Clock::now() + std::chrono::milliseconds(200);
   const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();

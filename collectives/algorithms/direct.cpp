@@ -21,7 +21,7 @@ Stage among_all(const GroupLayout& layout, Phase phase, const Part& part) {
   return stage;
 }
 
-Program build(const Request& request) {
+Program build_direct(const Request& request) {
   const GroupLayout& layout = request.layout;
   const Part part{request.size, layout.chips};
   Program program;
@@ -38,7 +38,7 @@ Program build(const Request& request) {
   return program;
 }
 
-Program build_broadcast(const Request& request) {
+Program build_direct_broadcast(const Request& request) {
   const GroupLayout& layout = request.layout;
   Pipeline star{1, layout.chips, {}, consecutive_teams(0, 1, layout.chips, 0, 1).members};
   for (Chip chip = 0; chip < layout.chips; ++chip) {
@@ -63,11 +63,11 @@ Program build_send_recv(const Request& request) {
 
 std::vector<Algorithm> direct_algorithms() {
   using enum Collective;
-  return {{"direct", all_reduce, build},
-          {"direct", all_gather, build},
-          {"direct", reduce_scatter, build},
-          {"direct", broadcast, build_broadcast},
-          {"direct", all_to_all, build, nullptr, ProtocolFamily::point_to_point},
+  return {{"direct", all_reduce, build_direct},
+          {"direct", all_gather, build_direct},
+          {"direct", reduce_scatter, build_direct},
+          {"direct", broadcast, build_direct_broadcast},
+          {"direct", all_to_all, build_direct, nullptr, ProtocolFamily::point_to_point},
           {"direct", send_recv, build_send_recv, nullptr, ProtocolFamily::point_to_point}};
 }
 

@@ -43,7 +43,7 @@ struct Step {
   }
 };
 
-Program build(const Request& request) {
+Program build_halving_doubling(const Request& request) {
   const std::uint32_t ranks = request.layout.chips;
   Program program;
   program.add(Part{request.size, ranks});
@@ -72,9 +72,9 @@ Program build(const Request& request) {
 
 std::vector<Algorithm> halving_doubling_algorithms() {
   using enum Collective;
-  return {{"halving-doubling", all_reduce, build},
-          {"halving-doubling", all_gather, build},
-          {"halving-doubling", reduce_scatter, build}};
+  return {{"halving-doubling", all_reduce, build_halving_doubling},
+          {"halving-doubling", all_gather, build_halving_doubling},
+          {"halving-doubling", reduce_scatter, build_halving_doubling}};
 }
 
 }  // namespace podsim

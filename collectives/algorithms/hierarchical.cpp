@@ -99,7 +99,7 @@ std::vector<StageId> add_inside(const Islands& islands, bool direct, Phase phase
   return added;
 }
 
-Program build(const Request& request) {
+Program build_hierarchical(const Request& request) {
   const GroupLayout& layout = request.layout;
   const Islands islands = islands_of(layout);
   const Phase phase = phase_of(request.collective);
@@ -130,9 +130,9 @@ std::string_view uneven(const GroupLayout& layout) {
 
 std::vector<Algorithm> hierarchical_algorithms() {
   using enum Collective;
-  return {{"hierarchical", all_reduce, build},
-          {"hierarchical", all_gather, build, uneven},
-          {"hierarchical", reduce_scatter, build, uneven}};
+  return {{"hierarchical", all_reduce, build_hierarchical},
+          {"hierarchical", all_gather, build_hierarchical, uneven},
+          {"hierarchical", reduce_scatter, build_hierarchical, uneven}};
 }
 
 }  // namespace podsim

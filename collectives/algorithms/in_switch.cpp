@@ -58,7 +58,7 @@ std::vector<Chip> members_of(const GroupLayout& layout, std::uint32_t team) {
   return members;
 }
 
-Program build(const Request& request, const std::vector<Spanning>& ways_across) {
+Program build_in_switch(const Request& request, const std::vector<Spanning>& ways_across) {
   const GroupLayout& layout = request.layout;
   const auto owners = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(request.size.count / ways_across.size() / smallest_part, 1, layout.domain_chips));
@@ -72,10 +72,14 @@ Program build(const Request& request, const std::vector<Spanning>& ways_across) 
   return program;
 }
 
-Program build_with_tree(const Request& request) { return build(request, double_binary_tree(request.layout.domains())); }
-Program build_with_ring(const Request& request) { return build(request, ring_chains(request.layout.domains())); }
+Program build_with_tree(const Request& request) {
+  return build_in_switch(request, double_binary_tree(request.layout.domains()));
+}
+Program build_with_ring(const Request& request) {
+  return build_in_switch(request, ring_chains(request.layout.domains()));
+}
 
-std::string_view unsupported_reason(const GroupLayout& layout) {
+std::string_view why_no_in_switch(const GroupLayout& layout) {
   if (!layout.switches_reduce) {
     return "it needs switches that add (scale_up.switches_reduce), and as many ranks in each domain but the last";
   }
@@ -84,14 +88,14 @@ std::string_view unsupported_reason(const GroupLayout& layout) {
 }
 
 std::string_view ring_obstacle(const GroupLayout& layout) {
-  return unsupported_reason(layout).empty() && layout.domains() == 1 ? "the ranks fit one domain"
-                                                                     : unsupported_reason(layout);
+  return why_no_in_switch(layout).empty() && layout.domains() == 1 ? "the ranks fit one domain"
+                                                                   : why_no_in_switch(layout);
 }
 
 }  // namespace
 
 std::vector<Algorithm> in_switch_algorithms() {
-  return {{"in-switch", Collective::all_reduce, build_with_tree, unsupported_reason, ProtocolFamily::in_switch},
+  return {{"in-switch", Collective::all_reduce, build_with_tree, why_no_in_switch, ProtocolFamily::in_switch},
           {"in-switch-ring", Collective::all_reduce, build_with_ring, ring_obstacle, ProtocolFamily::in_switch}};
 }
 

@@ -10,7 +10,7 @@ namespace podsim {
 namespace {
 
 constexpr std::uint64_t most_parts = 32;
-constexpr std::uint64_t smallest_part = 4 << 20;
+constexpr std::uint64_t smallest_pxn_part = 4 << 20;
 
 Stage to_the_rails(const GroupLayout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
@@ -38,9 +38,9 @@ Stage along_the_rails(const GroupLayout& layout, std::uint32_t part) {
   return stage;
 }
 
-Program build(const Request& request) {
+Program build_pxn(const Request& request) {
   const GroupLayout& layout = request.layout;
-  const std::uint64_t parts = std::clamp<std::uint64_t>(request.size.count / smallest_part, 1, most_parts);
+  const std::uint64_t parts = std::clamp<std::uint64_t>(request.size.count / smallest_pxn_part, 1, most_parts);
   const Part part{{ceil_div(request.size.count, parts)}, layout.chips};
   Program program;
   program.distant_peers = layout.domains() - 1;
@@ -59,7 +59,7 @@ Program build(const Request& request) {
   return program;
 }
 
-std::string_view unsupported_reason(const GroupLayout& layout) {
+std::string_view why_no_pxn(const GroupLayout& layout) {
   const bool even = layout.domains() > 1 && layout.domain_chips > 1 && layout.chips % layout.domain_chips == 0;
   return even ? "" : "it needs several domains with the same number of ranks, two or more";
 }
@@ -67,7 +67,7 @@ std::string_view unsupported_reason(const GroupLayout& layout) {
 }  // namespace
 
 std::vector<Algorithm> pxn_algorithms() {
-  return {{"pxn", Collective::all_to_all, build, unsupported_reason, ProtocolFamily::point_to_point}};
+  return {{"pxn", Collective::all_to_all, build_pxn, why_no_pxn, ProtocolFamily::point_to_point}};
 }
 
 }  // namespace podsim

@@ -31,7 +31,7 @@ Teams rings_for(const Request& request) {
           [](std::uint32_t ring) { return Blocks{ring, 0}; }};
 }
 
-Program build(const Request& request) {
+Program build_ring(const Request& request) {
   const Teams rings = rings_for(request);
   Program program;
   program.parts.assign(rings.count, {{ceil_div<std::uint64_t>(request.size.count, rings.count)}, rings.size});
@@ -43,7 +43,7 @@ Program build(const Request& request) {
   return program;
 }
 
-Program build_broadcast(const Request& request) {
+Program build_ring_broadcast(const Request& request) {
   const Teams rings = rings_for(request);
   Pipeline chains{
       rings.count, rings.size, {}, [ring_of = rings.members, root = request.layout.root](std::uint32_t ring) {
@@ -64,10 +64,10 @@ Program build_broadcast(const Request& request) {
 
 std::vector<Algorithm> ring_algorithms() {
   using enum Collective;
-  return {{"ring", all_reduce, build},
-          {"ring", all_gather, build},
-          {"ring", reduce_scatter, build},
-          {"ring", broadcast, build_broadcast}};
+  return {{"ring", all_reduce, build_ring},
+          {"ring", all_gather, build_ring},
+          {"ring", reduce_scatter, build_ring},
+          {"ring", broadcast, build_ring_broadcast}};
 }
 
 }  // namespace podsim

@@ -9,7 +9,7 @@ namespace podsim {
 namespace {
 
 constexpr std::uint32_t most_paths = 128;
-constexpr std::uint64_t smallest_part = 8192;
+constexpr std::uint64_t smallest_tree_part = 8192;
 
 /// Member i has position i on the way up, and ranks + i on the way down.
 std::vector<PipelineEdge> relays_of(const Spanning& tree, std::uint32_t ranks, std::uint32_t chain) {
@@ -28,12 +28,12 @@ std::vector<PipelineEdge> relays_of(const Spanning& tree, std::uint32_t ranks, s
   return edges;
 }
 
-Program build(const Request& request) {
+Program build_tree(const Request& request) {
   const GroupLayout& layout = request.layout;
   const std::uint32_t chain = layout.domains() > 1 || request.library.chained_trees ? layout.domain_chips : 1;
   const std::vector<Spanning> trees = double_binary_tree(ceil_div(layout.chips, chain));
   const DomainPaths paths(layout, chain == 1 ? 1 : most_paths);
-  const std::uint32_t count = paths.count(request.size.count / trees.size() / smallest_part);
+  const std::uint32_t count = paths.count(request.size.count / trees.size() / smallest_tree_part);
   const auto members = [paths](std::uint32_t path) {
     const std::vector<Chip> once = paths.members(path, false);
     std::vector<Chip> twice = once;
@@ -50,6 +50,6 @@ Program build(const Request& request) {
 
 }  // namespace
 
-std::vector<Algorithm> tree_algorithms() { return {{"tree", Collective::all_reduce, build}}; }
+std::vector<Algorithm> tree_algorithms() { return {{"tree", Collective::all_reduce, build_tree}}; }
 
 }  // namespace podsim

@@ -18,7 +18,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
 /// Levels this close count as one, so that rounding is not passed on as a change.
-constexpr double tie = 1 + 1e-11;
+constexpr double rate_tie = 1 + 1e-11;
 
 class LocalSolver final : public RateSolver {
  public:
@@ -36,7 +36,7 @@ class LocalSolver final : public RateSolver {
     for (const Use& use : demand.uses) {
       variable.slots.push_back(slot_of(use.constraint));
       constraints_[variable.slots.back()].members.push_back({id, use.amount});
-      if (use.amount * demand.cap * tie >= 1) variable.cap = infinity;  // this constraint always comes first
+      if (use.amount * demand.cap * rate_tie >= 1) variable.cap = infinity;  // this constraint always comes first
     }
     let_rise(id);
   }
@@ -163,7 +163,7 @@ class LocalSolver final : public RateSolver {
           fastest = std::max(fastest, state.rate);
         }
       }
-      const double next = rising > 0 ? left / rising : first && left < 1 - tie ? 0 : infinity;
+      const double next = rising > 0 ? left / rising : first && left < 1 - rate_tie ? 0 : infinity;
       // The sum is concave, so after the first guess each is a closer one from below.
       if (!first && next <= level) break;
       level = next;
@@ -185,7 +185,7 @@ class LocalSolver final : public RateSolver {
       return;
     }
     level_ = std::max(level_, waiting_.least());
-    if (constraint.fills_at > constraint.held_at * tie) {
+    if (constraint.fills_at > constraint.held_at * rate_tie) {
       constraint.pressed = true;  // it has already allowed for these
       for (const Member& member : constraint.members) {
         if (states_[member.variable].limit == slot) let_rise(member.variable);
@@ -196,9 +196,10 @@ class LocalSolver final : public RateSolver {
       return;
     }
     waiting_.erase(slot);
-    if (constraint.fills_at * tie < constraint.held_at) constraint.held_at = constraint.fills_at;
+    if (constraint.fills_at * rate_tie < constraint.held_at) constraint.held_at = constraint.fills_at;
     for (const Member& member : constraint.members) {
-      if (states_[member.variable].rate > constraint.held_at * tie) settle(member.variable, constraint.held_at, slot);
+      if (states_[member.variable].rate > constraint.held_at * rate_tie)
+        settle(member.variable, constraint.held_at, slot);
     }
   }
 

@@ -16,7 +16,7 @@ namespace podsim {
 namespace {
 
 /// Levels this close count as one, so that rounding does not split a tie into many rounds.
-constexpr double tie = 1 + 1e-12;
+constexpr double level_tie = 1 + 1e-12;
 
 /// Takes the variables' uses of constraints numbered from 0. The limits that it gives are those numbers.
 class Filling {
@@ -60,7 +60,7 @@ std::vector<Share> Filling::run() {
 
   while (!rising.empty()) {
     const double level = lowest_level(rising);
-    const auto capped = [&](std::size_t index) { return demands_[index].cap <= level * tie; };
+    const auto capped = [&](std::size_t index) { return demands_[index].cap <= level * level_tie; };
     // Stopping at a cap leaves more for the rest, so the level must be found again before any constraint is full.
     const bool any_capped = std::ranges::any_of(rising, capped);
     const auto stops = [&](std::size_t index) {
@@ -70,7 +70,7 @@ std::vector<Share> Filling::run() {
       }
       const auto uses = demands_[index].uses;
       const auto full =
-          std::ranges::find_if(uses, [&](const Use& use) { return level_of(use.constraint) <= level * tie; });
+          std::ranges::find_if(uses, [&](const Use& use) { return level_of(use.constraint) <= level * level_tie; });
       if (full != uses.end()) shares[index] = {level, full->constraint};
       return full != uses.end();
     };
@@ -129,7 +129,7 @@ class PlainSolver final : public RateSolver {
   };
 
   static bool fits(const Demand& demand) {
-    return std::ranges::all_of(demand.uses, [&](const Use& use) { return use.amount * demand.cap <= tie; });
+    return std::ranges::all_of(demand.uses, [&](const Use& use) { return use.amount * demand.cap <= level_tie; });
   }
 
   void count(Variable& variable, bool in) {

@@ -30,11 +30,11 @@ class FullMesh final : public Network {
   Path path_;
 };
 
-std::uint64_t count_links(const Blueprint& blueprint) {
+std::uint64_t count_full_mesh_links(const Blueprint& blueprint) {
   return std::uint64_t{blueprint.chips} * (blueprint.domain_chips - 1) / 2;
 }
 
-std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
+std::shared_ptr<const Network> wire_full_mesh(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
   const std::uint16_t kind = wiring.add_kind({"scale-up", Tier::scale_up, domain.cable, domain.links});
   auto network = std::make_shared<FullMesh>(wiring.kinds[kind], blueprint.domain_chips);
   for (Chip chip = 0; chip < blueprint.chips; ++chip) {
@@ -47,6 +47,6 @@ std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& d
 
 }  // namespace
 
-DomainGenerator full_mesh_generator() { return {"full-mesh", count_links, wire}; }
+DomainGenerator full_mesh_generator() { return {"full-mesh", count_full_mesh_links, wire_full_mesh}; }
 
 }  // namespace podsim

@@ -61,12 +61,12 @@ class Switched final : public Network {
   Path path_;
 };
 
-std::uint64_t count_links(const Blueprint& blueprint) {
+std::uint64_t count_switched_links(const Blueprint& blueprint) {
   const auto& domain = blueprint.hardware.scale_up;
   return domain ? std::uint64_t{blueprint.chips} * domain->switches : 0;
 }
 
-std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
+std::shared_ptr<const Network> wire_switched(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
   auto network = std::make_shared<Switched>(domain, blueprint);
   const auto add_kind = [&](std::uint32_t width) {
     return wiring.add_kind({"scale-up", Tier::scale_up, domain.cable, width, 1 / network->leader_share()});
@@ -88,6 +88,6 @@ std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& d
 
 }  // namespace
 
-DomainGenerator switched_generator() { return {"switched", count_links, wire}; }
+DomainGenerator switched_generator() { return {"switched", count_switched_links, wire_switched}; }
 
 }  // namespace podsim

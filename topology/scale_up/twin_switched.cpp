@@ -107,14 +107,14 @@ class TwinSwitched final : public Network {
   std::array<Bandwidth, 3> rates_{};
 };
 
-std::uint64_t count_links(const Blueprint& blueprint) { return 3 * std::uint64_t{blueprint.chips}; }
+std::uint64_t count_twin_switched_links(const Blueprint& blueprint) { return 3 * std::uint64_t{blueprint.chips}; }
 
-std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
+std::shared_ptr<const Network> wire_twin_switched(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
   return std::make_shared<TwinSwitched>(blueprint, domain, wiring);
 }
 
 }  // namespace
 
-DomainGenerator twin_switched_generator() { return {"twin-switched", count_links, wire}; }
+DomainGenerator twin_switched_generator() { return {"twin-switched", count_twin_switched_links, wire_twin_switched}; }
 
 }  // namespace podsim
