@@ -4,6 +4,7 @@ project(podsim VERSION 0.1.0 DESCRIPTION "Simulator of collective communication 
 
 option(PODSIM_TESTS "Build the tests" ON)
 option(PODSIM_MPI "Build the MPI plugin, if MPI is found" ON)
+option(PODSIM_UNITY "Compile the files of each folder as one unit" ON)
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
 option(PODSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

@@ -4,9 +4,12 @@
 set(common_headers algorithm array bit charconv chrono cmath filesystem fstream functional map memory mutex numeric
                    optional queue set span string unordered_map vector fmt/format.h fmt/ranges.h)
 list(TRANSFORM common_headers REPLACE "(.+)" "<\\1>")
-foreach(target IN ITEMS podsim_topology podsim_collectives podsim_engine podsim_settings podsim_workloads
-                        podsim_sweep podsim_studies podsim)
-  target_precompile_headers(${target} PRIVATE ${common_headers})
+target_precompile_headers(podsim_topology PRIVATE ${common_headers})
+foreach(target IN ITEMS podsim_collectives podsim_engine)
+  target_precompile_headers(${target} REUSE_FROM podsim_topology)
+endforeach()
+foreach(target IN ITEMS podsim_library podsim_settings podsim_workloads podsim_sweep podsim_studies podsim)
+  target_compile_options(${target} PRIVATE -O1)
 endforeach()
 
 if(PODSIM_TESTS)

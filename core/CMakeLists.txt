@@ -3,4 +3,4 @@ target_include_directories(podsim_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(podsim_core
   PUBLIC fmt::fmt Boost::headers nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
   PRIVATE ZLIB::ZLIB)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS PODSIM_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(podsim_core PRIVATE PODSIM_VERSION="${PROJECT_VERSION}")
