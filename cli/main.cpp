@@ -69,7 +69,7 @@ int work(Arguments arguments, Communicator& communicator) {
 }
 
 int run_together(Arguments arguments, const Launch& launch) {
-  Communicator communicator(start_courier(launch));
+  Communicator communicator(open_channel(launch));
   std::string command_line;
   for (const char* word : arguments.subspan(1)) (command_line += word) += '\0';
   const int status = tell(ending_of([&] {

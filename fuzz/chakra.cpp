@@ -28,9 +28,9 @@ class Folder {
   std::string name_ = fs::temp_directory_path() / "podsim-fuzz-XXXXXX";
 };
 
-ChakraFiles write_files(std::string_view input) {
+chakra::ChakraFiles write_files(std::string_view input) {
   static const Folder folder;
-  ChakraFiles files{folder.prefix()};
+  chakra::ChakraFiles files{folder.prefix()};
   const std::string groups = folder.prefix().string() + ".json";
   fs::remove(groups);
   for (const std::string_view part : split(input, "\n--\n")) {
@@ -44,8 +44,8 @@ ChakraFiles write_files(std::string_view input) {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  const ChakraFiles files = write_files(input);
-  const auto trace = unless_refused([&] { return read_chakra_trace(files); });
+  const chakra::ChakraFiles files = write_files(input);
+  const auto trace = unless_refused([&] { return chakra::read_chakra_trace(files); });
   if (!trace) return;
   // A trace that was accepted must be able to finish, which program_of ensures.
   const chakra::Exchange exchange{.program = {{transfer_stage(0, 1, {1})}}, .alone = {1'000'000}};

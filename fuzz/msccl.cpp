@@ -5,7 +5,7 @@
 #include "workloads/msccl/msccl_file.h"
 
 void podsim::fuzz(std::string_view input) {
-  const auto algorithm = unless_refused([&] { return parse_msccl(input, "algorithm"); });
+  const auto algorithm = unless_refused([&] { return msccl::parse_msccl(input, "algorithm"); });
   if (!algorithm) return;
   std::vector<Chip> chips(algorithm->ranks());
   std::iota(chips.begin(), chips.end(), 0);

@@ -52,8 +52,9 @@ void read_matrix(Setting& setting, const fs::path& folder) {
 /// A Chakra trace, an MSCCL algorithm or a traffic table.
 void read_traffic(Setting& setting, const fs::path& folder) {
   std::string& value = setting.values.front();
-  if (const auto files = value.find('\n') == std::string::npos ? find_chakra_files(folder / value) : std::nullopt) {
-    hold(setting, read_chakra_trace(*files));
+  if (const auto files =
+          value.find('\n') == std::string::npos ? chakra::find_chakra_files(folder / value) : std::nullopt) {
+    hold(setting, chakra::read_chakra_trace(*files));
     value = fs::absolute(files->by_rank.front()).string();
     return;
   }
@@ -62,7 +63,7 @@ void read_traffic(Setting& setting, const fs::path& folder) {
     if (first == std::string::npos && lower_case(name).ends_with(".xml"))
       throw InputError("{}: the file is empty", name);
     if (first != std::string::npos && text[first] == '<') {
-      hold(setting, parse_msccl(text, name));
+      hold(setting, msccl::parse_msccl(text, name));
       const bool is_text = std::ranges::all_of(text, [](char letter) {
         return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\r' || letter == '\t';
       });

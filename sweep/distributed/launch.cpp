@@ -58,12 +58,12 @@ std::optional<Launch> find_launch() {
   return rank ? std::optional(Launch{*rank}) : std::nullopt;
 }
 
-std::unique_ptr<MessageChannel> start_courier(const Launch& launch) {
+std::unique_ptr<MessageChannel> open_channel(const Launch& launch) {
   // Open MPI's own plugins look for its symbols among the global ones.
   void* plugin = ::dlopen(find_plugin().c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* start = plugin == nullptr ? nullptr : ::dlsym(plugin, start_courier_name);
+  void* start = plugin == nullptr ? nullptr : ::dlsym(plugin, open_channel_name);
   if (start == nullptr) refuse(fmt::format("MPI cannot be loaded ({})", ::dlerror()));
-  std::unique_ptr<MessageChannel> channel(reinterpret_cast<StartCourier>(start)());
+  std::unique_ptr<MessageChannel> channel(reinterpret_cast<OpenChannel>(start)());
   if (launch.size != 0 && channel->size() != launch.size) {
     const int joined = channel->size();
     channel->finish();

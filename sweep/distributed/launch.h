@@ -20,6 +20,6 @@ struct Launch {
 std::optional<Launch> find_launch();
 
 /// Throws an InputError if there is no MPI that fits the launcher.
-std::unique_ptr<MessageChannel> start_courier(const Launch& launch);
+std::unique_ptr<MessageChannel> open_channel(const Launch& launch);
 
 }  // namespace podsim

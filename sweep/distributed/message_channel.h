@@ -30,7 +30,7 @@ class MessageChannel {
 };
 
 /// The plugin's one function, which starts MPI. Its name must change whenever MessageChannel does.
-using StartCourier = MessageChannel* (*)();
-inline constexpr const char* start_courier_name = "podsim_start_courier_1";
+using OpenChannel = MessageChannel* (*)();
+inline constexpr const char* open_channel_name = "podsim_open_channel_1";
 
 }  // namespace podsim

@@ -9,7 +9,7 @@
 #include "core/files/text_file.h"
 #include "core/names.h"
 
-namespace podsim {
+namespace podsim::chakra {
 namespace {
 
 namespace fs = std::filesystem;
@@ -106,4 +106,4 @@ std::optional<fs::path> find_group_file(const ChakraFiles& files) {
   return std::nullopt;
 }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

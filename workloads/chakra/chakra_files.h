@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-namespace podsim {
+namespace podsim::chakra {
 
 struct ChakraFiles {
   std::filesystem::path prefix;
@@ -19,4 +19,4 @@ std::optional<ChakraFiles> find_chakra_files(const std::filesystem::path& path);
 /// The JSON file that defines its process groups: PREFIX.json, or else comm_group*.json beside it.
 std::optional<std::filesystem::path> find_group_file(const ChakraFiles& files);
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -5,11 +5,8 @@
 #include "core/error.h"
 #include "core/limits.h"
 
-namespace podsim {
+namespace podsim::chakra {
 namespace {
-
-using chakra::NodeKind;
-using chakra::Operation;
 
 Bytes bytes_of(std::string_view attribute, std::int64_t count) {
   if (count < 0 || count > static_cast<std::int64_t>(limits::buffer_bytes))
@@ -32,7 +29,7 @@ Operation operation_of(const ChakraRecord& record) {
   return by_type.at(*record.comm_type);
 }
 
-void read_collective(const ChakraRecord& record, chakra::TraceNode& node) {
+void read_collective(const ChakraRecord& record, TraceNode& node) {
   node.kind = NodeKind::collective;
   node.operation = operation_of(record);
   if (node.operation != Operation::barrier) node.bytes = size_of(record);
@@ -43,7 +40,7 @@ void read_collective(const ChakraRecord& record, chakra::TraceNode& node) {
   }
 }
 
-void read_message(const ChakraRecord& record, chakra::TraceNode& node) {
+void read_message(const ChakraRecord& record, TraceNode& node) {
   const bool sends = record.type == ChakraRecord::send;
   node.kind = sends ? NodeKind::send : NodeKind::receive;
   const auto peer = sends ? record.comm_dst : record.comm_src;
@@ -63,10 +60,10 @@ void read_message(const ChakraRecord& record, chakra::TraceNode& node) {
 
 }  // namespace
 
-chakra::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank) {
+TraceNode node_of(const ChakraRecord& record, std::uint32_t rank) {
   if (record.type > ChakraRecord::collective)
     throw InputError("its type is {}; Chakra's are 0 to {}", record.type, int{ChakraRecord::collective});
-  chakra::TraceNode node{.id = record.id, .rank = rank};
+  TraceNode node{.id = record.id, .rank = rank};
   if (record.type <= ChakraRecord::metadata) return node;
   if (static_cast<double>(record.duration_micros) > limits::simulated_seconds * 1e6)
     throw InputError("its duration of {} us is past the limit of 100 days", record.duration_micros);
@@ -90,4 +87,4 @@ chakra::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank) {
   return node;
 }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -6,12 +6,12 @@
 #include "workloads/chakra/chakra_record.h"
 #include "workloads/chakra/trace.h"
 
-namespace podsim {
+namespace podsim::chakra {
 
 /// Without its name, its dependencies and its group. Throws an InputError if the record lacks what its type needs.
-chakra::TraceNode node_of(const ChakraRecord& record, std::uint32_t rank);
+TraceNode node_of(const ChakraRecord& record, std::uint32_t rank);
 
 /// Whether a collective's record leaves its members to be all ranks.
 inline bool is_of_all_ranks(const ChakraRecord& record) { return record.group.empty() || record.group == "0"; }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/names.h"
 
-namespace podsim {
+namespace podsim::chakra {
 namespace {
 
 using protozero::pbf_reader;
@@ -204,4 +204,4 @@ ChakraRecord parse_chakra_node(std::string_view bytes) {
   return record;
 }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace podsim {
+namespace podsim::chakra {
 
 /// Its views refer to the record.
 struct ChakraRecord {
@@ -42,4 +42,4 @@ void require_chakra_reader();
 bool is_chakra_metadata(std::string_view bytes);
 ChakraRecord parse_chakra_node(std::string_view bytes);
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -2,7 +2,7 @@
 #include "core/error.h"
 #include "workloads/chakra/chakra_record.h"
 
-namespace podsim {
+namespace podsim::chakra {
 
 void require_chakra_reader() {
   throw InputError("this podsim was built without protozero, which Chakra traces need; see docs/install.md");
@@ -11,4 +11,4 @@ void require_chakra_reader() {
 bool is_chakra_metadata(std::string_view) { return false; }
 ChakraRecord parse_chakra_node(std::string_view) { return {}; }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -13,14 +13,10 @@
 #include "workloads/chakra/matching.h"
 #include "workloads/chakra/process_groups.h"
 
-namespace podsim {
+namespace podsim::chakra {
 namespace {
 
-using chakra::NodeIndex;
-using chakra::NodeKind;
-using chakra::TraceNode;
-
-std::uint64_t checksum_of(const chakra::Trace& trace) {
+std::uint64_t checksum_of(const Trace& trace) {
   std::uint64_t sum = hash(trace.ranks, trace.named_ranks);
   const auto add = [&](auto... values) { ((sum = hash(sum, static_cast<std::uint64_t>(values))), ...); };
   for (const TraceNode& node : trace.nodes) {
@@ -28,7 +24,7 @@ std::uint64_t checksum_of(const chakra::Trace& trace) {
         node.duration.picoseconds, node.peer_or_group, node.match, node.first_dependency, node.dependency_count);
   }
   for (const NodeIndex dependency : trace.dependencies) add(dependency);
-  for (const chakra::ProcessGroup& group : trace.groups) {
+  for (const ProcessGroup& group : trace.groups) {
     add(group.ranks.size());
     for (const std::uint32_t rank : group.ranks) add(rank);
   }
@@ -51,14 +47,14 @@ class TraceReader {
     trace_.groups.emplace_back();
   }
 
-  chakra::Trace read() {
+  Trace read() {
     for (rank_ = 0; rank_ < trace_.ranks; ++rank_)
       at_place(printable(files_.by_rank[rank_].string()), [&] { read_rank(); });
     if (trace_.nodes.empty()) throw InputError("{}: the trace has no nodes", trace_.name);
     define_other_groups();
     if (has_ctrl_deps_ && trace_.dependencies.empty())
       trace_.warnings.emplace_back("its nodes have only ctrl_deps, which are ignored; the order is in data_deps");
-    at_place(trace_.name, [&] { chakra::match_ranks(trace_); });
+    at_place(trace_.name, [&] { match_ranks(trace_); });
     trace_.checksum = checksum_of(trace_);
     return std::move(trace_);
   }
@@ -215,7 +211,7 @@ class TraceReader {
       note_definitions(listed);
       for (const auto& entry : groups_) {
         const auto found = listed.find(entry.first.name);
-        chakra::ProcessGroup& group = trace_.groups[entry.second];
+        ProcessGroup& group = trace_.groups[entry.second];
         if (found == listed.end())
           throw InputError("has no group {}, which rank {} uses", quote(group.name), group.ranks.front());
         group.ranks = found->second;
@@ -224,7 +220,7 @@ class TraceReader {
   }
 
   const ChakraFiles& files_;
-  chakra::Trace trace_;
+  Trace trace_;
   bool has_ctrl_deps_ = false;
   bool uses_group_0_ = false;
 
@@ -240,9 +236,9 @@ class TraceReader {
 
 }  // namespace
 
-chakra::Trace read_chakra_trace(const ChakraFiles& files) {
+Trace read_chakra_trace(const ChakraFiles& files) {
   require_chakra_reader();
   return TraceReader(files).read();
 }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

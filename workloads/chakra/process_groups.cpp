@@ -8,7 +8,7 @@
 #include "core/limits.h"
 #include "core/names.h"
 
-namespace podsim {
+namespace podsim::chakra {
 namespace {
 
 using Json = nlohmann::json;
@@ -59,4 +59,4 @@ GroupRanks parse_group_node(std::string_view values) {
   return groups;
 }
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace podsim {
+namespace podsim::chakra {
 
 /// By name, the ranks in order; none for all.
 using GroupRanks = std::map<std::string, std::vector<std::uint32_t>>;
@@ -18,4 +18,4 @@ GroupRanks parse_group_file(std::string_view text);
 /// The input values of PyTorch's process_group:init node. Group 0 lists all ranks, if the node says how many there are.
 GroupRanks parse_group_node(std::string_view values);
 
-}  // namespace podsim
+}  // namespace podsim::chakra

@@ -13,11 +13,8 @@
 #include "workloads/msccl/chunk_order.h"
 #include "workloads/msccl/chunk_verifier.h"
 
-namespace podsim {
+namespace podsim::msccl {
 namespace {
-
-using msccl::ChunkStep;
-using msccl::StepIndex;
 
 constexpr std::int64_t any = std::numeric_limits<std::int32_t>::max();
 constexpr auto most_chunks = static_cast<std::int64_t>(limits::verified_chunks);
@@ -26,7 +23,7 @@ class MscclReader {
  public:
   MscclReader(std::string_view text, const std::string& name) : text_(text) { algorithm_.file = name; }
 
-  msccl::ChunkAlgorithm read() {
+  ChunkAlgorithm read() {
     pugi::xml_document document;
     if (const auto result = document.load_buffer(text_.data(), text_.size(), pugi::parse_default, pugi::encoding_utf8);
         !result)
@@ -115,7 +112,7 @@ class MscclReader {
     protocols.resize(std::ranges::count(protocol_kinds, ProtocolFamily::chained, &ProtocolKind::family));
     const std::string_view name = trim(algo.attribute("name").value());
     algorithm_.name = name.empty() || !is_plain_text(name) ? "msccl" : name;
-    algorithm_.goal = static_cast<msccl::Goal>(choice(algo, "coll", msccl::goal_names()));
+    algorithm_.goal = static_cast<Goal>(choice(algo, "coll", goal_names()));
     algorithm_.protocol = choice(algo, "proto", protocols, "simple");
     algorithm_.chunks = count(algo, "nchunksperloop", 1, most_chunks);
     algorithm_.in_place = number(algo, "inplace", 0, 1, 0) == 1;
@@ -134,12 +131,12 @@ class MscclReader {
     const std::size_t first_step = algorithm_.steps.size();
     std::vector<pugi::xml_node> steps;
     for (const pugi::xml_node tb : numbered(gpu, "tb", "id")) {
-      msccl::ThreadBlock block{rank,
-                               count(tb, "id", 0, any),
-                               index_or_none(tb, "send", algorithm_.ranks()),
-                               index_or_none(tb, "recv", algorithm_.ranks()),
-                               count(tb, "chan", 0, any, 0),
-                               static_cast<StepIndex>(algorithm_.steps.size())};
+      ThreadBlock block{rank,
+                        count(tb, "id", 0, any),
+                        index_or_none(tb, "send", algorithm_.ranks()),
+                        index_or_none(tb, "recv", algorithm_.ranks()),
+                        count(tb, "chan", 0, any, 0),
+                        static_cast<StepIndex>(algorithm_.steps.size())};
       if (block.send_to == rank || block.receive_from == rank)
         refuse(tb, fmt::format("has its own rank, {}, as a peer; use cpy steps", rank));
       if (block.channel >= channels_ && algorithm_.warnings.empty())
@@ -161,14 +158,14 @@ class MscclReader {
   }
 
   ChunkStep read_step(pugi::xml_node node) const {
-    static const Names types = names_of(msccl::actions);
+    static const Names types = names_of(actions);
     static const Names buffers{"i", "o", "s"};
     if (algorithm_.steps.size() == limits::transfers)
       refuse(node, fmt::format("is past the limit of {} steps", format_count(limits::transfers)));
     children(node, "");
-    const msccl::Action& action = msccl::actions.at(choice(node, "type", types));
+    const Action& action = actions.at(choice(node, "type", types));
     const auto place = [&](const char* buffer, const char* offset) {
-      return msccl::Place{static_cast<msccl::Buffer>(choice(node, buffer, buffers)), number(node, offset, -any, any)};
+      return Place{static_cast<Buffer>(choice(node, buffer, buffers)), number(node, offset, -any, any)};
     };
     ChunkStep step{&action, static_cast<std::uint32_t>(algorithm_.blocks.size())};
     if (action.reads_source) step.source = place("srcbuf", "srcoff");
@@ -177,10 +174,10 @@ class MscclReader {
     return step;
   }
 
-  std::optional<StepIndex> read_wait(pugi::xml_node step, std::span<const msccl::ThreadBlock> blocks) const {
+  std::optional<StepIndex> read_wait(pugi::xml_node step, std::span<const ThreadBlock> blocks) const {
     const auto id = index_or_none(step, "depid", std::ssize(blocks));
     if (!id) return std::nullopt;
-    const msccl::ThreadBlock& block = blocks[*id];
+    const ThreadBlock& block = blocks[*id];
     const std::uint32_t index = count(step, "deps", 0, any);
     if (index >= block.end_step - block.first_step) {
       refuse(step, fmt::format("of rank {} waits for step {} of block {}, which has {} steps", block.rank, index, *id,
@@ -191,19 +188,19 @@ class MscclReader {
 
   std::string_view text_;
   std::uint32_t channels_ = 0;
-  msccl::ChunkAlgorithm algorithm_;
+  ChunkAlgorithm algorithm_;
 };
 
 }  // namespace
 
-msccl::ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name) {
-  msccl::ChunkAlgorithm algorithm = MscclReader(text, name).read();
+ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name) {
+  ChunkAlgorithm algorithm = MscclReader(text, name).read();
   at_place(name, [&] {
-    msccl::order_steps(algorithm);
-    msccl::verify(algorithm);
+    order_steps(algorithm);
+    verify(algorithm);
   });
   algorithm.checksum = checksum(text);
   return algorithm;
 }
 
-}  // namespace podsim
+}  // namespace podsim::msccl

@@ -5,9 +5,9 @@
 
 #include "workloads/msccl/chunk_algorithm.h"
 
-namespace podsim {
+namespace podsim::msccl {
 
 /// An algorithm in MSCCL's XML, ordered and verified. Throws an InputError that starts with `name`.
-msccl::ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name);
+ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name);
 
-}  // namespace podsim
+}  // namespace podsim::msccl

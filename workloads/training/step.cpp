@@ -48,15 +48,15 @@ void account(const std::vector<Wait>& waits, const Stage* marker, double weight,
   spend(run.outcome.time_s, Activity::bubble);
 }
 
-StepRun run_whole(const Fabric& fabric, const Step& step, Traffic& traffic, const EngineOptions& options,
+StepRun run_whole(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges, const EngineOptions& options,
                   Shortcuts shortcuts) {
   ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its recurrence");
-  StepProgram built = build_step(step, traffic, shortcuts.joins);
+  StepProgram built = build_step(step, exchanges, shortcuts.joins);
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};
   for (std::uint32_t stage = 0; stage < step.plan.pp; ++stage)
-    account(built.waits[stage], options.detail ? &traffic.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
+    account(built.waits[stage], options.detail ? &exchanges.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
   return run;
 }
 
@@ -149,8 +149,10 @@ void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& r
 
 }  // namespace
 
-StepRun run_step(const Fabric& fabric, Step step, Traffic& traffic, const EngineOptions& options, Shortcuts shortcuts) {
-  if (!shortcuts.extrapolates || !fabric.changes().empty()) return run_whole(fabric, step, traffic, options, shortcuts);
+StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
+                 Shortcuts shortcuts) {
+  if (!shortcuts.extrapolates || !fabric.changes().empty())
+    return run_whole(fabric, step, exchanges, options, shortcuts);
 
   const std::uint64_t all = step.plan.micro_batches;
   const std::vector<std::uint64_t> lengths = trial_lengths(step.plan);
@@ -167,7 +169,7 @@ StepRun run_step(const Fabric& fabric, Step step, Traffic& traffic, const Engine
     shorter = std::move(run);
     shorter.program = {};
     step.plan.micro_batches = lengths[trial];
-    run = run_whole(fabric, step, traffic, part, shortcuts);
+    run = run_whole(fabric, step, exchanges, part, shortcuts);
     run.outcome.events += shorter.outcome.events;
     if (trial == 0) continue;
     if (has_settled(shorter, run, pace_s)) break;

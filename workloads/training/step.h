@@ -38,7 +38,7 @@ struct StepRun {
   std::vector<std::vector<double>> ends_s;  // by pipeline stage, of each of its waits
 };
 
-StepRun run_step(const Fabric& fabric, Step step, Traffic& traffic, const EngineOptions& options,
+StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
                  Shortcuts shortcuts = {});
 
 }  // namespace podsim::training

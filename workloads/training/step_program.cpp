@@ -78,8 +78,8 @@ struct Handover {
 
 class Builder {
  public:
-  Builder(const Step& step, Traffic& traffic, bool joins)
-      : work_(step.work), plan_(step.plan), traffic_(traffic), joins_(joins), lanes_(plan_.pp) {
+  Builder(const Step& step, ExchangePrograms& exchanges, bool joins)
+      : work_(step.work), plan_(step.plan), exchanges_(exchanges), joins_(joins), lanes_(plan_.pp) {
     if (plan_.micro_batches * plan_.chunks() > most_stages / 2) refuse_size();
     built_.waits.resize(plan_.pp);
     for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) begin(stage, step.late);
@@ -103,7 +103,7 @@ class Builder {
 
  private:
   StageId add_delay(std::uint32_t stage, std::string_view name, double seconds) {
-    Stage delay = traffic_.delay_of(stage);
+    Stage delay = exchanges_.delay_of(stage);
     delay.name = name;
     delay.wait = time_of(seconds);
     delay.after = lanes_[stage].front;
@@ -113,7 +113,7 @@ class Builder {
 
   Stages add_exchange(std::uint32_t stage, const Exchange& exchange, const Stages& after, std::uint32_t times = 1) {
     if (size_of(exchange.group, plan_) == 1 || exchange.bytes == 0) return after;
-    const Traffic::Entry& entry = traffic_.of(exchange, stage);
+    const ExchangePrograms::Entry& entry = exchanges_.of(exchange, stage);
     Stages last = built_.program.append(entry.program, after);
     for (std::uint32_t index = 0; index < entry.program.stages.size(); ++index) {
       Time& wait = built_.program.stages[built_.repeats.size()].wait;
@@ -159,7 +159,7 @@ class Builder {
     Lane& lane = lanes_[stage];
     lane.passes = schedule_of(plan_, stage);
     Time latest;
-    for (const Chip chip : traffic_.delay_of(stage).members(0)) {
+    for (const Chip chip : exchanges_.delay_of(stage).members(0)) {
       if (const auto found = late.find(chip); found != late.end()) latest = std::max(latest, found->second);
     }
     if (latest > Time{}) await(stage, {add_delay(stage, "late rank", latest.seconds())}, Activity::bubble);
@@ -269,7 +269,7 @@ class Builder {
 
   const Work& work_;
   const Plan& plan_;
-  Traffic& traffic_;
+  ExchangePrograms& exchanges_;
   bool joins_;
   std::vector<Lane> lanes_;
   std::map<const Unit*, Stages> gathered_;                                        // the latest gather of its weights
@@ -279,6 +279,8 @@ class Builder {
 
 }  // namespace
 
-StepProgram build_step(const Step& step, Traffic& traffic, bool joins) { return Builder(step, traffic, joins).build(); }
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool joins) {
+  return Builder(step, exchanges, joins).build();
+}
 
 }  // namespace podsim::training

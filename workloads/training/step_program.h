@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "engine/flow/flow_engine.h"
-#include "workloads/training/traffic.h"
+#include "workloads/training/exchange_programs.h"
 
 namespace podsim::training {
 
@@ -39,6 +39,6 @@ struct Step {
 
 /// With `joins`, the like tasks of a chunk become one wherever nothing has to happen between its layers. Throws
 /// an InputError past the limit on stages.
-StepProgram build_step(const Step& step, Traffic& traffic, bool joins);
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool joins);
 
 }  // namespace podsim::training

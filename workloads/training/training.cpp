@@ -148,8 +148,8 @@ Training read_training(const Point& point, std::uint32_t ranks) {
   return {*model, chip, plan};
 }
 
-training::Librarian librarian_for(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
-                                  const RunContext& context) {
+training::LowerCollective lowering_for(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                                       const RunContext& context) {
   return [&fabric, &library, chooser = Chooser(fabric, library, scenario.seed, context)](
              Collective collective, Bytes size, const std::vector<Chip>& chips, std::uint32_t group_size) mutable {
     const Scenario offered = offered_collective(collective, size, chips, group_size, library, fabric.blueprint());
@@ -164,9 +164,9 @@ training::Librarian librarian_for(const Fabric& fabric, const LibraryParameters&
 Simulation simulate_training(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
                              const RunContext& context) {
   const Training& job = *scenario.training;
-  training::Traffic traffic(job.plan, job.chips, librarian_for(fabric, library, scenario, context));
+  training::ExchangePrograms exchanges(job.plan, job.chips, lowering_for(fabric, library, scenario, context));
   training::StepRun run =
-      run_step(fabric, {work_of(job.model, job.plan, job.chip), job.plan, scenario.late}, traffic,
+      run_step(fabric, {work_of(job.model, job.plan, job.chip), job.plan, scenario.late}, exchanges,
                {scenario.seed, context.threads.value_or(available_threads()), context.detail, context.progress});
   return {.outcome = std::move(run.outcome),
           .program = std::make_shared<const Program>(std::move(run.program)),

@@ -32,8 +32,8 @@ training::Accelerator read_accelerator(const Point& point);
 Training read_training(const Point& point, std::uint32_t ranks);
 
 /// Each collective is the library's fastest on the fabric as it was designed, chosen as if it were alone.
-training::Librarian librarian_for(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
-                                  const RunContext& context);
+training::LowerCollective lowering_for(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
+                                       const RunContext& context);
 
 Simulation simulate_training(const Fabric& fabric, const LibraryParameters& library, const Scenario& scenario,
                              const RunContext& context);

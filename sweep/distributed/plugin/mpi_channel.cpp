@@ -10,9 +10,9 @@
 namespace podsim {
 namespace {
 
-class MpiCourier : public MessageChannel {
+class MpiChannel : public MessageChannel {
  public:
-  MpiCourier() {
+  MpiChannel() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     if (provided < MPI_THREAD_SERIALIZED) throw std::runtime_error("this MPI lacks MPI_THREAD_SERIALIZED");
@@ -74,6 +74,6 @@ class MpiCourier : public MessageChannel {
 }  // namespace
 }  // namespace podsim
 
-extern "C" [[gnu::visibility("default")]] podsim::MessageChannel* podsim_start_courier_1() {
-  return new podsim::MpiCourier();
+extern "C" [[gnu::visibility("default")]] podsim::MessageChannel* podsim_open_channel_1() {
+  return new podsim::MpiChannel();
 }

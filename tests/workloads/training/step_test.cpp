@@ -18,8 +18,8 @@ constexpr const char* tiny_model = R"(model={"model_type":"mixtral","hidden_size
                                    R"("num_local_experts":4,"num_experts_per_tok":2,"tie_word_embeddings":true})";
 
 StepRun run_on(const Rig& rig, const Step& step, Shortcuts shortcuts = {}) {
-  Traffic traffic(step.plan, {}, librarian_for(rig.fabric, rig.system.library, rig.scenario, {1}));
-  return run_step(rig.fabric, step, traffic, {.detail = true}, shortcuts);
+  ExchangePrograms exchanges(step.plan, {}, lowering_for(rig.fabric, rig.system.library, rig.scenario, {1}));
+  return run_step(rig.fabric, step, exchanges, {.detail = true}, shortcuts);
 }
 
 StepRun run_line(const std::string& line, Shortcuts shortcuts = {}) {

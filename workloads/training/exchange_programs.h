@@ -12,9 +12,9 @@
 namespace podsim::training {
 
 /// What a collective runs as on consecutive groups of these chips.
-using Librarian = std::function<Program(Collective, Bytes, const std::vector<Chip>&, std::uint32_t group_size)>;
+using LowerCollective = std::function<Program(Collective, Bytes, const std::vector<Chip>&, std::uint32_t group_size)>;
 
-class Traffic {
+class ExchangePrograms {
  public:
   struct Entry {
     Program program;
@@ -22,7 +22,7 @@ class Traffic {
   };
 
   /// Rank r runs on `chips[r]`, or on chip r if that is empty.
-  Traffic(const Plan& plan, std::vector<Chip> chips, Librarian librarian);
+  ExchangePrograms(const Plan& plan, std::vector<Chip> chips, LowerCollective lower);
 
   const Entry& of(const Exchange& exchange, std::uint32_t stage);
 
@@ -34,7 +34,7 @@ class Traffic {
 
   Plan plan_;
   std::vector<Chip> chips_;
-  Librarian librarian_;
+  LowerCollective lower_;
   std::vector<Stage> delays_;
   std::map<std::pair<Exchange, std::uint32_t>, Entry> entries_;
   std::uint32_t classes_;

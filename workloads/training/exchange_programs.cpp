@@ -1,4 +1,4 @@
-#include "workloads/training/traffic.h"
+#include "workloads/training/exchange_programs.h"
 
 #include <cmath>
 
@@ -35,26 +35,26 @@ std::string_view title_of(const Exchange& exchange) {
 
 }  // namespace
 
-Traffic::Traffic(const Plan& plan, std::vector<Chip> chips, Librarian librarian)
-    : plan_(plan), chips_(std::move(chips)), librarian_(std::move(librarian)), classes_(plan.pp) {
+ExchangePrograms::ExchangePrograms(const Plan& plan, std::vector<Chip> chips, LowerCollective lower)
+    : plan_(plan), chips_(std::move(chips)), lower_(std::move(lower)), classes_(plan.pp) {
   for (std::uint32_t stage = 0; stage < plan.pp; ++stage)
     delays_.push_back(cheap_to_copy(delay_stage(chips_of(Group::tensor, stage), {})));
 }
 
-std::vector<Chip> Traffic::chips_of(Group group, std::uint32_t stage) const {
+std::vector<Chip> ExchangePrograms::chips_of(Group group, std::uint32_t stage) const {
   std::vector<Chip> members = ranks_of(group, plan_, stage);
   for (Chip& member : members) member = chips_.empty() ? member : chips_[member];
   return members;
 }
 
-const Traffic::Entry& Traffic::of(const Exchange& exchange, std::uint32_t stage) {
+const ExchangePrograms::Entry& ExchangePrograms::of(const Exchange& exchange, std::uint32_t stage) {
   if (const auto found = entries_.find({exchange, stage}); found != entries_.end()) return found->second;
   if (exchange.bytes > static_cast<double>(limits::buffer_bytes)) {
     throw InputError("the {} of {:.3g} bytes is past the limit of 1 PiB; use a smaller --micro-batch or --sequence",
                      title_of(exchange), exchange.bytes);
   }
-  Program program = librarian_(exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))},
-                               chips_of(exchange.group, stage), size_of(exchange.group, plan_));
+  Program program = lower_(exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))},
+                           chips_of(exchange.group, stage), size_of(exchange.group, plan_));
   for (Stage& part : program.stages) {
     part = cheap_to_copy(std::move(part));
     part.name = title_of(exchange);
