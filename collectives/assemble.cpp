@@ -88,9 +88,9 @@ bool keeps_rank_order(const Algorithm& algorithm, const LibraryParameters& libra
 
 std::string_view why_unsupported(const Algorithm& algorithm, const Groups& groups) {
   for (const LikeGroups& like : groups.by_layout) {
-    const std::string_view unsupported_reason =
+    const std::string_view reason =
         algorithm.unsupported_reason == nullptr ? "" : algorithm.unsupported_reason(like.layout);
-    if (!unsupported_reason.empty()) return unsupported_reason;
+    if (!reason.empty()) return reason;
   }
   return "";
 }

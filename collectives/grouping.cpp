@@ -76,7 +76,7 @@ GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members)
 
 Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const {
   if (chip_of_rank.empty()) return *this;
-  RankMap seats{{}, std::vector<std::uint32_t>(std::ranges::max(chip_of_rank) + 1), {}};
+  RankMap map{{}, std::vector<std::uint32_t>(std::ranges::max(chip_of_rank) + 1), {}};
   for (std::uint32_t group = 0; group < count(); ++group) {
     std::map<std::uint32_t, std::size_t> domains;  // in the order first met
     std::vector<std::pair<std::size_t, Chip>> order;
@@ -85,13 +85,13 @@ Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t d
       order.emplace_back(domains.try_emplace(chip / domain_chips, domains.size()).first->second, chip);
     }
     std::ranges::sort(order);
-    for (const auto& seat : order) {
-      seats.slots[seat.second] = static_cast<std::uint32_t>(seats.chips.size());
-      seats.chips.push_back(seat.second);
+    for (const auto& entry : order) {
+      map.slots[entry.second] = static_cast<std::uint32_t>(map.chips.size());
+      map.chips.push_back(entry.second);
     }
-    seats.roots.push_back(seats.slots[chip_of_rank[member(group, 0)]] % size);
+    map.roots.push_back(map.slots[chip_of_rank[member(group, 0)]] % size);
   }
-  return {ranks, size, stride, std::make_shared<const RankMap>(std::move(seats))};
+  return {ranks, size, stride, std::make_shared<const RankMap>(std::move(map))};
 }
 
 std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping) {

@@ -59,7 +59,7 @@ LowerBound::LowerBound(const Fabric& fabric)
 }
 
 /// Among m parties that alone can add, each element takes 2 (m - 1) sends, however they are shared out.
-double LowerBound::adding_seconds(const Grouping& grouping, Bytes size) const {
+double LowerBound::reduction_seconds(const Grouping& grouping, Bytes size) const {
   double further_domains = 0;
   double all_ports = 0;
   std::vector<std::uint32_t> last_group(domains_, grouping.count());  // by domain
@@ -106,7 +106,7 @@ double LowerBound::seconds(const Program& program) const {
 
 double LowerBound::seconds(Collective collective, const Grouping& grouping, Bytes size) const {
   if (grouping.size < 2 || cuts_.empty()) return 0;
-  double seconds = collective == Collective::all_reduce ? adding_seconds(grouping, size) : 0;
+  double seconds = collective == Collective::all_reduce ? reduction_seconds(grouping, size) : 0;
   if (grouping.ranks < chip_rates_.size()) {  // a job, which the fabric's cuts may all miss
     const double buffers =
         moves_whole_buffer(collective) || collective == Collective::all_reduce ? 1 : 1 - 1.0 / grouping.size;

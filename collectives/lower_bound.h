@@ -29,7 +29,7 @@ class LowerBound {
   }
 
  private:
-  double adding_seconds(const Grouping& grouping, Bytes size) const;
+  double reduction_seconds(const Grouping& grouping, Bytes size) const;
 
   std::vector<Cut> cuts_;
   double nics_ = 0;  // the rate of all together

@@ -7,7 +7,7 @@
 namespace podsim {
 namespace {
 
-Payload block_cargo(const Teams& teams, std::uint32_t team, std::uint32_t block, bool reduce) {
+Payload block_payload(const Teams& teams, std::uint32_t team, std::uint32_t block, bool reduce) {
   const Blocks blocks = teams.blocks(team);
   Payload payload{blocks.part, reduce};
   const std::uint64_t chunks = teams.block_chunks - blocks.short_by;
@@ -57,7 +57,8 @@ Stage ring_stage(Phase phase, const Teams& teams, const Part& part) {
   stage.rounds = phase == Phase::all_reduce ? 2 * steps : steps;
   stage.payload = [=](const Send& send) {
     const std::uint32_t round = send.round + (phase == Phase::all_gather ? steps : 0);
-    return block_cargo(teams, send.team, (send.from_position + 2 * teams.size - round - 1) % teams.size, round < steps);
+    return block_payload(teams, send.team, (send.from_position + 2 * teams.size - round - 1) % teams.size,
+                         round < steps);
   };
   return stage;
 }
@@ -67,7 +68,7 @@ Stage exchange_stage(Phase phase, const Teams& teams, const Part& part) {
   const bool reduce = phase == Phase::reduce_scatter;
   Stage stage = stage_of(Pattern::exchange, phase, teams, part);
   stage.payload = [=](const Send& send) {
-    return block_cargo(teams, send.team, reduce ? send.to_position : send.from_position, reduce);
+    return block_payload(teams, send.team, reduce ? send.to_position : send.from_position, reduce);
   };
   return stage;
 }

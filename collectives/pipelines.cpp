@@ -12,8 +12,8 @@ namespace {
 ///             2 ------+------ 6
 ///           1   3           5   7
 template <typename Rename>
-Spanning binary_tree(std::uint32_t nodes, const Rename& rename) {
-  Spanning tree{rename(0), {}, {}};
+SpanningTree binary_tree(std::uint32_t nodes, const Rename& rename) {
+  SpanningTree tree{rename(0), {}, {}};
   for (std::uint32_t bit = 1; bit < nodes; bit *= 2) {
     for (std::uint32_t node = bit; node < nodes; node += 2 * bit) {
       const std::uint32_t above = (node ^ bit) | 2 * bit;
@@ -42,8 +42,8 @@ StageId add_pipeline(Pipeline pipeline, Bytes team_bytes, Bytes chunk, Program& 
             .edges = std::make_shared<const std::vector<PipelineEdge>>(std::move(pipeline.edges))});
 }
 
-std::vector<Spanning> double_binary_tree(std::uint32_t nodes) {
-  std::vector<Spanning> trees{binary_tree(nodes, [](std::uint32_t node) { return node; })};
+std::vector<SpanningTree> double_binary_tree(std::uint32_t nodes) {
+  std::vector<SpanningTree> trees{binary_tree(nodes, [](std::uint32_t node) { return node; })};
   if (nodes == 1) return trees;
   // Mirroring an even count, or shifting an odd one, turns leaves into inner nodes.
   trees.push_back(binary_tree(
@@ -51,8 +51,8 @@ std::vector<Spanning> double_binary_tree(std::uint32_t nodes) {
   return trees;
 }
 
-std::vector<Spanning> ring_chains(std::uint32_t nodes) {
-  std::vector<Spanning> chains(nodes <= 8 ? nodes : 1);
+std::vector<SpanningTree> ring_chains(std::uint32_t nodes) {
+  std::vector<SpanningTree> chains(nodes <= 8 ? nodes : 1);
   for (std::uint32_t root = 0; root < chains.size(); ++root) {
     chains[root].root = root;
     for (std::uint32_t step = 0; step + 1 < nodes; ++step) {

@@ -21,7 +21,7 @@ struct Pipeline {
 StageId add_pipeline(Pipeline pipeline, Bytes team_bytes, Bytes chunk, Program& program);
 
 /// How sums travel among some nodes to a root, and results back from it. Each hop comes after those that feed it.
-struct Spanning {
+struct SpanningTree {
   using Hop = std::pair<std::uint32_t, std::uint32_t>;
 
   std::uint32_t root = 0;
@@ -30,10 +30,10 @@ struct Spanning {
 };
 
 /// Two binary trees in which no node but one is inside both, so each sends the buffer twice at most. One for one node.
-std::vector<Spanning> double_binary_tree(std::uint32_t nodes);
+std::vector<SpanningTree> double_binary_tree(std::uint32_t nodes);
 
 /// Both phases go the same way round a ring, with a root at each node in turn. Past eight nodes one root loses so
 /// little that it stands alone.
-std::vector<Spanning> ring_chains(std::uint32_t nodes);
+std::vector<SpanningTree> ring_chains(std::uint32_t nodes);
 
 }  // namespace podsim

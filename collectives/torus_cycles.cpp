@@ -122,13 +122,13 @@ class Search {
 
   /// Takes every swap that lowers the number of rings. When none does, takes a few at random that do not.
   bool run() {
-    constexpr int most_shakes = 2000;
-    for (int shake = 0; shake < most_shakes; ++shake) {
+    constexpr int most_perturbations = 2000;
+    for (int perturbation = 0; perturbation < most_perturbations; ++perturbation) {
       while (sweep(-2) || sweep(-1)) {
       }
       if (std::ranges::all_of(colours_, [](const Colour& colour) { return colour.rings() == 1; })) return true;
       for (int swaps = 0, tries = 0; swaps < 8 && tries < 1000; ++tries) {
-        swaps += try_swap(squares_[mix(++draws_) % squares_.size()], shake % 4 == 3 ? 2 : 0) ? 1 : 0;
+        swaps += try_swap(squares_[mix(++draws_) % squares_.size()], perturbation % 4 == 3 ? 2 : 0) ? 1 : 0;
       }
     }
     return false;

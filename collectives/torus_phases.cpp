@@ -35,8 +35,8 @@ std::shared_ptr<const AxisRings> find_rings(const Lattice& torus, int axis) {
 }
 
 /// The blocks of the owners `along` steps away on the axis of `step`, and any number of steps on each later axis.
-Payload slab(const Lattice& torus, const Channel& channel, std::size_t step, Chip from, std::uint32_t along,
-             bool reduce) {
+Payload slab_payload(const Lattice& torus, const Channel& channel, std::size_t step, Chip from, std::uint32_t along,
+                     bool reduce) {
   // A sum travels towards its owner, and a result away from it.
   const int sign = reduce != channel.down ? 1 : -1;
   std::uint32_t owners = 1;
@@ -75,7 +75,7 @@ Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& cha
     return members;
   };
   stage.payload = [=, rounds = stage.rounds](const Send& send) {
-    return slab(torus, channel, step, send.from, reduce ? rounds - send.round : send.round, reduce);
+    return slab_payload(torus, channel, step, send.from, reduce ? rounds - send.round : send.round, reduce);
   };
   stage.same_from_every_chip = domains == 1;
   return stage;
@@ -83,7 +83,7 @@ Stage axis_stage(const Lattice& torus, std::uint32_t domains, const Channel& cha
 
 }  // namespace
 
-void add_torus_channels(const Request& request, std::uint64_t block_chunks, const Interlude& interlude,
+void add_torus_channels(const Request& request, std::uint64_t block_chunks, const MiddleStages& middle,
                         Program& program) {
   const Lattice& torus = request.layout.torus.value();
   const Phase phase = phase_of(request.collective);
@@ -113,7 +113,7 @@ void add_torus_channels(const Request& request, std::uint64_t block_chunks, cons
       last = {program.add(std::move(stage))};
     };
     for (std::size_t step = 0; phase != Phase::all_gather && step < axes.size(); ++step) add_step(step, true);
-    last = interlude(channel.part, last);
+    last = middle(channel.part, last);
     for (std::size_t step = axes.size(); phase != Phase::reduce_scatter && step-- > 0;) add_step(step, false);
   }
 }

@@ -15,11 +15,11 @@
 namespace podsim {
 
 /// Adds stages that come after `after`, where chip i of each torus holds block i of `part`. Returns the last of them.
-using Interlude = std::function<std::vector<StageId>(std::uint32_t part, const std::vector<StageId>& after)>;
+using MiddleStages = std::function<std::vector<StageId>(std::uint32_t part, const std::vector<StageId>& after)>;
 
 /// For each channel: a reduce-scatter in every torus, the interlude, and an all-gather; those of them that the
 /// collective has.
-void add_torus_channels(const Request& request, std::uint64_t block_chunks, const Interlude& interlude,
+void add_torus_channels(const Request& request, std::uint64_t block_chunks, const MiddleStages& middle,
                         Program& program);
 
 }  // namespace podsim

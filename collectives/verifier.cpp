@@ -132,7 +132,7 @@ class PartRun {
   void run_pipeline(Team team, const std::vector<Chip>& members) {
     const Stage& stage = program_.stages[team.stage];
     if (stage.message.count * stage.rounds < part_.bytes.count || part_.chunks != 1) {
-      throw RunError("stage {} sends {} bytes for a cargo of {}", team.stage, stage.message.count * stage.rounds,
+      throw RunError("stage {} sends {} bytes for a payload of {}", team.stage, stage.message.count * stage.rounds,
                      part_.bytes.count);
     }
     std::vector<Cell> held(members.size());
@@ -169,7 +169,7 @@ class PartRun {
       deliveries_.push_back({to, chunk, payload.reduce, contributors});
     }
     if (stage.message < part_.size_of(pieces)) {
-      throw RunError("stage {} sends {} bytes for a cargo of {}", team.stage, stage.message.count,
+      throw RunError("stage {} sends {} bytes for a payload of {}", team.stage, stage.message.count,
                      part_.size_of(pieces).count);
     }
   }

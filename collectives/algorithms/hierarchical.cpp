@@ -14,26 +14,28 @@ namespace {
 
 /// The last island may be smaller. The buffer is cut into units that divide evenly among the chips of any island, and
 /// each unit into one chunk for each island.
-struct Islands {
+struct Subgroups {
   std::uint32_t count;
   std::uint32_t size;
   std::uint32_t last_size;
 
   std::uint64_t units() const { return std::lcm<std::uint64_t>(size, last_size); }
-  std::uint64_t units_per_chip(std::uint32_t island) const { return units() / (island + 1 < count ? size : last_size); }
+  std::uint64_t units_per_chip(std::uint32_t subgroup) const {
+    return units() / (subgroup + 1 < count ? size : last_size);
+  }
 };
 
-Islands islands_of(const GroupLayout& layout) {
+Subgroups subgroups_of(const GroupLayout& layout) {
   const std::uint32_t size = layout.domain_chips == 1 ? layout.leaf_chips : layout.domain_chips;
   const std::uint32_t count = ceil_div(layout.chips, size);
   return {count, size, layout.chips - (count - 1) * size};
 }
 
 /// For equal islands: chunk d of unit u ends at chip u of island d.
-std::vector<std::uint32_t> owners_of(const Islands& islands) {
-  std::vector<std::uint32_t> owners(islands.count * islands.size);
+std::vector<std::uint32_t> owners_of(const Subgroups& subgroups) {
+  std::vector<std::uint32_t> owners(subgroups.count * subgroups.size);
   for (std::uint32_t chunk = 0; chunk < owners.size(); ++chunk) {
-    owners[chunk] = chunk % islands.count * islands.size + chunk / islands.count;
+    owners[chunk] = chunk % subgroups.count * subgroups.size + chunk / subgroups.count;
   }
   return owners;
 }
@@ -45,12 +47,12 @@ struct Run {
 };
 
 /// Runs of nearly the same length share a stage, padded to the longest, which keeps the stages few.
-std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Islands& islands) {
+std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Subgroups& subgroups) {
   constexpr std::uint64_t most_stages = 72;
-  const std::uint64_t full = islands.units_per_chip(0);
-  const std::uint64_t last = islands.units_per_chip(islands.count - 1);
+  const std::uint64_t full = subgroups.units_per_chip(0);
+  const std::uint64_t last = subgroups.units_per_chip(subgroups.count - 1);
   std::map<std::uint64_t, std::vector<Run>> runs;
-  for (std::uint64_t unit = 0, units = islands.units(); unit < units;) {
+  for (std::uint64_t unit = 0, units = subgroups.units(); unit < units;) {
     const std::uint64_t length = std::min(full - unit % full, last - unit % last);
     runs[(length - 1) / (1 + (full - 1) / most_stages)].push_back({unit, length});
     unit += length;
@@ -58,23 +60,24 @@ std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Islands& islands)
   return runs;
 }
 
-std::vector<StageId> add_across(const Islands& islands, Phase phase, std::uint32_t part,
+std::vector<StageId> add_across(const Subgroups& subgroups, Phase phase, std::uint32_t part,
                                 const std::vector<StageId>& after, Program& program) {
-  if (islands.count == 1) return after;
+  if (subgroups.count == 1) return after;
   std::vector<StageId> added;
-  for (const auto& alike : runs_by_length(islands)) {
+  for (const auto& alike : runs_by_length(subgroups)) {
     const std::vector<Run>& runs = alike.second;
     const std::uint64_t longest = std::ranges::max(runs, {}, &Run::length).length;
-    const auto owners = [islands, runs](std::uint32_t team) {
-      std::vector<Chip> members(islands.count, static_cast<Chip>(runs[team].first / islands.units_per_chip(0)));
-      members.back() = static_cast<Chip>(runs[team].first / islands.units_per_chip(islands.count - 1));
-      for (std::uint32_t island = 0; island < islands.count; ++island) members[island] += island * islands.size;
+    const auto owners = [subgroups, runs](std::uint32_t team) {
+      std::vector<Chip> members(subgroups.count, static_cast<Chip>(runs[team].first / subgroups.units_per_chip(0)));
+      members.back() = static_cast<Chip>(runs[team].first / subgroups.units_per_chip(subgroups.count - 1));
+      for (std::uint32_t subgroup = 0; subgroup < subgroups.count; ++subgroup)
+        members[subgroup] += subgroup * subgroups.size;
       return members;
     };
-    const auto blocks = [islands, part, runs, longest](std::uint32_t team) {
-      return Blocks{part, runs[team].first * islands.count, longest - runs[team].length};
+    const auto blocks = [subgroups, part, runs, longest](std::uint32_t team) {
+      return Blocks{part, runs[team].first * subgroups.count, longest - runs[team].length};
     };
-    const Teams teams{static_cast<std::uint32_t>(runs.size()), islands.count, owners, blocks, longest};
+    const Teams teams{static_cast<std::uint32_t>(runs.size()), subgroups.count, owners, blocks, longest};
     Stage stage = ring_stage(phase, teams, program.parts[part]);
     stage.after = after;
     added.push_back(program.add(std::move(stage)));
@@ -82,48 +85,48 @@ std::vector<StageId> add_across(const Islands& islands, Phase phase, std::uint32
   return added;
 }
 
-std::vector<StageId> add_inside(const Islands& islands, bool direct, Phase phase, const std::vector<StageId>& after,
+std::vector<StageId> add_inside(const Subgroups& subgroups, bool direct, Phase phase, const std::vector<StageId>& after,
                                 Program& program) {
   const Part part = program.parts.front();
   std::vector<StageId> added;
-  const auto add = [&](std::uint32_t first_island, std::uint32_t count, std::uint32_t size) {
+  const auto add = [&](std::uint32_t first_subgroup, std::uint32_t count, std::uint32_t size) {
     if (count == 0 || size == 1) return;
-    const Teams teams = consecutive_teams(first_island * islands.size, count, size, 0, part.chunks / size);
+    const Teams teams = consecutive_teams(first_subgroup * subgroups.size, count, size, 0, part.chunks / size);
     Stage stage = direct ? exchange_stage(phase, teams, part) : ring_stage(phase, teams, part);
     stage.after = after;
     added.push_back(program.add(std::move(stage)));
   };
-  const std::uint32_t full = islands.last_size == islands.size ? islands.count : islands.count - 1;
-  add(0, full, islands.size);
-  add(full, islands.count - full, islands.last_size);
+  const std::uint32_t full = subgroups.last_size == subgroups.size ? subgroups.count : subgroups.count - 1;
+  add(0, full, subgroups.size);
+  add(full, subgroups.count - full, subgroups.last_size);
   return added;
 }
 
 Program build_hierarchical(const Request& request) {
   const GroupLayout& layout = request.layout;
-  const Islands islands = islands_of(layout);
+  const Subgroups subgroups = subgroups_of(layout);
   const Phase phase = phase_of(request.collective);
   Program program;
   const auto across = [&](std::uint32_t part, const std::vector<StageId>& after) {
-    program.parts[part].owners = [islands] { return owners_of(islands); };
-    return add_across(islands, phase, part, after, program);
+    program.parts[part].owners = [subgroups] { return owners_of(subgroups); };
+    return add_across(subgroups, phase, part, after, program);
   };
   if (layout.torus && layout.domain_chips > 1) {
-    add_torus_channels(request, islands.count, across, program);
+    add_torus_channels(request, subgroups.count, across, program);
     return program;
   }
   const bool direct = layout.full_mesh && layout.domain_chips > 1;
-  const std::uint32_t part = program.add(Part{request.size, islands.units() * islands.count});
+  const std::uint32_t part = program.add(Part{request.size, subgroups.units() * subgroups.count});
   std::vector<StageId> last;
-  if (phase != Phase::all_gather) last = add_inside(islands, direct, Phase::reduce_scatter, {}, program);
+  if (phase != Phase::all_gather) last = add_inside(subgroups, direct, Phase::reduce_scatter, {}, program);
   last = across(part, last);
-  if (phase != Phase::reduce_scatter) add_inside(islands, direct, Phase::all_gather, last, program);
+  if (phase != Phase::reduce_scatter) add_inside(subgroups, direct, Phase::all_gather, last, program);
   return program;
 }
 
-std::string_view uneven(const GroupLayout& layout) {
-  const Islands islands = islands_of(layout);
-  return islands.size == islands.last_size ? "" : "it needs the same number of ranks in each domain or leaf";
+std::string_view why_no_hierarchical(const GroupLayout& layout) {
+  const Subgroups subgroups = subgroups_of(layout);
+  return subgroups.size == subgroups.last_size ? "" : "it needs the same number of ranks in each domain or leaf";
 }
 
 }  // namespace
@@ -131,8 +134,8 @@ std::string_view uneven(const GroupLayout& layout) {
 std::vector<Algorithm> hierarchical_algorithms() {
   using enum Collective;
   return {{"hierarchical", all_reduce, build_hierarchical},
-          {"hierarchical", all_gather, build_hierarchical, uneven},
-          {"hierarchical", reduce_scatter, build_hierarchical, uneven}};
+          {"hierarchical", all_gather, build_hierarchical, why_no_hierarchical},
+          {"hierarchical", reduce_scatter, build_hierarchical, why_no_hierarchical}};
 }
 
 }  // namespace podsim

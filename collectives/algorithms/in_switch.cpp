@@ -14,14 +14,20 @@ constexpr std::uint32_t most_domain_chips = 1024;
 constexpr std::uint64_t smallest_part = 8192;
 
 /// Each chip has a position as a sender and one as a receiver; each domain then has these four.
-enum Station : std::uint8_t { adding_switch, owner_with_sum, owner_with_result, multicasting_switch, stations };
+enum DomainPosition : std::uint8_t {
+  adding_switch,
+  owner_with_sum,
+  owner_with_result,
+  multicasting_switch,
+  positions_per_domain
+};
 
-std::uint32_t position_of(const GroupLayout& layout, std::uint32_t domain, Station station) {
-  return 2 * layout.chips + domain * stations + station;
+std::uint32_t position_of(const GroupLayout& layout, std::uint32_t domain, DomainPosition position) {
+  return 2 * layout.chips + domain * positions_per_domain + position;
 }
 
-std::vector<PipelineEdge> relays_of(const GroupLayout& layout, const Spanning& across) {
-  const auto at = [&](std::uint32_t domain, Station station) { return position_of(layout, domain, station); };
+std::vector<PipelineEdge> edges_of(const GroupLayout& layout, const SpanningTree& across) {
+  const auto at = [&](std::uint32_t domain, DomainPosition position) { return position_of(layout, domain, position); };
   const auto result_at = [&](std::uint32_t domain) {
     return at(domain, domain == across.root ? owner_with_sum : owner_with_result);
   };
@@ -33,10 +39,11 @@ std::vector<PipelineEdge> relays_of(const GroupLayout& layout, const Spanning& a
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
     edges.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true});
   }
-  for (const Spanning::Hop& hop : across.up) {
+  for (const SpanningTree::Hop& hop : across.up) {
     edges.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});
   }
-  for (const Spanning::Hop& hop : across.down) edges.push_back({result_at(hop.first), result_at(hop.second), false});
+  for (const SpanningTree::Hop& hop : across.down)
+    edges.push_back({result_at(hop.first), result_at(hop.second), false});
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
     edges.push_back({result_at(domain), at(domain, multicasting_switch), false});
   }
@@ -58,13 +65,13 @@ std::vector<Chip> members_of(const GroupLayout& layout, std::uint32_t team) {
   return members;
 }
 
-Program build_in_switch(const Request& request, const std::vector<Spanning>& ways_across) {
+Program build_in_switch(const Request& request, const std::vector<SpanningTree>& ways_across) {
   const GroupLayout& layout = request.layout;
   const auto owners = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(request.size.count / ways_across.size() / smallest_part, 1, layout.domain_chips));
   Program program;
-  for (const Spanning& across : ways_across) {
-    add_pipeline({owners, position_of(layout, layout.domains(), adding_switch), relays_of(layout, across),
+  for (const SpanningTree& across : ways_across) {
+    add_pipeline({owners, position_of(layout, layout.domains(), adding_switch), edges_of(layout, across),
                   [layout](std::uint32_t team) { return members_of(layout, team); }},
                  {ceil_div<std::uint64_t>(request.size.count, owners * ways_across.size())}, request.library.chunk,
                  program);
@@ -87,7 +94,7 @@ std::string_view why_no_in_switch(const GroupLayout& layout) {
   return layout.domain_chips > most_domain_chips ? "it takes domains of up to 1,024 ranks" : "";
 }
 
-std::string_view ring_obstacle(const GroupLayout& layout) {
+std::string_view why_no_in_switch_ring(const GroupLayout& layout) {
   return why_no_in_switch(layout).empty() && layout.domains() == 1 ? "the ranks fit one domain"
                                                                    : why_no_in_switch(layout);
 }
@@ -95,8 +102,9 @@ std::string_view ring_obstacle(const GroupLayout& layout) {
 }  // namespace
 
 std::vector<Algorithm> in_switch_algorithms() {
-  return {{"in-switch", Collective::all_reduce, build_with_tree, why_no_in_switch, ProtocolFamily::in_switch},
-          {"in-switch-ring", Collective::all_reduce, build_with_ring, ring_obstacle, ProtocolFamily::in_switch}};
+  return {
+      {"in-switch", Collective::all_reduce, build_with_tree, why_no_in_switch, ProtocolFamily::in_switch},
+      {"in-switch-ring", Collective::all_reduce, build_with_ring, why_no_in_switch_ring, ProtocolFamily::in_switch}};
 }
 
 }  // namespace podsim

@@ -12,14 +12,14 @@ constexpr std::uint32_t most_paths = 128;
 constexpr std::uint64_t smallest_tree_part = 8192;
 
 /// Member i has position i on the way up, and ranks + i on the way down.
-std::vector<PipelineEdge> relays_of(const Spanning& tree, std::uint32_t ranks, std::uint32_t chain) {
+std::vector<PipelineEdge> edges_of(const SpanningTree& tree, std::uint32_t ranks, std::uint32_t chain) {
   const auto result_at = [&](std::uint32_t member) { return member == tree.root * chain ? member : ranks + member; };
   std::vector<PipelineEdge> edges;
   for (std::uint32_t member = ranks - 1; member > 0; --member) {
     if (member % chain != 0) edges.push_back({member, member - 1, true});
   }
-  for (const Spanning::Hop& hop : tree.up) edges.push_back({hop.first * chain, hop.second * chain, true});
-  for (const Spanning::Hop& hop : tree.down) {
+  for (const SpanningTree::Hop& hop : tree.up) edges.push_back({hop.first * chain, hop.second * chain, true});
+  for (const SpanningTree::Hop& hop : tree.down) {
     edges.push_back({result_at(hop.first * chain), ranks + hop.second * chain, false});
   }
   for (std::uint32_t member = 1; member < ranks; ++member) {
@@ -31,7 +31,7 @@ std::vector<PipelineEdge> relays_of(const Spanning& tree, std::uint32_t ranks, s
 Program build_tree(const Request& request) {
   const GroupLayout& layout = request.layout;
   const std::uint32_t chain = layout.domains() > 1 || request.library.chained_trees ? layout.domain_chips : 1;
-  const std::vector<Spanning> trees = double_binary_tree(ceil_div(layout.chips, chain));
+  const std::vector<SpanningTree> trees = double_binary_tree(ceil_div(layout.chips, chain));
   const DomainPaths paths(layout, chain == 1 ? 1 : most_paths);
   const std::uint32_t count = paths.count(request.size.count / trees.size() / smallest_tree_part);
   const auto members = [paths](std::uint32_t path) {
@@ -41,8 +41,8 @@ Program build_tree(const Request& request) {
     return twice;
   };
   Program program;
-  for (const Spanning& tree : trees) {
-    add_pipeline({count, 2 * layout.chips, relays_of(tree, layout.chips, chain), members},
+  for (const SpanningTree& tree : trees) {
+    add_pipeline({count, 2 * layout.chips, edges_of(tree, layout.chips, chain), members},
                  {ceil_div<std::uint64_t>(request.size.count, count * trees.size())}, request.library.chunk, program);
   }
   return program;

@@ -18,52 +18,52 @@ class IndexedHeap {
   bool empty() const { return entries_.empty(); }
   const Entry& top() const { return entries_.front(); }
   double least() const { return empty() ? std::numeric_limits<double>::infinity() : top().key; }
-  bool contains(std::uint32_t id) const { return id < places_.size() && places_[id] != absent; }
+  bool contains(std::uint32_t id) const { return id < positions_.size() && positions_[id] != absent; }
 
   void set(std::uint32_t id, double key) {
-    if (id >= places_.size()) places_.resize(id + 1, absent);
-    if (places_[id] == absent) {
-      places_[id] = static_cast<std::uint32_t>(entries_.size());
+    if (id >= positions_.size()) positions_.resize(id + 1, absent);
+    if (positions_[id] == absent) {
+      positions_[id] = static_cast<std::uint32_t>(entries_.size());
       entries_.emplace_back();
     }
-    settle(places_[id], {key, id});
+    sift(positions_[id], {key, id});
   }
 
   void erase(std::uint32_t id) {
     if (!contains(id)) return;
     const Entry last = entries_.back();
     entries_.pop_back();
-    if (last.id != id) settle(places_[id], last);
-    places_[id] = absent;
+    if (last.id != id) sift(positions_[id], last);
+    positions_[id] = absent;
   }
 
  private:
   static constexpr std::uint32_t absent = std::numeric_limits<std::uint32_t>::max();
   static constexpr std::size_t arity = 4;
 
-  void put(std::size_t place, const Entry& entry) {
-    entries_[place] = entry;
-    places_[entry.id] = static_cast<std::uint32_t>(place);
+  void put(std::size_t position, const Entry& entry) {
+    entries_[position] = entry;
+    positions_[entry.id] = static_cast<std::uint32_t>(position);
   }
 
-  void settle(std::size_t place, Entry entry) {
-    for (; place > 0 && entry.key < entries_[(place - 1) / arity].key; place = (place - 1) / arity) {
-      put(place, entries_[(place - 1) / arity]);
+  void sift(std::size_t position, Entry entry) {
+    for (; position > 0 && entry.key < entries_[(position - 1) / arity].key; position = (position - 1) / arity) {
+      put(position, entries_[(position - 1) / arity]);
     }
-    for (std::size_t first = arity * place + 1; first < entries_.size(); first = arity * place + 1) {
+    for (std::size_t first = arity * position + 1; first < entries_.size(); first = arity * position + 1) {
       std::size_t child = first;
       for (std::size_t other = first + 1; other < std::min(first + arity, entries_.size()); ++other) {
         child = entries_[other].key < entries_[child].key ? other : child;
       }
       if (entries_[child].key >= entry.key) break;
-      put(place, entries_[child]);
-      place = child;
+      put(position, entries_[child]);
+      position = child;
     }
-    put(place, entry);
+    put(position, entry);
   }
 
   std::vector<Entry> entries_;
-  std::vector<std::uint32_t> places_;  // by id
+  std::vector<std::uint32_t> positions_;  // by id
 };
 
 }  // namespace podsim

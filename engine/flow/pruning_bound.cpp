@@ -32,7 +32,7 @@ double ring_s(const Fabric& fabric, const Stage& stage) {
   return (whole ? stage.rounds : 1) * quickest_s;
 }
 
-double stage_floor_s(const Fabric& fabric, const Stage& stage) {
+double stage_bound_s(const Fabric& fabric, const Stage& stage) {
   if (stage.pattern == Pattern::delay) return 0;
   const std::uint32_t rounds = stage.pattern == Pattern::ring ? stage.rounds : 1;
   double links_s = rounds * fabric.least_latency().seconds();
@@ -46,13 +46,13 @@ double stage_floor_s(const Fabric& fabric, const Stage& stage) {
 
 double pruning_bound_s(const Fabric& fabric, const Program& program) {
   std::vector<double> ends;
-  double floor_s = 0;
+  double bound_s = 0;
   for (const Stage& stage : program.stages) {
     double start_s = 0;
     for (const StageId earlier : stage.after) start_s = std::max(start_s, ends[earlier]);
-    floor_s = std::max(floor_s, ends.emplace_back(start_s + stage.wait.seconds() + stage_floor_s(fabric, stage)));
+    bound_s = std::max(bound_s, ends.emplace_back(start_s + stage.wait.seconds() + stage_bound_s(fabric, stage)));
   }
-  return floor_s;
+  return bound_s;
 }
 
 }  // namespace podsim

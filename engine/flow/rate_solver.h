@@ -49,9 +49,9 @@ class RateSolver {
 
 /// Solves everything afresh whenever contested constraints change, and keeps nothing for each use. It suits a few large
 /// variables.
-std::unique_ptr<RateSolver> make_plain_solver(std::size_t constraints);
+std::unique_ptr<RateSolver> make_batch_solver(std::size_t constraints);
 
 /// Revisits only what a change reaches. It suits many small variables.
-std::unique_ptr<RateSolver> make_local_solver(std::size_t constraints);
+std::unique_ptr<RateSolver> make_incremental_solver(std::size_t constraints);
 
 }  // namespace podsim

@@ -32,17 +32,17 @@ double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
 }
 
 /// Adds up a stage's loads, and notes its longest paths and chain.
-class Tally {
+class StageLoad {
  public:
-  Tally(const Fabric& fabric, const Stage& stage, Load& load, Load& of_one)
+  StageLoad(const Fabric& fabric, const Stage& stage, Load& load, Load& connection_load)
       : fabric_(fabric),
         stage_(stage),
         costs_(stage.costs),
         load_(load),
-        of_one_(of_one),
+        connection_load_(connection_load),
         wire_{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
               on_the_wire(stage.message, fabric.cable(Tier::scale_out))},
-        feeding_s_(costs_.send_rate.bytes_per_second > 0 ? costs_.send_rate.seconds_for(stage.message) : 0) {}
+        injection_s_(costs_.send_rate.bytes_per_second > 0 ? costs_.send_rate.seconds_for(stage.message) : 0) {}
 
   void add_team(std::vector<Node> members) {
     if (stage_.pattern == Pattern::ring) add_ring(members);
@@ -59,7 +59,7 @@ class Tally {
   double tail_s() const { return std::max(tail_s(Tier::scale_up), tail_s(Tier::scale_out)); }
 
  private:
-  struct Hop {
+  struct HopTime {
     double latency_s;
     double sending_s;
   };
@@ -74,8 +74,8 @@ class Tally {
   /// With the rate that its slowest link leaves it.
   Path add_pair(const Network& network, Node from, Node to) {
     if (fabric_.is_healthy() || stage_.pattern == Pattern::uneven) return network.add_pair(fabric_, from, to, load_);
-    Path path = network.add_pair(fabric_, from, to, of_one_);
-    for (const LinkLoad& on : of_one_.take()) {
+    Path path = network.add_pair(fabric_, from, to, connection_load_);
+    for (const LinkLoad& on : connection_load_.take()) {
       load_.add(on.link, on.connections);
       const double capacity = fabric_.bundle_capacity(on.link);
       if (capacity == 1 && !fabric_.is_apart(on.link)) continue;
@@ -84,20 +84,20 @@ class Tally {
     return path;
   }
 
-  Hop add_connection(Node from, Node to) {
+  HopTime add_connection(Node from, Node to) {
     const std::size_t tier = index_of(fabric_.tier_between(from, to));
     const Path path = add_pair(*fabric_.networks()[tier], from, to);
-    Hop hop{path.latency.seconds(), path.rate.seconds_for(wire_[tier])};
+    HopTime hop{path.latency.seconds(), path.rate.seconds_for(wire_[tier])};
     if (from < fabric_.chips()) {
       add_sends(from, 1, costs_.send_rate);
-      hop = {(costs_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, feeding_s_)};
+      hop = {(costs_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, injection_s_)};
     }
     longest_s_[tier] = std::max(longest_s_[tier], hop.latency_s);
     return hop;
   }
 
   void add_transfer(const std::vector<Chip>& ends) {
-    const Hop hop = add_connection(ends[0], ends[1]);
+    const HopTime hop = add_connection(ends[0], ends[1]);
     const double seconds = hop.latency_s + hop.sending_s;
     if (seconds > chain_.seconds) chain_ = {seconds, hop.latency_s / seconds};
   }
@@ -116,7 +116,7 @@ class Tally {
     std::vector<double> hops(stage_.simulated_members());
     double latency = 0;
     for (std::size_t position = 0; position < hops.size(); ++position) {
-      const Hop hop = add_connection(members[position], members[position + 1 == members.size() ? 0 : position + 1]);
+      const HopTime hop = add_connection(members[position], members[position + 1 == members.size() ? 0 : position + 1]);
       latency += hop.latency_s;
       hops[position] = hop.latency_s + hop.sending_s;
     }
@@ -126,12 +126,12 @@ class Tally {
 
   void add_pipeline(const std::vector<Node>& members) {
     // By position, when its first chunk is in, and the slowest send on the way, which the busiest link's time includes.
-    std::vector<Hop> first_chunk(members.size(), {0, 0});
+    std::vector<HopTime> first_chunk(members.size(), {0, 0});
     for (const PipelineEdge& edge : *stage_.edges) {
-      const Hop hop = add_connection(members[edge.from], members[edge.to]);
+      const HopTime hop = add_connection(members[edge.from], members[edge.to]);
       if (edge.carries_sum) add_sends(members[edge.from], 1, costs_.sum_rate);
-      const Hop& before = first_chunk[edge.from];
-      const Hop after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
+      const HopTime& before = first_chunk[edge.from];
+      const HopTime after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
       if (after.latency_s > first_chunk[edge.to].latency_s) first_chunk[edge.to] = after;
       fill_s_ = std::max(fill_s_, after.latency_s - after.sending_s);
     }
@@ -154,9 +154,9 @@ class Tally {
   const Stage& stage_;
   const Costs& costs_;
   Load& load_;
-  Load& of_one_;
+  Load& connection_load_;
   std::array<Bytes, tiers> wire_;
-  double feeding_s_;  // one message at the chip's send rate
+  double injection_s_;  // one message at the chip's send rate
   std::array<double, tiers> longest_s_{};
   double fill_s_ = 0;
   Chain chain_;
@@ -171,17 +171,17 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
 StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress)
     : progress_(std::move(progress)),
       load_(constraints_of(fabric), options.seed, options.threads),
-      of_one_(fabric.blueprint().faults.empty() ? 0 : fabric.links().size(), options.seed, 1) {
+      connection_load_(fabric.blueprint().faults.empty() ? 0 : fabric.links().size(), options.seed, 1) {
   load_.set_poll([this] { progress_(0); });
 }
 
 Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
-  Tally tally(fabric, stage, load_, of_one_);
+  StageLoad stage_load(fabric, stage, load_, connection_load_);
   const bool is_exchange = stage.pattern == Pattern::exchange || stage.pattern == Pattern::uneven;
   const std::uint32_t teams_per_report = is_exchange ? 1 : 1 + 10'000 / stage.team_size;
   for (std::uint32_t team = 0; team < stage.teams; ++team) {
     if ((team + 1) % teams_per_report == 0) progress_(static_cast<double>(team) / stage.teams);
-    tally.add_team(nodes_of(fabric, stage, team));
+    stage_load.add_team(nodes_of(fabric, stage, team));
   }
 
   Stream stream{.bytes = stage.rounds * stage.message.real()};
@@ -210,16 +210,16 @@ Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
     if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = static_cast<Cause>(kind);
     busiest_s = std::max(busiest_s, busy_s);
     const bool is_link = kind < kinds.size();
-    by_links_s = std::max(by_links_s, busy_s + (is_link ? tally.tail_s(kinds[kind].tier) : tally.tail_s()));
+    by_links_s = std::max(by_links_s, busy_s + (is_link ? stage_load.tail_s(kinds[kind].tier) : stage_load.tail_s()));
     if (is_link) {
       stream.packet_hops +=
           total[kind] * stage.rounds * static_cast<double>(packets_in(stage.message, kinds[kind].cable));
     }
   }
 
-  const Chain& chain = tally.chain();
+  const Chain& chain = stage_load.chain();
   const double alone_s = std::max(chain.seconds, by_links_s);
-  stream.flowing_s = std::max(busiest_s, alone_s - tally.tail_s());
+  stream.flowing_s = std::max(busiest_s, alone_s - stage_load.tail_s());
   stream.tail_s = alone_s - stream.flowing_s;
   if (chain.seconds > by_links_s) {
     stream.latency_share = std::max(0.0, chain.latency_share * alone_s - stream.tail_s) / stream.flowing_s;

@@ -47,7 +47,7 @@ class StreamMaker {
  private:
   Progress progress_;
   Load load_;
-  Load of_one_;  // connection; used only where links have faults
+  Load connection_load_;  // connection; used only where links have faults
 };
 
 /// The seconds that a link is busy for each byte of payload in such messages.

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/flow/flow_engine.h"
-#include "engine/flow/link_ledger.h"
+#include "engine/flow/link_counters.h"
 #include "engine/flow/stream.h"
 
 namespace podsim {
@@ -20,25 +20,25 @@ class StreamCache {
   /// With only the constraints that can hold it back. The state must stay the same until `clear`.
   Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker);
 
-  void note_sent(StageId id, double bytes) { sorts_[by_stage_[id].stage_class].sent += bytes; }
-  void report_sent(const Fabric& state, LinkLedger& ledger) const;
+  void note_sent(StageId id, double bytes) { classes_[by_stage_[id].stage_class].sent += bytes; }
+  void report_sent(const Fabric& state, LinkCounters& counters) const;
   void clear();
 
   /// In the order in which they ended.
-  std::vector<StageId> last_of_each_sort(std::span<const StageTime> times) const;
+  std::vector<StageId> last_of_each_class(std::span<const StageTime> times) const;
 
  private:
-  struct Sort {
+  struct StageClass {
     const Stage* stage = nullptr;  // null for delays
-    Stream whole;
-    Stream thinned;
+    Stream full;
+    Stream reduced;
     double sent = 0;
   };
 
   void fill(const Fabric& state, StreamMaker& maker);
 
   std::span<const StageRepeat> by_stage_;
-  std::vector<Sort> sorts_;
+  std::vector<StageClass> classes_;
   bool filled_ = false;
 };
 

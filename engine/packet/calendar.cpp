@@ -7,11 +7,11 @@ namespace podsim {
 namespace {
 
 /// Gives up, and returns false, once the events prove to be far from sorted.
-bool insertion_sort(std::span<Due> events) {
+bool insertion_sort(std::span<DueEvent> events) {
   std::ptrdiff_t moves_left = 200 + 6 * std::ssize(events);
   for (auto next = events.begin() + 1; next < events.end(); ++next) {
     if (next[-1].order <= next->order) continue;
-    const Due moved = *next;
+    const DueEvent moved = *next;
     auto place = next;
     for (; place != events.begin() && place[-1].order > moved.order; --place) *place = place[-1];
     *place = moved;
@@ -25,15 +25,15 @@ bool insertion_sort(std::span<Due> events) {
 
 EventList& Calendar::bucket_at(Picoseconds time) {
   const Window window = window_of(time);
-  Shortcut& shortcut = shortcuts_[static_cast<std::size_t>(window) % shortcuts_.size()];
-  if (shortcut.window == window) return *shortcut.events;
+  CachedBucket& cached = bucket_cache_[static_cast<std::size_t>(window) % bucket_cache_.size()];
+  if (cached.window == window) return *cached.events;
   const auto entry = buckets_.try_emplace(window);
   // Only a window that is near will fill the large lists of past ones.
   if (entry.second && !spare_.empty() && window < window_of(next_start_) + 8) {
     entry.first->second = std::move(spare_.back());
     spare_.pop_back();
   }
-  shortcut = {window, &entry.first->second};
+  cached = {window, &entry.first->second};
   return entry.first->second;
 }
 
@@ -44,47 +44,47 @@ void Calendar::open(Window window) {
   if (spare_.size() < 8) spare_.push_back(std::move(open_));
   open_ = std::move(buckets_.begin()->second);
   buckets_.erase(buckets_.begin());
-  shortcuts_[static_cast<std::size_t>(window) % shortcuts_.size()] = {};
+  bucket_cache_[static_cast<std::size_t>(window) % bucket_cache_.size()] = {};
 
   nodes_.clear();
   for (const Event& event : open_.events()) {
-    if (places_[event.node]++ == 0) nodes_.push_back(event.node);
+    if (offsets_[event.node]++ == 0) nodes_.push_back(event.node);
   }
-  if (nodes_.size() * 32 < places_.size()) {
+  if (nodes_.size() * 32 < offsets_.size()) {
     std::ranges::sort(nodes_);
   } else {
     nodes_.clear();
-    for (Node node = 0; node < places_.size(); ++node) {
-      if (places_[node] != 0) nodes_.push_back(node);
+    for (Node node = 0; node < offsets_.size(); ++node) {
+      if (offsets_[node] != 0) nodes_.push_back(node);
     }
   }
   std::uint32_t total = 0;
-  for (const Node node : nodes_) total += std::exchange(places_[node], total);
+  for (const Node node : nodes_) total += std::exchange(offsets_[node], total);
 
   if (due_.size() < open_.events().size() + lookahead) due_.resize(open_.events().size() + lookahead);
   const Picoseconds start = window * window_length_;
   for (const Event& event : open_.events()) {
-    due_[places_[event.node]++] = {static_cast<std::uint64_t>(event.time - start) << 32 | event.key, &event.packet};
+    due_[offsets_[event.node]++] = {static_cast<std::uint64_t>(event.time - start) << 32 | event.key, &event.packet};
   }
 }
 
 /// Many events are first dealt into about as many bins of time, which leaves little for the insertion sort.
-std::span<const Due> Calendar::sorted(std::uint32_t first, std::uint32_t end) {
+std::span<const DueEvent> Calendar::sorted(std::uint32_t first, std::uint32_t end) {
   std::span events = std::span(due_).subspan(first, end - first);
   if (events.size() > 24) {
     const auto last_time = static_cast<std::uint64_t>(window_length_ - 1);
     const int shift =
         std::max(0, static_cast<int>(std::bit_width(last_time)) - static_cast<int>(std::bit_width(events.size())));
     bins_.assign((last_time >> shift) + 1, 0);
-    for (const Due& due : events) ++bins_[due.order >> (32 + shift)];
+    for (const DueEvent& due : events) ++bins_[due.order >> (32 + shift)];
     std::uint32_t total = 0;
     for (std::uint32_t& bin : bins_) total += std::exchange(bin, total);
     if (sorted_.size() < events.size() + lookahead) sorted_.resize(events.size() + lookahead);
-    for (const Due& due : events) sorted_[bins_[due.order >> (32 + shift)]++] = due;
+    for (const DueEvent& due : events) sorted_[bins_[due.order >> (32 + shift)]++] = due;
     std::copy_n(events.data() + events.size(), lookahead, sorted_.data() + events.size());
     events = std::span(sorted_).first(events.size());
   }
-  if (!insertion_sort(events)) std::ranges::sort(events, {}, &Due::order);
+  if (!insertion_sort(events)) std::ranges::sort(events, {}, &DueEvent::order);
   return events;
 }
 

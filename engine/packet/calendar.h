@@ -19,7 +19,7 @@ using Window = std::int64_t;
 inline constexpr Window no_window = std::numeric_limits<Window>::max();
 
 /// An event of the open window. `order` is its time since the window began, above its key.
-struct Due {
+struct DueEvent {
   std::uint64_t order;
   const Packet* packet;
 };
@@ -31,7 +31,7 @@ class Calendar {
   /// How far past a node's last event its list may be read, to fetch packets ahead of their use.
   static constexpr std::size_t lookahead = 12;
 
-  Calendar(Picoseconds window_length, std::uint32_t nodes) : window_length_(window_length), places_(nodes) {}
+  Calendar(Picoseconds window_length, std::uint32_t nodes) : window_length_(window_length), offsets_(nodes) {}
 
   Window window_of(Picoseconds time) const { return time / window_length_; }
   Window next_window() const { return buckets_.empty() ? no_window : buckets_.begin()->first; }
@@ -54,34 +54,34 @@ class Calendar {
     open(window);
     std::uint32_t first = 0;
     for (const Node node : nodes_) {
-      const std::uint32_t end = std::exchange(places_[node], 0);
+      const std::uint32_t end = std::exchange(offsets_[node], 0);
       visit(node, sorted(first, end));
       first = end;
     }
   }
 
  private:
-  struct Shortcut {
+  struct CachedBucket {
     Window window = no_window;
     EventList* events = nullptr;
   };
 
   EventList& bucket_at(Picoseconds time);
   void open(Window window);
-  std::span<const Due> sorted(std::uint32_t first, std::uint32_t end);
+  std::span<const DueEvent> sorted(std::uint32_t first, std::uint32_t end);
 
   Picoseconds window_length_;
   Picoseconds next_start_ = 0;
   std::array<EventList*, 2> near_{};
   std::map<Window, EventList> buckets_;
-  std::array<Shortcut, 64> shortcuts_;
+  std::array<CachedBucket, 64> bucket_cache_;
   std::vector<EventList> spare_;
 
   EventList open_;
-  std::vector<Node> nodes_;            // with events in the open window
-  std::vector<std::uint32_t> places_;  // by node: where its events end in due_
-  std::vector<Due> due_;
-  std::vector<Due> sorted_;
+  std::vector<Node> nodes_;             // with events in the open window
+  std::vector<std::uint32_t> offsets_;  // by node: where its events end in due_
+  std::vector<DueEvent> due_;
+  std::vector<DueEvent> sorted_;
   std::vector<std::uint32_t> bins_;
 };
 

@@ -9,29 +9,30 @@
 
 namespace podsim {
 
-double mark_probability(const Dcqcn& rules, std::uint64_t queued_bytes);
+double mark_probability(const Dcqcn& parameters, std::uint64_t queued_bytes);
 
 /// Of one queue pair. Its timers start with the first notification. They need no events: what they would have done is
 /// caught up with whenever the rate is used.
 class DcqcnSender {
  public:
-  explicit DcqcnSender(Bandwidth line) : line_(line.bytes_per_second), current_(line_), target_(line_) {}
+  explicit DcqcnSender(Bandwidth line_rate)
+      : line_rate_(line_rate.bytes_per_second), current_rate_(line_rate_), target_rate_(line_rate_) {}
 
-  void notify(const Dcqcn& rules, Picoseconds now);
-  void send(const Dcqcn& rules, Picoseconds now, std::uint64_t wire_bytes);
+  void on_cnp(const Dcqcn& parameters, Picoseconds now);
+  void send(const Dcqcn& parameters, Picoseconds now, std::uint64_t wire_bytes);
 
-  Bandwidth rate() const { return {current_}; }
+  Bandwidth rate() const { return {current_rate_}; }
   Picoseconds next_send() const { return next_send_; }
 
  private:
-  void catch_up(const Dcqcn& rules, Picoseconds now);
-  void increase(const Dcqcn& rules);
+  void catch_up(const Dcqcn& parameters, Picoseconds now);
+  void increase(const Dcqcn& parameters);
 
-  double line_;
-  double current_;
-  double target_;
+  double line_rate_;
+  double current_rate_;
+  double target_rate_;
   double alpha_ = 1;
-  Picoseconds notified_ = -1;
+  Picoseconds last_cnp_ = -1;
   Picoseconds next_send_ = 0;
   std::uint64_t bytes_ = 0;  // since the last notification, as are the next two
   std::uint64_t timer_count_ = 0;

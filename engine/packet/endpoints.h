@@ -10,12 +10,12 @@
 #include <string>
 #include <vector>
 
-#include "engine/packet/seat_plan.h"
+#include "engine/packet/endpoint_table.h"
 
 namespace podsim {
 
 /// What a seat does when asked for a packet.
-struct Offer {
+struct SendRequest {
   enum class Kind : std::uint8_t { nothing, packet, message };
 
   Kind kind = Kind::nothing;
@@ -25,54 +25,55 @@ struct Offer {
 
 class Endpoints {
  public:
-  Endpoints(const Timeline& timeline, const Program& program, Nics& nics, std::uint64_t seed);
+  Endpoints(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint64_t seed);
 
   /// Whether any switch adds or multicasts.
   bool uses_switches() const { return uses_switches_; }
-  const Duties& duties() const { return duties_; }
+  const RankTasks& tasks() const { return tasks_; }
 
-  void start(DutyId duty, Picoseconds now, Reminders& reminders);
-  void release(SeatId id);
+  void start(TaskId task, Picoseconds now, LocalEvents& scheduled);
+  void release_round(EndpointId id);
 
   /// Nothing if the seat has no packet or enough already wait for their links. A chip's seats take turns at its send
   /// rate. Adds to `given_room` the edges, at other hosts, for which this has made room.
-  Offer next_packet(SeatId id, Picoseconds now, Reminders& reminders, std::vector<SeatId>& given_room);
+  SendRequest next_packet(EndpointId id, Picoseconds now, LocalEvents& scheduled,
+                          std::vector<EndpointId>& credited_edges);
 
   /// A edge's receiver has passed on one more round, which frees room for another.
-  void make_room(SeatId edge) { ++seats_[edge].rounds_with_room; }
-  Node host_of(SeatId seat) const { return seats_[seat].chip; }
+  void add_chunk_credit(EndpointId edge) { ++endpoints_[edge].rounds_credited; }
+  Node node_of(EndpointId endpoint) const { return endpoints_[endpoint].chip; }
 
   /// A link has taken one of the seat's packets.
-  void sent(SeatId id, Picoseconds now, Reminders& reminders);
+  void sent(EndpointId id, Picoseconds now, LocalEvents& scheduled);
 
   /// A NIC has made a packet for the seat that is metered, or ends a message.
-  void sent_by_nic(const Nics::Sent& sent, Picoseconds now, Reminders& reminders);
+  void sent_by_nic(const Nics::Sent& sent, Picoseconds now, LocalEvents& scheduled);
 
-  void receive(SeatId id, std::uint32_t round, std::uint64_t bytes, Picoseconds now, Reminders& reminders);
-  void acknowledge(SeatId id, Picoseconds now) { duties_.note_acknowledgement(seats_[id].duty, now); }
+  void receive(EndpointId id, std::uint32_t round, std::uint64_t bytes, Picoseconds now, LocalEvents& scheduled);
+  void acknowledge(EndpointId id, Picoseconds now) { tasks_.note_acknowledgement(endpoints_[id].task, now); }
 
   /// Who still waits, and for whom; empty if all are done.
   std::string describe_waiting() const;
 
  private:
-  Picoseconds book_turn(const Seat& seat, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
-  bool awaits_turn(SeatId id, std::uint32_t bytes, Picoseconds now, Reminders& reminders);
-  void note_passed_on(SeatId edge, std::vector<SeatId>& given_room);
-  void let_send(SeatId id, std::uint32_t rounds, Picoseconds now, Reminders& reminders) const;
-  void pass_on(SeatId id, std::uint32_t rounds, Picoseconds now, Reminders& reminders) const;
-  void advance(SeatId id);
-  void end_if_done(Seat& seat, Picoseconds now, Reminders& reminders);
+  Picoseconds book_send_slot(const Endpoint& endpoint, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
+  bool awaits_send_slot(EndpointId id, std::uint32_t bytes, Picoseconds now, LocalEvents& scheduled);
+  void note_passed_on(EndpointId edge, std::vector<EndpointId>& credited_edges);
+  void schedule_rounds(EndpointId id, std::uint32_t rounds, Picoseconds now, LocalEvents& scheduled) const;
+  void pass_on(EndpointId id, std::uint32_t rounds, Picoseconds now, LocalEvents& scheduled) const;
+  void advance(EndpointId id);
+  void end_if_done(Endpoint& endpoint, Picoseconds now, LocalEvents& scheduled);
 
-  const Timeline& timeline_;
+  const FabricTimeline& timeline_;
   const Fabric& fabric_;
   const Program& program_;
   Nics& nics_;
   std::uint64_t seed_;
-  SeatPlan plan_;
-  std::vector<Seat>& seats_;
-  Duties& duties_;
+  EndpointTable table_;
+  std::vector<Endpoint>& endpoints_;
+  RankTasks& tasks_;
   bool uses_switches_;
-  std::vector<Picoseconds> next_turns_;  // by node, at its send rate
+  std::vector<Picoseconds> next_send_slots_;  // by node, at its send rate
 };
 
 }  // namespace podsim

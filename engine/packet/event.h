@@ -13,18 +13,18 @@ using Picoseconds = std::int64_t;
 inline constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
 
 /// One chip's place in one team of one stage.
-using SeatId = std::uint32_t;
+using EndpointId = std::uint32_t;
 
-enum class PacketKind : std::uint8_t { data, ack, nak, notification, pause, resume };
+enum class PacketKind : std::uint8_t { data, ack, nak, cnp, xoff, xon };
 
 struct Packet {
-  std::uint32_t receiver = 0;  // a seat, or a queue pair if NICs carry it
-  std::uint32_t number = 0;    // its round, or its place in that queue pair
-  std::uint32_t bytes = 0;     // payload
-  std::uint8_t lane = 0;       // the virtual channel of its current link
-  std::uint8_t state = 0;      // of the fabric, when it was routed
+  std::uint32_t receiver = 0;     // a seat, or a queue pair if NICs carry it
+  std::uint32_t psn = 0;          // its round, or its place in that queue pair
+  std::uint32_t bytes = 0;        // payload
+  std::uint8_t vc = 0;            // the virtual channel of its current link
+  std::uint8_t fabric_state = 0;  // of the fabric, when it was routed
   PacketKind kind = PacketKind::data;
-  bool marked = false;
+  bool ecn_ce = false;
   Route route = 0;  // last, so that copying a packet does not stall on the store that has just changed it
 };
 
@@ -34,31 +34,31 @@ inline constexpr Packet no_packet;
 enum class EventType : std::uint8_t {
   credit,   // a buffer at the far end of a link's lane has come free, or the far end pauses or resumes the link
   arrival,  // a packet has come in against the link
-  news,
+  local,
   wake,  // the link has finished sending
 };
 
 /// What an event of news tells, and about what.
-enum class News : std::uint8_t {
-  start,    // a duty's wait is over
-  round,    // a seat may send another round
-  turn,     // a seat's turn at the send rate has come
-  room,     // a edge's receiver has room for another round
-  timeout,  // a queue pair's timer may have run out
-  pace,     // the NIC on a link may send again
-  end,      // a duty that other chips wait for is over
+enum class LocalEventKind : std::uint8_t {
+  task_start,          // a duty's wait is over
+  round_ready,         // a seat may send another round
+  send_slot,           // a seat's turn at the send rate has come
+  chunk_credit,        // a edge's receiver has room for another round
+  retransmit_timeout,  // a queue pair's timer may have run out
+  nic_ready,           // the NIC on a link may send again
+  task_end,            // a duty that other chips wait for is over
 };
-inline constexpr int news_id_bits = 27;
+inline constexpr int local_id_bits = 27;
 
 /// News that a node has for itself.
-struct Reminder {
+struct LocalEvent {
   Picoseconds time;
-  News news;
+  LocalEventKind kind;
   std::uint32_t id;
 
-  std::uint32_t subject() const { return static_cast<std::uint32_t>(news) << news_id_bits | id; }
+  std::uint32_t subject() const { return static_cast<std::uint32_t>(kind) << local_id_bits | id; }
 };
-using Reminders = std::vector<Reminder>;
+using LocalEvents = std::vector<LocalEvent>;
 
 /// The subject is one of the node's own links, lanes, duties, seats or queue pairs. Their ids rise in port and stage
 /// order at every chip alike, so ties break the same way in a folded run.

@@ -45,7 +45,7 @@ bool has_transport(const Fabric& fabric) {
   return roce.flow_control != FlowControl::credits || roce.dcqcn || roce.loss_rate > 0;
 }
 
-Nics::Nics(const Timeline& timeline, std::uint64_t seed)
+Nics::Nics(const FabricTimeline& timeline, std::uint64_t seed)
     : timeline_(timeline),
       seed_(seed),
       network_(timeline.at(0).blueprint().hardware.scale_out.value_or(ScaleOut{})),
@@ -54,213 +54,217 @@ Nics::Nics(const Timeline& timeline, std::uint64_t seed)
 
 ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
   const std::uint64_t packets = std::uint64_t{connection.message.count} * rounds;
-  connection.first_pair = static_cast<std::uint32_t>(senders_.size());
-  connection.pairs =
+  connection.first_qp = static_cast<std::uint32_t>(senders_.size());
+  connection.qps =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(network_.spray ? 1 : network_.queue_pairs, packets));
-  const std::size_t pairs = senders_.size() + connection.pairs;
-  if (pairs > most_queue_pairs || packets >= none) {
+  const std::size_t qps = senders_.size() + connection.qps;
+  if (qps > most_queue_pairs || packets >= none) {
     throw InputError("past the packet engine's limits of 2^26 queue pairs and 2^32 packets in each; use --engine flow");
   }
-  senders_.resize(pairs, {connections()});
-  receivers_.resize(pairs, {connections()});
+  senders_.resize(qps, {connections()});
+  receivers_.resize(qps, {connections()});
   if (network_.roce.dcqcn) {
-    rates_.resize(pairs, DcqcnSender(network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)));
-    quiet_until_.resize(pairs);
+    dcqcn_.resize(qps, DcqcnSender(network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)));
+    next_cnp_at_.resize(qps);
   }
-  if (network_.spray && first_loss_ != never) held_.resize(pairs);
+  if (network_.spray && first_loss_ != never) received_psns_.resize(qps);
   progress_.emplace_back();
   connections_.push_back(connection);
   return connections() - 1;
 }
 
-inline Nics::Place Nics::place_of(const Connection& connection, std::uint32_t pair, std::uint32_t number) const {
-  const std::uint32_t sequence = number * connection.pairs + (pair - connection.first_pair);
+inline Nics::PacketPosition Nics::position_of(const Connection& connection, std::uint32_t qp, std::uint32_t psn) const {
+  const std::uint32_t sequence = psn * connection.qps + (qp - connection.first_qp);
   const std::uint32_t round = sequence < connection.message.count ? 0 : sequence / connection.message.count;
   const std::uint32_t packet = sequence - round * connection.message.count;
-  const bool ends_message = connection.message.count - packet <= connection.pairs;
-  return {sequence, round, packet, ends_message, ends_message || (number + 1) % network_.roce.ack_interval == 0};
+  const bool ends_message = connection.message.count - packet <= connection.qps;
+  return {sequence, round, packet, ends_message, ends_message || (psn + 1) % network_.roce.ack_interval == 0};
 }
 
-void Nics::append(Nic& nic, std::uint32_t pair) {
-  senders_[pair].behind = none;
-  (nic.first == none ? nic.first : senders_[nic.last].behind) = pair;
-  nic.last = pair;
+void Nics::append(Nic& nic, std::uint32_t qp) {
+  senders_[qp].next_active = none;
+  (nic.first == none ? nic.first : senders_[nic.last].next_active) = qp;
+  nic.last = qp;
 }
 
-void Nics::wake(std::uint32_t pair) {
-  Sender& sender = senders_[pair];
-  if (sender.next < sender.posted && !std::exchange(sender.in_turn, true))
-    append(nics_[connections_[sender.connection].from], pair);
+void Nics::activate(std::uint32_t qp) {
+  SenderQp& sender = senders_[qp];
+  if (sender.next_psn < sender.posted_psn && !std::exchange(sender.active, true))
+    append(nics_[connections_[sender.connection].from], qp);
 }
 
 void Nics::post(ConnectionId id) {
   const Connection& connection = connections_[id];
   const std::uint32_t packets = ++progress_[id].rounds_posted * connection.message.count;
   progress_[id].packets_to_make += connection.message.count;
-  for (std::uint32_t index = 0; index < std::min(connection.pairs, packets); ++index) {
-    senders_[connection.first_pair + index].posted = ceil_div(packets - index, connection.pairs);
-    wake(connection.first_pair + index);
+  for (std::uint32_t index = 0; index < std::min(connection.qps, packets); ++index) {
+    senders_[connection.first_qp + index].posted_psn = ceil_div(packets - index, connection.qps);
+    activate(connection.first_qp + index);
   }
 }
 
 /// The queue pair whose turn it is, taken out of the line.
-std::uint32_t Nics::take_turn(Nic& nic, Picoseconds now) {
+std::uint32_t Nics::next_qp(Nic& nic, Picoseconds now) {
   for (; !nic.paced.empty() && nic.paced.top().first <= now; nic.paced.pop()) append(nic, nic.paced.top().second);
   while (nic.first != none) {
-    const std::uint32_t pair = std::exchange(nic.first, senders_[nic.first].behind);
-    if (senders_[pair].next == senders_[pair].posted) {
-      senders_[pair].in_turn = false;
-    } else if (!rates_.empty() && rates_[pair].next_send() > now) {
-      nic.paced.emplace(rates_[pair].next_send(), pair);
+    const std::uint32_t qp = std::exchange(nic.first, senders_[nic.first].next_active);
+    if (senders_[qp].next_psn == senders_[qp].posted_psn) {
+      senders_[qp].active = false;
+    } else if (!dcqcn_.empty() && dcqcn_[qp].next_send() > now) {
+      nic.paced.emplace(dcqcn_[qp].next_send(), qp);
     } else {
-      return pair;
+      return qp;
     }
   }
   return none;
 }
 
-bool Nics::send(Chip chip, LinkId link, Picoseconds now, Reminders& reminders, Sent& sent) {
+bool Nics::send(Chip chip, LinkId link, Picoseconds now, LocalEvents& scheduled, Sent& sent) {
   Nic& nic = nics_[chip];
-  if (const std::uint32_t pair = now < nic.held_until ? none : take_turn(nic, now); pair != none) {
-    make_packet(pair, now, reminders, sent);
-    senders_[pair].in_turn = senders_[pair].next < senders_[pair].posted;
-    if (senders_[pair].in_turn) append(nic, pair);
+  if (const std::uint32_t qp = now < nic.held_until ? none : next_qp(nic, now); qp != none) {
+    make_packet(qp, now, scheduled, sent);
+    senders_[qp].active = senders_[qp].next_psn < senders_[qp].posted_psn;
+    if (senders_[qp].active) append(nic, qp);
     return true;
   }
   if (!has_work(chip)) return false;
   const Picoseconds when = now < nic.held_until ? nic.held_until : nic.paced.top().first;
-  if (nic.reminded_at <= now || when < nic.reminded_at) reminders.push_back({nic.reminded_at = when, News::pace, link});
+  if (nic.wake_at <= now || when < nic.wake_at)
+    scheduled.push_back({nic.wake_at = when, LocalEventKind::nic_ready, link});
   return false;
 }
 
-inline void Nics::make_packet(std::uint32_t pair, Picoseconds now, Reminders& reminders, Sent& sent) {
-  Sender& sender = senders_[pair];
+inline void Nics::make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Sent& sent) {
+  SenderQp& sender = senders_[qp];
   const Connection& connection = connections_[sender.connection];
-  const Place place = place_of(connection, pair, sender.next);
-  sent = {{pair, sender.next, connection.message.payload(place.packet)},
+  const PacketPosition position = position_of(connection, qp, sender.next_psn);
+  sent = {{qp, sender.next_psn, connection.message.payload(position.packet)},
           connection.sender,
-          sender.next < sender.made,
+          sender.next_psn < sender.sent_psn,
           false,
-          connection.metered};
-  timeline_.route(Tier::scale_out,
-                  {connection.from, connection.to, place.sequence, place.sequence + connection.stagger, seed_}, now,
-                  sent.packet);
-  sender.made = std::max(sender.made, ++sender.next);
-  sent.last = !sent.again && --progress_[sender.connection].packets_to_make == 0;
-  if (!rates_.empty()) rates_[pair].send(*network_.roce.dcqcn, now, sent.packet.bytes + network_.cable.header.count);
-  if (first_loss_ == never || !place.asks) return;
+          connection.rate_limited};
+  timeline_.route(
+      Tier::scale_out,
+      {connection.from, connection.to, position.sequence, position.sequence + connection.entropy_offset, seed_}, now,
+      sent.packet);
+  sender.sent_psn = std::max(sender.sent_psn, ++sender.next_psn);
+  sent.last = !sent.retransmission && --progress_[sender.connection].packets_to_make == 0;
+  if (!dcqcn_.empty()) dcqcn_[qp].send(*network_.roce.dcqcn, now, sent.packet.bytes + network_.cable.header.count);
+  if (first_loss_ == never || !position.ack_request) return;
 
-  sender.asked = sender.next;
+  sender.ack_request_psn = sender.next_psn;
   if (sender.deadline == 0) {
     // Senders that retry in step would lose the same packets each time, so a retry waits up to a quarter longer.
     const Picoseconds timeout = network_.roce.retransmit_timeout.picoseconds;
     const auto jitter =
-        static_cast<Picoseconds>(hash(hash(seed_, pair), static_cast<std::uint64_t>(now)) >> 1) % (timeout / 4);
+        static_cast<Picoseconds>(hash(hash(seed_, qp), static_cast<std::uint64_t>(now)) >> 1) % (timeout / 4);
     sender.deadline = now + timeout + (sender.timed_out ? jitter : 0);
   }
-  if (!std::exchange(sender.timer_set, true)) reminders.push_back({sender.deadline, News::timeout, pair});
+  if (!std::exchange(sender.timer_set, true))
+    scheduled.push_back({sender.deadline, LocalEventKind::retransmit_timeout, qp});
 }
 
-void Nics::go_back(std::uint32_t pair) {
-  Sender& sender = senders_[pair];
-  sender.next = sender.asked = sender.acknowledged;
+void Nics::go_back_n(std::uint32_t qp) {
+  SenderQp& sender = senders_[qp];
+  sender.next_psn = sender.ack_request_psn = sender.acked_psn;
   sender.deadline = 0;
-  wake(pair);
+  activate(qp);
 }
 
-void Nics::check_timer(std::uint32_t pair, Picoseconds now, Reminders& reminders) {
-  Sender& sender = senders_[pair];
+void Nics::check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled) {
+  SenderQp& sender = senders_[qp];
   if (sender.deadline != 0) sender.deadline = std::max(sender.deadline, first_loss_);
   sender.timer_set = sender.deadline > now;
   if (sender.timer_set) {
-    reminders.push_back({sender.deadline, News::timeout, pair});
+    scheduled.push_back({sender.deadline, LocalEventKind::retransmit_timeout, qp});
   } else if (sender.deadline != 0) {
     sender.timed_out = true;
-    go_back(pair);
+    go_back_n(qp);
   }
 }
 
-Nics::Heard Nics::receive(const Packet& packet, Picoseconds now) {
-  Heard heard;
+Nics::Received Nics::receive(const Packet& packet, Picoseconds now) {
+  Received received;
   if (packet.kind == PacketKind::data) {
-    hear_data(packet, now, heard);
+    receive_data(packet, now, received);
   } else {
-    hear_reply(packet, now, heard);
+    receive_reply(packet, now, received);
   }
-  return heard;
+  return received;
 }
 
-void Nics::hear_reply(const Packet& packet, Picoseconds now, Heard& heard) {
-  Sender& sender = senders_[packet.receiver];
-  heard.connection = &connections_[sender.connection];
-  if (packet.kind == PacketKind::notification) {
-    rates_[packet.receiver].notify(*network_.roce.dcqcn, now);
+void Nics::receive_reply(const Packet& packet, Picoseconds now, Received& received) {
+  SenderQp& sender = senders_[packet.receiver];
+  received.connection = &connections_[sender.connection];
+  if (packet.kind == PacketKind::cnp) {
+    dcqcn_[packet.receiver].on_cnp(*network_.roce.dcqcn, now);
     return;
   }
-  heard.acknowledged = packet.number > sender.acknowledged;
-  if (heard.acknowledged) {
-    sender.acknowledged = packet.number;
+  received.acknowledged = packet.psn > sender.acked_psn;
+  if (received.acknowledged) {
+    sender.acked_psn = packet.psn;
     sender.timed_out = false;
-    sender.next = std::max(sender.next, packet.number);
-    sender.deadline = packet.number < sender.asked ? now + network_.roce.retransmit_timeout.picoseconds : 0;
+    sender.next_psn = std::max(sender.next_psn, packet.psn);
+    sender.deadline = packet.psn < sender.ack_request_psn ? now + network_.roce.retransmit_timeout.picoseconds : 0;
   }
-  if (packet.kind == PacketKind::nak && packet.number == sender.acknowledged) go_back(packet.receiver);
+  if (packet.kind == PacketKind::nak && packet.psn == sender.acked_psn) go_back_n(packet.receiver);
 }
 
 /// Returns whether to acknowledge.
-bool Nics::take_in_any_order(const Packet& packet, const Connection& connection, Heard& heard) {
-  const std::uint32_t pair = packet.receiver;
-  std::uint32_t& expected = receivers_[pair].expected;
-  const Place place = place_of(connection, pair, packet.number);
-  heard.round = place.round;
-  if (held_.empty()) {  // nothing comes twice, so a count is enough
-    heard.bytes = packet.bytes;
-    return place_of(connection, pair, expected++).asks;
+bool Nics::receive_in_any_order(const Packet& packet, const Connection& connection, Received& received) {
+  const std::uint32_t qp = packet.receiver;
+  std::uint32_t& expected_psn = receivers_[qp].expected_psn;
+  const PacketPosition position = position_of(connection, qp, packet.psn);
+  received.round = position.round;
+  if (received_psns_.empty()) {  // nothing comes twice, so a count is enough
+    received.bytes = packet.bytes;
+    return position_of(connection, qp, expected_psn++).ack_request;
   }
-  std::vector<bool>& held = held_[pair];
-  if (held.size() <= packet.number) held.resize(packet.number + 1);
-  if (held[packet.number]) return place.asks || packet.number < expected;
-  held[packet.number] = true;
-  heard.bytes = packet.bytes;
-  bool asked = false;
-  for (; expected < held.size() && held[expected]; ++expected) asked |= place_of(connection, pair, expected).asks;
-  return asked;
+  std::vector<bool>& seen = received_psns_[qp];
+  if (seen.size() <= packet.psn) seen.resize(packet.psn + 1);
+  if (seen[packet.psn]) return position.ack_request || packet.psn < expected_psn;
+  seen[packet.psn] = true;
+  received.bytes = packet.bytes;
+  bool ack_requested = false;
+  for (; expected_psn < seen.size() && seen[expected_psn]; ++expected_psn)
+    ack_requested |= position_of(connection, qp, expected_psn).ack_request;
+  return ack_requested;
 }
 
-void Nics::hear_data(const Packet& packet, Picoseconds now, Heard& heard) {
-  const std::uint32_t pair = packet.receiver;
-  Receiver& receiver = receivers_[pair];
-  const Connection& connection = *(heard.connection = &connections_[receiver.connection]);
-  if (packet.marked && quiet_until_[pair] <= now) {
-    quiet_until_[pair] = now + network_.roce.dcqcn->notify_interval.picoseconds;
-    heard.replies.push_back(reply(PacketKind::notification, pair, now));
+void Nics::receive_data(const Packet& packet, Picoseconds now, Received& received) {
+  const std::uint32_t qp = packet.receiver;
+  ReceiverQp& receiver = receivers_[qp];
+  const Connection& connection = *(received.connection = &connections_[receiver.connection]);
+  if (packet.ecn_ce && next_cnp_at_[qp] <= now) {
+    next_cnp_at_[qp] = now + network_.roce.dcqcn->notify_interval.picoseconds;
+    received.replies.push_back(reply(PacketKind::cnp, qp, now));
   }
   if (network_.spray) {
-    if (take_in_any_order(packet, connection, heard)) heard.replies.push_back(reply(PacketKind::ack, pair, now));
+    if (receive_in_any_order(packet, connection, received)) received.replies.push_back(reply(PacketKind::ack, qp, now));
     return;
   }
-  if (packet.number > receiver.expected) {
-    if (!std::exchange(receiver.has_complained, true)) heard.replies.push_back(reply(PacketKind::nak, pair, now));
+  if (packet.psn > receiver.expected_psn) {
+    if (!std::exchange(receiver.nak_sent, true)) received.replies.push_back(reply(PacketKind::nak, qp, now));
     return;
   }
-  const Place place = place_of(connection, pair, packet.number);
-  const bool is_new = packet.number == receiver.expected;
+  const PacketPosition position = position_of(connection, qp, packet.psn);
+  const bool is_new = packet.psn == receiver.expected_psn;
   if (is_new) {
-    heard.round = place.round;
+    received.round = position.round;
     receiver.bytes += packet.bytes;
-    if (place.ends_message) heard.bytes = std::exchange(receiver.bytes, 0);
-    ++receiver.expected;
-    receiver.has_complained = false;
+    if (position.ends_message) received.bytes = std::exchange(receiver.bytes, 0);
+    ++receiver.expected_psn;
+    receiver.nak_sent = false;
   }
-  if (place.asks || !is_new) heard.replies.push_back(reply(PacketKind::ack, pair, now));
+  if (position.ack_request || !is_new) received.replies.push_back(reply(PacketKind::ack, qp, now));
 }
 
-Packet Nics::reply(PacketKind kind, std::uint32_t pair, Picoseconds now) const {
-  const Receiver& receiver = receivers_[pair];
+Packet Nics::reply(PacketKind kind, std::uint32_t qp, Picoseconds now) const {
+  const ReceiverQp& receiver = receivers_[qp];
   const Connection& connection = connections_[receiver.connection];
-  Packet packet{.receiver = pair, .number = receiver.expected, .kind = kind};
-  const std::uint64_t entropy = receiver.expected / network_.roce.ack_interval + connection.stagger;
-  timeline_.route(Tier::scale_out, {connection.to, connection.from, pair - connection.first_pair, entropy, seed_}, now,
+  Packet packet{.receiver = qp, .psn = receiver.expected_psn, .kind = kind};
+  const std::uint64_t entropy = receiver.expected_psn / network_.roce.ack_interval + connection.entropy_offset;
+  timeline_.route(Tier::scale_out, {connection.to, connection.from, qp - connection.first_qp, entropy, seed_}, now,
                   packet);
   return packet;
 }

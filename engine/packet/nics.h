@@ -13,8 +13,8 @@
 #include <boost/container/static_vector.hpp>
 
 #include "engine/packet/dcqcn.h"
-#include "engine/packet/message.h"
-#include "engine/packet/timeline.h"
+#include "engine/packet/fabric_timeline.h"
+#include "engine/packet/segmentation.h"
 
 namespace podsim {
 
@@ -23,13 +23,13 @@ using ConnectionId = std::uint32_t;
 struct Connection {
   Chip from = 0;
   Chip to = 0;
-  SeatId sender = 0;
-  SeatId receiver = 0;
-  Packets message;
-  std::uint32_t stagger = 0;
-  bool metered = false;  // by its chip's send rate
-  std::uint32_t first_pair = 0;
-  std::uint32_t pairs = 0;
+  EndpointId sender = 0;
+  EndpointId receiver = 0;
+  Segmentation message;
+  std::uint32_t entropy_offset = 0;
+  bool rate_limited = false;  // by its chip's send rate
+  std::uint32_t first_qp = 0;
+  std::uint32_t qps = 0;
 };
 
 /// Whether NICs carry a fabric's scale-out traffic. Credits alone need no transport.
@@ -39,13 +39,13 @@ class Nics {
  public:
   struct Sent {
     Packet packet;
-    SeatId seat = 0;
-    bool again = false;
+    EndpointId endpoint = 0;
+    bool retransmission = false;
     bool last = false;  // new packet of a message
-    bool metered = false;
+    bool rate_limited = false;
   };
 
-  struct Heard {
+  struct Received {
     const Connection* connection = nullptr;
     std::uint32_t round = 0;
     std::uint64_t bytes = 0;    // that are new to that round
@@ -53,7 +53,7 @@ class Nics {
     boost::container::static_vector<Packet, 2> replies;
   };
 
-  Nics(const Timeline& timeline, std::uint64_t seed);
+  Nics(const FabricTimeline& timeline, std::uint64_t seed);
 
   /// Throws an InputError past the limits on queue pairs and their packets.
   ConnectionId connect(Connection connection, std::uint32_t rounds);
@@ -63,87 +63,87 @@ class Nics {
   void post(ConnectionId id);
 
   /// Makes the NIC's next packet, if it has one. If a rate holds it back, it asks to be reminded through its link.
-  bool send(Chip chip, LinkId link, Picoseconds now, Reminders& reminders, Sent& sent);
+  bool send(Chip chip, LinkId link, Picoseconds now, LocalEvents& scheduled, Sent& sent);
   bool has_work(Chip chip) const { return nics_[chip].first != none || !nics_[chip].paced.empty(); }
   void hold_until(Chip chip, Picoseconds time) { nics_[chip].held_until = time; }
 
-  Heard receive(const Packet& packet, Picoseconds now);
-  void check_timer(std::uint32_t pair, Picoseconds now, Reminders& reminders);
+  Received receive(const Packet& packet, Picoseconds now);
+  void check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled);
 
  private:
   static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
   /// Each number counts a queue pair's packets from its first.
-  struct Sender {
+  struct SenderQp {
     ConnectionId connection = 0;
-    std::uint32_t behind = none;  // the next in its NIC's turn
-    std::uint32_t posted = 0;
-    std::uint32_t next = 0;
-    std::uint32_t made = 0;
-    std::uint32_t asked = 0;  // to be acknowledged
-    std::uint32_t acknowledged = 0;
-    bool in_turn = false;
+    std::uint32_t next_active = none;  // the next in its NIC's turn
+    std::uint32_t posted_psn = 0;
+    std::uint32_t next_psn = 0;
+    std::uint32_t sent_psn = 0;
+    std::uint32_t ack_request_psn = 0;  // to be acknowledged
+    std::uint32_t acked_psn = 0;
+    bool active = false;
     bool timer_set = false;
     bool timed_out = false;    // since the last progress
     Picoseconds deadline = 0;  // none if zero
   };
 
-  struct Receiver {
+  struct ReceiverQp {
     ConnectionId connection = 0;
-    std::uint32_t expected = 0;
-    bool has_complained = false;
+    std::uint32_t expected_psn = 0;
+    bool nak_sent = false;
     std::uint64_t bytes = 0;  // of a message that has not ended yet
   };
 
-  struct Progress {
+  struct ConnectionProgress {
     std::uint32_t rounds_posted = 0;
     std::uint32_t packets_to_make = 0;
   };
 
-  using Paced = std::pair<Picoseconds, std::uint32_t>;
+  using PacedQp = std::pair<Picoseconds, std::uint32_t>;
 
   struct alignas(64) Nic {
     std::uint32_t first = none;
     std::uint32_t last = none;
     Picoseconds held_until = 0;
-    Picoseconds reminded_at = 0;
-    std::priority_queue<Paced, std::vector<Paced>, std::greater<>> paced;
+    Picoseconds wake_at = 0;
+    std::priority_queue<PacedQp, std::vector<PacedQp>, std::greater<>> paced;
   };
 
   /// Where a queue pair's packet falls in its connection.
-  struct Place {
+  struct PacketPosition {
     std::uint64_t sequence;
     std::uint32_t round;
     std::uint32_t packet;
     bool ends_message;  // on its queue pair
-    bool asks;
+    bool ack_request;
   };
 
-  Place place_of(const Connection& connection, std::uint32_t pair, std::uint32_t number) const;
-  void append(Nic& nic, std::uint32_t pair);
-  void wake(std::uint32_t pair);
-  std::uint32_t take_turn(Nic& nic, Picoseconds now);
-  void make_packet(std::uint32_t pair, Picoseconds now, Reminders& reminders, Sent& sent);
-  void go_back(std::uint32_t pair);
-  void hear_reply(const Packet& packet, Picoseconds now, Heard& heard);
-  void hear_data(const Packet& packet, Picoseconds now, Heard& heard);
-  bool take_in_any_order(const Packet& packet, const Connection& connection, Heard& heard);
-  Packet reply(PacketKind kind, std::uint32_t pair, Picoseconds now) const;
+  PacketPosition position_of(const Connection& connection, std::uint32_t qp, std::uint32_t psn) const;
+  void append(Nic& nic, std::uint32_t qp);
+  void activate(std::uint32_t qp);
+  std::uint32_t next_qp(Nic& nic, Picoseconds now);
+  void make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Sent& sent);
+  void go_back_n(std::uint32_t qp);
+  void receive_reply(const Packet& packet, Picoseconds now, Received& received);
+  void receive_data(const Packet& packet, Picoseconds now, Received& received);
+  bool receive_in_any_order(const Packet& packet, const Connection& connection, Received& received);
+  Packet reply(PacketKind kind, std::uint32_t qp, Picoseconds now) const;
 
-  const Timeline& timeline_;
+  const FabricTimeline& timeline_;
   std::uint64_t seed_;
   ScaleOut network_;
   Picoseconds first_loss_;
   std::vector<Connection> connections_;
-  std::vector<Progress> progress_;  // by connection
-  std::vector<Nic> nics_;           // by chip
+  std::vector<ConnectionProgress> progress_;  // by connection
+  std::vector<Nic> nics_;                     // by chip
 
   // By queue pair. The last three are empty unless they are needed.
-  std::vector<Sender> senders_;
-  std::vector<Receiver> receivers_;
-  std::vector<DcqcnSender> rates_;
-  std::vector<Picoseconds> quiet_until_;  // after a notification
-  std::vector<std::vector<bool>> held_;   // out of order
+  std::vector<SenderQp> senders_;
+  std::vector<ReceiverQp> receivers_;
+  std::vector<DcqcnSender> dcqcn_;
+  std::vector<Picoseconds> next_cnp_at_;          // after a notification
+  std::vector<std::vector<bool>> received_psns_;  // out of order
 };
 
 }  // namespace podsim

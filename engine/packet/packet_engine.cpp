@@ -7,10 +7,10 @@
 
 #include "core/error.h"
 #include "core/limits.h"
-#include "engine/packet/joins.h"
 #include "engine/packet/partition.h"
+#include "engine/packet/stage_barriers.h"
 #include "engine/packet/stall.h"
-#include "engine/packet/turns.h"
+#include "engine/packet/window_barrier.h"
 
 namespace podsim {
 namespace {
@@ -22,34 +22,35 @@ class PacketRun {
         forecast_(forecast),
         stages_(program.stages.size()),
         few_credits_(has_few_credits(fabric, program)),
-        reports_(std::min<std::size_t>(options.threads, fabric.nodes())),
-        turns_(reports_.size()),
-        world_(fabric, program, options, reports_.size()),
-        joins_(program, world_.endpoints.duties()) {
-    const Reminders starts = world_.endpoints.duties().first_starts();
-    partitions_.reserve(reports_.size());
-    for (std::size_t id = 0; id < reports_.size(); ++id) {
-      partitions_.emplace_back(world_, static_cast<std::uint16_t>(id), reports_.size());
-      partitions_.back().launch(starts);
+        statuses_(std::min<std::size_t>(options.threads, fabric.nodes())),
+        window_barrier_(statuses_.size()),
+        net_(fabric, program, options, statuses_.size()),
+        stage_barriers_(program, net_.endpoints.tasks()) {
+    const LocalEvents starts = net_.endpoints.tasks().first_starts();
+    partitions_.reserve(statuses_.size());
+    for (std::size_t id = 0; id < statuses_.size(); ++id) {
+      partitions_.emplace_back(net_, static_cast<std::uint16_t>(id), statuses_.size());
+      partitions_.back().post_starts(starts);
       window_ = std::min(window_, partitions_.back().next_window());
     }
   }
 
   Outcome run() {
 #pragma omp parallel num_threads(partitions_.size())
-    turns_.take(omp_get_thread_num(), [this](std::size_t id) { run_partition(id); }, [this] { return next_turn(); });
+    window_barrier_.run(
+        omp_get_thread_num(), [this](std::size_t id) { run_partition(id); }, [this] { return advance_window(); });
 
-    for (const Report& report : reports_) {
-      if (report.error) std::rethrow_exception(report.error);
+    for (const PartitionStatus& status : statuses_) {
+      if (status.error) std::rethrow_exception(status.error);
     }
-    if (const std::string waiting = world_.endpoints.describe_waiting(); !waiting.empty()) {
-      throw RunError("{}", describe_stall(world_, waiting));
+    if (const std::string waiting = net_.endpoints.describe_waiting(); !waiting.empty()) {
+      throw RunError("{}", describe_stall(net_, waiting));
     }
     return outcome();
   }
 
  private:
-  struct alignas(64) Report {
+  struct alignas(64) PartitionStatus {
     Window next = no_window;
     std::exception_ptr error;
   };
@@ -57,47 +58,47 @@ class PacketRun {
   void run_partition(std::size_t id) {
     if (window_ == no_window) return;
     try {
-      if (id == 0) oversee(window_, packet_hops_);
-      for (Partition& other : partitions_) partitions_[id].collect(other, turn_);
-      reports_[id].next = partitions_[id].run(window_, turn_);
+      if (id == 0) check_limits_and_progress(window_, packet_hops_);
+      for (Partition& other : partitions_) partitions_[id].collect(other, epoch_);
+      statuses_[id].next = partitions_[id].run(window_, epoch_);
     } catch (...) {
-      reports_[id].error = std::current_exception();
+      statuses_[id].error = std::current_exception();
     }
   }
 
-  void settle_joins() {
-    Reminders starts;
+  void release_stage_barriers() {
+    LocalEvents starts;
     for (Partition& partition : partitions_)
-      joins_.settle(partition.take_ends(), (window_ + 1) * world_.window_length, starts);
+      stage_barriers_.release(partition.take_ends(), (window_ + 1) * net_.window_length, starts);
     for (std::size_t id = 0; id < partitions_.size() && !starts.empty(); ++id) {
-      partitions_[id].launch(starts);
-      reports_[id].next = std::min(reports_[id].next, partitions_[id].next_window());
+      partitions_[id].post_starts(starts);
+      statuses_[id].next = std::min(statuses_[id].next, partitions_[id].next_window());
     }
   }
 
   /// Returns whether there is one.
-  bool next_turn() {
-    ++turn_;
+  bool advance_window() {
+    ++epoch_;
     try {
-      if (window_ != no_window) settle_joins();
+      if (window_ != no_window) release_stage_barriers();
     } catch (...) {
-      reports_[0].error = std::current_exception();
+      statuses_[0].error = std::current_exception();
     }
-    window_ = std::ranges::min_element(reports_, {}, &Report::next)->next;
+    window_ = std::ranges::min_element(statuses_, {}, &PartitionStatus::next)->next;
     packet_hops_ = 0;
     for (const Partition& partition : partitions_) packet_hops_ += partition.counters().packet_hops;
     return window_ != no_window &&
-           std::ranges::none_of(reports_, [](const Report& report) { return report.error != nullptr; });
+           std::ranges::none_of(statuses_, [](const PartitionStatus& status) { return status.error != nullptr; });
   }
 
-  void oversee(Window window, std::uint64_t packet_hops) {
-    if (Time{window * world_.window_length}.seconds() > limits::simulated_seconds) {
+  void check_limits_and_progress(Window window, std::uint64_t packet_hops) {
+    if (Time{window * net_.window_length}.seconds() > limits::simulated_seconds) {
       throw RunError("the run passed the limit of 100 days of simulated time");
     }
     if (static_cast<double>(packet_hops) * events_per_packet_hop > options_.max_events &&
         packet_hops > 2 * static_cast<std::uint64_t>(forecast_.packet_hops)) {
       throw RunError("after {} the run passed --max-events {:g}, mostly in sending lost packets again",
-                     format_seconds(Time{window * world_.window_length}.seconds()), options_.max_events);
+                     format_seconds(Time{window * net_.window_length}.seconds()), options_.max_events);
     }
     if (!options_.progress || packet_hops < next_progress_) return;
     next_progress_ = packet_hops + 100'000;
@@ -116,14 +117,14 @@ class PacketRun {
 
   std::string bottleneck(const Outcome& outcome) const {
     if (const std::string_view cause = cause_of_excess(outcome); !cause.empty()) return std::string(cause);
-    const Fabric& fabric = world_.fabric;
+    const Fabric& fabric = net_.fabric;
     if (std::ranges::count(fabric.kinds(), forecast_.bottleneck, &LinkKind::name) == 0) return forecast_.bottleneck;
     std::vector<double> busiest(fabric.kinds().size());
     for (LinkId link = 0; link < fabric.links().size(); ++link) {
       const std::uint16_t kind = fabric.link(link).kind;
       // A near tie goes to the kind that the flow engine blames.
       const double favour = fabric.kinds()[kind].name == forecast_.bottleneck ? 1.02 : 1;
-      busiest[kind] = std::max(busiest[kind], favour * static_cast<double>(world_.outputs[link].busy));
+      busiest[kind] = std::max(busiest[kind], favour * static_cast<double>(net_.ports[link].busy));
     }
     return fabric.kinds()[std::ranges::max_element(busiest) - busiest.begin()].name;
   }
@@ -138,16 +139,16 @@ class PacketRun {
     }
     outcome.stages = forecast_.stages;
     outcome.stages.resize(stages_);
-    if (options_.detail) outcome.detail.finish_s.resize(world_.fabric.chips());
-    world_.endpoints.duties().report(outcome.stages, outcome.detail.finish_s);
+    if (options_.detail) outcome.detail.finish_s.resize(net_.fabric.chips());
+    net_.endpoints.tasks().report(outcome.stages, outcome.detail.finish_s);
     for (const StageTime& stage : outcome.stages) outcome.time_s = std::max(outcome.time_s, stage.end_s);
     outcome.bottleneck = bottleneck(outcome);
     if (!options_.detail) return outcome;
     outcome.detail.length_s = outcome.time_s;
-    outcome.detail.link_congestion = world_.congestion;
-    for (const Output& output : world_.outputs) {
-      outcome.detail.link_bytes.push_back(static_cast<double>(output.bytes));
-      outcome.detail.link_busy_s.push_back(Time{output.busy}.seconds());
+    outcome.detail.link_congestion = net_.congestion;
+    for (const EgressPort& port : net_.ports) {
+      outcome.detail.link_bytes.push_back(static_cast<double>(port.bytes));
+      outcome.detail.link_busy_s.push_back(Time{port.busy}.seconds());
     }
     return outcome;
   }
@@ -156,13 +157,13 @@ class PacketRun {
   const Outcome& forecast_;
   std::size_t stages_;
   bool few_credits_;
-  std::vector<Report> reports_;  // by partition
-  Turns turns_;
-  World world_;
-  Joins joins_;
+  std::vector<PartitionStatus> statuses_;  // by partition
+  WindowBarrier window_barrier_;
+  NetworkState net_;
+  StageBarriers stage_barriers_;
   std::vector<Partition> partitions_;
   Window window_ = no_window;
-  std::uint64_t turn_ = 0;
+  std::uint64_t epoch_ = 0;
   std::uint64_t packet_hops_ = 0;
   std::uint64_t next_progress_ = 0;
 };

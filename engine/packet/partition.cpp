@@ -4,52 +4,53 @@
 
 namespace podsim {
 
-Partition::Partition(World& world, std::uint16_t id, std::size_t partitions)
-    : world_(world),
-      fabric_(world.fabric),
+Partition::Partition(NetworkState& net, std::uint16_t id, std::size_t partitions)
+    : net_(net),
+      fabric_(net.fabric),
       id_(id),
-      calendar_(world.window_length, world.fabric.nodes()),
+      calendar_(net.window_length, net.fabric.nodes()),
       outboxes_{std::vector<Outbox>(partitions), std::vector<Outbox>(partitions)} {}
 
-void Partition::launch(const Reminders& starts) {
-  for (const Reminder& start : starts) {
-    const Node node = world_.endpoints.duties().node_of(start.id);
-    if (world_.homes[node] == id_) post(start.time, node, Event::key_of(EventType::news, start.subject()), no_packet);
+void Partition::post_starts(const LocalEvents& starts) {
+  for (const LocalEvent& start : starts) {
+    const Node node = net_.endpoints.tasks().node_of(start.id);
+    if (net_.partition_of[node] == id_)
+      post(start.time, node, Event::key_of(EventType::local, start.subject()), no_packet);
   }
 }
 
-void Partition::collect(Partition& other, std::uint64_t turn) {
-  EventList& events = other.outboxes_[(turn + 1) % 2][id_].events;
+void Partition::collect(Partition& other, std::uint64_t epoch) {
+  EventList& events = other.outboxes_[(epoch + 1) % 2][id_].events;
   for (const Event& event : events.events())
     calendar_.events_at(event.time).append(event.time, event.node, event.key, event.packet);
   if (!events.events().empty()) events.clear();
 }
 
-Window Partition::run(Window window, std::uint64_t turn) {
-  parity_ = turn % 2;
-  window_start_ = window * world_.window_length;
+Window Partition::run(Window window, std::uint64_t epoch) {
+  parity_ = epoch % 2;
+  window_start_ = window * net_.window_length;
   earliest_posted_ = never;
-  calendar_.drain(window, [this](Node node, std::span<const Due> events) { run_node(node, events); });
+  calendar_.drain(window, [this](Node node, std::span<const DueEvent> events) { run_node(node, events); });
   return std::min(next_window(), earliest_posted_ == never ? no_window : calendar_.window_of(earliest_posted_));
 }
 
-void Partition::run_node(Node node, std::span<const Due> events) {
+void Partition::run_node(Node node, std::span<const DueEvent> events) {
   node_ = node;
   // A deep queue's first packet has long left the cache.
   if (events.size() > 2 * fabric_.ports(node)) {
-    for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(world_.outputs[link].first_lane.straight);
+    for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(net_.ports[link].first_vc.straight);
   }
-  const Due* due = events.data();
-  const Due* end = due + events.size();
-  while (due != end || reminders_done_ < reminders_.size()) {
-    const bool reminded =
-        reminders_done_ < reminders_.size() && (due == end || reminders_[reminders_done_] <= due->order);
+  const DueEvent* due = events.data();
+  const DueEvent* end = due + events.size();
+  while (due != end || local_done_ < local_orders_.size()) {
+    const bool is_local =
+        local_done_ < local_orders_.size() && (due == end || local_orders_[local_done_] <= due->order);
     __builtin_prefetch(due[Calendar::lookahead - 1].packet);
-    const Due next = reminded ? Due{reminders_[reminders_done_++], &no_packet} : *due++;
+    const DueEvent next = is_local ? DueEvent{local_orders_[local_done_++], &no_packet} : *due++;
     handle(next.order, *next.packet);
   }
-  reminders_.clear();
-  reminders_done_ = 0;
+  local_orders_.clear();
+  local_done_ = 0;
 }
 
 inline void Partition::handle(std::uint64_t order, const Packet& packet) {
@@ -64,168 +65,169 @@ inline void Partition::handle(std::uint64_t order, const Packet& packet) {
     case EventType::arrival:
       arrive(subject, packet);
       break;
-    case EventType::news:
-      hear(subject);
+    case EventType::local:
+      dispatch(subject);
       break;
     case EventType::wake:
-      world_.outputs[subject].wake_pending = false;
+      net_.ports[subject].wake_pending = false;
       serve(subject);
       break;
   }
-  if (!hungry_.empty() || !news_.empty() || !with_frames_.empty()) settle();
+  if (!ready_senders_.empty() || !scheduled_.empty() || !pfc_pending_.empty()) process_pending();
 }
 
-void Partition::hear(std::uint32_t subject) {
-  const std::uint32_t id = subject % (1U << news_id_bits);
-  switch (static_cast<News>(subject >> news_id_bits)) {
-    case News::start:
-      world_.endpoints.start(id, now_, news_);
+void Partition::dispatch(std::uint32_t subject) {
+  const std::uint32_t id = subject % (1U << local_id_bits);
+  switch (static_cast<LocalEventKind>(subject >> local_id_bits)) {
+    case LocalEventKind::task_start:
+      net_.endpoints.start(id, now_, scheduled_);
       return;
-    case News::timeout:
-      world_.nics.check_timer(id, now_, news_);
+    case LocalEventKind::retransmit_timeout:
+      net_.nics.check_timer(id, now_, scheduled_);
       serve(fabric_.links_from(node_).back());
       return;
-    case News::pace:
+    case LocalEventKind::nic_ready:
       serve(id);
       return;
-    case News::end:
-      ends_.push_back({now_, News::end, id});
+    case LocalEventKind::task_end:
+      ends_.push_back({now_, LocalEventKind::task_end, id});
       return;
-    case News::round:
-      world_.endpoints.release(id);
+    case LocalEventKind::round_ready:
+      net_.endpoints.release_round(id);
       break;
-    case News::room:
-      world_.endpoints.make_room(id);
+    case LocalEventKind::chunk_credit:
+      net_.endpoints.add_chunk_credit(id);
       break;
-    case News::turn:
+    case LocalEventKind::send_slot:
       break;
   }
-  hungry_.push_back(id);
+  ready_senders_.push_back(id);
 }
 
-void Partition::take_credit(LaneId id, PacketKind kind) {
-  const LinkId link = id >> world_.lane_bits;
+void Partition::take_credit(VcId id, PacketKind kind) {
+  const LinkId link = id >> net_.vc_bits;
   if (kind != PacketKind::data) {
-    world_.outputs[link].paused = kind == PacketKind::pause;
-  } else if (++world_.lane(link, id - world_.lane_id(link, 0)).credits > 2) {
+    net_.ports[link].xoff_received = kind == PacketKind::xoff;
+  } else if (++net_.vc(link, id - net_.vc_id(link, 0)).credits > 2) {
     return;  // with credits to spare, the link was not waiting for this one
   }
   serve(link);
 }
 
-inline void Partition::arrive(LinkId against, const Packet& packet) {
-  if (world_.hops[against].by_nic) {
-    arrive_by_roce(against, packet);
+inline void Partition::arrive(LinkId ingress, const Packet& packet) {
+  if (net_.links[ingress].by_nic) {
+    arrive_by_roce(ingress, packet);
   } else if (packet.route != 0) {
-    pass_through(against, packet);
+    pass_through(ingress, packet);
   } else {
-    return_credit(world_.lane_id(against, packet.lane), now_);
-    world_.endpoints.receive(packet.receiver, packet.number, packet.bytes, now_, news_);
+    return_credit(net_.vc_id(ingress, packet.vc), now_);
+    net_.endpoints.receive(packet.receiver, packet.psn, packet.bytes, now_, scheduled_);
   }
 }
 
-void Partition::pass_through(LinkId against, Packet packet) {
-  const LaneId origin = world_.lane_id(against, packet.lane);
-  const std::uint16_t kind = fabric_.link(against).kind;
-  const Wire& wire = world_.wires[kind];
+void Partition::pass_through(LinkId ingress, Packet packet) {
+  const VcId origin = net_.vc_id(ingress, packet.vc);
+  const std::uint16_t kind = fabric_.link(ingress).kind;
+  const KindParameters& parameters = net_.kinds[kind];
   const Route route = packet.route;
   const LinkId link =
-      world_.timeline.forward(wire.tier, world_.hosts.empty() ? node_ : fabric_.source(against), packet);
+      net_.timeline.forward(parameters.tier, net_.event_owner.empty() ? node_ : fabric_.source(ingress), packet);
   const std::uint16_t next_kind = fabric_.link(link).kind;
-  if (packet.lane + 1 < 1 << world_.lane_bits &&
-      world_.timeline.network_of(packet, wire.tier).takes_next_lane(route, kind, next_kind)) {
-    ++packet.lane;
+  if (packet.vc + 1 < 1 << net_.vc_bits &&
+      net_.timeline.network_of(packet, parameters.tier).takes_next_lane(route, kind, next_kind)) {
+    ++packet.vc;
   }
 
-  Output& output = world_.outputs[link];
-  Lane& lane = world_.lane(link, packet.lane);
-  if (output.free_at <= now_ && lane.credits > 1 && output.idle()) {
+  EgressPort& port = net_.ports[link];
+  VirtualChannel& vc = net_.vc(link, packet.vc);
+  if (port.free_at <= now_ && vc.credits > 1 && port.idle()) {
     transmit(link, packet);
-    return_credit(origin, output.free_at);
+    return_credit(origin, port.free_at);
     return;
   }
 
   // Each axis of a torus is a kind of link, so a packet that changes kind there is turning.
-  const bool turns = next_kind != kind && world_.wires[next_kind].credits_to_enter > 1;
-  pool_.push(turns ? lane.turning : lane.straight, packet, origin);
-  output.queued_bytes += packet.bytes;
+  const bool turns = next_kind != kind && net_.kinds[next_kind].credits_to_enter > 1;
+  pool_.push(turns ? vc.turning : vc.straight, packet, origin);
+  port.queued_bytes += packet.bytes;
   serve(link);
-  note_queue(link, output.queued_bytes);
+  note_queue(link, port.queued_bytes);
 }
 
 /// Sends one packet of through traffic, if any has its credits. Later lanes go first.
 bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
-  Output& output = world_.outputs[link];
-  for (std::uint32_t number = 1U << world_.lane_bits; output.queued_bytes > 0 && number-- > 0;) {
-    Lane& lane = world_.lane(link, number);
-    const bool straight = lane.credits > 0 && !lane.straight.empty();
-    if (!straight && (lane.credits < credits_to_enter || lane.turning.empty())) continue;
-    Waiting& next = pool_.pop(straight ? lane.straight : lane.turning);
-    output.queued_bytes -= next.packet.bytes;
-    if (world_.roce.dcqcn && world_.hops[link].by_nic) mark(link, next.packet);
+  EgressPort& port = net_.ports[link];
+  for (std::uint32_t number = 1U << net_.vc_bits; port.queued_bytes > 0 && number-- > 0;) {
+    VirtualChannel& vc = net_.vc(link, number);
+    const bool straight = vc.credits > 0 && !vc.straight.empty();
+    if (!straight && (vc.credits < credits_to_enter || vc.turning.empty())) continue;
+    QueuedPacket& next = pool_.pop(straight ? vc.straight : vc.turning);
+    port.queued_bytes -= next.packet.bytes;
+    if (net_.roce.dcqcn && net_.links[link].by_nic) mark_ecn(link, next.packet);
     transmit(link, next.packet);
-    return_credit(next.origin, output.free_at);
+    return_credit(next.origin, port.free_at);
     return true;
   }
   return false;
 }
 
 void Partition::serve_by_credits(LinkId link) {
-  Output& output = world_.outputs[link];
-  const Wire& wire = world_.wire_of(link);
-  if (output.free_at <= now_ && !forward_waiting(link, wire.credits_to_enter)) {
-    if (output.first_lane.credits < wire.credits_to_enter || output.own.empty()) {
-      counters_.waited_for_credit |= !output.idle();
+  EgressPort& port = net_.ports[link];
+  const KindParameters& parameters = net_.kind_of(link);
+  if (port.free_at <= now_ && !forward_waiting(link, parameters.credits_to_enter)) {
+    if (port.first_vc.credits < parameters.credits_to_enter || port.injection.empty()) {
+      counters_.waited_for_credit |= !port.idle();
       return;
     }
-    const Waiting& next = pool_.pop(output.own);
+    const QueuedPacket& next = pool_.pop(port.injection);
     transmit(link, next.packet);
-    world_.endpoints.sent(next.origin, now_, news_);
-    hungry_.push_back(next.origin);
+    net_.endpoints.sent(next.origin, now_, scheduled_);
+    ready_senders_.push_back(next.origin);
   }
-  if (!output.idle()) wake_when_free(link);
+  if (!port.idle()) wake_when_free(link);
 }
 
 /// A dead link that still has packets to send does so at full rate.
 double Partition::share_of_rate(LinkId link) const {
-  const double capacity = world_.timeline.at(now_).capacity(link);
+  const double capacity = net_.timeline.at(now_).capacity(link);
   return capacity > 0 ? capacity : 1;
 }
 
-void Partition::return_credit(LaneId against, Picoseconds when) {
-  const LinkId link = against >> world_.lane_bits;
+void Partition::return_credit(VcId ingress, Picoseconds when) {
+  const LinkId link = ingress >> net_.vc_bits;
   const Link& back = fabric_.link(link);
-  const LaneId owner = world_.lane_id(back.reverse, against - world_.lane_id(link, 0));
+  const VcId owner = net_.vc_id(back.reverse, ingress - net_.vc_id(link, 0));
   // Even with no latency a credit must land in a later window.
-  const Picoseconds delay = std::max<Picoseconds>(1, world_.hops[link].latency);
+  const Picoseconds delay = std::max<Picoseconds>(1, net_.links[link].latency);
   post(when + delay, back.target, Event::key_of(EventType::credit, owner), no_packet);
 }
 
 /// Lets seats make the packets and start the rounds that the last event allows.
-void Partition::settle() {
-  while (!with_frames_.empty()) {
-    const LinkId link = with_frames_.back();
-    with_frames_.pop_back();
+void Partition::process_pending() {
+  while (!pfc_pending_.empty()) {
+    const LinkId link = pfc_pending_.back();
+    pfc_pending_.pop_back();
     serve(link);
   }
-  while (!hungry_.empty()) {
-    const SeatId seat = hungry_.back();
-    hungry_.pop_back();
+  while (!ready_senders_.empty()) {
+    const EndpointId endpoint = ready_senders_.back();
+    ready_senders_.pop_back();
     for (;;) {
-      const Offer offer = world_.endpoints.next_packet(seat, now_, news_, given_room_);
-      if (offer.kind == Offer::Kind::nothing) break;
-      if (offer.kind == Offer::Kind::packet) pool_.push(world_.outputs[offer.link].own, offer.packet, seat);
-      serve(offer.link);
+      const SendRequest request = net_.endpoints.next_packet(endpoint, now_, scheduled_, credited_edges_);
+      if (request.kind == SendRequest::Kind::nothing) break;
+      if (request.kind == SendRequest::Kind::packet)
+        pool_.push(net_.ports[request.link].injection, request.packet, endpoint);
+      serve(request.link);
     }
   }
-  for (const Reminder& reminder : news_) remind(reminder.time, EventType::news, reminder.subject());
-  news_.clear();
+  for (const LocalEvent& event : scheduled_) schedule(event.time, EventType::local, event.subject());
+  scheduled_.clear();
   // Word of room takes the least latency, and no bandwidth.
-  for (const SeatId seat : given_room_) {
-    const Reminder room{now_ + world_.window_length, News::room, seat};
-    post(room.time, world_.endpoints.host_of(seat), Event::key_of(EventType::news, room.subject()), no_packet);
+  for (const EndpointId endpoint : credited_edges_) {
+    const LocalEvent credit{now_ + net_.window_length, LocalEventKind::chunk_credit, endpoint};
+    post(credit.time, net_.endpoints.node_of(endpoint), Event::key_of(EventType::local, credit.subject()), no_packet);
   }
-  given_room_.clear();
+  credited_edges_.clear();
 }
 
 }  // namespace podsim

@@ -18,11 +18,11 @@
 #include <vector>
 
 #include "engine/packet/calendar.h"
-#include "engine/packet/world.h"
+#include "engine/packet/network_state.h"
 
 namespace podsim {
 
-struct Counters {
+struct PartitionCounters {
   std::uint64_t events = 0;
   std::uint64_t packet_hops = 0;
   std::uint64_t retransmits = 0;
@@ -32,145 +32,146 @@ struct Counters {
 
 class alignas(64) Partition {
  public:
-  Partition(World& world, std::uint16_t id, std::size_t partitions);
+  Partition(NetworkState& net, std::uint16_t id, std::size_t partitions);
 
-  void launch(const Reminders& starts);
+  void post_starts(const LocalEvents& starts);
 
   /// Takes in what `other` sent here in the turn before `turn`.
-  void collect(Partition& other, std::uint64_t turn);
+  void collect(Partition& other, std::uint64_t epoch);
 
   /// Handles every event of the window, and returns the next window that this partition knows to have any.
-  Window run(Window window, std::uint64_t turn);
+  Window run(Window window, std::uint64_t epoch);
 
   Window next_window() const { return calendar_.next_window(); }
-  const Counters& counters() const { return counters_; }
+  const PartitionCounters& counters() const { return counters_; }
 
   /// Of duties that other chips wait for, since the last call.
-  Reminders take_ends() { return std::exchange(ends_, {}); }
+  LocalEvents take_ends() { return std::exchange(ends_, {}); }
 
  private:
   struct alignas(64) Outbox {
     EventList events;
   };
 
-  void run_node(Node node, std::span<const Due> events);
+  void run_node(Node node, std::span<const DueEvent> events);
   void handle(std::uint64_t order, const Packet& packet);
-  void arrive(LinkId against, const Packet& packet);
-  void pass_through(LinkId against, Packet packet);
-  void hear(std::uint32_t subject);
-  void take_credit(LaneId id, PacketKind kind);
-  void serve(LinkId link) { world_.hops[link].by_nic ? serve_by_roce(link) : serve_by_credits(link); }
+  void arrive(LinkId ingress, const Packet& packet);
+  void pass_through(LinkId ingress, Packet packet);
+  void dispatch(std::uint32_t subject);
+  void take_credit(VcId id, PacketKind kind);
+  void serve(LinkId link) { net_.links[link].by_nic ? serve_by_roce(link) : serve_by_credits(link); }
   void serve_by_credits(LinkId link);
   void wake_when_free(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
-  Picoseconds occupy(LinkId link, std::uint32_t wire_bytes);
+  Picoseconds serialize(LinkId link, std::uint32_t wire_bytes);
   double share_of_rate(LinkId link) const;
   void transmit(LinkId link, const Packet& packet);
-  void return_credit(LaneId against, Picoseconds when);
-  void settle();
-  void remind(Picoseconds time, EventType type, std::uint32_t subject);
+  void return_credit(VcId ingress, Picoseconds when);
+  void process_pending();
+  void schedule(Picoseconds time, EventType type, std::uint32_t subject);
   void post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet);
-  EventList& events_for(std::uint16_t home, Picoseconds time);
+  EventList& events_for(std::uint16_t partition, Picoseconds time);
 
   void count(LinkId link, std::uint64_t Congestion::* counter) {
     ++(counters_.congestion.*counter);
-    if (!world_.congestion.empty()) ++(world_.congestion[link].*counter);
+    if (!net_.congestion.empty()) ++(net_.congestion[link].*counter);
   }
 
   void note_queue(LinkId link, std::uint64_t bytes) {
     counters_.congestion.max_queue_bytes = std::max(counters_.congestion.max_queue_bytes, bytes);
-    if (!world_.congestion.empty()) world_.congestion[link].add({.max_queue_bytes = bytes});
+    if (!net_.congestion.empty()) net_.congestion[link].add({.max_queue_bytes = bytes});
   }
 
-  void arrive_by_roce(LinkId against, const Packet& packet);
-  bool is_lost(LinkId against) const;
-  void switch_packet(LinkId against, const Packet& arrived);
-  void deliver(LinkId against, const Packet& packet);
+  void arrive_by_roce(LinkId ingress, const Packet& packet);
+  bool is_lost(LinkId ingress) const;
+  void switch_packet(LinkId ingress, const Packet& arrived);
+  void deliver(LinkId ingress, const Packet& packet);
   void serve_by_roce(LinkId link);
   bool send_from_switch(LinkId link);
   bool send_from_nic(LinkId link);
-  void send_pause_frame(LinkId link);
-  void mark(LinkId link, Packet& packet);
-  void review_pause(LinkId port);
-  double draw(LinkId link, std::uint64_t purpose) const;
+  void send_pfc_frame(LinkId link);
+  void mark_ecn(LinkId link, Packet& packet);
+  void update_pfc(LinkId ingress);
+  double random_draw(LinkId link, std::uint64_t purpose) const;
 
-  World& world_;
+  NetworkState& net_;
   const Fabric& fabric_;
   std::uint16_t id_;
   Calendar calendar_;
   QueuePool pool_;
   std::array<std::vector<Outbox>, 2> outboxes_;  // by the parity of the turn, then by partition
-  Counters counters_;
+  PartitionCounters counters_;
 
   std::size_t parity_ = 0;
   Picoseconds window_start_ = 0;
   Picoseconds earliest_posted_ = 0;
   Node node_ = 0;
   Picoseconds now_ = 0;
-  std::vector<std::uint64_t> reminders_;  // the orders of the node's own events within the window, sorted
-  std::size_t reminders_done_ = 0;
-  std::vector<SeatId> hungry_;  // seats that may have another packet to make
-  Reminders news_;
-  Reminders ends_;
-  std::vector<LinkId> with_frames_;  // links that have a pause frame to send
-  std::vector<SeatId> given_room_;
+  std::vector<std::uint64_t> local_orders_;  // the orders of the node's own events within the window, sorted
+  std::size_t local_done_ = 0;
+  std::vector<EndpointId> ready_senders_;  // seats that may have another packet to make
+  LocalEvents scheduled_;
+  LocalEvents ends_;
+  std::vector<LinkId> pfc_pending_;  // links that have a pause frame to send
+  std::vector<EndpointId> credited_edges_;
 };
 
 // These run for every packet and hop, from both source files.
 
-inline EventList& Partition::events_for(std::uint16_t home, Picoseconds time) {
-  if (home == id_) return calendar_.events_at(time);
+inline EventList& Partition::events_for(std::uint16_t partition, Picoseconds time) {
+  if (partition == id_) return calendar_.events_at(time);
   earliest_posted_ = std::min(earliest_posted_, time);
-  return outboxes_[parity_][home].events;
+  return outboxes_[parity_][partition].events;
 }
 
 inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
-  if (!world_.hosts.empty()) node = world_.hosts[node];
-  events_for(world_.homes[node], time).append(time, node, key, packet);
+  if (!net_.event_owner.empty()) node = net_.event_owner[node];
+  events_for(net_.partition_of[node], time).append(time, node, key, packet);
 }
 
 /// Most are later than all that wait, so the search starts from the back.
-[[gnu::always_inline]] inline void Partition::remind(Picoseconds time, EventType type, std::uint32_t subject) {
+[[gnu::always_inline]] inline void Partition::schedule(Picoseconds time, EventType type, std::uint32_t subject) {
   const std::uint32_t key = Event::key_of(type, subject);
-  if (time - window_start_ >= world_.window_length) {
+  if (time - window_start_ >= net_.window_length) {
     calendar_.events_at(time).append(time, node_, key, no_packet);
     return;
   }
   const std::uint64_t order = static_cast<std::uint64_t>(time - window_start_) << 32 | key;
-  std::size_t place = reminders_.size();
-  reminders_.push_back(order);
-  for (; place > reminders_done_ && reminders_[place - 1] > order; --place) reminders_[place] = reminders_[place - 1];
-  reminders_[place] = order;
+  std::size_t place = local_orders_.size();
+  local_orders_.push_back(order);
+  for (; place > local_done_ && local_orders_[place - 1] > order; --place)
+    local_orders_[place] = local_orders_[place - 1];
+  local_orders_[place] = order;
 }
 
 inline void Partition::wake_when_free(LinkId link) {
-  Output& output = world_.outputs[link];
-  if (!std::exchange(output.wake_pending, true)) remind(output.free_at, EventType::wake, link);
+  EgressPort& port = net_.ports[link];
+  if (!std::exchange(port.wake_pending, true)) schedule(port.free_at, EventType::wake, link);
 }
 
 /// Returns when the last bit reaches the far end.
-[[gnu::always_inline]] inline Picoseconds Partition::occupy(LinkId link, std::uint32_t wire_bytes) {
-  const Hop& hop = world_.hops[link];
-  double picoseconds = wire_bytes * hop.picoseconds_per_byte;
-  if (world_.has_faults) [[unlikely]]
+[[gnu::always_inline]] inline Picoseconds Partition::serialize(LinkId link, std::uint32_t wire_bytes) {
+  const LinkParameters& parameters = net_.links[link];
+  double picoseconds = wire_bytes * parameters.picoseconds_per_byte;
+  if (net_.has_faults) [[unlikely]]
     picoseconds /= share_of_rate(link);
   // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
   const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
-  Output& output = world_.outputs[link];
-  output.free_at = now_ + duration;
-  output.busy += duration;
-  return output.free_at + hop.latency;
+  EgressPort& port = net_.ports[link];
+  port.free_at = now_ + duration;
+  port.busy += duration;
+  return port.free_at + parameters.latency;
 }
 
 [[gnu::always_inline]] inline void Partition::transmit(LinkId link, const Packet& packet) {
-  const Hop& hop = world_.hops[link];
+  const LinkParameters& parameters = net_.links[link];
   if (packet.kind == PacketKind::data) {
-    world_.outputs[link].bytes += packet.bytes;
-    if (hop.credited) --world_.lane(link, packet.lane).credits;
+    net_.ports[link].bytes += packet.bytes;
+    if (parameters.credited) --net_.vc(link, packet.vc).credits;
     ++counters_.packet_hops;
   }
-  const Picoseconds arrival = occupy(link, packet.bytes + hop.header);
-  events_for(hop.home, arrival).append(arrival, hop.target, hop.arrival_key, packet);
+  const Picoseconds arrival = serialize(link, packet.bytes + parameters.header);
+  events_for(parameters.partition, arrival).append(arrival, parameters.target, parameters.arrival_key, packet);
 }
 
 }  // namespace podsim

@@ -5,136 +5,137 @@
 namespace podsim {
 
 /// From 0 up to 1. A link handles one packet at a time, so its id and the time tell the draws apart.
-double Partition::draw(LinkId link, std::uint64_t purpose) const {
-  return static_cast<double>(hash(hash(world_.seed, purpose << 32 | link), static_cast<std::uint64_t>(now_)) >> 11) *
+double Partition::random_draw(LinkId link, std::uint64_t purpose) const {
+  return static_cast<double>(hash(hash(net_.seed, purpose << 32 | link), static_cast<std::uint64_t>(now_)) >> 11) *
          0x1p-53;
 }
 
 /// Under credits a dead link still delivers what was already routed over it.
-bool Partition::is_lost(LinkId against) const {
-  if (world_.has_faults && !world_.hops[against].credited && world_.timeline.at(now_).capacity(against) == 0)
-    return true;
-  return world_.roce.loss_rate > 0 && draw(against, 0) < world_.roce.loss_rate;
+bool Partition::is_lost(LinkId ingress) const {
+  if (net_.has_faults && !net_.links[ingress].credited && net_.timeline.at(now_).capacity(ingress) == 0) return true;
+  return net_.roce.loss_rate > 0 && random_draw(ingress, 0) < net_.roce.loss_rate;
 }
 
-void Partition::arrive_by_roce(LinkId against, const Packet& packet) {
-  const Hop& hop = world_.hops[against];
+void Partition::arrive_by_roce(LinkId ingress, const Packet& packet) {
+  const LinkParameters& parameters = net_.links[ingress];
   const bool is_data = packet.kind == PacketKind::data;
-  const bool lost = hop.can_lose && is_lost(against);
-  if (hop.credited && is_data && (lost || packet.route == 0)) return_credit(world_.lane_id(against, packet.lane), now_);
+  const bool lost = parameters.can_lose && is_lost(ingress);
+  if (parameters.credited && is_data && (lost || packet.route == 0))
+    return_credit(net_.vc_id(ingress, packet.vc), now_);
   if (lost) {
-    count(fabric_.link(against).reverse, &Congestion::drops);
+    count(fabric_.link(ingress).reverse, &Congestion::drops);
   } else if (node_ < fabric_.chips()) {
-    deliver(against, packet);
-  } else if (hop.credited && is_data) {
-    pass_through(against, packet);
+    deliver(ingress, packet);
+  } else if (parameters.credited && is_data) {
+    pass_through(ingress, packet);
   } else {
-    switch_packet(against, packet);
+    switch_packet(ingress, packet);
   }
 }
 
-inline void Partition::switch_packet(LinkId against, const Packet& arrived) {
+inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
   Packet packet = arrived;
-  const LinkId link = world_.timeline.forward(Tier::scale_out, node_, packet);
-  Output& output = world_.outputs[link];
+  const LinkId link = net_.timeline.forward(Tier::scale_out, node_, packet);
+  EgressPort& port = net_.ports[link];
   if (packet.kind != PacketKind::data) {
-    pool_.push(output.own, packet, 0);
+    pool_.push(port.injection, packet, 0);
     serve_by_roce(link);
     return;
   }
-  if (output.free_at <= now_ && output.idle() && !output.paused) {
+  if (port.free_at <= now_ && port.idle() && !port.xoff_received) {
     transmit(link, packet);
     return;
   }
-  const bool was_pausing = world_.buffers.is_pausing(against);
-  if (!world_.buffers.admit(node_, against, packet.bytes + world_.hops[link].header, output.queued_bytes)) {
+  const bool was_pausing = net_.buffers.is_pausing(ingress);
+  if (!net_.buffers.admit(node_, ingress, packet.bytes + net_.links[link].header, port.queued_bytes)) {
     count(link, &Congestion::drops);
     return;
   }
-  if (world_.buffers.is_pausing(against) != was_pausing) review_pause(against);
-  pool_.push(output.first_lane.straight, packet, against);
-  output.queued_bytes += packet.bytes;
-  if (output.free_at <= now_ || !output.wake_pending) serve_by_roce(link);
-  note_queue(link, output.queued_bytes);
+  if (net_.buffers.is_pausing(ingress) != was_pausing) update_pfc(ingress);
+  pool_.push(port.first_vc.straight, packet, ingress);
+  port.queued_bytes += packet.bytes;
+  if (port.free_at <= now_ || !port.wake_pending) serve_by_roce(link);
+  note_queue(link, port.queued_bytes);
 }
 
-[[gnu::noinline]] void Partition::deliver(LinkId against, const Packet& packet) {
-  const Nics::Heard heard = world_.nics.receive(packet, now_);
-  if (heard.bytes > 0) world_.endpoints.receive(heard.connection->receiver, heard.round, heard.bytes, now_, news_);
-  if (heard.acknowledged) world_.endpoints.acknowledge(heard.connection->sender, now_);
-  for (Packet reply : heard.replies) {
-    const LinkId link = world_.timeline.forward(Tier::scale_out, node_, reply);
-    pool_.push(world_.outputs[link].own, reply, 0);
+[[gnu::noinline]] void Partition::deliver(LinkId ingress, const Packet& packet) {
+  const Nics::Received received = net_.nics.receive(packet, now_);
+  if (received.bytes > 0)
+    net_.endpoints.receive(received.connection->receiver, received.round, received.bytes, now_, scheduled_);
+  if (received.acknowledged) net_.endpoints.acknowledge(received.connection->sender, now_);
+  for (Packet reply : received.replies) {
+    const LinkId link = net_.timeline.forward(Tier::scale_out, node_, reply);
+    pool_.push(net_.ports[link].injection, reply, 0);
   }
-  if (!heard.replies.empty() || packet.kind == PacketKind::nak) serve_by_roce(against);
+  if (!received.replies.empty() || packet.kind == PacketKind::nak) serve_by_roce(ingress);
 }
 
 void Partition::serve_by_roce(LinkId link) {
-  Output& output = world_.outputs[link];
+  EgressPort& port = net_.ports[link];
   const bool is_nic = node_ < fabric_.chips();
-  if (output.free_at <= now_) {
-    if (output.frame_due) {
-      send_pause_frame(link);
-    } else if (!output.own.empty()) {
-      transmit(link, pool_.pop(output.own).packet);
-    } else if (output.paused || !(is_nic ? send_from_nic(link) : send_from_switch(link))) {
-      counters_.waited_for_credit |= output.first_lane.credits == 0;
+  if (port.free_at <= now_) {
+    if (port.pfc_frame_due) {
+      send_pfc_frame(link);
+    } else if (!port.injection.empty()) {
+      transmit(link, pool_.pop(port.injection).packet);
+    } else if (port.xoff_received || !(is_nic ? send_from_nic(link) : send_from_switch(link))) {
+      counters_.waited_for_credit |= port.first_vc.credits == 0;
       return;
     }
   }
-  if (!output.idle() || (is_nic && world_.nics.has_work(node_))) wake_when_free(link);
+  if (!port.idle() || (is_nic && net_.nics.has_work(node_))) wake_when_free(link);
 }
 
 inline bool Partition::send_from_switch(LinkId link) {
-  const Hop& hop = world_.hops[link];
-  if (hop.credited) return forward_waiting(link, 1);
-  Output& output = world_.outputs[link];
-  if (output.queued_bytes == 0) return false;
-  Waiting& next = pool_.pop(output.first_lane.straight);
-  output.queued_bytes -= next.packet.bytes;
-  if (world_.roce.dcqcn) mark(link, next.packet);
-  const bool was_pausing = world_.buffers.is_pausing(next.origin);
-  world_.buffers.release(node_, next.origin, next.packet.bytes + hop.header);
-  if (world_.buffers.is_pausing(next.origin) != was_pausing) review_pause(next.origin);
+  const LinkParameters& parameters = net_.links[link];
+  if (parameters.credited) return forward_waiting(link, 1);
+  EgressPort& port = net_.ports[link];
+  if (port.queued_bytes == 0) return false;
+  QueuedPacket& next = pool_.pop(port.first_vc.straight);
+  port.queued_bytes -= next.packet.bytes;
+  if (net_.roce.dcqcn) mark_ecn(link, next.packet);
+  const bool was_pausing = net_.buffers.is_pausing(next.origin);
+  net_.buffers.release(node_, next.origin, next.packet.bytes + parameters.header);
+  if (net_.buffers.is_pausing(next.origin) != was_pausing) update_pfc(next.origin);
   transmit(link, next.packet);
   return true;
 }
 
 [[gnu::noinline]] bool Partition::send_from_nic(LinkId link) {
-  if (world_.outputs[link].first_lane.credits == 0) return false;
+  if (net_.ports[link].first_vc.credits == 0) return false;
   Nics::Sent sent;
-  if (!world_.nics.send(node_, link, now_, news_, sent)) return false;
-  world_.timeline.forward(Tier::scale_out, node_, sent.packet);
-  if (sent.last || sent.metered) world_.endpoints.sent_by_nic(sent, now_, news_);
-  if (sent.again) ++counters_.retransmits;
-  if (sent.last) hungry_.push_back(sent.seat);
+  if (!net_.nics.send(node_, link, now_, scheduled_, sent)) return false;
+  net_.timeline.forward(Tier::scale_out, node_, sent.packet);
+  if (sent.last || sent.rate_limited) net_.endpoints.sent_by_nic(sent, now_, scheduled_);
+  if (sent.retransmission) ++counters_.retransmits;
+  if (sent.last) ready_senders_.push_back(sent.endpoint);
   transmit(link, sent.packet);
   return true;
 }
 
 /// It is never lost: a real pause runs out, and is sent again while it is needed.
-void Partition::send_pause_frame(LinkId link) {
-  Output& output = world_.outputs[link];
-  output.frame_due = false;
-  output.pausing = !output.pausing;
+void Partition::send_pfc_frame(LinkId link) {
+  EgressPort& port = net_.ports[link];
+  port.pfc_frame_due = false;
+  port.xoff_sent = !port.xoff_sent;
   const Link& ends = fabric_.link(link);
-  if (output.pausing) count(ends.reverse, &Congestion::pauses);
-  post(occupy(link, pause_frame_bytes) + world_.roce.pause_response.picoseconds, ends.target,
-       Event::key_of(EventType::credit, world_.lane_id(ends.reverse, 0)),
-       {.kind = output.pausing ? PacketKind::pause : PacketKind::resume});
+  if (port.xoff_sent) count(ends.reverse, &Congestion::pauses);
+  post(serialize(link, pause_frame_bytes) + net_.roce.pause_response.picoseconds, ends.target,
+       Event::key_of(EventType::credit, net_.vc_id(ends.reverse, 0)),
+       {.kind = port.xoff_sent ? PacketKind::xoff : PacketKind::xon});
 }
 
-void Partition::review_pause(LinkId port) {
-  Output& output = world_.outputs[port];
-  output.frame_due = world_.buffers.is_pausing(port) != output.pausing;
-  if (output.frame_due) with_frames_.push_back(port);
+void Partition::update_pfc(LinkId ingress) {
+  EgressPort& port = net_.ports[ingress];
+  port.pfc_frame_due = net_.buffers.is_pausing(ingress) != port.xoff_sent;
+  if (port.pfc_frame_due) pfc_pending_.push_back(ingress);
 }
 
 /// A packet is marked as it leaves, by the queue behind it, so that the news is not delayed by that queue.
-void Partition::mark(LinkId link, Packet& packet) {
-  const double chance = packet.marked ? 0 : mark_probability(*world_.roce.dcqcn, world_.outputs[link].queued_bytes);
-  if (chance == 0 || draw(link, 1) >= chance) return;
-  packet.marked = true;
+void Partition::mark_ecn(LinkId link, Packet& packet) {
+  const double chance = packet.ecn_ce ? 0 : mark_probability(*net_.roce.dcqcn, net_.ports[link].queued_bytes);
+  if (chance == 0 || random_draw(link, 1) >= chance) return;
+  packet.ecn_ce = true;
   count(link, &Congestion::ecn_marks);
 }
 

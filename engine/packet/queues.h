@@ -11,7 +11,7 @@
 
 namespace podsim {
 
-struct alignas(32) Waiting {
+struct alignas(32) QueuedPacket {
   Packet packet;
   std::uint32_t origin = 0;  // the lane that it came in against, or the seat that made it
   std::uint32_t next = 0;    // in a block's last place, the block after it
@@ -45,7 +45,7 @@ class QueuePool {
   }
 
   /// It lasts until the next push.
-  Waiting& pop(Queue& queue) {
+  QueuedPacket& pop(Queue& queue) {
     const std::uint32_t index = queue.head++;
     if (index == queue.tail || ends_block(index)) {
       free_.push_back(index - index % block);
@@ -70,7 +70,7 @@ class QueuePool {
     return first;
   }
 
-  std::vector<Waiting> pool_;
+  std::vector<QueuedPacket> pool_;
   std::vector<std::uint32_t> free_;  // each block's first place
 };
 

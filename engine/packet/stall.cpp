@@ -8,19 +8,19 @@
 namespace podsim {
 namespace {
 
-std::optional<LinkId> blocked_link_of(const World& world, Node node) {
-  for (const LinkId link : world.fabric.links_from(node)) {
-    if (!world.outputs[link].idle()) return link;
+std::optional<LinkId> blocked_link_of(const NetworkState& net, Node node) {
+  for (const LinkId link : net.fabric.links_from(node)) {
+    if (!net.ports[link].idle()) return link;
   }
   return std::nullopt;
 }
 
 /// From the first blocked link on, each followed by one of the node that it waits for. If they come round, the cycle.
-std::vector<LinkId> chain_of_waits(const World& world) {
+std::vector<LinkId> chain_of_waits(const NetworkState& net) {
   std::optional<LinkId> link;
-  for (Node node = 0; node < world.fabric.nodes() && !link; ++node) link = blocked_link_of(world, node);
+  for (Node node = 0; node < net.fabric.nodes() && !link; ++node) link = blocked_link_of(net, node);
   std::vector<LinkId> chain;
-  for (; link; link = blocked_link_of(world, world.fabric.link(*link).target)) {
+  for (; link; link = blocked_link_of(net, net.fabric.link(*link).target)) {
     if (const auto seen = std::ranges::find(chain, *link); seen != chain.end()) return {seen, chain.end()};
     chain.push_back(*link);
   }
@@ -29,11 +29,11 @@ std::vector<LinkId> chain_of_waits(const World& world) {
 
 }  // namespace
 
-std::string describe_stall(const World& world, std::string_view waiting) {
+std::string describe_stall(const NetworkState& net, std::string_view waiting) {
   constexpr std::size_t most_named = 8;
-  const Fabric& fabric = world.fabric;
-  const std::vector<LinkId> chain = chain_of_waits(world);
-  const bool pfc = !chain.empty() && world.outputs[chain.front()].paused;
+  const Fabric& fabric = net.fabric;
+  const std::vector<LinkId> chain = chain_of_waits(net);
+  const bool pfc = !chain.empty() && net.ports[chain.front()].xoff_received;
   std::string text = fmt::format("{}: {}", pfc ? "PFC deadlock" : "the network stalled", waiting);
   for (std::size_t index = 0; index < std::min(chain.size(), most_named); ++index) {
     text += fmt::format("{} {} {} {}", index == 0 ? ";" : ",", fabric.node_name(fabric.source(chain[index])),

@@ -51,7 +51,7 @@ TEST_CASE("a capped stream leaves its share to the others", "[engine]") {
   // One link of capacity 12. The second stream has two connections on it, and the first wants only 1.5.
   const std::vector<Use> one{{0, 1.0 / 12}};
   const std::vector<Use> two{{0, 2.0 / 12}};
-  for (const auto make : {make_plain_solver, make_local_solver}) {
+  for (const auto make : {make_batch_solver, make_incremental_solver}) {
     const auto solver = make(1);
     solver->add(0, {one, 1.5});
     solver->add(1, {two, 100});
@@ -69,7 +69,7 @@ TEST_CASE("as streams come and go, both solvers keep the max-min certificate", "
   for (std::uint32_t trial = 0; trial < 120; ++trial) {
     Random random(trial / 2);
     const std::uint32_t links = random.pick({3U, 12U, 40U});
-    const auto solver = (trial % 2 == 0 ? make_plain_solver : make_local_solver)(links);
+    const auto solver = (trial % 2 == 0 ? make_batch_solver : make_incremental_solver)(links);
     std::map<std::uint32_t, Variable> variables;
     for (int step = 0; step < 40; ++step) {
       for (std::uint32_t changes = 1 + random.below(step == 0 ? 40 : 3); changes > 0; --changes) {

@@ -37,7 +37,7 @@ TEST_CASE("when a flow ends, few others are solved again", "[engine]") {
   constexpr std::uint32_t flows = 4096;
   Random random(41);
   std::vector<std::vector<Use>> paths(flows);
-  const auto solver = make_local_solver(2 * hosts);
+  const auto solver = make_incremental_solver(2 * hosts);
   for (std::uint32_t flow = 0; flow < flows; ++flow) {
     paths[flow] = {{random.below(hosts), 1}, {hosts + random.below(hosts), 1}};
     solver->add(flow, {paths[flow], 1});

@@ -64,12 +64,12 @@ std::vector<Program> make_programs(const Blueprint& blueprint) {
   programs.push_back(build_program({&algorithm_named("direct", Collective::all_to_all)}, groups, {}, {1}));
   make_uneven(programs.back(), std::make_shared<PairSizes>(pieces), {});
   for (Chip chip = 1; chip < ranks; ++chip) programs.back().add(transfer_stage(chip, 0, {100'000}));
-  Program& relay = programs.emplace_back();
+  Program& chain = programs.emplace_back();
   for (Chip chip = 0; chip < ranks; ++chip) {
     Stage stage = transfer_stage(chip, ranks - 1 - chip, {20'000});
     if (chip > 3) stage.after = {chip - 4, chip - 3};
     stage.waits_for_all = true;
-    relay.add(std::move(stage));
+    chain.add(std::move(stage));
   }
   return programs;
 }

@@ -7,9 +7,9 @@
 
 namespace podsim {
 
-class LinkLedger {
+class LinkCounters {
  public:
-  explicit LinkLedger(const Fabric& fabric);
+  explicit LinkCounters(const Fabric& fabric);
 
   /// The stream's heaviest connection has sent that many bytes in this state of the fabric.
   void add(const Fabric& state, const Stream& stream, Bytes message, double bytes);

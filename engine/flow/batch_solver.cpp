@@ -19,9 +19,10 @@ namespace {
 constexpr double level_tie = 1 + 1e-12;
 
 /// Takes the variables' uses of constraints numbered from 0. The limits that it gives are those numbers.
-class Filling {
+class ProgressiveFilling {
  public:
-  Filling(std::span<const Demand> demands, std::size_t constraints) : demands_(demands), constraints_(constraints) {}
+  ProgressiveFilling(std::span<const Demand> demands, std::size_t constraints)
+      : demands_(demands), constraints_(constraints) {}
 
   std::vector<Share> run();
 
@@ -41,7 +42,7 @@ class Filling {
 };
 
 /// Sums afresh, since subtracting a large amount from a sum would leave noise in place of the small ones.
-double Filling::lowest_level(const std::vector<std::size_t>& rising) {
+double ProgressiveFilling::lowest_level(const std::vector<std::size_t>& rising) {
   for (Constraint& constraint : constraints_) constraint.rising = 0;
   for (const std::size_t index : rising) {
     for (const Use& use : demands_[index].uses) constraints_[use.constraint].rising += use.amount;
@@ -53,7 +54,7 @@ double Filling::lowest_level(const std::vector<std::size_t>& rising) {
   return lowest;
 }
 
-std::vector<Share> Filling::run() {
+std::vector<Share> ProgressiveFilling::run() {
   std::vector<Share> shares(demands_.size());
   std::vector<std::size_t> rising(demands_.size());
   std::iota(rising.begin(), rising.end(), 0);
@@ -85,9 +86,9 @@ std::vector<Share> Filling::run() {
   return shares;
 }
 
-class PlainSolver final : public RateSolver {
+class BatchSolver final : public RateSolver {
  public:
-  explicit PlainSolver(std::size_t constraints) : constraint_count_(constraints) {}
+  explicit BatchSolver(std::size_t constraints) : constraint_count_(constraints) {}
 
   void add(std::uint32_t variable, Demand demand) override {
     variables_.emplace(variable, Variable{demand, mix(variable)});
@@ -108,20 +109,20 @@ class PlainSolver final : public RateSolver {
       entry.second.solved = true;
       if (!alone && !entry.second.counted) count(entry.second, true);
     }
-    if (std::exchange(contest_changed_, false)) share_out();
+    if (std::exchange(contention_changed_, false)) solve_contended();
     return changes_;
   }
 
  private:
   struct Variable {
     Demand demand;
-    std::uint64_t serial;
+    std::uint64_t hash_key;
     bool solved = false;
     bool counted = false;  // in the tallies, which are not needed while it is alone
   };
 
   /// Both add up exactly, so they do not depend on what has come and gone.
-  struct Tally {
+  struct ConstraintLoad {
     std::uint64_t wanted = 0;     // at the variables' caps, in 2^-40 of the constraint
     std::uint64_t signature = 0;  // of the variables and their amounts
 
@@ -133,35 +134,37 @@ class PlainSolver final : public RateSolver {
   }
 
   void count(Variable& variable, bool in) {
-    tallies_.resize(constraint_count_);
+    loads_.resize(constraint_count_);
     variable.counted = in;
     for (const Use& use : variable.demand.uses) {
-      Tally& tally = tallies_[use.constraint];
+      ConstraintLoad& load = loads_[use.constraint];
       const auto wanted = static_cast<std::uint64_t>(
           static_cast<std::int64_t>(std::min(use.amount * variable.demand.cap, 2.0) * 0x1p40));
-      const std::uint64_t signature = mix(variable.serial ^ std::bit_cast<std::uint64_t>(use.amount));
-      contest_changed_ |= tally.overfull();
-      tally = in ? Tally{tally.wanted + wanted, tally.signature + signature}
-                 : Tally{tally.wanted - wanted, tally.signature - signature};
-      contest_changed_ |= tally.overfull();
+      const std::uint64_t signature = mix(variable.hash_key ^ std::bit_cast<std::uint64_t>(use.amount));
+      contention_changed_ |= load.overfull();
+      load = in ? ConstraintLoad{load.wanted + wanted, load.signature + signature}
+                : ConstraintLoad{load.wanted - wanted, load.signature - signature};
+      contention_changed_ |= load.overfull();
     }
   }
 
   /// A constraint that is like a recent one takes its number. Missing an older one costs only time.
   std::uint32_t number_of(std::uint32_t constraint) {
     std::uint32_t& number = numbers_[constraint];
-    if (number < chosen_.size() && tallies_[chosen_[number]].signature == tallies_[constraint].signature) return number;
-    std::uint32_t& recent = recent_[tallies_[constraint].signature % recent_.size()];
-    if (recent >= chosen_.size() || tallies_[chosen_[recent]].signature != tallies_[constraint].signature) {
-      recent = static_cast<std::uint32_t>(chosen_.size());
-      chosen_.push_back(constraint);
+    if (number < representatives_.size() && loads_[representatives_[number]].signature == loads_[constraint].signature)
+      return number;
+    std::uint32_t& recent = recent_[loads_[constraint].signature % recent_.size()];
+    if (recent >= representatives_.size() ||
+        loads_[representatives_[recent]].signature != loads_[constraint].signature) {
+      recent = static_cast<std::uint32_t>(representatives_.size());
+      representatives_.push_back(constraint);
     }
     return number = recent;
   }
 
-  void share_out() {
+  void solve_contended() {
     numbers_.resize(constraint_count_);
-    chosen_.clear();
+    representatives_.clear();
     std::vector<std::uint32_t> users;  // by number: one more than the last variable that has listed it
     uses_.resize(variables_.size());
     std::vector<Demand> demands;
@@ -170,38 +173,38 @@ class PlainSolver final : public RateSolver {
       std::vector<Use>& uses = uses_[demands.size()];
       uses.clear();
       for (const Use& use : entry.second.demand.uses) {
-        if (!tallies_[use.constraint].overfull()) continue;
+        if (!loads_[use.constraint].overfull()) continue;
         const std::uint32_t number = number_of(use.constraint);
         if (number == users.size()) users.push_back(0);
         if (std::exchange(users[number], user) != user) uses.push_back({number, use.amount});
       }
       demands.push_back({uses, entry.second.demand.cap});
     }
-    const std::vector<Share> shares = Filling(demands, chosen_.size()).run();
+    const std::vector<Share> shares = ProgressiveFilling(demands, representatives_.size()).run();
     changes_.clear();
     for (const auto& entry : variables_) {
       Share share = shares[changes_.size()];
-      if (share.limit) share.limit = chosen_[*share.limit];
+      if (share.limit) share.limit = representatives_[*share.limit];
       changes_.push_back({entry.first, share});
     }
   }
 
   std::size_t constraint_count_;
-  std::vector<Tally> tallies_;  // by constraint; empty until two variables meet
-  bool contest_changed_ = false;
+  std::vector<ConstraintLoad> loads_;  // by constraint; empty until two variables meet
+  bool contention_changed_ = false;
   std::map<std::uint32_t, Variable> variables_;
   std::vector<Change> changes_;
 
-  std::vector<std::uint32_t> chosen_;   // by number, the constraint that stands for the rest
-  std::vector<std::uint32_t> numbers_;  // by constraint; stale unless its chosen one is like it
+  std::vector<std::uint32_t> representatives_;  // by number, the constraint that stands for the rest
+  std::vector<std::uint32_t> numbers_;          // by constraint; stale unless its chosen one is like it
   std::array<std::uint32_t, 1024> recent_{};
   std::vector<std::vector<Use>> uses_;  // by number, for each variable
 };
 
 }  // namespace
 
-std::unique_ptr<RateSolver> make_plain_solver(std::size_t constraints) {
-  return std::make_unique<PlainSolver>(constraints);
+std::unique_ptr<RateSolver> make_batch_solver(std::size_t constraints) {
+  return std::make_unique<BatchSolver>(constraints);
 }
 
 }  // namespace podsim

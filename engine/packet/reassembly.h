@@ -8,7 +8,7 @@ namespace podsim {
 
 /// The bytes that a seat has of the round it waits for, and of later ones: spraying lets packets overtake, and one
 /// input of a pipeline can run far ahead of another.
-class Inbox {
+class Reassembly {
  public:
   void add(std::uint32_t rounds_ahead, std::uint64_t bytes) {
     if (rounds_ahead == 0) {

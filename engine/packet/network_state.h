@@ -11,76 +11,76 @@
 namespace podsim {
 
 /// A kind of link, in the engine's units.
-struct Wire {
+struct KindParameters {
   Tier tier;
   std::uint32_t credits;
   std::uint32_t credits_to_enter;
 };
 
 /// All that a packet needs of its link, in one place.
-struct alignas(32) Hop {
+struct alignas(32) LinkParameters {
   Picoseconds latency;
   double picoseconds_per_byte;
   Node target;  // or the host whose events it shares
   std::uint32_t arrival_key;
-  std::uint16_t home;  // of the target
+  std::uint16_t partition;  // of the target
   std::uint16_t header;
   bool credited;  // or else Ethernet, whose credits never run out
   bool by_nic;
   bool can_lose;
 };
 
-struct Lane {
+struct VirtualChannel {
   Queue straight;
   Queue turning;
   std::uint32_t credits = 0;
 };
 
 /// A link's id above its lane's number.
-using LaneId = std::uint32_t;
+using VcId = std::uint32_t;
 
-struct alignas(64) Output {
+struct alignas(64) EgressPort {
   Picoseconds free_at = 0;
   Picoseconds busy = 0;
   std::uint64_t bytes = 0;
   std::uint64_t queued_bytes = 0;  // of through traffic
-  Lane first_lane;
-  Queue own;  // a chip's own packets; where NICs send, the acknowledgements and notifications
+  VirtualChannel first_vc;
+  Queue injection;  // a chip's own packets; where NICs send, the acknowledgements and notifications
   bool wake_pending = false;
-  bool paused = false;     // by the far end
-  bool pausing = false;    // as the far end was last told
-  bool frame_due = false;  // to tell it otherwise
+  bool xoff_received = false;  // by the far end
+  bool xoff_sent = false;      // as the far end was last told
+  bool pfc_frame_due = false;  // to tell it otherwise
 
-  bool idle() const { return queued_bytes == 0 && own.empty() && !frame_due; }
+  bool idle() const { return queued_bytes == 0 && injection.empty() && !pfc_frame_due; }
 };
 
-struct World {
-  World(const Fabric& graph, const Program& program, const EngineOptions& options, std::size_t partitions);
+struct NetworkState {
+  NetworkState(const Fabric& graph, const Program& program, const EngineOptions& options, std::size_t partitions);
 
   const Fabric& fabric;
-  Timeline timeline;
+  FabricTimeline timeline;
   Roce roce;
   std::uint64_t seed;
   bool has_faults;
   Nics nics;
   SwitchBuffers buffers;
   Endpoints endpoints;
-  std::vector<Wire> wires;             // by kind
-  std::vector<Output> outputs;         // by link
-  std::vector<Congestion> congestion;  // by link; empty without detail
-  std::vector<std::uint16_t> homes;    // by node: its partition
+  std::vector<KindParameters> kinds;        // by kind
+  std::vector<EgressPort> ports;            // by link
+  std::vector<Congestion> congestion;       // by link; empty without detail
+  std::vector<std::uint16_t> partition_of;  // by node: its partition
   Picoseconds window_length;
-  int lane_bits;
-  std::vector<Lane> further_lanes;  // by id; empty if there is only one to a link
+  int vc_bits;
+  std::vector<VirtualChannel> further_vcs;  // by id; empty if there is only one to a link
 
   /// By node, the one whose events it shares: a domain's switches act as one if they add. Otherwise empty.
-  std::vector<Node> hosts;
-  std::vector<Hop> hops;  // by link
+  std::vector<Node> event_owner;
+  std::vector<LinkParameters> links;  // by link
 
-  const Wire& wire_of(LinkId link) const { return wires[fabric.link(link).kind]; }
-  LaneId lane_id(LinkId link, std::uint32_t lane) const { return link << lane_bits | lane; }
-  Lane& lane(LinkId link, std::uint32_t lane) {
-    return lane == 0 ? outputs[link].first_lane : further_lanes[lane_id(link, lane)];
+  const KindParameters& kind_of(LinkId link) const { return kinds[fabric.link(link).kind]; }
+  VcId vc_id(LinkId link, std::uint32_t number) const { return link << vc_bits | number; }
+  VirtualChannel& vc(LinkId link, std::uint32_t number) {
+    return number == 0 ? ports[link].first_vc : further_vcs[vc_id(link, number)];
   }
 };
 

@@ -20,9 +20,9 @@ constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 /// Levels this close count as one, so that rounding is not passed on as a change.
 constexpr double rate_tie = 1 + 1e-11;
 
-class LocalSolver final : public RateSolver {
+class IncrementalSolver final : public RateSolver {
  public:
-  explicit LocalSolver(std::size_t constraints) : slots_(constraints, none) {}
+  explicit IncrementalSolver(std::size_t constraints) : slots_(constraints, none) {}
 
   void add(std::uint32_t id, Demand demand) override {
     if (id >= variables_.size()) {
@@ -46,19 +46,19 @@ class LocalSolver final : public RateSolver {
     capped_.erase(id);
     for (const std::uint32_t slot : variables_[id].slots) {
       if (!std::exchange(constraints_[slot].has_removed, true)) with_removed_.push_back(slot);
-      relieve(slot);
+      note_load_fell(slot);
     }
     variables_[id].slots.clear();
   }
 
   std::span<const Change> solve() override {
     drop_removed();
-    for (level_ = 0; !pressed_.empty() || !waiting_.empty() || !capped_.empty();) {
-      for (const std::uint32_t slot : pressed_) foresee(slot);
-      pressed_.clear();
+    for (level_ = 0; !with_load_risen_.empty() || !waiting_.empty() || !capped_.empty();) {
+      for (const std::uint32_t slot : with_load_risen_) update_saturation(slot);
+      with_load_risen_.clear();
       if (!capped_.empty() && capped_.least() <= waiting_.least()) {
         level_ = capped_.least();
-        settle(capped_.top().id, level_, none);
+        fix_rate(capped_.top().id, level_, none);
       } else if (!waiting_.empty()) {
         visit(waiting_.top().id);
       }
@@ -82,11 +82,11 @@ class LocalSolver final : public RateSolver {
 
   struct Constraint {
     std::vector<Member> members;
-    double held_at = infinity;   // the rate of the variables that it holds
-    double fills_at = infinity;  // if those were free to rise
+    double held_at = infinity;       // the rate of the variables that it holds
+    double saturates_at = infinity;  // if those were free to rise
     std::uint32_t id = 0;
-    bool pressed = false;   // a member has begun to rise since those two were found
-    bool relieved = false;  // one has been cut or stopped, so they can only be higher
+    bool load_rose = false;  // a member has begun to rise since those two were found
+    bool load_fell = false;  // one has been cut or stopped, so they can only be higher
     bool has_removed = false;
   };
 
@@ -123,30 +123,30 @@ class LocalSolver final : public RateSolver {
     states_[id] = {infinity, none};
     if (variables_[id].cap < infinity) capped_.set(id, variables_[id].cap);
     for (const std::uint32_t slot : variables_[id].slots) {
-      if (!std::exchange(constraints_[slot].pressed, true)) pressed_.push_back(slot);
+      if (!std::exchange(constraints_[slot].load_rose, true)) with_load_risen_.push_back(slot);
     }
   }
 
-  void relieve(std::uint32_t slot) {
+  void note_load_fell(std::uint32_t slot) {
     Constraint& constraint = constraints_[slot];
-    constraint.relieved = true;
+    constraint.load_fell = true;
     if (constraint.held_at < infinity && !waiting_.contains(slot)) waiting_.set(slot, constraint.held_at);
   }
 
-  void settle(std::uint32_t id, double rate, std::uint32_t limit) {
+  void fix_rate(std::uint32_t id, double rate, std::uint32_t limit) {
     states_[id] = {rate, limit};
     Variable& variable = variables_[id];
     if (variable.cap < infinity) capped_.erase(id);
     if (!std::exchange(variable.changed, true)) changed_.push_back(id);
     for (const std::uint32_t slot : variable.slots) {
-      if (slot != limit) relieve(slot);
+      if (slot != limit) note_load_fell(slot);
     }
   }
 
   /// Finds where sum amount x min(level, rate) reaches 1, and files the constraint under the next level that matters.
-  void foresee(std::uint32_t slot) {
+  void update_saturation(std::uint32_t slot) {
     Constraint& constraint = constraints_[slot];
-    constraint.pressed = constraint.relieved = false;
+    constraint.load_rose = constraint.load_fell = false;
     constraint.held_at = infinity;
     double level = infinity;
     for (bool first = true;; first = false) {
@@ -169,8 +169,8 @@ class LocalSolver final : public RateSolver {
       level = next;
       if (first && level >= fastest) break;
     }
-    constraint.fills_at = std::max(level, level_);
-    const double next_level = std::min(constraint.fills_at, constraint.held_at);
+    constraint.saturates_at = std::max(level, level_);
+    const double next_level = std::min(constraint.saturates_at, constraint.held_at);
     if (next_level < infinity) {
       waiting_.set(slot, next_level);
     } else {
@@ -180,26 +180,26 @@ class LocalSolver final : public RateSolver {
 
   void visit(std::uint32_t slot) {
     Constraint& constraint = constraints_[slot];
-    if (constraint.relieved) {
-      foresee(slot);
+    if (constraint.load_fell) {
+      update_saturation(slot);
       return;
     }
     level_ = std::max(level_, waiting_.least());
-    if (constraint.fills_at > constraint.held_at * rate_tie) {
-      constraint.pressed = true;  // it has already allowed for these
+    if (constraint.saturates_at > constraint.held_at * rate_tie) {
+      constraint.load_rose = true;  // it has already allowed for these
       for (const Member& member : constraint.members) {
         if (states_[member.variable].limit == slot) let_rise(member.variable);
       }
-      constraint.pressed = false;
+      constraint.load_rose = false;
       constraint.held_at = infinity;
-      waiting_.set(slot, constraint.fills_at);
+      waiting_.set(slot, constraint.saturates_at);
       return;
     }
     waiting_.erase(slot);
-    if (constraint.fills_at * rate_tie < constraint.held_at) constraint.held_at = constraint.fills_at;
+    if (constraint.saturates_at * rate_tie < constraint.held_at) constraint.held_at = constraint.saturates_at;
     for (const Member& member : constraint.members) {
       if (states_[member.variable].rate > constraint.held_at * rate_tie)
-        settle(member.variable, constraint.held_at, slot);
+        fix_rate(member.variable, constraint.held_at, slot);
     }
   }
 
@@ -211,7 +211,7 @@ class LocalSolver final : public RateSolver {
   double level_ = 0;
   IndexedHeap waiting_;  // of slots
   IndexedHeap capped_;   // of rising variables
-  std::vector<std::uint32_t> pressed_;
+  std::vector<std::uint32_t> with_load_risen_;
   std::vector<std::uint32_t> with_removed_;
   std::vector<std::uint32_t> changed_;
   std::vector<Change> changes_;
@@ -219,8 +219,8 @@ class LocalSolver final : public RateSolver {
 
 }  // namespace
 
-std::unique_ptr<RateSolver> make_local_solver(std::size_t constraints) {
-  return std::make_unique<LocalSolver>(constraints);
+std::unique_ptr<RateSolver> make_incremental_solver(std::size_t constraints) {
+  return std::make_unique<IncrementalSolver>(constraints);
 }
 
 }  // namespace podsim

@@ -6,29 +6,29 @@
 #include <span>
 #include <vector>
 
-#include "engine/packet/duties.h"
+#include "engine/packet/rank_tasks.h"
 
 namespace podsim {
 
-class Joins {
+class StageBarriers {
  public:
-  Joins(const Program& program, const Duties& duties);
+  StageBarriers(const Program& program, const RankTasks& tasks);
 
   /// Takes in duties that have ended, and adds the starts that this allows, none of them before `earliest`.
-  void settle(std::span<const Reminder> ends, Picoseconds earliest, Reminders& starts);
+  void release(std::span<const LocalEvent> ends, Picoseconds earliest, LocalEvents& starts);
 
  private:
-  struct Tally {
-    std::uint32_t open_duties = 0;
+  struct Barrier {
+    std::uint32_t open_tasks = 0;
     std::uint32_t open_stages = 0;  // of those that it follows
     Picoseconds end = 0;
     Picoseconds ready = 0;
   };
 
   const Program& program_;
-  const Duties& duties_;
+  const RankTasks& tasks_;
   std::vector<std::vector<StageId>> successors_;
-  std::vector<Tally> tallies_;  // by stage
+  std::vector<Barrier> barriers_;  // by stage
 };
 
 }  // namespace podsim

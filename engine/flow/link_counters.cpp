@@ -1,12 +1,12 @@
-#include "engine/flow/link_ledger.h"
+#include "engine/flow/link_counters.h"
 
 #include <algorithm>
 
 namespace podsim {
 
-LinkLedger::LinkLedger(const Fabric& fabric) : bytes_(fabric.links().size()), busy_s_(fabric.links().size()) {}
+LinkCounters::LinkCounters(const Fabric& fabric) : bytes_(fabric.links().size()), busy_s_(fabric.links().size()) {}
 
-void LinkLedger::add(const Fabric& state, const Stream& stream, Bytes message, double bytes) {
+void LinkCounters::add(const Fabric& state, const Stream& stream, Bytes message, double bytes) {
   for (const Use& use : stream.uses) {
     if (use.constraint >= bytes_.size()) continue;
     const double busy_s = use.amount * bytes * state.bundle_capacity(use.constraint);
@@ -15,7 +15,7 @@ void LinkLedger::add(const Fabric& state, const Stream& stream, Bytes message, d
   }
 }
 
-void LinkLedger::close(const Fabric& state, Detail& detail) {
+void LinkCounters::close(const Fabric& state, Detail& detail) {
   detail.link_bytes.resize(bytes_.size());
   detail.link_busy_s.resize(bytes_.size());
   for (LinkId link = 0; link < bytes_.size(); ++link) {

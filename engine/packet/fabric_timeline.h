@@ -9,9 +9,9 @@
 
 namespace podsim {
 
-class Timeline {
+class FabricTimeline {
  public:
-  explicit Timeline(const Fabric& fabric) : states_{&fabric} {
+  explicit FabricTimeline(const Fabric& fabric) : states_{&fabric} {
     for (const FabricChange& change : fabric.changes()) {
       states_.push_back(&change.state);
       changes_.push_back(change.at.picoseconds);
@@ -22,19 +22,21 @@ class Timeline {
   const Fabric& at(Picoseconds time) const { return *states_[index_at(time)]; }
 
   void route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const {
-    packet.state = index_at(now);
-    const Fabric& state = *states_[packet.state];
+    packet.fabric_state = index_at(now);
+    const Fabric& state = *states_[packet.fabric_state];
     packet.route = state.network(tier).route(state, request);
   }
 
-  const Network& network_of(const Packet& packet, Tier tier) const { return states_[packet.state]->network(tier); }
+  const Network& network_of(const Packet& packet, Tier tier) const {
+    return states_[packet.fabric_state]->network(tier);
+  }
 
   LinkId forward(Tier tier, Node node, Packet& packet) const {
-    return network_of(packet, tier).forward(*states_[packet.state], node, packet.route);
+    return network_of(packet, tier).forward(*states_[packet.fabric_state], node, packet.route);
   }
 
   /// The most that a network needs in any state.
-  std::uint32_t lanes(Tier tier) const {
+  std::uint32_t virtual_channels(Tier tier) const {
     std::uint32_t most = 1;
     for (const Fabric* state : states_) {
       if (const auto& network = state->networks()[index_of(tier)]) most = std::max(most, network->lanes());

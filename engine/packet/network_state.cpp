@@ -1,4 +1,4 @@
-#include "engine/packet/world.h"
+#include "engine/packet/network_state.h"
 
 #include <algorithm>
 #include <bit>
@@ -21,12 +21,12 @@ bool is_credited(const Fabric& fabric, Tier tier) {
          fabric.blueprint().hardware.scale_out.value().roce.flow_control == FlowControl::credits;
 }
 
-int count_lane_bits(const Timeline& timeline) {
-  std::uint32_t lanes = 1;
+int count_vc_bits(const FabricTimeline& timeline) {
+  std::uint32_t channels = 1;
   for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
-    if (is_credited(timeline.at(0), tier)) lanes = std::max(lanes, timeline.lanes(tier));
+    if (is_credited(timeline.at(0), tier)) channels = std::max(channels, timeline.virtual_channels(tier));
   }
-  return static_cast<int>(std::bit_width(lanes - 1));
+  return static_cast<int>(std::bit_width(channels - 1));
 }
 
 Bytes largest_message(const Program& program) {
@@ -49,8 +49,8 @@ std::uint32_t credits_of(const Cable& cable, Bytes largest) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(buffer / place, 2'000'000));
 }
 
-std::vector<Wire> make_wires(const Fabric& fabric, Bytes largest) {
-  std::vector<Wire> wires;
+std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes largest) {
+  std::vector<KindParameters> kinds;
   for (const LinkKind& kind : fabric.kinds()) {
     const Cable& cable = kind.cable;
     // This keeps every event's time within 64 bits, even on a link that a fault has slowed.
@@ -58,29 +58,30 @@ std::vector<Wire> make_wires(const Fabric& fabric, Bytes largest) {
       throw InputError("a packet takes {} on a {} link, which is too long", format_seconds(packet_seconds(cable)),
                        kind.name);
     }
-    wires.push_back({kind.tier, is_credited(fabric, kind.tier) ? credits_of(cable, largest) * kind.width : 3,
+    kinds.push_back({kind.tier, is_credited(fabric, kind.tier) ? credits_of(cable, largest) * kind.width : 3,
                      kind.in_ring ? 2U : 1U});
   }
-  return wires;
+  return kinds;
 }
 
 /// Each role's nodes are dealt in runs, which keeps most chips with their switches and their neighbours.
-std::vector<std::uint16_t> deal_nodes(const Fabric& fabric, std::size_t partitions) {
-  std::vector<std::uint16_t> homes;
+std::vector<std::uint16_t> partition_nodes(const Fabric& fabric, std::size_t partitions) {
+  std::vector<std::uint16_t> partition_of;
   for (const NodeRange& range : fabric.node_ranges()) {
     for (std::size_t index = 0; index < range.count; ++index) {
-      homes.push_back(static_cast<std::uint16_t>(index * partitions / range.count));
+      partition_of.push_back(static_cast<std::uint16_t>(index * partitions / range.count));
     }
   }
-  return homes;
+  return partition_of;
 }
 
-std::vector<Node> joined_switches(const Fabric& fabric) {
-  std::vector<Node> hosts(fabric.nodes());
-  std::iota(hosts.begin(), hosts.end(), 0);
+std::vector<Node> merged_switches(const Fabric& fabric) {
+  std::vector<Node> event_owner(fabric.nodes());
+  std::iota(event_owner.begin(), event_owner.end(), 0);
   const NodeRange& planes = fabric.node_ranges().at(1);
-  for (std::uint32_t index = 0; index < planes.count; ++index) hosts[planes.first + index] -= index % planes.alike;
-  return hosts;
+  for (std::uint32_t index = 0; index < planes.count; ++index)
+    event_owner[planes.first + index] -= index % planes.alike;
+  return event_owner;
 }
 
 }  // namespace
@@ -102,7 +103,8 @@ bool has_few_credits(const Fabric& fabric, const Program& program) {
   });
 }
 
-World::World(const Fabric& graph, const Program& program, const EngineOptions& options, std::size_t partitions)
+NetworkState::NetworkState(const Fabric& graph, const Program& program, const EngineOptions& options,
+                           std::size_t partitions)
     : fabric(graph),
       timeline(graph),
       roce(graph.blueprint().hardware.scale_out.value_or(ScaleOut{}).roce),
@@ -111,25 +113,24 @@ World::World(const Fabric& graph, const Program& program, const EngineOptions& o
       nics(timeline, seed),
       buffers(graph, roce),
       endpoints(timeline, program, nics, seed),
-      wires(make_wires(graph, largest_message(program))),
-      outputs(graph.links().size()),
-      congestion(options.detail ? outputs.size() : 0),
-      homes(deal_nodes(graph, partitions)),
+      kinds(make_kind_parameters(graph, largest_message(program))),
+      ports(graph.links().size()),
+      congestion(options.detail ? ports.size() : 0),
+      partition_of(partition_nodes(graph, partitions)),
       window_length(podsim::window_length(graph)),
-      lane_bits(count_lane_bits(timeline)),
-      further_lanes(lane_bits > 0 ? outputs.size() << lane_bits : 0),
-      hosts(endpoints.uses_switches() ? joined_switches(graph) : std::vector<Node>()) {
+      vc_bits(count_vc_bits(timeline)),
+      further_vcs(vc_bits > 0 ? ports.size() << vc_bits : 0),
+      event_owner(endpoints.uses_switches() ? merged_switches(graph) : std::vector<Node>()) {
   const bool transport = has_transport(graph);
-  hops.reserve(outputs.size());
-  for (LinkId link = 0; link < outputs.size(); ++link) {
+  links.reserve(ports.size());
+  for (LinkId link = 0; link < ports.size(); ++link) {
     const LinkKind& kind = graph.kind_of(link);
-    const Node target = hosts.empty() ? graph.link(link).target : hosts[graph.link(link).target];
-    hops.push_back({kind.cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second, target,
-                    Event::key_of(EventType::arrival, graph.link(link).reverse), homes[target],
-                    static_cast<std::uint16_t>(kind.cable.header.count), is_credited(graph, kind.tier),
-                    transport && kind.tier == Tier::scale_out, has_faults || roce.loss_rate > 0});
-    for (std::uint32_t number = 0; number < 1U << lane_bits; ++number)
-      lane(link, number).credits = wire_of(link).credits;
+    const Node target = event_owner.empty() ? graph.link(link).target : event_owner[graph.link(link).target];
+    links.push_back({kind.cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second, target,
+                     Event::key_of(EventType::arrival, graph.link(link).reverse), partition_of[target],
+                     static_cast<std::uint16_t>(kind.cable.header.count), is_credited(graph, kind.tier),
+                     transport && kind.tier == Tier::scale_out, has_faults || roce.loss_rate > 0});
+    for (std::uint32_t number = 0; number < 1U << vc_bits; ++number) vc(link, number).credits = kind_of(link).credits;
   }
 }
 
