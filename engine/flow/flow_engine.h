@@ -4,10 +4,10 @@
 // bytes or the rounds.
 #pragma once
 
-#include <cstdint>
 #include <span>
 
 #include "collectives/program.h"
+#include "engine/flow/stage_repeat.h"
 #include "engine/outcome.h"
 #include "topology/fabric.h"
 
@@ -15,12 +15,6 @@ namespace podsim {
 
 /// Throws a RunError if dead links cut two chips apart that must talk.
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options);
-
-/// How a stage repeats others of its program.
-struct StageRepeat {
-  std::uint32_t stage_class = 0;  // stages of one sort differ only in their names, their waits and what they follow
-  std::uint32_t times = 1;        // it sends all its messages this often, each time after the last have landed
-};
 
 /// For a program that runs a few sorts of stage, numbered from 0, many times over. The cost of a stage then no longer
 /// follows the links that it loads (stream_cache.h).

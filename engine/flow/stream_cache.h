@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/flow/flow_engine.h"
 #include "engine/flow/link_counters.h"
+#include "engine/flow/stage_repeat.h"
 #include "engine/flow/stream.h"
 
 namespace podsim {

@@ -7,14 +7,10 @@
 
 #include "core/error.h"
 #include "engine/packet/calendar.h"
-#include "engine/packet/packet_engine.h"
+#include "engine/packet/credits.h"
 
 namespace podsim {
 namespace {
-
-double packet_seconds(const Cable& cable) {
-  return (cable.bandwidth * cable.efficiency).seconds_for(on_the_wire(cable.packet, cable));
-}
 
 bool is_credited(const Fabric& fabric, Tier tier) {
   return tier == Tier::scale_up || !fabric.blueprint().clos ||
@@ -85,11 +81,6 @@ std::vector<Node> merged_switches(const Fabric& fabric) {
 }
 
 }  // namespace
-
-std::uint32_t credits_for_full_rate(const Cable& cable) {
-  const double in_flight = 2 * cable.latency.seconds() / packet_seconds(cable);
-  return static_cast<std::uint32_t>(std::ceil(std::min(in_flight, 1e6))) + 3;
-}
 
 Picoseconds window_length(const Fabric& fabric) {
   return std::clamp<Picoseconds>(fabric.least_latency().picoseconds, 1, Calendar::longest_window);

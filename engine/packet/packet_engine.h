@@ -9,6 +9,7 @@
 
 #include "collectives/program.h"
 #include "engine/outcome.h"
+#include "engine/packet/credits.h"
 #include "topology/fabric.h"
 
 namespace podsim {
@@ -22,8 +23,5 @@ Outcome run_packet_engine(const Fabric& fabric, const Program& program, const Ou
 
 /// How many of `available` threads have enough to do in a window.
 int helpful_threads(const Fabric& fabric, const Outcome& forecast, int available);
-
-/// The credits that keep a cable busy: a round trip of full packets, and the bubble.
-std::uint32_t credits_for_full_rate(const Cable& cable);
 
 }  // namespace podsim
