@@ -60,8 +60,8 @@ GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members)
     return layout;
   }
 
-  if (layout.domain_chips == 1 && blueprint.clos) {
-    layout.leaf_chips = even_run(members, [&](Chip chip) { return blueprint.clos->leaf_of(chip); });
+  if (layout.domain_chips == 1 && blueprint.scale_out) {
+    layout.leaf_chips = even_run(members, [&](Chip chip) { return blueprint.scale_out->leaf_of(chip); });
   }
   layout.full_mesh = blueprint.is_full_mesh();
   layout.switches_reduce = blueprint.hardware.scale_up && blueprint.hardware.scale_up->switches_reduce;

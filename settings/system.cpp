@@ -265,10 +265,10 @@ std::string_view why_unused(std::string_view key, const Point& point, const Blue
   if (blueprint.domains() == 1) return "the ranks fit one domain";
   if (key == "scale_out.rails" && point.text("scale_out.wiring") != "rails") return "scale_out.wiring is not \"rails\"";
   if (key == "scale_out.queue_pairs" && point.text("scale_out.balancing") == "spray") return "packets are sprayed";
-  if (key == "scale_out.core_oversubscription" && blueprint.clos->pods == 1) return "these ranks need no third tier";
+  if (key == "scale_out.core_oversubscription" && blueprint.pods() == 1) return "these ranks need no third tier";
   const bool above_leaves =
       key.ends_with(".oversubscription") || key.ends_with(".balancing") || key.ends_with(".queue_pairs");
-  return above_leaves && blueprint.clos && blueprint.clos->leaves == 1 ? "the ranks fit one switch" : "";
+  return above_leaves && blueprint.leaves() == 1 ? "the ranks fit one switch" : "";
 }
 
 std::vector<std::string> idle_keys(const Point& point) {

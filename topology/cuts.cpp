@@ -161,13 +161,12 @@ std::vector<Cut> narrow_cuts(const Fabric& fabric) {
   cuts.push_back(group_of(fabric, last, [](Chip chip) { return chip; }));
   if (const auto weakest = weakest_chip(fabric))
     cuts.push_back(group_of(fabric, *weakest, [](Chip chip) { return chip; }));
-  if (blueprint.clos) {
-    const ClosLayout& clos = *blueprint.clos;
+  if (const auto& layout = blueprint.scale_out) {
     const ChipKey domain = [&](Chip chip) { return chip / blueprint.domain_chips; };
     cuts.push_back(group_of(fabric, 0, domain));
     cuts.push_back(group_of(fabric, last, domain));
-    cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.leaf_of(chip) / clos.rails; }));
-    cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return clos.pod_of(clos.leaf_of(chip)); }));
+    cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return layout->leaf_of(chip) / layout->rails; }));
+    cuts.push_back(group_of(fabric, 0, [&](Chip chip) { return layout->pod_of(layout->leaf_of(chip)); }));
   }
   if (blueprint.hardware.graph) {
     for (const std::vector<bool>& side : cut_candidates(fabric)) cuts.push_back({side, cut_capacity(fabric, side)});

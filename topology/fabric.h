@@ -52,6 +52,8 @@ class Fabric {
   LinkId link_at(Node node, std::uint32_t port) const { return first_link_[node] + port; }
   std::uint32_t ports(Node node) const { return first_link_[node + 1] - first_link_[node]; }
   auto links_from(Node node) const { return std::views::iota(first_link_[node], first_link_[node + 1]); }
+  /// Returns the link from a chip to its leaf. The blueprint must have a generated scale-out network.
+  LinkId nic_of(Chip chip) const { return first_link_[chip + 1] - 1; }
   /// In the same order from either end.
   std::vector<LinkId> links_between(Node from, Node to) const;
   /// As a fault names it: "chip0-switch0", or "leaf0-spine1.3" for one of several.
@@ -69,6 +71,9 @@ class Fabric {
 
   /// The cable of a tier that has links.
   const Cable& cable(Tier tier) const { return cables_[index_of(tier)]; }
+
+  /// Returns whether the fabric stays as it was designed for the whole run: it has no faults and no later states.
+  bool is_static() const { return blueprint_.faults.empty() && changes_.empty(); }
 
   /// Whether no link is slow or dead in this state.
   bool is_healthy() const { return !health_; }

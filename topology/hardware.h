@@ -86,6 +86,7 @@ struct Roce {
 };
 
 struct ScaleOut {
+  std::string kind = "clos";
   Cable cable;
   std::uint32_t rails = 1;           // 1 is top-of-rack; 0 is one for each chip of a domain
   std::uint32_t ports = 64;          // of a switch; 0: no limit

@@ -8,12 +8,11 @@ namespace {
 
 /// What the first member must send through its NIC.
 double exchange_s(const Fabric& fabric, const Stage& stage) {
-  if (!fabric.blueprint().clos) return 0;
+  if (!fabric.blueprint().scale_out) return 0;
   const std::vector<Chip> members = stage.members(0);
   const auto distant = std::ranges::count_if(
       members, [&](Chip peer) { return fabric.tier_between(members[0], peer) == Tier::scale_out; });
-  return static_cast<double>(distant) *
-         fabric.kind_of(fabric.links_from(members[0]).back()).usable().seconds_for(stage.message);
+  return static_cast<double>(distant) * fabric.kind_of(fabric.nic_of(members[0])).usable().seconds_for(stage.message);
 }
 
 /// The first ring's rounds at its quickest hop. Where it is one of only a few, just one round of its first hop.
@@ -36,9 +35,8 @@ double stage_bound_s(const Fabric& fabric, const Stage& stage) {
   if (stage.pattern == Pattern::delay) return 0;
   const std::uint32_t rounds = stage.pattern == Pattern::ring ? stage.rounds : 1;
   double links_s = rounds * fabric.least_latency().seconds();
-  if (fabric.blueprint().faults.empty() && stage.pattern == Pattern::ring)
-    links_s = std::max(links_s, ring_s(fabric, stage));
-  if (fabric.blueprint().faults.empty() && stage.pattern == Pattern::exchange) links_s += exchange_s(fabric, stage);
+  if (fabric.is_static() && stage.pattern == Pattern::ring) links_s = std::max(links_s, ring_s(fabric, stage));
+  if (fabric.is_static() && stage.pattern == Pattern::exchange) links_s += exchange_s(fabric, stage);
   return links_s + rounds * std::ranges::min(stage.costs.step_latency).seconds();
 }
 

@@ -171,7 +171,7 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
 StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress)
     : progress_(std::move(progress)),
       load_(constraints_of(fabric), options.seed, options.threads),
-      connection_load_(fabric.blueprint().faults.empty() ? 0 : fabric.links().size(), options.seed, 1) {
+      connection_load_(fabric.is_static() ? 0 : fabric.links().size(), options.seed, 1) {
   load_.set_poll([this] { progress_(0); });
 }
 

@@ -13,7 +13,7 @@ namespace podsim {
 namespace {
 
 bool is_credited(const Fabric& fabric, Tier tier) {
-  return tier == Tier::scale_up || !fabric.blueprint().clos ||
+  return tier == Tier::scale_up || !fabric.blueprint().scale_out ||
          fabric.blueprint().hardware.scale_out.value().roce.flow_control == FlowControl::credits;
 }
 
@@ -50,7 +50,7 @@ std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes lar
   for (const LinkKind& kind : fabric.kinds()) {
     const Cable& cable = kind.cable;
     // This keeps every event's time within 64 bits, even on a link that a fault has slowed.
-    if (packet_seconds(cable) > (fabric.blueprint().faults.empty() ? 86'400 : 10)) {
+    if (packet_seconds(cable) > (fabric.is_static() ? 86'400 : 10)) {
       throw InputError("a packet takes {} on a {} link, which is too long", format_seconds(packet_seconds(cable)),
                        kind.name);
     }
@@ -100,7 +100,7 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
       timeline(graph),
       roce(graph.blueprint().hardware.scale_out.value_or(ScaleOut{}).roce),
       seed(options.seed),
-      has_faults(!graph.blueprint().faults.empty()),
+      has_faults(!graph.is_static()),
       nics(timeline, seed),
       buffers(graph, roce),
       endpoints(timeline, program, nics, seed),

@@ -3,6 +3,7 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
+#include "topology/scale_out/clos_layout.h"
 
 namespace podsim::test {
 namespace {
@@ -77,11 +78,12 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
     const Fabric& fabric = rig.fabric;
     // Enough packets to go round every cycle of ties, planes and uplinks a whole number of times.
     std::uint64_t packets = 144;
-    if (const auto& clos = fabric.blueprint().clos; clos && clos->leaves > 1) {
-      packets = std::lcm(packets, clos->leaf_uplinks * std::max(1U, clos->spine_uplinks));
+    if (fabric.blueprint().leaves() > 1) {
+      const ClosLayout clos = clos_layout_of(fabric.blueprint());
+      packets = std::lcm(packets, clos.leaf_uplinks * std::max(1U, clos.spine_uplinks));
     }
     // A damaged fabric has other cycles, so there many packets come close.
-    const bool exact = fabric.is_healthy() || (fabric.blueprint().torus && !fabric.blueprint().clos);
+    const bool exact = fabric.is_healthy() || (fabric.blueprint().torus && !fabric.blueprint().scale_out);
     if (!exact) packets = 25200;
     for (int trial = 0; trial < 6 && fabric.chips() > 1; ++trial) {
       const Chip from = random.below(fabric.chips());

@@ -6,6 +6,7 @@
 #include "tests/support/fabrics.h"
 #include "topology/cuts.h"
 #include "topology/graph.h"
+#include "topology/scale_out/clos_layout.h"
 
 namespace podsim::test {
 namespace {
@@ -34,7 +35,7 @@ TEST_CASE("surveys of the presets match arithmetic", "[topology]") {
 TEST_CASE("a rail-optimised Clos has the switches of a DGX SuperPOD", "[topology]") {
   // Leaves, spines and cores, from the SuperPOD H100 reference architecture.
   const auto switches = [](int ranks) {
-    const ClosLayout clos = Rig(fmt::format("h100 ranks={}", ranks)).fabric.blueprint().clos.value();
+    const ClosLayout clos = clos_layout_of(Rig(fmt::format("h100 ranks={}", ranks)).fabric.blueprint());
     return fmt::format("{}/{}/{}", clos.leaves, clos.spines(), clos.cores());
   };
   CHECK(switches(1024) == "32/16/0");
@@ -70,7 +71,7 @@ TEST_CASE("within one network, routes are as short as a graph search finds", "[t
     const Rig rig(line);
     const Fabric& fabric = rig.fabric;
     if (fabric.chips() == 1 || !fabric.blueprint().faults.empty() ||
-        (fabric.blueprint().clos && fabric.blueprint().domain_chips > 1)) {
+        (fabric.blueprint().scale_out && fabric.blueprint().domain_chips > 1)) {
       continue;
     }
     double total = 0;

@@ -1,6 +1,7 @@
 #include "topology/builder/builder.h"
 #include "topology/faults/damage.h"
 #include "topology/imported/graph_fabric.h"
+#include "topology/scale_out/registry.h"
 #include "topology/scale_up/registry.h"
 
 namespace podsim {
@@ -12,8 +13,8 @@ Fabric generate(const Blueprint& blueprint) {
   if (const auto& domain = blueprint.hardware.scale_up) {
     networks[index_of(Tier::scale_up)] = domain_generator(domain->kind).wire(blueprint, *domain, wiring);
   }
-  if (blueprint.clos && blueprint.hardware.scale_out) {
-    networks[index_of(Tier::scale_out)] = wire_clos(*blueprint.clos, *blueprint.hardware.scale_out, wiring);
+  if (const auto& network = blueprint.hardware.scale_out; network && blueprint.scale_out) {
+    networks[index_of(Tier::scale_out)] = scale_out_generator(network->kind).wire(blueprint, *network, wiring);
   }
   return {blueprint, std::move(wiring), std::move(networks)};
 }

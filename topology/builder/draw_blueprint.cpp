@@ -4,6 +4,7 @@
 #include "core/limits.h"
 #include "topology/builder/builder.h"
 #include "topology/imported/graph_fabric.h"
+#include "topology/scale_out/registry.h"
 #include "topology/scale_up/registry.h"
 #include "topology/scale_up/torus/slice_rules.h"
 
@@ -59,12 +60,12 @@ void size_domains(const SizeRequest& request, Blueprint& blueprint) {
     blueprint.chips = request.ranks.value_or(most == 0 ? default_chips : most);
     blueprint.domain_chips = most == 0 ? blueprint.chips : std::min(blueprint.chips, most);
   } else if (const auto& network = blueprint.hardware.scale_out) {
-    blueprint.chips = request.ranks.value_or(full_leaf(*network));
+    blueprint.chips = request.ranks.value_or(scale_out_generator(network->kind).default_chips(*network));
   }
 }
 
 void check_cable_count(const Blueprint& blueprint) {
-  std::uint64_t cables = blueprint.clos ? blueprint.clos->cables() : 0;
+  std::uint64_t cables = blueprint.scale_out ? blueprint.scale_out->cables : 0;
   if (const auto& domain = blueprint.hardware.scale_up) cables += domain_generator(domain->kind).links(blueprint);
   if (cables > limits::cables) {
     throw InputError("{} ranks need {} links, past the limit of {}", blueprint.chips, format_count(cables),
@@ -83,7 +84,7 @@ Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request) {
     if (!hardware.scale_out) refuse_second_domain(blueprint.chips, blueprint.domain_chips);
     ScaleOut network = *hardware.scale_out;
     if (request.ranks_per_domain && network.rails != 0) network.rails = std::gcd(network.rails, blueprint.domain_chips);
-    blueprint.clos = lay_out_clos(network, blueprint.chips, blueprint.domain_chips);
+    blueprint.scale_out = scale_out_generator(network.kind).lay_out(network, blueprint.chips, blueprint.domain_chips);
   }
   check_cable_count(blueprint);
   return blueprint;

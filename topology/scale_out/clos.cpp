@@ -1,12 +1,11 @@
-// A Clos of one to three tiers (see clos_layout.h). A packet climbs no higher than it must.
-// Spraying deals a connection's packets over all paths in turn. ECMP hashes each queue pair to one path, with
-// independent bits at each switch.
+#include "topology/scale_out/clos.h"
+
 #include <map>
 #include <numeric>
 
 #include "core/hash.h"
 #include "topology/fabric.h"
-#include "topology/scale_up/registry.h"
+#include "topology/scale_out/clos_layout.h"
 
 namespace podsim {
 namespace {
@@ -42,7 +41,7 @@ class Clos final : public Network {
   }
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
-    load.add(nic(fabric, from), 1);
+    load.add(fabric.nic_of(from), 1);
     load.add(fabric.link_at(first_leaf_ + homes_[to].leaf, layout_.leaf_uplinks + homes_[to].slot), 1);
     const std::uint32_t from_leaf = homes_[from].leaf;
     const std::uint32_t to_leaf = homes_[to].leaf;
@@ -71,8 +70,8 @@ class Clos final : public Network {
     for (const Chip chip : team) ++in_domain[chip / domain_chips];
     for (const Chip chip : team) {
       const double others = static_cast<double>(team.size()) - in_domain[chip / domain_chips];
-      load.add(nic(fabric, chip), others);
-      load.add(fabric.link(nic(fabric, chip)).reverse, others);
+      load.add(fabric.nic_of(chip), others);
+      load.add(fabric.link(fabric.nic_of(chip)).reverse, others);
     }
     const auto leaves = leaving(team, domain_chips, in_domain, 1);
     const auto pods = leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
@@ -108,7 +107,7 @@ class Clos final : public Network {
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
-    if (node < layout_.chips) return nic(fabric, node);
+    if (node < layout_.chips) return fabric.nic_of(node);
     const auto cable = [route](int index) {
       return static_cast<std::uint32_t>(route >> (chip_bits + index * choice_bits)) % (1U << choice_bits);
     };
@@ -175,8 +174,6 @@ class Clos final : public Network {
   }
 
   std::uint32_t pod_uplinks() const { return layout_.spines_per_pod * layout_.spine_uplinks; }
-
-  static LinkId nic(const Fabric& fabric, Chip chip) { return fabric.link_at(chip, fabric.ports(chip) - 1); }
 
   LinkId leaf_uplink(const Fabric& fabric, std::uint32_t leaf, std::uint32_t cable) const {
     return fabric.link_at(first_leaf_ + leaf, cable);
@@ -323,10 +320,16 @@ class Clos final : public Network {
   std::vector<Home> homes_;  // by chip
 };
 
+ScaleOutLayout size_clos(const ScaleOut& network, std::uint32_t chips, std::uint32_t domain_chips) {
+  return lay_out_clos(network, chips, domain_chips);
+}
+
+std::shared_ptr<const Network> wire_clos(const Blueprint& blueprint, const ScaleOut& network, Wiring& wiring) {
+  return std::make_shared<Clos>(clos_layout_of(blueprint), network, wiring);
+}
+
 }  // namespace
 
-std::shared_ptr<const Network> wire_clos(const ClosLayout& layout, const ScaleOut& network, Wiring& wiring) {
-  return std::make_shared<Clos>(layout, network, wiring);
-}
+ScaleOutGenerator clos_generator() { return {"clos", full_leaf, size_clos, wire_clos}; }
 
 }  // namespace podsim

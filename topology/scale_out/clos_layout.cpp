@@ -48,7 +48,10 @@ std::uint32_t full_leaf(const ScaleOut& network) {
 }
 
 ClosLayout lay_out_clos(const ScaleOut& network, std::uint32_t chips, std::uint32_t domain_chips) {
-  ClosLayout layout{.chips = chips, .rails = network.rails == 0 ? domain_chips : network.rails};
+  ClosLayout layout;
+  layout.chips = chips;
+  layout.cables = chips;
+  layout.rails = network.rails == 0 ? domain_chips : network.rails;
   if (domain_chips % layout.rails != 0) {
     throw InputError("scale_out.rails is {}, which does not divide a domain's {} chips", layout.rails, domain_chips);
   }
@@ -69,7 +72,15 @@ ClosLayout lay_out_clos(const ScaleOut& network, std::uint32_t chips, std::uint3
   layout.spines_per_pod = fewest_switches(layout.leaves, layout.leaf_uplinks, network.ports);
   const std::uint32_t most_in_two_tiers = network.leaves_per_pod != 0 ? network.leaves_per_pod : network.ports;
   if (most_in_two_tiers != 0 && layout.leaves > most_in_two_tiers) add_core_tier(network, layout);
+  layout.cables +=
+      std::uint64_t{layout.leaves} * layout.leaf_uplinks + std::uint64_t{layout.spines()} * layout.spine_uplinks;
   return layout;
+}
+
+ClosLayout clos_layout_of(const Blueprint& blueprint) {
+  ScaleOut network = blueprint.hardware.scale_out.value();
+  network.rails = blueprint.scale_out.value().rails;  // a partly used domain may have fewer than the hardware
+  return lay_out_clos(network, blueprint.chips, blueprint.domain_chips);
 }
 
 }  // namespace podsim

@@ -30,7 +30,4 @@ DomainGenerator torus_generator();
 DomainGenerator full_mesh_generator();
 DomainGenerator twin_switched_generator();
 
-/// Gives each chip one more port.
-std::shared_ptr<const Network> wire_clos(const ClosLayout& layout, const ScaleOut& network, Wiring& wiring);
-
 }  // namespace podsim
