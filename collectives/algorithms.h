@@ -1,5 +1,5 @@
-// The registry of algorithms. Each is a pure function from one group's layout and a size to a program, in one file
-// under algorithms/.
+// The registry of collective algorithms. Each is a pure function from one group's layout and a size to a program, in
+// one file under algorithms/.
 #pragma once
 
 #include <span>
@@ -14,36 +14,38 @@
 
 namespace podsim {
 
+/// What an algorithm is asked to build: one collective, for one group whose members are numbered from 0.
 struct Request {
   Collective collective;
   const GroupLayout& layout;
   const LibraryParameters& library;
-  Bytes size;
+  Bytes size;  // a rank's whole buffer, as in nccl-tests
 };
 
+/// One entry of the registry: a named algorithm for one collective.
 struct Algorithm {
-  std::string_view name;
+  std::string_view name;  // as given to --algorithm
   Collective collective;
 
-  /// Called with at least two ranks and one byte.
+  /// Builds the group's program, without software costs. It is called with at least two ranks and one byte.
   Program (*build)(const Request&);
 
-  /// Why it cannot run on a layout, or nothing if it can. Null if it runs anywhere.
+  /// Returns why the algorithm cannot run on a layout, or an empty string if it can. Null if it runs on every layout.
   std::string_view (*unsupported_reason)(const GroupLayout&) = nullptr;
 
-  ProtocolFamily family = ProtocolFamily::chained;
+  ProtocolFamily family = ProtocolFamily::chained;  // the protocols that it can use
 };
 
-/// Where two are equally fast, `auto` takes the earlier.
+/// Every entry of the registry. Where two are equally fast, `auto` takes the earlier.
 std::span<const Algorithm> algorithms();
 
-/// Each name once.
+/// The names in the registry, each once.
 Names algorithm_names();
 
-/// Throws std::logic_error if there is none.
+/// The entry with this name and collective. Throws std::logic_error if there is none.
 const Algorithm& algorithm_named(std::string_view name, Collective collective);
 
-// Each returns the algorithm's entries, one for each collective that it runs.
+// Each of these returns one file's entries for the registry, one for each algorithm and collective.
 std::vector<Algorithm> ring_algorithms();
 std::vector<Algorithm> torus_algorithms();
 std::vector<Algorithm> hierarchical_algorithms();

@@ -10,7 +10,8 @@
 namespace podsim {
 namespace {
 
-/// Like groups share each stage, which has one group's teams after another's.
+/// Adds the program of one group for all the `groups` of its layout. They share each stage, which lists the teams of
+/// one group after those of another.
 void add_for_each_group(Program of_one, const Grouping& grouping, const std::vector<std::uint32_t>& groups,
                         Program& program) {
   const auto shared_groups = std::make_shared<const std::vector<std::uint32_t>>(groups);

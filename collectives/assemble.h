@@ -1,4 +1,4 @@
-// From an algorithm and a protocol to the program of all groups, with the library's costs.
+// Builds the program that all groups run from an algorithm and a protocol, and adds the library's software costs.
 #pragma once
 
 #include <string_view>
@@ -8,18 +8,20 @@
 
 namespace podsim {
 
-/// A grouping with its layouts, which take time to find.
+/// A grouping together with its groups' layouts, which are costly to find.
 struct Groups {
   Groups(const Blueprint& blueprint, Grouping all);
 
-  /// Gives each group stages of its own, so that what holds up one does not hold up those that sit alike.
+  /// Gives each group its own entry in `by_layout`, and so its own stages. A fault that slows one group then does not
+  /// slow the others of the same layout.
   void set_apart();
 
   Grouping grouping;
-  std::vector<LikeGroups> by_layout;
-  bool span_domains = false;
+  std::vector<LikeGroups> by_layout;  // the groups of one entry share their stages
+  bool span_domains = false;          // whether any group has members in more than one domain
 };
 
+/// How a collective is run: an algorithm and a protocol.
 struct Choice {
   const Algorithm* algorithm = nullptr;
   ProtocolId protocol;
@@ -27,21 +29,24 @@ struct Choice {
   auto operator<=>(const Choice&) const = default;
 };
 
-/// Whether it must follow the ranks' own order, rather than one that the library chooses.
+/// Whether the algorithm must visit the ranks in their own order, rather than in one that the library chooses.
 bool keeps_rank_order(const Algorithm& algorithm, const LibraryParameters& library);
 
+/// Why the algorithm cannot run on one of the groups, or an empty string if it can run on all.
 std::string_view why_unsupported(const Algorithm& algorithm, const Groups& groups);
 
-/// At least one.
+/// The protocols that the algorithm may use at this size. There is at least one, which may be the empty ProtocolId.
 std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryParameters& library,
                                       const Groups& groups, Bytes size);
 
+/// The size of a message once the protocol has added its flags to the payload.
 Bytes with_flags(Bytes payload, ProtocolId protocol);
 
-/// Adds the launch, each send's software and the protocol's flags. `copied` is what a rank copies for itself.
+/// Adds the launch latency, the software costs of each send and the protocol's flags to a program. `copied` is what a
+/// rank copies locally for itself, and `widest` is Tier::scale_out if the collective crosses domains.
 void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program);
 
-/// With groups of one or no bytes it is empty and takes no time.
+/// The program in which all groups run the collective at once. It is empty if the groups have one rank or `size` is 0.
 Program build_program(const Choice& choice, const Groups& groups, const LibraryParameters& library, Bytes size);
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// The collective operations, their names and their bus bandwidth factors.
 #pragma once
 
 #include <cstdint>
@@ -7,16 +8,17 @@
 
 namespace podsim {
 
+/// The operations that a group of ranks can run, as nccl-tests defines them.
 enum class Collective : std::uint8_t {
   all_reduce,
   all_to_all,
   all_gather,
   reduce_scatter,
   broadcast,  // from a group's first rank
-  send_recv,  // to the next rank
+  send_recv,  // each rank sends to the next, and the last to the first
 };
 
-/// In the order of the enumerators.
+/// The names that users write, such as "all-reduce", in the order of the enumerators.
 Names collective_names();
 std::string_view name_of(Collective collective);
 
@@ -25,7 +27,7 @@ constexpr bool moves_whole_buffer(Collective collective) {
   return collective == Collective::broadcast || collective == Collective::send_recv;
 }
 
-/// What turns size / time into nccl-tests' bus bandwidth.
+/// The factor that turns size / time into nccl-tests' bus bandwidth.
 double bus_factor(Collective collective, std::uint32_t ranks);
 
 }  // namespace podsim

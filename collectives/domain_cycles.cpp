@@ -26,7 +26,8 @@ DomainCycles mesh_cycles(std::uint32_t chips) {
   return {circle % 2 == 0 ? circle : 2 * circle, cycle};
 }
 
-/// The search waits until a cycle is asked for, since `auto` mostly rules a ring out by its rounds alone.
+/// Each cycle of the torus, in both directions. The search for them waits until a cycle is asked for, since `auto`
+/// mostly rules a ring out by its rounds alone.
 DomainCycles both_ways_round(const Lattice& torus) {
   struct Lazy {
     std::once_flag searched;

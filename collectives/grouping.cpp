@@ -9,7 +9,8 @@
 namespace podsim {
 namespace {
 
-/// How many consecutive members share a key, if that is the same for all runs but a shorter last one. Otherwise all.
+/// The length of the runs of consecutive members with one key, if all runs have that length but for a shorter last one.
+/// Otherwise the number of members.
 template <typename Key>
 std::uint32_t even_run(std::span<const Chip> members, const Key& key) {
   std::size_t run = 1;
@@ -21,7 +22,7 @@ std::uint32_t even_run(std::span<const Chip> members, const Key& key) {
   return static_cast<std::uint32_t>(run);
 }
 
-/// The smaller torus that some chips of one form, if they are every combination of their coordinates.
+/// The smaller torus that some chips of a torus form, if they include every combination of their coordinates.
 std::optional<Lattice> torus_within(const Lattice& torus, std::span<const Chip> members) {
   if (!std::ranges::is_sorted(members)) return std::nullopt;
   if (members.size() == torus.chips()) return torus;
@@ -31,7 +32,8 @@ std::optional<Lattice> torus_within(const Lattice& torus, std::span<const Chip> 
     std::set<std::uint32_t> coordinates;
     for (const Chip chip : members) coordinates.insert(torus.position(chip % torus.chips())[axis]);
     shape.push_back(static_cast<std::uint32_t>(coordinates.size()));
-    // They close a ring if the way round from the last to the first is no longer than their spacing.
+    // The members close a ring on this axis if the way round from the last to the first is no longer than their
+    // spacing.
     const std::uint32_t span = *coordinates.rbegin() - *coordinates.begin();
     const bool through_twist = torus.twisted() && torus.side(axis) == std::ranges::min(torus.shape());
     wraps.at(axis) = torus.wraps(axis) && !through_twist && (torus.side(axis) - span) * (shape.back() - 1) <= span;
@@ -40,6 +42,7 @@ std::optional<Lattice> torus_within(const Lattice& torus, std::span<const Chip> 
   return Lattice(shape, wraps, false);
 }
 
+/// The torus that each `run` of consecutive members forms, if it is the same for all runs.
 std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<const Chip> members, std::uint32_t run) {
   if (members.size() % run != 0) return std::nullopt;
   std::optional<Lattice> first = torus_within(torus, members.first(run));
@@ -50,7 +53,7 @@ std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<con
 }
 
 GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
-  // Twinned halves count as domains, so that algorithms spread over all the links between them.
+  // The halves of a twin-switched domain count as domains, so that algorithms spread over all the links between them.
   const auto domain_of = [whole = blueprint.domain_chips, half = blueprint.half_chips()](Chip chip) {
     return 2 * (chip / whole) + chip % whole / half;
   };

@@ -1,4 +1,4 @@
-// Groups of ranks that each run the collective, all at once, and how one sits on the fabric.
+// How ranks are divided into groups that all run the collective at once, and how a group sits on the fabric.
 #pragma once
 
 #include <cstdint>
@@ -11,60 +11,69 @@
 
 namespace podsim {
 
-/// Where the groups' members sit when rank r is not on chip r. A slot is group x size + position.
+/// The chips of the groups' members, when rank r is not on chip r. A member's slot is group x group size + position.
 struct RankMap {
   std::vector<Chip> chips;           // by slot
   std::vector<std::uint32_t> slots;  // by chip
   std::vector<std::uint32_t> roots;  // by group: the position of its first rank
 };
 
-/// Each block of size x stride ranks holds `stride` interleaved groups.
+/// Divides the ranks into equal groups. Each block of size x stride ranks holds `stride` interleaved groups: 8 ranks
+/// with size 2 and stride 2 form {0, 2}, {1, 3}, {4, 6} and {5, 7}. A position is an index within a group.
 struct Grouping {
-  std::uint32_t ranks = 1;
-  std::uint32_t size = 1;
-  std::uint32_t stride = 1;
-  std::shared_ptr<const RankMap> rank_map;
+  std::uint32_t ranks = 1;                  // in all groups together
+  std::uint32_t size = 1;                   // the ranks in each group
+  std::uint32_t stride = 1;                 // the distance between a group's consecutive ranks
+  std::shared_ptr<const RankMap> rank_map;  // null if rank r is on chip r
 
+  /// One group of all ranks.
   static Grouping everyone(std::uint32_t ranks) { return {ranks, ranks, 1}; }
 
-  /// With each rank on its chip. Like NCCL, it brings each domain's members together, and takes the domains in the
-  /// order of their first ranks. Domains of one chip therefore keep the ranks' order.
+  /// The same groups with each rank on its given chip; an empty `chip_of_rank` changes nothing. Like NCCL, it orders a
+  /// group's members domain by domain, and takes the domains in the order of their first ranks. Domains of one chip
+  /// therefore keep the ranks' order.
   Grouping placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const;
 
+  /// The number of groups.
   std::uint32_t count() const { return ranks / size; }
+
   std::uint32_t group_of(Chip chip) const {
     return rank_map ? rank_map->slots[chip] / size : chip / (size * stride) * stride + chip % stride;
   }
   std::uint32_t position_of(Chip chip) const { return (rank_map ? rank_map->slots[chip] : chip / stride) % size; }
+
+  /// The position of a group's first rank, which is the root of a broadcast.
   std::uint32_t root_of(std::uint32_t group) const { return rank_map ? rank_map->roots[group] : 0; }
+
   Chip member(std::uint32_t group, std::uint32_t position) const {
     return rank_map ? rank_map->chips[group * size + position]
                     : (group / stride * size + position) * stride + group % stride;
   }
 };
 
-/// All that an algorithm knows of where a group's members, numbered from 0, sit. Structure that is too irregular to use
-/// is left out: at worst the group looks like one plain domain.
+/// All that an algorithm knows about where a group's members, numbered from 0, sit. Structure that is too irregular to
+/// use is left out: at worst the group looks like one plain domain.
 struct GroupLayout {
-  std::uint32_t chips = 1;
+  std::uint32_t chips = 1;         // the members of the group
   std::uint32_t domain_chips = 1;  // consecutive members in each domain; the last may have fewer
-  std::uint32_t leaf_chips = 1;    // the same for leaves, where each domain has one member
-  std::uint32_t root = 0;
-  bool full_mesh = false;
-  bool switches_reduce = false;
-  std::optional<Lattice> torus;  // that the members in each domain form
-  std::vector<double> axis_rates;
+  std::uint32_t leaf_chips = 1;    // consecutive members under each leaf switch, if each domain has one member
+  std::uint32_t root = 0;          // the member that a broadcast starts from
+  bool full_mesh = false;          // whether a domain's chips are all linked directly to each other
+  bool switches_reduce = false;    // whether a domain's switches can add and multicast
+  std::optional<Lattice> torus;    // the torus that the members in each domain form, if any
+  std::vector<double> axis_rates;  // by torus axis: its relative link rate; 1 for an axis that is not listed
 
   std::uint32_t domains() const { return ceil_div(chips, domain_chips); }
   bool operator==(const GroupLayout&) const = default;
 };
 
+/// The groups that have one layout, and so run the same program.
 struct LikeGroups {
   GroupLayout layout;
   std::vector<std::uint32_t> groups;
 };
 
-/// The groups, sorted by layout. The cost is linear in the ranks.
+/// Finds each group's layout, and gathers the groups whose layouts are equal. The cost is linear in the ranks.
 std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping);
 
 }  // namespace podsim

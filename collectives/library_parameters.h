@@ -1,4 +1,5 @@
-// The software that runs collectives on a system, and what it costs. docs/systems.md describes each field.
+// The parameters of a system's collective library, such as NCCL: its protocols and its software costs. docs/systems.md
+// describes each field.
 #pragma once
 
 #include <array>
@@ -13,48 +14,51 @@
 
 namespace podsim {
 
-/// Which protocols an algorithm can use.
+/// A set of protocols that an algorithm can use: those of rings and trees (`chained`), of sends and receives, or of
+/// in-switch reduction.
 enum class ProtocolFamily : std::uint8_t { chained, point_to_point, in_switch };
 
+/// What is fixed about a protocol on every system.
 struct ProtocolKind {
   std::string_view name;
   ProtocolFamily family;
-  double payload_share;  // the rest of each message is flags
+  double payload_share;  // the share of each message that is payload; the rest is flags
 };
 
-/// NCCL's three protocols, then Simple as its sends and receives and its in-switch reduction use it.
+/// NCCL's three protocols, followed by Simple as NCCL uses it for sends and receives and for in-switch reduction.
 inline constexpr std::array protocol_kinds{
     ProtocolKind{"ll", ProtocolFamily::chained, 0.5}, ProtocolKind{"ll128", ProtocolFamily::chained, 120.0 / 128},
     ProtocolKind{"simple", ProtocolFamily::chained, 1}, ProtocolKind{"p2p", ProtocolFamily::point_to_point, 1},
     ProtocolKind{"nvls", ProtocolFamily::in_switch, 1}};
 
-/// Its latencies add to the library's.
+/// The costs of one protocol on one system. Its latencies add to those of LibraryParameters.
 struct Protocol {
-  Time launch_latency;
-  Time network_launch_latency;  // on top, for a collective across domains
+  Time launch_latency;          // paid once for each collective
+  Time network_launch_latency;  // paid as well by a collective that crosses domains
 
-  std::array<Time, tiers> step_latency{};
+  std::array<Time, tiers> step_latency{};  // paid before each round of sends, by the tier that the sends take
 
-  /// What a chip can feed into all its links together, flags included, in a collective within one domain and in one
-  /// across several. Zero for no limit.
+  /// The rate at which a chip can feed all its links together, flags included: first for a collective within one
+  /// domain, and then for one across several. Zero means no limit.
   std::array<Bandwidth, tiers> send_rate{};
 };
 
 /// An index into protocol_kinds, or nothing for a library without protocols.
 using ProtocolId = std::optional<std::size_t>;
 
+/// The costs that all protocols share, and the library's habits.
 struct LibraryParameters {
-  Time launch_latency;
-  Time step_latency;
-  Time peer_latency;                    // for each peer of an all-to-all in another domain
-  Bandwidth copy_rate;                  // of a rank's own piece; zero if that is free
-  Bandwidth in_switch_rate;             // of the sums that a domain's switches make; zero for no limit
-  Bytes chunk{32768};                   // of a pipeline
+  Time launch_latency;                  // paid once for each collective
+  Time step_latency;                    // paid before each round of sends
+  Time peer_latency;                    // paid at launch for each of Program::distant_peers
+  Bandwidth copy_rate;                  // at which a rank copies its own piece; zero if that is free
+  Bandwidth in_switch_rate;             // at which a domain's switches produce sums; zero for no limit
+  Bytes chunk{32768};                   // the largest message in a ring, tree or in-switch pipeline
   Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL inside one domain
-  bool one_ring = false;                // in rank order, rather than enough to use every port
-  bool chained_trees = false;           // a tree is a chain even where there is only one domain
-  std::vector<std::string> algorithms;  // that `auto` may choose, as NAME or COLLECTIVE:NAME
-  std::array<std::optional<Protocol>, protocol_kinds.size()> protocols;
+  bool one_ring = false;                // use one ring in rank order, rather than enough rings for every port
+  bool chained_trees = false;           // a tree is a chain inside a domain even if there is only one domain
+  std::vector<std::string> algorithms;  // those that `auto` may choose, as NAME or COLLECTIVE:NAME
+  std::array<std::optional<Protocol>, protocol_kinds.size()> protocols;  // by ProtocolId; empty if not offered
 };
 
 }  // namespace podsim

@@ -6,7 +6,7 @@
 namespace podsim {
 namespace {
 
-/// The buffers that must cross a cut, in the direction that has more.
+/// How many whole buffers must cross a cut, in the direction that has more.
 double buffers_across(const Cut& cut, Collective collective, const Grouping& grouping) {
   std::array<double, 2> buffers{};  // outwards and inwards
   for (std::uint32_t group = 0; group < grouping.count(); ++group) {
@@ -58,7 +58,8 @@ LowerBound::LowerBound(const Fabric& fabric)
   }
 }
 
-/// Among m parties that alone can add, each element takes 2 (m - 1) sends, however they are shared out.
+/// The bound for an all-reduce from its total traffic. Among m chips or domains, where nothing between them can add,
+/// each element takes 2 (m - 1) sends, however those are shared out.
 double LowerBound::reduction_seconds(const Grouping& grouping, Bytes size) const {
   double further_domains = 0;
   double all_ports = 0;
@@ -101,13 +102,13 @@ double LowerBound::seconds(const Program& program) const {
   for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
     seconds = std::max(seconds, std::ranges::max(by_cut[cut]) / cuts_[cut].capacity.bytes_per_second);
   }
-  return std::isinf(seconds) ? 0 : seconds;  // a chip is cut off, and the run says so
+  return std::isinf(seconds) ? 0 : seconds;  // infinite if a chip is cut off, which the run itself reports
 }
 
 double LowerBound::seconds(Collective collective, const Grouping& grouping, Bytes size) const {
   if (grouping.size < 2 || cuts_.empty()) return 0;
   double seconds = collective == Collective::all_reduce ? reduction_seconds(grouping, size) : 0;
-  if (grouping.ranks < chip_rates_.size()) {  // a job, which the fabric's cuts may all miss
+  if (grouping.ranks < chip_rates_.size()) {  // a job on part of the fabric, which every cut may miss
     const double buffers =
         moves_whole_buffer(collective) || collective == Collective::all_reduce ? 1 : 1 - 1.0 / grouping.size;
     seconds = std::max(seconds, buffers * size.real() / chip_rates_[grouping.member(0, 0)]);

@@ -13,17 +13,18 @@
 
 namespace podsim {
 
-/// Holds what is costly to find, which depends on the fabric alone.
+/// Gives lower bounds in seconds on one fabric. It holds the fabric's narrow cuts, which are costly to find.
 class LowerBound {
  public:
   explicit LowerBound(const Fabric& fabric);
 
+  /// The bound for a collective that all groups run at once, each rank with a buffer of `size`.
   double seconds(Collective collective, const Grouping& grouping, Bytes size) const;
 
-  /// Of transfers and uneven exchanges, whose every byte must arrive.
+  /// The bound for a program's transfers and uneven exchanges, whose every byte must arrive. Other stages are ignored.
   double seconds(const Program& program) const;
 
-  /// Of one message, by the ports of its two chips alone.
+  /// The bound for one message, from the ports of its two chips alone.
   double seconds(Chip from, Chip to, Bytes size) const {
     return size.real() / std::min(chip_rates_[from], chip_rates_[to]);
   }
@@ -32,8 +33,8 @@ class LowerBound {
   double reduction_seconds(const Grouping& grouping, Bytes size) const;
 
   std::vector<Cut> cuts_;
-  double nics_ = 0;  // the rate of all together
-  std::vector<double> chip_rates_;
+  double nics_ = 0;                 // the rate of all NICs together, in bytes a second
+  std::vector<double> chip_rates_;  // by chip: the rate of all its ports together, in bytes a second
   std::uint32_t domain_chips_;
   std::uint32_t domains_;
   bool switches_reduce_;

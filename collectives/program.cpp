@@ -28,7 +28,7 @@ std::vector<StageId> Program::append(const Program& other, const std::vector<Sta
   const auto first = static_cast<StageId>(stages.size());
   std::vector<bool> is_followed(other.stages.size());
   for (Stage stage : other.stages) {
-    stage.payload = nullptr;  // its parts stay behind
+    stage.payload = nullptr;  // the parts that it refers to are not copied
     for (StageId& earlier : stage.after) is_followed[std::exchange(earlier, earlier + first)] = true;
     if (stage.after.empty()) stage.after = after;
     add(std::move(stage));

@@ -1,8 +1,9 @@
-// What the engines run: a dependency graph of stages. Single transfers and delays are stages too.
+// A Program is what the engines run: a dependency graph of stages. Single transfers and delays are stages too.
 //
-// A stage is a number of equal teams of chips that all send equal messages in one pattern. Its members and its payload
-// are functions, so a program takes the same memory for 8 ranks as for a million. Engines read who sends how much; only
-// the verifier reads what the bytes are.
+// A stage is a number of equal teams of chips that all send equal messages in one pattern, such as the parallel rings
+// of an all-reduce. A position is a member's index in its team. A stage's members and payloads are functions, so a
+// program takes the same memory for 8 ranks as for a million. The engines read who sends how much; only the verifier
+// reads what the bytes are.
 #pragma once
 
 #include <array>
@@ -19,34 +20,39 @@
 
 namespace podsim {
 
+/// An index into Program::stages.
 using StageId = std::uint32_t;
 
-/// A part of every rank's buffer that is handled apart from the rest, in equal chunks.
+/// A slice of every rank's buffer that is handled independently of the rest, and is divided into equal chunks.
 struct Part {
   Bytes bytes;
   std::uint64_t chunks = 1;
 
-  /// By chunk, the position in its group of the rank that it is scattered to or gathered from. If empty, they are in
-  /// order.
+  /// Returns, by chunk, the position in its group of the rank that the chunk is scattered to or gathered from. If the
+  /// function is empty, the chunks are divided among the ranks in order.
   std::function<std::vector<std::uint32_t>()> owners;
 
+  /// The size of `count` chunks, rounded up.
   Bytes size_of(std::uint64_t count) const { return {ceil_share(bytes.count, count, chunks)}; }
 };
 
+/// Identifies one message of a stage, to ask for its Payload.
 struct Send {
   std::uint32_t team = 0;
   std::uint32_t round = 0;
   std::uint32_t from_position = 0;
   std::uint32_t to_position = 0;
-  Chip from = 0;
+  Chip from = 0;  // the member at `from_position`
 };
 
+/// The data that one message carries.
 struct Payload {
-  std::uint32_t part = 0;  // the same for all of a team's sends
-  bool reduce = false;     // combined with what the receiver has, rather than replacing it
-  std::vector<std::uint64_t> chunks;
+  std::uint32_t part = 0;  // an index into Program::parts; the same for all of a team's sends
+  bool reduce = false;     // whether the receiver combines the chunks with its own, rather than replacing them
+  std::vector<std::uint64_t> chunks;  // indices within the part
 };
 
+/// Who sends to whom within each team of a stage.
 enum class Pattern : std::uint8_t {
   ring,      // each member sends to the next; its round k waits for its receive of round k - 1
   exchange,  // each member sends to every other, in one round
@@ -60,65 +66,75 @@ enum class Pattern : std::uint8_t {
 struct PipelineEdge {
   std::uint32_t from;
   std::uint32_t to;
-  bool reduce;
-  bool carries_sum = false;  // that a switch has made
+  bool reduce;               // whether the receiver combines the data with its own
+  bool carries_sum = false;  // whether it carries a sum that a switch has made, so that Costs::sum_rate applies
 };
 
-/// Added to a member of a pipeline, it stands for the switches of that chip's domain.
+/// A flag bit on a member of a pipeline. The member then stands for the switches of that chip's domain.
 inline constexpr Chip switch_above = 1U << 31;
 
 /// What a library's software adds to a stage's sends.
 struct Costs {
-  std::array<Time, tiers> step_latency{};  // between what a chip's send waits for and the send, by the network it takes
-  Bandwidth send_rate;                     // of each chip into all its links together; zero for no limit
-  Bandwidth sum_rate;                      // of each domain's switches into the edges that carry their sums; likewise
+  std::array<Time, tiers> step_latency{};  // by tier: from a send's inputs being ready until the send begins
+  Bandwidth send_rate;                     // at which each chip feeds all its links together; zero for no limit
+  Bandwidth sum_rate;                      // at which a domain's switches send their sums; zero for no limit
 };
 
+/// One step of a program: `teams` teams of `team_size` members, which send `rounds` rounds of messages.
 struct Stage {
-  std::string_view name;  // for people; a literal
+  std::string_view name;  // shown to users; it must outlive the program, so use a literal
   Pattern pattern = Pattern::ring;
   std::uint32_t teams = 1;
   std::uint32_t team_size = 2;
   std::uint32_t rounds = 1;
-  Bytes message;  // of an uneven exchange, the largest
+  Bytes message;  // the size of each message; in an uneven exchange, of the largest
 
   /// Earlier stages that a chip must finish before it starts this one. In the packet engine each chip goes on by
   /// itself, so a delay or a transfer holds up only its own members.
   std::vector<StageId> after;
-  Time wait;  // between those and its start
+  Time wait;  // from the end of those stages until this one starts; for a delay, its length
 
-  /// Even in the packet engine, it waits for every chip of those stages, and starts on all its own together.
+  /// Makes the stage a barrier in the packet engine too: it waits for every chip of the stages in `after`, and then
+  /// starts on all its own chips together.
   bool waits_for_all = false;
 
   Costs costs;
 
+  /// Returns a team's chips, by position.
   std::function<std::vector<Chip>(std::uint32_t team)> members;
+
+  /// Returns what one message carries. It may be empty in a program that is never verified.
   std::function<Payload(const Send&)> payload;
 
-  /// Of a pipeline, each after those that feed it. Its payload is what passes a edge in all rounds together.
+  /// A pipeline's edges, each listed after those that feed it; null for other patterns. A pipeline's payload is all
+  /// that passes along an edge, over all rounds.
   std::shared_ptr<const std::vector<PipelineEdge>> edges;
 
-  /// The position at an offset from another, for an exchange. If empty, their sum modulo the team size.
+  /// For an exchange, returns the position at an offset from another. If the function is empty, that is their sum
+  /// modulo the team size.
   std::function<std::uint32_t(std::uint32_t position, std::uint32_t offset)> peer;
 
-  /// Of an uneven exchange: what one member sends another, by their chips.
+  /// For an uneven exchange, returns the bytes that one chip sends to another.
   std::function<Bytes(Chip from, Chip to)> size_between;
 
-  /// Every chip of one torus sends to the same displacements, and chip 0 leads team 0.
+  /// Whether the stage can be folded (engine/fold.h): every chip of one torus sends to the same displacements, and chip
+  /// 0 is the first member of team 0.
   bool same_from_every_chip = false;
 
-  /// Only the first member is simulated, and it receives what it sends.
+  /// Whether the stage has been folded: only the first member is simulated, and it receives what it sends.
   bool folded = false;
 
   std::uint32_t simulated_members() const { return folded ? 1 : team_size; }
 };
 
+/// A stage in which the chips only wait for `length`, as for computation.
 Stage delay_stage(std::vector<Chip> chips, Time length);
 
-/// With no bytes, or from a chip to itself, it is a delay of no length.
+/// A stage of one message. With no bytes, or from a chip to itself, it is a delay of no length.
 Stage transfer_stage(Chip from, Chip to, Bytes size);
 
-/// For a stage that a program has many copies of, which must not each hold its members. It has no payload.
+/// The same stage, changed so that its copies share one list of members. It loses its payload, so it cannot be
+/// verified.
 Stage cheap_to_copy(Stage stage);
 
 /// Calls `visit(from, to, size)` for each message of a transfer or an uneven exchange.
@@ -133,11 +149,12 @@ void for_each_pair(const Stage& stage, const std::vector<Chip>& members, const V
   }
 }
 
+/// The stages of a run, and the parts of the buffer that they move.
 struct Program {
-  std::vector<Stage> stages;
+  std::vector<Stage> stages;  // each listed after the stages that it depends on
   std::vector<Part> parts;
-  std::uint32_t distant_peers = 0;  // in other domains, that a rank sends to at once
-  std::map<Chip, Time> late;        // chips whose time begins after the others'
+  std::uint32_t distant_peers = 0;  // how many peers in other domains a rank sends to at once
+  std::map<Chip, Time> late;        // the chips that begin late, with the time at which each begins
 
   StageId add(Stage stage) {
     stages.push_back(std::move(stage));
@@ -149,7 +166,8 @@ struct Program {
     return static_cast<std::uint32_t>(parts.size() - 1);
   }
 
-  /// Adds the stages of another program, whose first ones follow `after`. Returns its last ones.
+  /// Adds the stages of another program, without their payloads. Those that depend on nothing are made to follow
+  /// `after`. Returns the new ids of the added stages that nothing depends on.
   std::vector<StageId> append(const Program& other, const std::vector<StageId>& after);
 
   /// By stage, the stages that wait for it.

@@ -16,6 +16,7 @@
 namespace podsim {
 namespace {
 
+/// The corners of a unit square of the torus, named as in the drawing above.
 struct Square {
   Chip p;
   Chip q;
@@ -26,7 +27,7 @@ struct Square {
   Square transposed() const { return {p, r, q, s}; }
 };
 
-/// Directed rings that cover every chip once.
+/// The links of one colour: directed rings that together cover every chip once.
 class Colour {
  public:
   Colour(const Lattice& torus, int axis) : next_(torus.chips()), previous_(torus.chips()), ring_(torus.chips()) {
@@ -46,6 +47,7 @@ class Colour {
     return (next_[square.p] == square.q) == (next_[square.r] == square.s) ? 0 : 1;
   }
 
+  /// Replaces the links p-q and r-s with p-r and q-s.
   void trade(Square square) {
     const int change = effect(square);
     if (change < 0) adopt_smaller_ring(square);
@@ -100,11 +102,12 @@ class Colour {
 
   std::vector<Chip> next_;
   std::vector<Chip> previous_;
-  std::vector<std::uint32_t> ring_;
+  std::vector<std::uint32_t> ring_;      // by chip: the label of its ring
   std::vector<std::uint32_t> sizes_{0};  // by label; 0 labels nothing
   int rings_ = 0;
 };
 
+/// The local search, which swaps colours until each colour is a single ring.
 class Search {
  public:
   explicit Search(const Lattice& torus) {
@@ -120,7 +123,8 @@ class Search {
     }
   }
 
-  /// Takes every swap that lowers the number of rings. When none does, takes a few at random that do not.
+  /// Takes every swap that lowers the number of rings, and when none does, a few others at random. Returns whether each
+  /// colour has become one ring.
   bool run() {
     constexpr int most_perturbations = 2000;
     for (int perturbation = 0; perturbation < most_perturbations; ++perturbation) {
@@ -171,7 +175,7 @@ class Search {
   std::uint64_t draws_ = 0;
 };
 
-/// Every position of the axes other than `left_out`, each a neighbour of the one before.
+/// A path through every position of the axes other than `left_out`, each a neighbour of the one before.
 std::vector<Offset> snake(const Lattice& torus, int left_out) {
   std::vector<Offset> path(1);
   for (const int axis : torus.linked_axes()) {
@@ -186,8 +190,8 @@ std::vector<Offset> snake(const Lattice& torus, int left_out) {
   return path;
 }
 
-/// Goes to and fro along the snake of the other axes, level by level of an even axis, and returns down the first
-/// column.
+/// A cycle shaped like a comb. It goes to and fro along the snake of the other axes, level by level of an even axis,
+/// and returns down the first column.
 std::vector<Chip> comb(const Lattice& torus) {
   const std::vector<int> axes = torus.linked_axes();
   const auto even = std::ranges::find_if(axes, [&](int axis) { return torus.side(axis) % 2 == 0; });

@@ -1,4 +1,4 @@
-// Cycles through every chip of a torus.
+// Hamiltonian cycles of a torus, for the ring algorithm.
 #pragma once
 
 #include <vector>
@@ -8,9 +8,9 @@
 
 namespace podsim {
 
-/// Where every axis wraps: one cycle for each axis, which between them use each link once.
-/// Otherwise one cycle, of neighbours except that it closes with a longer hop where every side is odd or there is only
-/// one axis.
+/// Cycles that each list every chip once. If every axis wraps, there is one cycle for each axis, and together they use
+/// each link once. Otherwise, or if the search for those fails, there is one cycle. Its hops join neighbours, except
+/// that the closing hop is longer where every side is odd or there is only one axis.
 std::vector<std::vector<Chip>> torus_cycles(const Lattice& torus);
 
 }  // namespace podsim

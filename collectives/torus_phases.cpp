@@ -10,14 +10,15 @@
 namespace podsim {
 namespace {
 
+/// One slice of the buffer, and the way that it takes round the torus.
 struct Channel {
   std::vector<int> axes;  // in the order that it reduces them
-  bool down = false;
+  bool down = false;      // whether it goes in the negative direction of each axis
   std::uint32_t part = 0;
   std::uint64_t block_chunks = 1;
 };
 
-/// The rings that steps along one axis close.
+/// The rings that the links of one axis form: one chip of each, and their common length.
 struct AxisRings {
   std::vector<Chip> starts;
   std::uint32_t length = 0;

@@ -14,11 +14,12 @@
 
 namespace podsim {
 
-/// Adds stages that come after `after`, where chip i of each torus holds block i of `part`. Returns the last of them.
+/// Adds the stages between a channel's reduce-scatter and its all-gather, when chip i of each torus holds block i of
+/// `part`. They must follow `after`. Returns the stages that the all-gather must follow.
 using MiddleStages = std::function<std::vector<StageId>(std::uint32_t part, const std::vector<StageId>& after)>;
 
-/// For each channel: a reduce-scatter in every torus, the interlude, and an all-gather; those of them that the
-/// collective has.
+/// Adds, for each channel, a reduce-scatter in every torus, the `middle` stages and an all-gather. It leaves out the
+/// phase that the collective does not have. Each chip's block has `block_chunks` chunks.
 void add_torus_channels(const Request& request, std::uint64_t block_chunks, const MiddleStages& middle,
                         Program& program);
 

@@ -7,9 +7,10 @@
 namespace podsim {
 namespace {
 
+/// One channel's reduce-scatter or all-gather along one axis.
 struct Step {
   int axis;
-  double work;  // the time alone, for the whole buffer
+  double work;  // its time for the whole buffer, with the axis to itself
 };
 
 using Steps = std::vector<Step>;
@@ -27,6 +28,7 @@ Steps steps_of(const Lattice& torus, const std::vector<double>& axis_rates, std:
   return steps;
 }
 
+/// When the last channel ends, if the channels that are on one axis at a time share it equally.
 double finish_time(const std::vector<Steps>& channels, const std::vector<double>& shares) {
   struct Cursor {
     const Steps* steps;
@@ -60,7 +62,8 @@ double finish_time(const std::vector<Steps>& channels, const std::vector<double>
   return now;
 }
 
-/// The best of all the ways to move `amount` from some channels to the others, if it beats `shares`.
+/// Tries every way to raise some channels' shares by the fraction `amount`, at the cost of the others, and keeps the
+/// best. Returns whether that beats `shares`.
 bool improve(const std::vector<Steps>& channels, double amount, std::vector<double>& shares) {
   const std::vector<double> start = shares;
   double best = finish_time(channels, start) * (1 - 1e-9);

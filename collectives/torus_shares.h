@@ -8,11 +8,12 @@
 
 namespace podsim {
 
-/// The linked axes in the order that a channel reduces them.
+/// The axes that have links, in the order in which the channel that starts on the axis with index `channel` among them
+/// reduces them.
 std::vector<int> axis_order(const Lattice& torus, std::size_t channel);
 
-/// One share for each linked axis, adding up to 1. They are equal on a cube. Otherwise they are searched for the least
-/// time without latency, where channels that meet on an axis share it equally.
+/// The share of the buffer that starts on each axis that has links. The shares add up to 1, and are equal on a cube.
+/// Otherwise a search minimizes the time without latency, where channels that meet on an axis share it equally.
 std::vector<double> channel_shares(const Lattice& torus, const std::vector<double>& axis_rates);
 
 }  // namespace podsim

@@ -10,21 +10,21 @@
 
 namespace podsim {
 
-/// What each rank of a group sends each other one.
+/// The bytes that each rank of a group sends to each other rank: a weight times `bytes_per_weight`, rounded up.
 struct PairSizes {
-  /// One row that every sender has, or a row for each sender.
+  /// Rows of `ranks` weights, one weight for each receiver: either one row that all senders share, or a row for each.
   std::shared_ptr<const std::vector<double>> weights;
-  std::uint32_t ranks = 0;
+  std::uint32_t ranks = 0;  // in each group
   double bytes_per_weight = 1;
-  std::vector<std::uint32_t> places;  // by chip, its rank's order in its group
+  std::vector<std::uint32_t> places;  // by chip: the position of its rank in its group
 
   Bytes between(Chip from, Chip to) const;
 };
 
-/// The k-th rank, from 1, gets a share in proportion to 1 / k^skew. The shares add up to 1.
+/// Zipf's law: the k-th rank, counted from 1, gets a share in proportion to 1 / k^skew. The shares add up to 1.
 std::vector<double> zipf_shares(std::uint32_t ranks, double skew);
 
-/// Of a direct all-to-all.
+/// Turns the program of a direct all-to-all into an uneven exchange of `pieces`, with the protocol's flags added.
 void make_uneven(Program& program, const std::shared_ptr<const PairSizes>& pieces, ProtocolId protocol);
 
 }  // namespace podsim

@@ -9,8 +9,10 @@
 namespace podsim {
 namespace {
 
+/// The ranks whose data a chunk holds.
 using Contributors = std::bitset<most_verified_ranks>;
 
+/// One team of one stage. The default value stands for no team.
 struct Team {
   StageId stage = std::numeric_limits<StageId>::max();
   std::uint32_t index = 0;
@@ -18,11 +20,13 @@ struct Team {
   bool operator==(const Team&) const = default;
 };
 
+/// One chunk at one rank: what it holds, and the team that last wrote it.
 struct Cell {
   Contributors contributors;
   Team writer;
 };
 
+/// One chunk on its way to a rank.
 struct Delivery {
   Chip to;
   std::uint64_t chunk;
@@ -30,7 +34,7 @@ struct Delivery {
   Contributors contributors;
 };
 
-/// Whether, for each pair of stages, the second comes before the first through dependencies.
+/// Entry [a][b] says whether stage a depends on stage b, directly or not.
 std::vector<std::vector<bool>> ancestors_of(const Program& program) {
   std::vector<std::vector<bool>> ancestors(program.stages.size(), std::vector<bool>(program.stages.size()));
   for (StageId stage = 0; stage < program.stages.size(); ++stage) {
@@ -88,7 +92,7 @@ class PartRun {
     }
   }
 
-  /// Adds the part's bytes to `covered` for each group that works on it.
+  /// Checks what every rank ends with, and adds the part's bytes to `covered` for each group that works on the part.
   void check_result(std::vector<std::uint64_t>& covered) const {
     const bool scattered = collective_ != Collective::all_reduce && !moves_whole_buffer(collective_);
     const std::vector<std::uint32_t> owners = scattered && part_.owners ? part_.owners() : std::vector<std::uint32_t>();
@@ -148,6 +152,7 @@ class PartRun {
     }
   }
 
+  /// Returns a cell for a team to read or write, after checking that the team follows the cell's last writer.
   Cell& touch(Team team, Chip rank, std::uint64_t chunk) {
     if (chunk >= part_.chunks) throw RunError("stage {} names chunk {} of {}", team.stage, chunk, part_.chunks);
     Cell& cell = cells_[rank * part_.chunks + chunk];
@@ -158,6 +163,7 @@ class PartRun {
     return cell;
   }
 
+  /// Reads one message's chunks at its sender, and adds them to `deliveries_`.
   void post(Team team, const Send& send, Chip to) {
     const Stage& stage = program_.stages[team.stage];
     const Payload payload = stage.payload(send);

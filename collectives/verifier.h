@@ -1,8 +1,9 @@
-// Proves a program right by running it on symbols: each chunk of each rank holds the set of ranks that are in it.
+// Proves a program correct by running it on symbols: each chunk of each rank holds the set of ranks that have
+// contributed to it.
 //
-// It checks that every rank ends with the right contributions, that none is added twice, that each message is large
-// enough for its payload, and that a send reads nothing that the dependencies do not put before it.
-// Memory is ranks x chunks sets, and time grows with the chunks moved.
+// The verifier checks that every rank ends with the right contributions, that none is added twice, that each message is
+// large enough for its payload, and that a send reads nothing that the dependencies do not put before it. It needs
+// memory for ranks x chunks sets, and its time grows with the chunks moved.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,8 @@ namespace podsim {
 
 inline constexpr std::uint32_t most_verified_ranks = 512;
 
-/// The first flaw found, or nothing if the program is right.
+/// Describes the first flaw in a program for this collective, or returns nothing if the program is correct. Throws an
+/// InputError for more than `most_verified_ranks` ranks.
 std::optional<std::string> find_flaw(const Program& program, Collective collective, const Grouping& grouping,
                                      Bytes size);
 

@@ -14,7 +14,7 @@ bool can_fold(const Fabric& fabric, const Program& program) {
 Fabric fold(const Fabric& fabric) {
   Wiring wiring(1);
   wiring.kinds = fabric.kinds();
-  // Each axis has its way up and then its way down.
+  // Each axis has two consecutive ports: one up, and one down.
   for (std::uint32_t port = 0; port < fabric.ports(0); port += 2) {
     wiring.connect({0, port}, {0, port + 1}, fabric.link(fabric.link_at(0, port)).kind);
   }

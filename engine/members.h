@@ -1,3 +1,4 @@
+// Turns the members of a stage into nodes of a fabric, for both engines.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,8 @@
 
 namespace podsim {
 
-/// A team's members as nodes of the fabric. A domain's first switch stands for all of them.
+/// A team's members, by position. A member with `switch_above` becomes the first switch of its chip's domain, which
+/// stands for all the domain's switches.
 inline std::vector<Node> nodes_of(const Fabric& fabric, const Stage& stage, std::uint32_t team) {
   std::vector<Node> nodes = stage.members(team);
   if (stage.pattern != Pattern::pipeline) return nodes;

@@ -1,4 +1,4 @@
-// What both engines take and give.
+// The options that both engines take, and the results that both return.
 #pragma once
 
 #include <algorithm>
@@ -11,21 +11,23 @@
 
 namespace podsim {
 
+/// How to run an engine.
 struct EngineOptions {
-  std::uint64_t seed = 0;
-  int threads = 1;  // never changes a result
-  bool detail = false;
-  Progress progress;
-  double max_events = 1e19;  // after which the packet engine gives up
+  std::uint64_t seed = 0;    // for every hashed choice, such as ECMP paths, ECN marks and losses
+  int threads = 1;           // the count never changes a result
+  bool detail = false;       // whether to fill Outcome::detail
+  Progress progress;         // called with the share of the run that is done; may be empty
+  double max_events = 1e19;  // the packet engine gives up past this, once it has also doubled the forecast's hops
 };
 
-/// What the packet engine counts, for a link or a whole run.
+/// The packet engine's congestion counters, for one link or a whole run.
 struct Congestion {
-  std::uint64_t drops = 0;
-  std::uint64_t pauses = 0;
+  std::uint64_t drops = 0;   // packets lost, for any reason
+  std::uint64_t pauses = 0;  // PFC XOFF frames; they count against the link that they pause
   std::uint64_t ecn_marks = 0;
-  std::uint64_t max_queue_bytes = 0;
+  std::uint64_t max_queue_bytes = 0;  // the most payload of through traffic that waited at one egress port
 
+  /// Adds up the counts, and keeps the larger of the two queue depths.
   void add(const Congestion& more) {
     *this = {drops + more.drops, pauses + more.pauses, ecn_marks + more.ecn_marks,
              std::max(max_queue_bytes, more.max_queue_bytes)};
@@ -33,26 +35,33 @@ struct Congestion {
   bool operator==(const Congestion&) const = default;
 };
 
+/// The results for each link and each chip.
 struct Detail {
-  double length_s = 0;             // of the whole run
-  std::vector<double> link_bytes;  // payload
-  std::vector<double> link_busy_s;
-  std::vector<Congestion> link_congestion;  // empty from the flow engine
-  std::vector<double> finish_s;             // by chip
+  double length_s = 0;                      // the duration of the whole run
+  std::vector<double> link_bytes;           // by link: the payload that it carried
+  std::vector<double> link_busy_s;          // by link: the time that it spent sending
+  std::vector<Congestion> link_congestion;  // by link; empty from the flow engine
+  std::vector<double> finish_s;             // by chip: when its last stage ended
 };
 
-/// What sets the pace: a kind of link by its index, or else one of these, counted on from the last kind.
+/// What limits a stage's time: the index of a kind of link in Fabric::kinds(), or an OtherCause counted on from the
+/// last kind.
 using Cause = std::uint16_t;
+
+/// The causes that are not links: a node's send rate (Costs), a rank that begins late (Program::late), and latency.
 enum class OtherCause : std::uint8_t { send_rate, late_rank, latency };
+
 inline Cause cause_of(const Fabric& fabric, OtherCause other) {
   return static_cast<Cause>(fabric.kinds().size() + static_cast<std::size_t>(other));
 }
+
+/// The name of a cause, as Outcome::bottleneck gives it.
 inline std::string name_of(const Fabric& fabric, Cause cause) {
   if (cause < fabric.kinds().size()) return fabric.kinds()[cause].name;
   return std::array{"send-rate", "late-rank", "latency"}.at(cause - fabric.kinds().size());
 }
 
-/// Whether the flow engine could name this bottleneck too.
+/// Whether a bottleneck is the name of a Cause, rather than an effect that only the packet engine models.
 inline bool is_flow_bottleneck(const Fabric& fabric, std::string_view bottleneck) {
   for (Cause cause = 0; cause <= cause_of(fabric, OtherCause::latency); ++cause) {
     if (name_of(fabric, cause) == bottleneck) return true;
@@ -60,23 +69,25 @@ inline bool is_flow_bottleneck(const Fabric& fabric, std::string_view bottleneck
   return false;
 }
 
+/// When one stage ran, and what limited it. The causes always come from the flow engine.
 struct StageTime {
-  double start_s = 0;  // once its wait is over
+  double start_s = 0;  // after Stage::wait; for a delay, before it
   double end_s = 0;
-  Cause cause = 0;
-  Cause cause_so_far = 0;  // of the longest path that ends with it
+  Cause cause = 0;         // the dominant cause of the stage's own time
+  Cause cause_so_far = 0;  // the dominant cause along the critical path that ends with this stage
 };
 
+/// The result of running one program on one engine.
 struct Outcome {
-  double time_s = 0;
-  std::string bottleneck;  // as docs/results.md lists them; empty if nothing was sent
-  bool approximate = false;
-  std::uint64_t events = 0;
-  double packet_hops = 0;  // of data: made by the packet engine; that it would make, from the flow engine
+  double time_s = 0;         // when the last stage ended
+  std::string bottleneck;    // one of the names in docs/results.md; empty if nothing was sent
+  bool approximate = false;  // whether some link loads were drawn at random instead of hashed one by one
+  std::uint64_t events = 0;  // how many events the engine handled
+  double packet_hops = 0;    // links crossed by data packets; the flow engine predicts the packet engine's count
   Congestion congestion;
-  std::uint64_t retransmits = 0;
-  std::vector<StageTime> stages;
-  Detail detail;  // empty unless asked for
+  std::uint64_t retransmits = 0;  // data packets sent again
+  std::vector<StageTime> stages;  // by StageId
+  Detail detail;                  // its vectors are empty without EngineOptions::detail
 };
 
 }  // namespace podsim

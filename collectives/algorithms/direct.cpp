@@ -8,6 +8,7 @@
 namespace podsim {
 namespace {
 
+/// An exchange among all members of the group. On a torus, peers are ordered by displacement, so that it can be folded.
 Stage among_all(const GroupLayout& layout, Phase phase, const Part& part) {
   Stage stage = exchange_stage(phase, consecutive_teams(0, 1, layout.chips, 0, 1), part);
   if (layout.torus) {

@@ -10,6 +10,7 @@
 namespace podsim {
 namespace {
 
+/// One step, in which each rank sends to the rank `distance` away: a halving if `reduce`, and otherwise a doubling.
 struct Step {
   std::uint32_t ranks;
   std::uint32_t distance;

@@ -1,6 +1,7 @@
-// All-reduce in three steps: reduce-scatter inside each island, ring all-reduce of each block among its owners in all
-// islands, and all-gather inside each island. An island is a domain, or the chips of a leaf where a domain is one chip.
-// Inside an island it uses what suits the wiring: a torus's axes, a mesh's direct links, or a ring.
+// All-reduce in three steps: reduce-scatter inside each subgroup, ring all-reduce of each block among its owners in all
+// subgroups, and all-gather inside each subgroup. A subgroup is a domain, or the chips under a leaf switch where a
+// domain is one chip. Inside a subgroup the algorithm uses what suits the wiring: a torus's axes, a mesh's direct
+// links, or a ring.
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -12,8 +13,8 @@
 namespace podsim {
 namespace {
 
-/// The last island may be smaller. The buffer is cut into units that divide evenly among the chips of any island, and
-/// each unit into one chunk for each island.
+/// How a group divides into subgroups, of which the last may be smaller. The buffer is cut into units that divide
+/// evenly among the chips of any subgroup, and each unit into one chunk for each subgroup.
 struct Subgroups {
   std::uint32_t count;
   std::uint32_t size;
@@ -31,7 +32,7 @@ Subgroups subgroups_of(const GroupLayout& layout) {
   return {count, size, layout.chips - (count - 1) * size};
 }
 
-/// For equal islands: chunk d of unit u ends at chip u of island d.
+/// Part::owners for equal subgroups: chunk d of unit u ends at chip u of subgroup d.
 std::vector<std::uint32_t> owners_of(const Subgroups& subgroups) {
   std::vector<std::uint32_t> owners(subgroups.count * subgroups.size);
   for (std::uint32_t chunk = 0; chunk < owners.size(); ++chunk) {
@@ -40,7 +41,7 @@ std::vector<std::uint32_t> owners_of(const Subgroups& subgroups) {
   return owners;
 }
 
-/// Units that have one owner in every island.
+/// Consecutive units that have the same owner in each subgroup.
 struct Run {
   std::uint64_t first;
   std::uint64_t length;
@@ -60,6 +61,7 @@ std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Subgroups& subgro
   return runs;
 }
 
+/// Adds the rings between subgroups. Returns the stages that the next step must follow.
 std::vector<StageId> add_across(const Subgroups& subgroups, Phase phase, std::uint32_t part,
                                 const std::vector<StageId>& after, Program& program) {
   if (subgroups.count == 1) return after;
@@ -85,6 +87,7 @@ std::vector<StageId> add_across(const Subgroups& subgroups, Phase phase, std::ui
   return added;
 }
 
+/// Adds one phase inside every subgroup, as an exchange if `direct` and otherwise as a ring. Returns the new stages.
 std::vector<StageId> add_inside(const Subgroups& subgroups, bool direct, Phase phase, const std::vector<StageId>& after,
                                 Program& program) {
   const Part part = program.parts.front();

@@ -13,7 +13,8 @@ namespace {
 constexpr std::uint32_t most_domain_chips = 1024;
 constexpr std::uint64_t smallest_part = 8192;
 
-/// Each chip has a position as a sender and one as a receiver; each domain then has these four.
+/// The pipeline has a position for each chip as a sender, then one for each chip as a receiver, and then these four for
+/// each domain.
 enum DomainPosition : std::uint8_t {
   adding_switch,
   owner_with_sum,

@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint64_t most_parts = 32;
 constexpr std::uint64_t smallest_pxn_part = 4 << 20;
 
+/// The first step: inside each domain, every piece moves to the chip on its destination's rail.
 Stage to_the_rails(const GroupLayout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
   Stage stage{.name = "to the rails", .pattern = Pattern::exchange, .teams = layout.domains(), .team_size = rails};
@@ -26,6 +27,7 @@ Stage to_the_rails(const GroupLayout& layout, std::uint32_t part) {
   return stage;
 }
 
+/// The second step: the chips of each rail exchange what they have collected.
 Stage along_the_rails(const GroupLayout& layout, std::uint32_t part) {
   const std::uint32_t rails = layout.domain_chips;
   Stage stage{.name = "along the rails", .pattern = Pattern::exchange, .teams = rails, .team_size = layout.domains()};

@@ -11,7 +11,8 @@ namespace {
 constexpr std::uint32_t most_paths = 128;
 constexpr std::uint64_t smallest_tree_part = 8192;
 
-/// Member i has position i on the way up, and ranks + i on the way down.
+/// The pipeline's edges for a tree whose nodes are chains of `chain` members. Member i has position i on the way up,
+/// and ranks + i on the way down.
 std::vector<PipelineEdge> edges_of(const SpanningTree& tree, std::uint32_t ranks, std::uint32_t chain) {
   const auto result_at = [&](std::uint32_t member) { return member == tree.root * chain ? member : ranks + member; };
   std::vector<PipelineEdge> edges;

@@ -1,6 +1,8 @@
-// Progressive filling, on the constraints that matter. One matters only if its variables would overfill it at their
-// caps, and of those that have the same amounts of the same variables, one stands for all. On a pod whose links are
-// loaded alike, that leaves a handful out of millions.
+// The batch rate solver: progressive filling from scratch, on only the constraints that matter.
+//
+// A constraint matters only if its variables would overfill it at their caps. Among constraints that have the same
+// amounts of the same variables, one represents all. On a pod whose links are loaded alike, that leaves a handful out
+// of millions.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -18,7 +20,8 @@ namespace {
 /// Levels this close count as one, so that rounding does not split a tie into many rounds.
 constexpr double level_tie = 1 + 1e-12;
 
-/// Takes the variables' uses of constraints numbered from 0. The limits that it gives are those numbers.
+/// The textbook algorithm: all rates rise together to a common level, and each stops at its cap or at a saturated
+/// constraint. The demands must number their constraints from 0, and the shares' limits use those numbers.
 class ProgressiveFilling {
  public:
   ProgressiveFilling(std::span<const Demand> demands, std::size_t constraints)
@@ -28,7 +31,7 @@ class ProgressiveFilling {
 
  private:
   struct Constraint {
-    double left = 1;
+    double left = 1;    // the capacity that the stopped variables leave
     double rising = 0;  // the amounts of the variables that still rise
   };
 
@@ -41,7 +44,8 @@ class ProgressiveFilling {
   std::vector<Constraint> constraints_;
 };
 
-/// Sums afresh, since subtracting a large amount from a sum would leave noise in place of the small ones.
+/// The level at which the next constraint saturates. The amounts are summed afresh, since subtracting a large amount
+/// from a sum would leave noise in place of the small ones.
 double ProgressiveFilling::lowest_level(const std::vector<std::size_t>& rising) {
   for (Constraint& constraint : constraints_) constraint.rising = 0;
   for (const std::size_t index : rising) {
@@ -116,23 +120,26 @@ class BatchSolver final : public RateSolver {
  private:
   struct Variable {
     Demand demand;
-    std::uint64_t hash_key;
-    bool solved = false;
-    bool counted = false;  // in the tallies, which are not needed while it is alone
+    std::uint64_t hash_key;  // its part in the constraints' signatures
+    bool solved = false;     // whether a share has been returned for it
+    bool counted = false;    // whether it is in `loads_`, which a lone variable does not need
   };
 
-  /// Both add up exactly, so they do not depend on what has come and gone.
+  /// The demand on one constraint. Both members are exact integer sums, so they do not depend on which variables have
+  /// come and gone.
   struct ConstraintLoad {
-    std::uint64_t wanted = 0;     // at the variables' caps, in 2^-40 of the constraint
-    std::uint64_t signature = 0;  // of the variables and their amounts
+    std::uint64_t wanted = 0;     // the use with all variables at their caps, in units of 2^-40 of the capacity
+    std::uint64_t signature = 0;  // a hash of the variables and their amounts
 
     bool overfull() const { return wanted > (1ULL << 40); }
   };
 
+  /// Whether a variable alone can run at its cap.
   static bool fits(const Demand& demand) {
     return std::ranges::all_of(demand.uses, [&](const Use& use) { return use.amount * demand.cap <= level_tie; });
   }
 
+  /// Adds a variable to the loads of its constraints if `in`, and otherwise takes it out.
   void count(Variable& variable, bool in) {
     loads_.resize(constraint_count_);
     variable.counted = in;
@@ -148,7 +155,8 @@ class BatchSolver final : public RateSolver {
     }
   }
 
-  /// A constraint that is like a recent one takes its number. Missing an older one costs only time.
+  /// The constraint's number in the reduced problem. It shares the number of a recent constraint with the same
+  /// signature. Missing an older match costs only time.
   std::uint32_t number_of(std::uint32_t constraint) {
     std::uint32_t& number = numbers_[constraint];
     if (number < representatives_.size() && loads_[representatives_[number]].signature == loads_[constraint].signature)
@@ -162,6 +170,7 @@ class BatchSolver final : public RateSolver {
     return number = recent;
   }
 
+  /// Solves the problem that is reduced to the overfull constraints, and reports every variable's share.
   void solve_contended() {
     numbers_.resize(constraint_count_);
     representatives_.clear();
@@ -195,10 +204,10 @@ class BatchSolver final : public RateSolver {
   std::map<std::uint32_t, Variable> variables_;
   std::vector<Change> changes_;
 
-  std::vector<std::uint32_t> representatives_;  // by number, the constraint that stands for the rest
-  std::vector<std::uint32_t> numbers_;          // by constraint; stale unless its chosen one is like it
-  std::array<std::uint32_t, 1024> recent_{};
-  std::vector<std::vector<Use>> uses_;  // by number, for each variable
+  std::vector<std::uint32_t> representatives_;  // by number: the constraint that represents the rest
+  std::vector<std::uint32_t> numbers_;          // by constraint; stale unless the representative has the same signature
+  std::array<std::uint32_t, 1024> recent_{};    // by signature, modulo the size: the number given last
+  std::vector<std::vector<Use>> uses_;          // for each variable, its uses in the reduced problem
 };
 
 }  // namespace

@@ -21,9 +21,10 @@ constexpr double never = std::numeric_limits<double>::infinity();
 /// Streams that stop this close in time stop together, so that rounding does not split one solve into many.
 constexpr double time_tie = 1 + 1e-13;
 
-/// Seconds, by cause. Latency is last.
+/// Seconds, indexed by Cause. The last entry is latency.
 using TimeByCause = boost::container::small_vector<double, 8>;
 
+/// Latency, if it took more than all other causes together. Otherwise the largest of the others.
 Cause dominant_cause(const TimeByCause& time_by_cause) {
   const auto others = time_by_cause.end() - 1;
   const bool latency = time_by_cause.back() > std::accumulate(time_by_cause.begin(), others, 0.0);
@@ -31,7 +32,8 @@ Cause dominant_cause(const TimeByCause& time_by_cause) {
                             time_by_cause.begin());
 }
 
-/// Stages that can be under way at once are at most those that begin a branch.
+/// Whether the program has enough parallel branches to suit the incremental solver. Their number limits how many stages
+/// can run at once.
 bool has_many_branches(const Program& program, const std::vector<std::vector<StageId>>& successors) {
   std::size_t branches = 0;
   for (StageId id = 0; id < successors.size(); ++id) {
@@ -41,25 +43,27 @@ bool has_many_branches(const Program& program, const std::vector<std::vector<Sta
   return branches > 64;
 }
 
-/// A stage that holds links. Its state is brought up to date only when its share changes.
+/// A stage that is sending. Its progress is brought up to date only when its rate changes.
 struct ActiveStream {
   StageId id = 0;
-  Stream stream;  // of no bytes if the place is free
+  Stream stream;  // has no bytes if the slot is free
   Share share;
-  double since_s = 0;
+  double since_s = 0;  // when `bytes_left` and `time_by_cause` were last brought up to date
   double bytes_left = 0;
-  double bytes_unrecorded = 0;  // that were left when the stream was made
+  double bytes_unrecorded = 0;  // the value of `bytes_left` when the link counters were last updated
   TimeByCause time_by_cause;
 };
 
+/// The scheduled start or end of a stage.
 struct StageEvent {
   double time_s;
-  bool starts;  // or else it ends
+  bool starts;  // false for an end
   StageId id;
 
   auto operator<=>(const StageEvent&) const = default;
 };
 
+/// One run of the flow engine.
 class FlowRun {
  public:
   FlowRun(const Fabric& fabric, const Program& program, std::span<const StageRepeat> repeats,
@@ -112,11 +116,12 @@ class FlowRun {
       options_.progress((steps_ + share_of_stage) / (2 * static_cast<double>(unmet_dependencies_.size())));
   }
 
-  /// A stage takes two steps, its start and its end.
+  /// Counts a stage's start or end towards the progress.
   void count_step() {
     if (++steps_ % (1 + unmet_dependencies_.size() / 1024) == 0) report(0);
   }
 
+  /// When the last of the stage's members begins (Program::late). For a transfer, only the sender counts.
   double latest_member_s(const Stage& stage) const {
     Time latest;
     for (std::uint32_t team = 0; team < stage.teams && !program_.late.empty(); ++team) {
@@ -129,6 +134,7 @@ class FlowRun {
     return latest.seconds();
   }
 
+  /// Schedules the start of a stage whose dependencies have ended, or the end of a delay.
   void schedule(StageId id) {
     const Stage& stage = program_.stages[id];
     const double ready_s = std::max(now_, latest_member_s(stage));
@@ -158,6 +164,7 @@ class FlowRun {
     return cache_ ? cache_->stream_of(id, *state_, streams_) : streams_.make(*state_, program_.stages[id]);
   }
 
+  /// Adds the traffic of the current fabric state to the detail, and forgets the streams made for that state.
   void close_state() {
     if (counters_ && cache_) cache_->report_sent(*state_, *counters_);
     if (counters_) counters_->close(*state_, outcome_.detail);
@@ -178,12 +185,14 @@ class FlowRun {
     admit(slot);
   }
 
+  /// Puts a stream on its links, as a variable of the solver.
   void admit(std::uint32_t slot) {
     const Stream& stream = active_[slot].stream;
     solver_->add(slot, {stream.uses, stream.bytes / stream.flowing_s});
     rates_stale_ = true;
   }
 
+  /// Advances a stream to the present at its current rate, and charges the time to what limited it.
   void catch_up(ActiveStream& active) {
     const double elapsed_s = now_ - std::exchange(active.since_s, now_);
     const double latency_s = active.share.limit ? 0 : elapsed_s * active.stream.latency_share;
@@ -213,6 +222,7 @@ class FlowRun {
     }
   }
 
+  /// Removes a stream that has sent its last byte, and schedules its stage's end for when that byte arrives.
   void stop(std::uint32_t slot) {
     ActiveStream& active = active_[slot];
     catch_up(active);
@@ -227,7 +237,7 @@ class FlowRun {
     ++outcome_.events;
   }
 
-  /// What is left of each stream goes on over the routes and rates of the new state.
+  /// Moves to a new state of the fabric. The rest of each stream continues over that state's routes and rates.
   void change_state(const Fabric& state) {
     std::vector<std::uint32_t> slots;
     for (std::uint32_t slot = 0; slot < active_.size(); ++slot) {
@@ -268,22 +278,22 @@ class FlowRun {
   const Fabric& fabric_;
   const Program& program_;
   const EngineOptions& options_;
-  const Fabric* state_;
+  const Fabric* state_;  // the current state of the fabric
   std::vector<std::vector<StageId>> successors_;
-  std::vector<std::uint32_t> unmet_dependencies_;
-  std::vector<TimeByCause> path_time_;  // by stage, on the longest path to it
+  std::vector<std::uint32_t> unmet_dependencies_;  // by stage
+  std::vector<TimeByCause> path_time_;             // by stage: the time along the critical path to it
   StreamMaker streams_;
-  std::optional<StreamCache> cache_;
+  std::optional<StreamCache> cache_;  // only for a program with repeats
   std::unique_ptr<RateSolver> solver_;
-  std::optional<LinkCounters> counters_;
+  std::optional<LinkCounters> counters_;  // only with EngineOptions::detail
 
   double now_ = 0;
-  TimeByCause critical_path_;  // of the stage that finished last
+  TimeByCause critical_path_;  // the time along the critical path to the stage that ended last
   std::uint32_t steps_ = 0;
   bool rates_stale_ = false;
-  std::vector<ActiveStream> active_;  // by place, which is the solver's variable
+  std::vector<ActiveStream> active_;  // by slot, which is also the solver's variable
   std::vector<std::uint32_t> free_slots_;
-  IndexedHeap stops_;  // of places
+  IndexedHeap stops_;  // the active slots, by when their streams will have sent their last byte
   std::priority_queue<StageEvent, std::vector<StageEvent>, std::greater<>> stage_events_;
   Outcome outcome_;
 };

@@ -1,6 +1,8 @@
-// A fluid discrete-event simulation. Each stage is a stream (stream.h) that starts when those before it have ended.
-// Running streams share links max-min fairly by the rate of one connection, none faster than it would go alone, and the
-// rates are solved again whenever one starts or stops or a fault begins. The cost follows the links loaded, not the
+// The flow engine: a fluid discrete-event simulation.
+//
+// Each stage is a stream (stream.h) that starts when the stages before it have ended. Running streams share links
+// max-min fairly by the rate of one connection, and none goes faster than it would alone. The rates are solved again
+// whenever a stream starts or stops or a fault begins. The cost grows with the links that are loaded, not with the
 // bytes or the rounds.
 #pragma once
 
@@ -13,11 +15,11 @@
 
 namespace podsim {
 
-/// Throws a RunError if dead links cut two chips apart that must talk.
+/// Runs a program. Throws a RunError if dead links separate two chips that must communicate.
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options);
 
-/// For a program that runs a few sorts of stage, numbered from 0, many times over. The cost of a stage then no longer
-/// follows the links that it loads (stream_cache.h).
+/// Runs a program that repeats a few classes of stage many times. `by_stage` has one entry for each stage. The loads of
+/// each class are found once, so a stage's cost does not grow with the links that it loads (stream_cache.h).
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const StageRepeat> by_stage,
                         const EngineOptions& options);
 

@@ -1,9 +1,10 @@
-// Progressive filling again, but only where the last answer no longer holds.
+// The incremental rate solver: progressive filling, redone only where the last solution has stopped being right.
 //
 // A level sweeps up from 0. Variables keep their old rates until the sweep proves them wrong, which happens in two
-// ways: a constraint fills below a variable's rate and cuts it, or the constraint that held it has room at that rate
-// and lets it rise. Either touches the variable's other constraints, which then wait in a heap for the level at which
-// they next matter. Nothing that is settled below the level is disturbed again, so one sweep is exact.
+// ways: a constraint saturates below a variable's rate and cuts it, or the constraint that limited the variable has
+// spare capacity at that rate and lets it rise. Either change affects the variable's other constraints, which then wait
+// in a heap for the level at which they next matter. No rate that is fixed below the level changes again, so one sweep
+// is exact.
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -36,7 +37,8 @@ class IncrementalSolver final : public RateSolver {
     for (const Use& use : demand.uses) {
       variable.slots.push_back(slot_of(use.constraint));
       constraints_[variable.slots.back()].members.push_back({id, use.amount});
-      if (use.amount * demand.cap * rate_tie >= 1) variable.cap = infinity;  // this constraint always comes first
+      // This constraint is reached before the cap.
+      if (use.amount * demand.cap * rate_tie >= 1) variable.cap = infinity;
     }
     let_rise(id);
   }
@@ -75,30 +77,34 @@ class IncrementalSolver final : public RateSolver {
   }
 
  private:
+  /// A variable's use of a constraint.
   struct Member {
     std::uint32_t variable;
     double amount;
   };
 
+  /// A constraint that some variable has used. Its index in `constraints_` is called its slot.
   struct Constraint {
     std::vector<Member> members;
-    double held_at = infinity;       // the rate of the variables that it holds
-    double saturates_at = infinity;  // if those were free to rise
-    std::uint32_t id = 0;
-    bool load_rose = false;  // a member has begun to rise since those two were found
-    bool load_fell = false;  // one has been cut or stopped, so they can only be higher
-    bool has_removed = false;
+    double held_at = infinity;       // the rate of the variables that it limits; infinite if it limits none
+    double saturates_at = infinity;  // the level at which it would saturate if those were free to rise
+    std::uint32_t id = 0;            // the caller's number for the constraint
+    bool load_rose = false;          // whether a member has begun to rise since the two levels were found
+    bool load_fell = false;          // whether a member has been cut or removed since, which can only raise them
+    bool has_removed = false;        // whether `members` still lists a removed variable
   };
 
+  /// The parts of a variable that the inner loop does not read.
   struct Variable {
-    std::vector<std::uint32_t> slots;
+    std::vector<std::uint32_t> slots;  // its constraints; empty once it is removed
     double cap = infinity;
-    bool changed = false;
+    bool changed = false;  // whether it is in `changed_`
   };
 
+  /// A variable's current solution.
   struct State {
-    double rate = 0;  // infinite while it rises
-    std::uint32_t limit = none;
+    double rate = 0;             // infinite while it rises
+    std::uint32_t limit = none;  // the slot of the constraint that limits it
   };
 
   std::uint32_t slot_of(std::uint32_t constraint) {
@@ -109,7 +115,7 @@ class IncrementalSolver final : public RateSolver {
     return slots_[constraint];
   }
 
-  /// In one pass for each constraint, however many of its members have left.
+  /// Erases removed variables from the constraints, in one pass for each constraint however many have left it.
   void drop_removed() {
     for (const std::uint32_t slot : with_removed_) {
       constraints_[slot].has_removed = false;
@@ -119,6 +125,7 @@ class IncrementalSolver final : public RateSolver {
     with_removed_.clear();
   }
 
+  /// Frees a variable to rise with the level.
   void let_rise(std::uint32_t id) {
     states_[id] = {infinity, none};
     if (variables_[id].cap < infinity) capped_.set(id, variables_[id].cap);
@@ -127,12 +134,14 @@ class IncrementalSolver final : public RateSolver {
     }
   }
 
+  /// Marks a constraint for another look, since the variables that it limits may be able to rise.
   void note_load_fell(std::uint32_t slot) {
     Constraint& constraint = constraints_[slot];
     constraint.load_fell = true;
     if (constraint.held_at < infinity && !waiting_.contains(slot)) waiting_.set(slot, constraint.held_at);
   }
 
+  /// Stops a variable at `rate`, limited by the constraint in slot `limit`, or by its cap if that is `none`.
   void fix_rate(std::uint32_t id, double rate, std::uint32_t limit) {
     states_[id] = {rate, limit};
     Variable& variable = variables_[id];
@@ -143,7 +152,8 @@ class IncrementalSolver final : public RateSolver {
     }
   }
 
-  /// Finds where sum amount x min(level, rate) reaches 1, and files the constraint under the next level that matters.
+  /// Finds the level at which the sum of amount x min(level, rate) reaches 1, and queues the constraint for the next
+  /// level at which it matters.
   void update_saturation(std::uint32_t slot) {
     Constraint& constraint = constraints_[slot];
     constraint.load_rose = constraint.load_fell = false;
@@ -164,7 +174,7 @@ class IncrementalSolver final : public RateSolver {
         }
       }
       const double next = rising > 0 ? left / rising : first && left < 1 - rate_tie ? 0 : infinity;
-      // The sum is concave, so after the first guess each is a closer one from below.
+      // The sum is concave, so after the first estimate each one is closer, from below.
       if (!first && next <= level) break;
       level = next;
       if (first && level >= fastest) break;
@@ -178,6 +188,8 @@ class IncrementalSolver final : public RateSolver {
     }
   }
 
+  /// Handles a constraint that the level has reached. It lets the variables that it limits rise if it has spare
+  /// capacity, and otherwise cuts those that are too fast.
   void visit(std::uint32_t slot) {
     Constraint& constraint = constraints_[slot];
     if (constraint.load_fell) {
@@ -186,7 +198,7 @@ class IncrementalSolver final : public RateSolver {
     }
     level_ = std::max(level_, waiting_.least());
     if (constraint.saturates_at > constraint.held_at * rate_tie) {
-      constraint.load_rose = true;  // it has already allowed for these
+      constraint.load_rose = true;  // keeps let_rise from queueing it: `saturates_at` allows for these
       for (const Member& member : constraint.members) {
         if (states_[member.variable].limit == slot) let_rise(member.variable);
       }
@@ -203,17 +215,17 @@ class IncrementalSolver final : public RateSolver {
     }
   }
 
-  std::vector<std::uint32_t> slots_;     // by constraint, its place among those that have been used
+  std::vector<std::uint32_t> slots_;     // by the caller's constraint: its slot, or `none`
   std::vector<Constraint> constraints_;  // by slot
   std::vector<Variable> variables_;
-  std::vector<State> states_;  // apart from the rest, since the inner loop reads nothing else
+  std::vector<State> states_;  // by variable; kept apart, since the inner loop reads nothing else
 
   double level_ = 0;
-  IndexedHeap waiting_;  // of slots
-  IndexedHeap capped_;   // of rising variables
-  std::vector<std::uint32_t> with_load_risen_;
-  std::vector<std::uint32_t> with_removed_;
-  std::vector<std::uint32_t> changed_;
+  IndexedHeap waiting_;                         // slots, by the level at which they next matter
+  IndexedHeap capped_;                          // rising variables, by their caps
+  std::vector<std::uint32_t> with_load_risen_;  // the slots with `load_rose`
+  std::vector<std::uint32_t> with_removed_;     // the slots with `has_removed`
+  std::vector<std::uint32_t> changed_;          // the variables whose rate has been fixed anew
   std::vector<Change> changes_;
 };
 

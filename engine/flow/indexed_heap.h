@@ -1,4 +1,4 @@
-// A min-heap of small ids whose keys can move either way, which the standard one cannot do and Boost's does slowly.
+// A min-heap whose keys can be raised or lowered, which std::priority_queue cannot do and Boost's heaps do slowly.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +8,10 @@
 
 namespace podsim {
 
+/// A 4-ary min-heap of ids, each present at most once. Ids index an array, so they should be small.
 class IndexedHeap {
  public:
+  /// An id with its key.
   struct Entry {
     double key;
     std::uint32_t id;
@@ -17,9 +19,13 @@ class IndexedHeap {
 
   bool empty() const { return entries_.empty(); }
   const Entry& top() const { return entries_.front(); }
+
+  /// The smallest key, or infinity if the heap is empty.
   double least() const { return empty() ? std::numeric_limits<double>::infinity() : top().key; }
+
   bool contains(std::uint32_t id) const { return id < positions_.size() && positions_[id] != absent; }
 
+  /// Inserts an id, or changes its key.
   void set(std::uint32_t id, double key) {
     if (id >= positions_.size()) positions_.resize(id + 1, absent);
     if (positions_[id] == absent) {
@@ -29,6 +35,7 @@ class IndexedHeap {
     sift(positions_[id], {key, id});
   }
 
+  /// Removes an id, if it is present.
   void erase(std::uint32_t id) {
     if (!contains(id)) return;
     const Entry last = entries_.back();
@@ -46,6 +53,7 @@ class IndexedHeap {
     positions_[entry.id] = static_cast<std::uint32_t>(position);
   }
 
+  /// Stores `entry` at `position`, or as far above or below it as the heap's order requires.
   void sift(std::size_t position, Entry entry) {
     for (; position > 0 && entry.key < entries_[(position - 1) / arity].key; position = (position - 1) / arity) {
       put(position, entries_[(position - 1) / arity]);
@@ -63,7 +71,7 @@ class IndexedHeap {
   }
 
   std::vector<Entry> entries_;
-  std::vector<std::uint32_t> positions_;  // by id
+  std::vector<std::uint32_t> positions_;  // by id: its index in `entries_`, or `absent`
 };
 
 }  // namespace podsim

@@ -1,4 +1,4 @@
-// What each link has carried in a run of the flow engine.
+// Counts the bytes and the busy time of each link in a run of the flow engine.
 #pragma once
 
 #include <vector>
@@ -7,19 +7,21 @@
 
 namespace podsim {
 
+/// Accumulates traffic for one state of the fabric at a time. A bundle of links that are loaded alike is counted once,
+/// at its leader.
 class LinkCounters {
  public:
   explicit LinkCounters(const Fabric& fabric);
 
-  /// The stream's heaviest connection has sent that many bytes in this state of the fabric.
+  /// Records that the stream's heaviest connection has sent `bytes`, in messages of size `message`.
   void add(const Fabric& state, const Stream& stream, Bytes message, double bytes);
 
-  /// Spreads what was added in one state over its bundles.
+  /// Adds the counts to `detail` for every link of each bundle, and resets them for the next state.
   void close(const Fabric& state, Detail& detail);
 
  private:
-  std::vector<double> bytes_;   // by leader
-  std::vector<double> busy_s_;  // at full capacity
+  std::vector<double> bytes_;   // by bundle leader: payload
+  std::vector<double> busy_s_;  // by bundle leader: the time that the traffic would take at full capacity
 };
 
 }  // namespace podsim

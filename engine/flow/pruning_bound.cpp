@@ -6,7 +6,7 @@
 namespace podsim {
 namespace {
 
-/// What the first member must send through its NIC.
+/// The time that the first member of an exchange needs to send its scale-out messages through its NIC.
 double exchange_s(const Fabric& fabric, const Stage& stage) {
   if (!fabric.blueprint().scale_out) return 0;
   const std::vector<Chip> members = stage.members(0);
@@ -15,7 +15,8 @@ double exchange_s(const Fabric& fabric, const Stage& stage) {
   return static_cast<double>(distant) * fabric.kind_of(fabric.nic_of(members[0])).usable().seconds_for(stage.message);
 }
 
-/// The first ring's rounds at its quickest hop. Where it is one of only a few, just one round of its first hop.
+/// The time of all the first ring's rounds at its quickest hop. If the stage has only a few rings, or could be folded,
+/// just one round of the first hop is counted.
 double ring_s(const Fabric& fabric, const Stage& stage) {
   const std::vector<Chip> members = stage.members(0);
   const bool whole = stage.teams >= 16 && stage.rounds > 1 && !stage.same_from_every_chip;

@@ -1,7 +1,8 @@
-// Max-min fair rates of variables that come and go.
+// Max-min fair rates of variables that come and go. In the flow engine a variable is a stream, and a constraint is a
+// link or a node's send rate.
 //
 // Variable i has a rate r_i <= cap_i, and each constraint c holds sum_i amount_ic r_i <= 1. All rates rise together,
-// and each stops at its cap or when one of its constraints fills.
+// and each stops at its cap or when one of its constraints saturates.
 #pragma once
 
 #include <cstdint>
@@ -12,23 +13,28 @@
 
 namespace podsim {
 
+/// How much of one constraint a variable takes for each unit of its rate.
 struct Use {
   std::uint32_t constraint;
   double amount;
 };
 
+/// What a variable asks for.
 struct Demand {
-  std::span<const Use> uses;  // each constraint at most once; they must last until the variable is removed
-  double cap = 0;
+  std::span<const Use> uses;  // each constraint at most once; must stay valid until the variable is removed
+  double cap = 0;             // its highest rate
 };
 
+/// What a variable is given.
 struct Share {
   double rate = 0;
-  std::optional<std::uint32_t> limit;  // the full constraint that holds it
+  std::optional<std::uint32_t> limit;  // the saturated constraint that limits it; empty if it runs at its cap
 };
 
+/// Keeps a set of variables, and finds their rates after each group of changes.
 class RateSolver {
  public:
+  /// The new share of one variable.
   struct Change {
     std::uint32_t variable;
     Share share;
@@ -39,19 +45,19 @@ class RateSolver {
   RateSolver& operator=(const RateSolver&) = delete;
   virtual ~RateSolver() = default;
 
-  /// Variables are small numbers, and may be used again once removed.
+  /// The caller numbers the variables. The numbers should be small, and may be used again after `remove`.
   virtual void add(std::uint32_t variable, Demand demand) = 0;
   virtual void remove(std::uint32_t variable) = 0;
 
-  /// At least the shares that have changed since the last call.
+  /// Returns the shares that have changed since the last call, and perhaps others. They are valid until the next call.
   virtual std::span<const Change> solve() = 0;
 };
 
-/// Solves everything afresh whenever contested constraints change, and keeps nothing for each use. It suits a few large
-/// variables.
+/// A solver for constraints numbered below `constraints`. It solves from scratch whenever a contended constraint
+/// changes, and keeps no list of each constraint's users. It suits a few variables that use many constraints.
 std::unique_ptr<RateSolver> make_batch_solver(std::size_t constraints);
 
-/// Revisits only what a change reaches. It suits many small variables.
+/// A solver that revisits only the variables that a change affects. It suits many variables that use few constraints.
 std::unique_ptr<RateSolver> make_incremental_solver(std::size_t constraints);
 
 }  // namespace podsim

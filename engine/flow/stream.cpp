@@ -9,15 +9,16 @@
 namespace podsim {
 namespace {
 
+/// A sequence of sends in which each waits for the one before.
 struct Chain {
   double seconds = 0;
-  double latency_share = 0;
+  double latency_share = 0;  // the share of `seconds` that is latency
 };
 
 /// The largest sum of `rounds` consecutive hops round a ring.
 double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
   const auto extremes = std::ranges::minmax(hops);
-  if (extremes.min == extremes.max) return rounds * extremes.max;  // to the bit what a folded ring gives
+  if (extremes.min == extremes.max) return rounds * extremes.max;  // exactly what a folded ring gives
 
   const std::size_t laps = rounds / hops.size();
   const std::size_t rest = rounds % hops.size();
@@ -31,7 +32,7 @@ double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
   return static_cast<double>(laps) * std::accumulate(hops.begin(), hops.end(), 0.0) + longest;
 }
 
-/// Adds up a stage's loads, and notes its longest paths and chain.
+/// Adds up a stage's link loads, team by team, and finds its longest paths and its longest chain of sends.
 class StageLoad {
  public:
   StageLoad(const Fabric& fabric, const Stage& stage, Load& load, Load& connection_load)
@@ -54,24 +55,25 @@ class StageLoad {
 
   const Chain& chain() const { return chain_; }
 
-  /// The seconds from a link finishing its last send until the stage ends, if the link is of that network.
+  /// The seconds from the last send on a link of this tier until the stage ends.
   double tail_s(Tier tier) const { return stage_.pattern == Pattern::pipeline ? fill_s_ : longest_s_[index_of(tier)]; }
   double tail_s() const { return std::max(tail_s(Tier::scale_up), tail_s(Tier::scale_out)); }
 
  private:
+  /// The two parts of the time that one message takes from its sender to its receiver.
   struct HopTime {
     double latency_s;
     double sending_s;
   };
 
-  /// A node's load is in seconds for each byte of one connection.
+  /// Loads a node's send rate, if it has one. That load is in seconds for each byte of one connection.
   void add_sends(Node node, double connections, Bandwidth rate) {
     if (rate.bytes_per_second > 0) {
       load_.add(static_cast<LinkId>(fabric_.links().size()) + node, connections / rate.bytes_per_second);
     }
   }
 
-  /// With the rate that its slowest link leaves it.
+  /// Loads the links of one connection. Returns its path, with the rate that the slowest link allows.
   Path add_pair(const Network& network, Node from, Node to) {
     if (fabric_.is_healthy() || stage_.pattern == Pattern::uneven) return network.add_pair(fabric_, from, to, load_);
     Path path = network.add_pair(fabric_, from, to, connection_load_);
@@ -125,7 +127,8 @@ class StageLoad {
   }
 
   void add_pipeline(const std::vector<Node>& members) {
-    // By position, when its first chunk is in, and the slowest send on the way, which the busiest link's time includes.
+    // By position: when its first chunk has arrived, and the slowest send on the way there, which the busiest link's
+    // time already includes.
     std::vector<HopTime> first_chunk(members.size(), {0, 0});
     for (const PipelineEdge& edge : *stage_.edges) {
       const HopTime hop = add_connection(members[edge.from], members[edge.to]);
@@ -156,9 +159,9 @@ class StageLoad {
   Load& load_;
   Load& connection_load_;
   std::array<Bytes, tiers> wire_;
-  double injection_s_;  // one message at the chip's send rate
-  std::array<double, tiers> longest_s_{};
-  double fill_s_ = 0;
+  double injection_s_;                     // the time of one message at the chip's send rate
+  std::array<double, tiers> longest_s_{};  // by tier: the greatest latency of any connection
+  double fill_s_ = 0;                      // the time that a pipeline takes to fill
   Chain chain_;
 };
 

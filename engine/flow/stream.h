@@ -1,9 +1,9 @@
-// A stage as the flow engine sees it: connections that advance in step.
+// A stream is a stage as the flow engine sees it: connections that advance in step.
 //
-// Alone, a stream takes the longer of its longest dependency chain, each send paying its latency and its bytes, and the
-// time of its busiest link plus the latency of one path. It holds links for the first part of that time, and its last
-// bytes then take `tail_s` to land. A pipeline takes its busiest link, plus the time for one chunk to pass along its
-// longest path.
+// Alone, a stream takes the longer of two times: its longest chain of dependent sends, each paying its latency and its
+// bytes, and the time of its busiest link plus the latency of one path. It holds its links for the first part of that
+// time, and its last bytes then take `tail_s` to arrive. A pipeline takes the time of its busiest link, plus the time
+// for one chunk to pass along its longest path.
 #pragma once
 
 #include <cstdint>
@@ -17,40 +17,44 @@
 
 namespace podsim {
 
-/// Constraints are the links, and then each node's send rate. Their kinds are the links', and then one for that rate.
+/// How many constraints the rate solver has: one for each link, followed by one for each node's send rate.
 inline std::size_t constraints_of(const Fabric& fabric) { return fabric.links().size() + fabric.nodes(); }
+
+/// The cause to name when a constraint limits a stream: the kind of its link, or the send rate.
 inline Cause kind_of_constraint(const Fabric& fabric, std::uint32_t constraint) {
   return constraint < fabric.links().size() ? fabric.link(constraint).kind : cause_of(fabric, OtherCause::send_rate);
 }
 
+/// The load and the timing of one stage. Bytes and rates are those of the stage's heaviest connection.
 struct Stream {
-  std::vector<Use> uses;  // by bundle leader: the seconds it is busy for each byte that its heaviest connection sends
-  double bytes = 0;       // that this connection sends, over all rounds
-  double flowing_s = 0;
-  double tail_s = 0;
-  double latency_share = 0;  // of flowing_s
-  Cause busiest_kind = 0;
-  double packet_hops = 0;
+  std::vector<Use> uses;     // the seconds that each bundle leader or send rate is busy for each of `bytes`
+  double bytes = 0;          // sent by the heaviest connection, over all rounds
+  double flowing_s = 0;      // how long the stream holds its links when it runs alone
+  double tail_s = 0;         // from its last send until the stage ends
+  double latency_share = 0;  // the share of `flowing_s` that is due to latency
+  Cause busiest_kind = 0;    // the kind of the constraint that it loads most
+  double packet_hops = 0;    // the hops that the packet engine would simulate for it
 };
 
-/// Its tallies are as large as the fabric, so one serves a whole run.
+/// Turns stages into streams. Its scratch arrays are as large as the fabric, so one maker serves a whole run.
 class StreamMaker {
  public:
-  /// `progress` hears the share of a stage's teams that have been added up.
+  /// `progress` is called with the share of a stage's teams whose loads have been added up.
   StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress);
 
-  /// On any state of the fabric.
+  /// Routes a stage's connections in `fabric`, which may be any state of the constructor's fabric.
   Stream make(const Fabric& fabric, const Stage& stage);
 
+  /// Whether any stream's loads were drawn at random instead of hashed one by one.
   bool approximate() const { return load_.approximate(); }
 
  private:
   Progress progress_;
-  Load load_;
-  Load connection_load_;  // connection; used only where links have faults
+  Load load_;             // the loads of the stage that is being made
+  Load connection_load_;  // the loads of one connection; used only where links have faults
 };
 
-/// The seconds that a link is busy for each byte of payload in such messages.
+/// The seconds that a link is busy for each byte of payload, headers included, when messages have this size.
 double seconds_per_byte(const LinkKind& kind, Bytes message);
 
 }  // namespace podsim

@@ -6,13 +6,13 @@
 namespace podsim {
 namespace {
 
-/// The sorts that use one constraint, and how much each does.
+/// The classes of stage that use one constraint, and how much each uses it.
 struct Users {
   std::vector<std::uint32_t> classes;
   std::vector<double> amounts;
 };
 
-/// The constraints that no other makes needless, or a few more.
+/// The constraints that no other dominates, and perhaps a few that are dominated.
 std::vector<std::uint32_t> binding_constraints(const std::vector<Users>& users) {
   constexpr std::size_t most_compared = 256;  // keeps the cost linear where every link is loaded differently
   std::map<std::vector<std::uint32_t>, std::vector<std::uint32_t>> by_classes;
@@ -21,7 +21,7 @@ std::vector<std::uint32_t> binding_constraints(const std::vector<Users>& users) 
   }
   std::vector<std::uint32_t> kept;
   for (auto& entry : by_classes) {
-    // In this order a constraint comes after all that cover it.
+    // In this order a constraint comes after all those that dominate it.
     std::ranges::stable_sort(entry.second,
                              [&](auto one, auto other) { return users[one].amounts > users[other].amounts; });
     const std::size_t first = kept.size();

@@ -1,7 +1,9 @@
-// The streams of a program that repeats a few sorts of stage, each made once for a state of the fabric.
+// The streams of a program that repeats a few classes of stage (stage_repeat.h), each made once for a state of the
+// fabric.
 //
-// With every sort known, most constraints can be left out. If the same sorts use two constraints, and none uses the
-// second more than the first, the second never fills before the first. Thousands of like links so become one.
+// With every class known, most constraints can be left out. If the same classes use two constraints, and none uses the
+// second more than the first, the second never saturates before the first. Thousands of links that are loaded alike so
+// become one.
 #pragma once
 
 #include <span>
@@ -13,28 +15,36 @@
 
 namespace podsim {
 
+/// Holds one stream for each class of stage, and counts the bytes that each class has sent.
 class StreamCache {
  public:
   StreamCache(const Program& program, std::span<const StageRepeat> by_stage);
 
-  /// With only the constraints that can hold it back. The state must stay the same until `clear`.
+  /// A stage's stream, with only the constraints that can limit it. `state` must stay the same until `clear`.
   Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker);
 
+  /// Records that the heaviest connection of a stage has sent `bytes`.
   void note_sent(StageId id, double bytes) { classes_[by_stage_[id].stage_class].sent += bytes; }
+
+  /// Adds all that was recorded to `counters`, on every link and not only on those that were kept.
   void report_sent(const Fabric& state, LinkCounters& counters) const;
+
+  /// Forgets the streams and the recorded bytes, before a new state of the fabric.
   void clear();
 
-  /// In the order in which they ended.
+  /// The stage of each class that ended last, in the order in which those stages ended.
   std::vector<StageId> last_of_each_class(std::span<const StageTime> times) const;
 
  private:
+  /// What the stages of one class share.
   struct StageClass {
-    const Stage* stage = nullptr;  // null for delays
-    Stream full;
-    Stream reduced;
-    double sent = 0;
+    const Stage* stage = nullptr;  // any stage of the class; null for a class of delays
+    Stream full;                   // with all its constraints
+    Stream reduced;                // with only the constraints that can limit it
+    double sent = 0;               // the bytes recorded by `note_sent`
   };
 
+  /// Makes the streams of all classes.
   void fill(const Fabric& state, StreamMaker& maker);
 
   std::span<const StageRepeat> by_stage_;

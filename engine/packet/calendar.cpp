@@ -6,7 +6,7 @@
 namespace podsim {
 namespace {
 
-/// Gives up, and returns false, once the events prove to be far from sorted.
+/// Sorts events that are nearly in order. Gives up and returns false if they prove to be far from sorted.
 bool insertion_sort(std::span<DueEvent> events) {
   std::ptrdiff_t moves_left = 200 + 6 * std::ssize(events);
   for (auto next = events.begin() + 1; next < events.end(); ++next) {
@@ -28,7 +28,7 @@ EventList& Calendar::bucket_at(Picoseconds time) {
   CachedBucket& cached = bucket_cache_[static_cast<std::size_t>(window) % bucket_cache_.size()];
   if (cached.window == window) return *cached.events;
   const auto entry = buckets_.try_emplace(window);
-  // Only a window that is near will fill the large lists of past ones.
+  // Spare buckets are large, so they go only to near windows, which will fill them.
   if (entry.second && !spare_.empty() && window < window_of(next_start_) + 8) {
     entry.first->second = std::move(spare_.back());
     spare_.pop_back();
@@ -37,8 +37,8 @@ EventList& Calendar::bucket_at(Picoseconds time) {
   return entry.first->second;
 }
 
-/// Groups the window's events by node, with a counting sort. Nodes run in order, so that what they send at one time
-/// comes nearly sorted.
+/// Moves the window's events to `due_`, grouped by node with a counting sort. Nodes run in order of id, so the events
+/// that they post for one time arrive nearly sorted.
 void Calendar::open(Window window) {
   open_.clear();
   if (spare_.size() < 8) spare_.push_back(std::move(open_));
@@ -68,7 +68,8 @@ void Calendar::open(Window window) {
   }
 }
 
-/// Many events are first dealt into about as many bins of time, which leaves little for the insertion sort.
+/// Sorts one node's range of `due_`. A long range is first spread over about as many bins of time as it has events,
+/// which leaves little for the insertion sort.
 std::span<const DueEvent> Calendar::sorted(std::uint32_t first, std::uint32_t end) {
   std::span events = std::span(due_).subspan(first, end - first);
   if (events.size() > 24) {

@@ -1,4 +1,4 @@
-// One partition's future events, filed by window.
+// The event queue of one partition: a calendar queue with one bucket for each window of simulated time.
 //
 // A window is no longer than any link's latency, so within it no node can affect another. Events are therefore sorted
 // only among those of one node, and each node's state is used in one go while it is in cache.
@@ -15,28 +15,36 @@
 
 namespace podsim {
 
+/// The number of a window: a time divided by the window length.
 using Window = std::int64_t;
+
 inline constexpr Window no_window = std::numeric_limits<Window>::max();
 
-/// An event of the open window. `order` is its time since the window began, above its key.
+/// An event of the window that is being run.
 struct DueEvent {
+  /// The sort key: the time since the window began in the high 32 bits, and Event::key in the low 32.
   std::uint64_t order;
+
   const Packet* packet;
 };
 
+/// Holds future events by window, and hands out a window's events node by node, in order.
 class Calendar {
  public:
+  /// The longest window whose times fit in DueEvent::order.
   static constexpr Picoseconds longest_window = Picoseconds{1} << 31;
 
-  /// How far past a node's last event its list may be read, to fetch packets ahead of their use.
+  /// How many entries past the end of a node's events may be read, to prefetch packets.
   static constexpr std::size_t lookahead = 12;
 
   Calendar(Picoseconds window_length, std::uint32_t nodes) : window_length_(window_length), offsets_(nodes) {}
 
   Window window_of(Picoseconds time) const { return time / window_length_; }
+
+  /// The earliest window that has events, or `no_window`.
   Window next_window() const { return buckets_.empty() ? no_window : buckets_.begin()->first; }
 
-  /// Where an event of that time goes. Most fall in the next two windows, which need no search and no division.
+  /// The bucket for an event at `time`. Most events fall in the next two windows, which need no search and no division.
   EventList& events_at(Picoseconds time) {
     const auto ahead = static_cast<std::uint64_t>(time - next_start_);
     if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) return bucket_at(time);
@@ -45,7 +53,7 @@ class Calendar {
     return *near_[index];
   }
 
-  /// Calls `visit(node, events)` for each node with events in the window, with those in order.
+  /// Removes the window's events, and calls `visit(node, events)` for each node that has any, with its events in order.
   template <typename Visit>
   void drain(Window window, const Visit& visit) {
     next_start_ = (window + 1) * window_length_;
@@ -61,6 +69,7 @@ class Calendar {
   }
 
  private:
+  /// The result of a recent look-up in `buckets_`.
   struct CachedBucket {
     Window window = no_window;
     EventList* events = nullptr;
@@ -71,18 +80,18 @@ class Calendar {
   std::span<const DueEvent> sorted(std::uint32_t first, std::uint32_t end);
 
   Picoseconds window_length_;
-  Picoseconds next_start_ = 0;
-  std::array<EventList*, 2> near_{};
+  Picoseconds next_start_ = 0;        // the start of the window after the one drained last
+  std::array<EventList*, 2> near_{};  // the buckets of that window and the next; null until looked up
   std::map<Window, EventList> buckets_;
-  std::array<CachedBucket, 64> bucket_cache_;
-  std::vector<EventList> spare_;
+  std::array<CachedBucket, 64> bucket_cache_;  // by window, modulo the size
+  std::vector<EventList> spare_;               // emptied buckets, kept for their memory
 
-  EventList open_;
-  std::vector<Node> nodes_;             // with events in the open window
-  std::vector<std::uint32_t> offsets_;  // by node: where its events end in due_
-  std::vector<DueEvent> due_;
-  std::vector<DueEvent> sorted_;
-  std::vector<std::uint32_t> bins_;
+  EventList open_;                      // the events of the window that is being drained
+  std::vector<Node> nodes_;             // the nodes that have events in that window, in order
+  std::vector<std::uint32_t> offsets_;  // by node: where its events end in `due_`
+  std::vector<DueEvent> due_;           // that window's events, grouped by node
+  std::vector<DueEvent> sorted_;        // scratch space of `sorted`: one node's events
+  std::vector<std::uint32_t> bins_;     // scratch space of `sorted`: the offset of each bin of time
 };
 
 }  // namespace podsim

@@ -34,7 +34,7 @@ void DcqcnSender::send(const Dcqcn& parameters, Picoseconds now, std::uint64_t w
     ++byte_count_;
     increase(parameters);
   }
-  // A packet that had to wait for the link does not put off the next, or sharing a link would lower the rate.
+  // A packet that had to wait for the link does not delay the next one, or sharing a link would lower the rate.
   const auto gap = static_cast<Picoseconds>(rate().seconds_for({wire_bytes}) * 1e12);
   next_send_ = std::max(next_send_ + gap, now + gap / 2);
 }

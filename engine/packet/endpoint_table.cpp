@@ -21,6 +21,7 @@ std::uint32_t golden_stride(std::uint32_t peers) {
   return stride;
 }
 
+/// An upper limit on the program's endpoints. Throws an InputError if there are too many.
 std::uint64_t count_endpoints(const Program& program) {
   std::uint64_t endpoints = 0;
   for (const Stage& stage : program.stages) {
@@ -71,7 +72,7 @@ EndpointTable::EndpointTable(const FabricTimeline& timeline, const Program& prog
   index_by_task();
 }
 
-/// Fills `members_`, and returns those of each stage that are simulated.
+/// Fills `members_`. Returns, by stage, the members that are simulated.
 std::vector<std::vector<Node>> EndpointTable::list_members() {
   count_endpoints(program_);
   std::vector<std::vector<Node>> by_stage;
@@ -123,6 +124,7 @@ void EndpointTable::add_team(StageId id, std::uint32_t first_member) {
     endpoint.done = endpoint.round_bytes == 0;
 }
 
+/// Adds a sending endpoint for each edge of a pipeline's team. Each starts as a copy of `first`.
 void EndpointTable::add_edges(const Endpoint& first) {
   const Stage& stage = program_.stages[first.stage];
   const PipelineGraph& pipeline = *pipeline_of(first);
@@ -138,6 +140,7 @@ void EndpointTable::add_edges(const Endpoint& first) {
   }
 }
 
+/// Adds a sending endpoint for a transfer, or for each pair of an uneven exchange that has bytes to send.
 void EndpointTable::add_pairs(const Endpoint& first) {
   const Stage& stage = program_.stages[first.stage];
   const bool single = stage.pattern == Pattern::transfer;
@@ -154,8 +157,8 @@ void EndpointTable::add_pairs(const Endpoint& first) {
   }
 }
 
-/// How many chunks a edge's receiver holds until it passes them on. That is enough for the whole rate over the longest
-/// wait, yet keeps a pipeline's sources from running ahead and crowding the rest of it.
+/// How many chunks the receiver of a pipeline edge can buffer until it passes them on. That is enough for the full rate
+/// over the longest round trip, yet keeps a pipeline's sources from running ahead and crowding out its later edges.
 std::uint32_t EndpointTable::chunk_credits_for(const Stage& stage, Node from, Node to) const {
   constexpr double most_hops = 8;
   const Tier tier = fabric_.tier_between(from, to);
@@ -171,6 +174,7 @@ std::uint32_t EndpointTable::chunk_credits_for(const Stage& stage, Node from, No
   return 2 + static_cast<std::uint32_t>(std::min(std::ceil((in_flight + packets) / stage.message.real()), 1e9));
 }
 
+/// Completes and appends an endpoint that sends messages of `size`, and opens its RoCE connections.
 void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
   const Stage& stage = program_.stages[endpoint.stage];
   endpoint.chip = member(endpoint, endpoint.position);
@@ -199,7 +203,8 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
   Segmentation& scale_out_message = endpoint.message[index_of(Tier::scale_out)];
   if (by_nic_) scale_out_message.count = std::min(scale_out_message.count, 1U);
   const Tier widest = scale_out_message.count > 0 ? Tier::scale_out : Tier::scale_up;
-  // Enough waiting packets that every link has one. Those that wait for a crowded detour must not use up the window.
+  // The limit allows a queued packet for every link. In an exchange it is much higher, so that packets which wait for a
+  // crowded detour do not use it up.
   endpoint.max_queued = stage.pattern == Pattern::exchange
                             ? std::max(128 * timeline_.virtual_channels(widest), 2 * fabric_.ports(endpoint.chip))
                             : 2 * fabric_.network(widest).stripes() - 1;
@@ -207,6 +212,7 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
   endpoints_.push_back(std::move(endpoint));
 }
 
+/// Ties each endpoint to its task, and lists the endpoints of each task.
 void EndpointTable::index_by_task() {
   first_task_endpoint_.resize(tasks_.size() + 1);
   for (Endpoint& endpoint : endpoints_) {

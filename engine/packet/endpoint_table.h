@@ -1,4 +1,5 @@
-// A program laid out for the packet engine. A seat is one chip's place in one team of one stage.
+// A program laid out for the packet engine, as a table of endpoints. An endpoint is one node's sender, receiver or
+// both, in one team of one stage. endpoints.h runs the table.
 #pragma once
 
 #include <array>
@@ -15,51 +16,60 @@
 
 namespace podsim {
 
-/// In a ring or an exchange a seat does both. Otherwise each position has a seat that only receives, and after those
-/// come the team's seats that only send, one for each connection.
+/// What an endpoint does. In a ring or an exchange, each position of a team has one endpoint that does both. In other
+/// stages each position has an endpoint that only receives, and those are followed in the table by one endpoint for
+/// each of the team's connections, which only sends.
 enum class Role : std::uint8_t { both, receives, sends };
 
+/// One endpoint's place in the program, and its progress. Each `rounds_` member counts from the start of the stage.
 struct Endpoint {
-  Node chip = 0;
+  Node chip = 0;  // the node that it runs on, which is a switch for in-switch reduction
   StageId stage = 0;
-  TaskId task = 0;
-  EndpointId first_of_team = 0;
-  std::uint32_t first_member = 0;  // of its team, in the plan's members
-  std::uint32_t position = 0;
-  std::uint32_t peer = 0;  // the position that it sends to next
+  TaskId task = 0;                 // the task that waits for this endpoint
+  EndpointId first_of_team = 0;    // the endpoint of position 0 of its team
+  std::uint32_t first_member = 0;  // where its team begins in the table's list of members
+  std::uint32_t position = 0;      // its position in the team
+  std::uint32_t peer = 0;          // the position that it sends to next
   Role role = Role::both;
-  bool done = false;
-  std::uint32_t index_at_chip = 0;  // its place among its chip's sending seats
-  ConnectionId first_connection = 0;
-  std::uint32_t max_queued = 0;  // packets that it may have waiting
-  std::uint32_t queued = 0;
-  std::uint32_t posted = 0;  // messages that its NIC has yet to send
-  std::uint32_t rounds_released = 0;
-  std::uint32_t rounds_made = 0;
+  bool done = false;                  // whether it has sent and received every round
+  std::uint32_t index_at_chip = 0;    // its index among the node's sending endpoints
+  ConnectionId first_connection = 0;  // its first RoCE connection; the others follow in the order of its peers
+  std::uint32_t max_queued = 0;       // how many of its packets may wait at egress ports
+  std::uint32_t queued = 0;           // how many of its packets wait at egress ports
+  std::uint32_t posted = 0;           // messages posted to the NIC and not yet sent in full
+  std::uint32_t rounds_released = 0;  // rounds whose inputs have arrived and whose step latency is over
+  std::uint32_t rounds_made = 0;      // rounds that have been cut into packets or posted to the NIC
   std::uint32_t rounds_received = 0;
-  std::uint32_t rounds_credited = std::numeric_limits<std::uint32_t>::max();  // at a edge's receiver
-  std::uint32_t rounds_passed_on = 0;                                         // by all of a position's edges
-  std::uint32_t peer_step = 0;                                                // how many peers have had this packet
-  std::array<std::uint32_t, tiers> peers_served{};                            // of those, by network
-  std::uint32_t packet = 0;                                                   // within the message
-  std::array<Segmentation, tiers>
-      message;                    // of no packets on a network that it does not use, and one where NICs cut it
-  std::uint64_t round_bytes = 0;  // that it receives
-  Picoseconds step_latency = 0;
-  Picoseconds send_slot = -1;  // that it has booked at its chip's send rate
+
+  /// For a pipeline edge, the rounds that its receiver has granted buffer space for.
+  std::uint32_t rounds_credited = std::numeric_limits<std::uint32_t>::max();
+
+  std::uint32_t rounds_passed_on = 0;  // for a pipeline position, the rounds that all its outgoing edges have made
+  std::uint32_t peer_step = 0;         // how many peers have been sent the current packet
+  std::array<std::uint32_t, tiers> peers_served{};  // the same count, by tier
+  std::uint32_t packet = 0;                         // the index of the current packet in its message
+
+  /// By tier, the packets of one message. The count is 0 on a tier that the endpoint does not use, and 1 where it posts
+  /// whole messages to the NIC.
+  std::array<Segmentation, tiers> message;
+
+  std::uint64_t round_bytes = 0;  // the bytes that it receives in each round
+  Picoseconds step_latency = 0;   // the software latency before each round that it sends
+  Picoseconds send_slot = -1;     // the start of the slot that it has booked at its node's send rate; -1 for none
   Reassembly reassembly;
 };
 
-/// Of a pipeline.
+/// The edges of a pipeline stage, indexed by the positions at both their ends.
 struct PipelineGraph {
-  std::vector<PipelineEdge> edges;                 // sorted by sender, as their seats are
-  std::vector<std::uint32_t> first_edge;           // by position, and one past the last
-  std::vector<std::vector<std::uint32_t>> inputs;  // by position, the edges that feed it
+  std::vector<PipelineEdge> edges;                 // sorted by sending position, as their endpoints are
+  std::vector<std::uint32_t> first_edge;           // by position, and one past the last: its first outgoing edge
+  std::vector<std::vector<std::uint32_t>> inputs;  // by position: the indices of its incoming edges
 };
 
+/// Builds and owns the endpoints and the tasks of a run.
 class EndpointTable {
  public:
-  /// Connects the NICs too. Throws an InputError if there are too many seats.
+  /// Also opens the RoCE connections in `nics`. Throws an InputError if the program is too large for the engine.
   EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics);
 
   std::vector<Endpoint>& endpoints() { return endpoints_; }
@@ -68,23 +78,29 @@ class EndpointTable {
     return std::span(task_endpoints_).first(first_task_endpoint_[task + 1]).subspan(first_task_endpoint_[task]);
   }
 
+  /// Whether the RoCE transport (nics.h) carries a tier's traffic.
   bool by_nic(Tier tier) const { return by_nic_ && tier == Tier::scale_out; }
+
+  /// How many peers the endpoint sends to: all the other members in an exchange, and otherwise one.
   std::uint32_t peers(const Endpoint& endpoint) const { return stages_[endpoint.stage].peers; }
+
+  /// The node at a position of the endpoint's team.
   Node member(const Endpoint& endpoint, std::uint32_t position) const {
     return members_[endpoint.first_member + position];
   }
 
-  /// The position that an exchange's seat visits at a step.
+  /// The position of the endpoint's peer number `step`, in the order in which it serves its peers.
   std::uint32_t peer_at(const Endpoint& endpoint, std::uint32_t step) const;
 
-  /// Null unless the seat is in a pipeline.
+  /// The graph of the endpoint's stage, or null if the stage is not a pipeline.
   const PipelineGraph* pipeline_of(const Endpoint& endpoint) const { return stages_[endpoint.stage].pipeline.get(); }
 
  private:
+  /// What all endpoints of one stage share.
   struct StageInfo {
-    std::uint32_t peers = 1;
-    std::uint32_t stride = 1;
-    std::unique_ptr<PipelineGraph> pipeline;
+    std::uint32_t peers = 1;   // how many peers each endpoint sends to
+    std::uint32_t stride = 1;  // the distance in the team between peers that are served one after the other
+    std::unique_ptr<PipelineGraph> pipeline;  // null if the stage is not a pipeline
   };
 
   std::vector<std::vector<Node>> list_members();
@@ -99,14 +115,14 @@ class EndpointTable {
   const Fabric& fabric_;
   const Program& program_;
   Nics& nics_;
-  bool by_nic_;
+  bool by_nic_;                // whether scale-out traffic uses the RoCE transport
   std::vector<Node> members_;  // by stage, team and position
   RankTasks tasks_;
   std::vector<StageInfo> stages_;
   std::vector<Endpoint> endpoints_;
-  std::vector<std::uint32_t> senders_;  // by node, so far
-  std::vector<EndpointId> task_endpoints_;
-  std::vector<std::uint32_t> first_task_endpoint_;  // by duty, and one past the last
+  std::vector<std::uint32_t> senders_;              // by node: how many sending endpoints it has been given so far
+  std::vector<EndpointId> task_endpoints_;          // all endpoints, grouped by task
+  std::vector<std::uint32_t> first_task_endpoint_;  // by task, and one past the last: an offset into the above
 };
 
 }  // namespace podsim

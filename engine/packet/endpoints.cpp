@@ -20,11 +20,12 @@ Endpoints::Endpoints(const FabricTimeline& timeline, const Program& program, Nic
           std::ranges::any_of(endpoints_, [&](const Endpoint& endpoint) { return endpoint.chip >= fabric_.chips(); })),
       next_send_slots_(fabric_.nodes()) {}
 
+/// Schedules the release of that many rounds, one step latency from now.
 void Endpoints::schedule_rounds(EndpointId id, std::uint32_t rounds, Picoseconds now, LocalEvents& scheduled) const {
   scheduled.insert(scheduled.end(), rounds, {now + endpoints_[id].step_latency, LocalEventKind::round_ready, id});
 }
 
-/// Lets each edge of a pipeline's position send that many more rounds.
+/// Lets each outgoing edge of a pipeline position send that many more rounds.
 void Endpoints::pass_on(EndpointId id, std::uint32_t rounds, Picoseconds now, LocalEvents& scheduled) const {
   const Endpoint& endpoint = endpoints_[id];
   const PipelineGraph* pipeline = table_.pipeline_of(endpoint);
@@ -39,7 +40,7 @@ void Endpoints::pass_on(EndpointId id, std::uint32_t rounds, Picoseconds now, Lo
 void Endpoints::start(TaskId task, Picoseconds now, LocalEvents& scheduled) {
   for (const EndpointId id : table_.endpoints_of(task)) {
     const Endpoint& endpoint = endpoints_[id];
-    // Rounds that came in before the start are answered at once.
+    // Each round that arrived before the start allows a send at once.
     if (endpoint.role == Role::both)
       schedule_rounds(id, std::min(endpoint.rounds_received + 1, program_.stages[endpoint.stage].rounds), now,
                       scheduled);
@@ -58,7 +59,8 @@ void Endpoints::release_round(EndpointId id) {
       pipeline != nullptr && pipeline->inputs[endpoint.position].empty() ? program_.stages[endpoint.stage].rounds : 1;
 }
 
-/// A round leaves a position when the last of its edges has made it.
+/// Called when an edge has made a round. If it is the last of its position's edges to do so, the round's buffer is
+/// free, and each incoming edge earns a chunk credit.
 void Endpoints::note_passed_on(EndpointId edge, std::vector<EndpointId>& credited_edges) {
   const Endpoint& endpoint = endpoints_[edge];
   const PipelineGraph* pipeline = table_.pipeline_of(endpoint);
@@ -73,7 +75,8 @@ void Endpoints::note_passed_on(EndpointId edge, std::vector<EndpointId>& credite
   for (const std::uint32_t input : pipeline->inputs[endpoint.position]) credited_edges.push_back(first_sender + input);
 }
 
-/// On to the next packet. A message needs fewer on the network whose packets are larger, so it passes over the rest.
+/// Moves an endpoint on to its next peer, packet and round. A message has fewer packets on the tier with the larger
+/// packets, so peers on that tier are skipped once they have had all of theirs.
 void Endpoints::advance(EndpointId id) {
   Endpoint& endpoint = endpoints_[id];
   const std::uint32_t peers = table_.peers(endpoint);
@@ -94,7 +97,7 @@ void Endpoints::advance(EndpointId id) {
                    .count);
 }
 
-/// Returns when the turn begins.
+/// Reserves the node's next slot for sending `bytes` at `rate`. Returns when the slot begins.
 Picoseconds Endpoints::book_send_slot(const Endpoint& endpoint, Bandwidth rate, std::uint32_t bytes, Picoseconds now) {
   const Picoseconds send_slot = std::max(now, next_send_slots_[endpoint.chip]);
   next_send_slots_[endpoint.chip] =
@@ -102,6 +105,8 @@ Picoseconds Endpoints::book_send_slot(const Endpoint& endpoint, Bandwidth rate, 
   return send_slot;
 }
 
+/// Whether a rate limit holds the endpoint's next packet back: a chip's send rate, or a switch's rate of sums. If so, a
+/// slot is booked and an event is scheduled for it.
 bool Endpoints::awaits_send_slot(EndpointId id, std::uint32_t bytes, Picoseconds now, LocalEvents& scheduled) {
   Endpoint& endpoint = endpoints_[id];
   const Stage& stage = program_.stages[endpoint.stage];
@@ -142,7 +147,7 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
     const std::uint32_t bytes = message.payload(endpoint.packet);
     if (awaits_send_slot(id, bytes, now, scheduled)) return {};
     const std::uint64_t sequence = std::uint64_t{round} * message.count + endpoint.packet;
-    // An exchange staggers its peers, and a chip its connections.
+    // The offsets start an exchange's peers, and a chip's endpoints, on different paths.
     const std::uint64_t entropy = sequence + served + std::uint64_t{endpoint.index_at_chip} * message.count;
     request = {SendRequest::Kind::packet,
                0,
@@ -162,7 +167,7 @@ void Endpoints::sent(EndpointId id, Picoseconds now, LocalEvents& scheduled) {
   end_if_done(endpoints_[id], now, scheduled);
 }
 
-/// A NIC pays for its turn at the send rate afterwards, so that waiting for it overlaps the packet's time on the link.
+/// A NIC books its slot after it has sent the packet, so that the wait overlaps the packet's time on the link.
 void Endpoints::sent_by_nic(const Nics::Sent& sent, Picoseconds now, LocalEvents& scheduled) {
   Endpoint& endpoint = endpoints_[sent.endpoint];
   if (sent.rate_limited) {

@@ -1,8 +1,8 @@
-// The chips' side of the packet engine: who may send what, and when a stage is over.
+// The hosts' side of the packet engine: which endpoint may send what, and when a stage is over.
 //
-// A seat makes packets only as links take them, and an exchange interleaves its peers packet by packet. Where NICs
-// carry a connection, the seat hands over whole messages instead, a round at a time. Each call touches the state of one
-// chip only, so partitions share one Endpoints without locks.
+// An endpoint makes packets only as fast as links take them, and in an exchange it interleaves its peers packet by
+// packet. Where RoCE carries a connection, the endpoint posts whole messages to the NIC instead, one round at a time.
+// Each call touches the state of one node only, so partitions share one Endpoints without locks.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,8 @@
 
 namespace podsim {
 
-/// What a seat does when asked for a packet.
+/// What an endpoint asks of the network: nothing, to queue `packet` on `link`, or to serve the NIC on `link`, to which
+/// it has posted a message.
 struct SendRequest {
   enum class Kind : std::uint8_t { nothing, packet, message };
 
@@ -23,36 +24,44 @@ struct SendRequest {
   Packet packet;
 };
 
+/// Runs the endpoints of an EndpointTable. Functions append the local events that they cause to `scheduled`.
 class Endpoints {
  public:
   Endpoints(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint64_t seed);
 
-  /// Whether any switch adds or multicasts.
+  /// Whether any endpoint is on a switch, to reduce or to multicast.
   bool uses_switches() const { return uses_switches_; }
   const RankTasks& tasks() const { return tasks_; }
 
+  /// Starts a task, and schedules the rounds that its endpoints can already send.
   void start(TaskId task, Picoseconds now, LocalEvents& scheduled);
+
+  /// Lets an endpoint send its next round, or all its rounds if it is a source of a pipeline.
   void release_round(EndpointId id);
 
-  /// Nothing if the seat has no packet or enough already wait for their links. A chip's seats take turns at its send
-  /// rate. Adds to `given_room` the edges, at other hosts, for which this has made room.
+  /// Makes the endpoint's next packet, or posts its next message. Returns Kind::nothing if it has no round to send, has
+  /// enough packets queued, or must wait for a slot at its node's send rate. Adds to `credited_edges` the upstream
+  /// pipeline edges that have earned a chunk credit by this.
   SendRequest next_packet(EndpointId id, Picoseconds now, LocalEvents& scheduled,
                           std::vector<EndpointId>& credited_edges);
 
-  /// A edge's receiver has passed on one more round, which frees room for another.
+  /// Lets a pipeline edge send one more round, because its receiver has passed one on.
   void add_chunk_credit(EndpointId edge) { ++endpoints_[edge].rounds_credited; }
   Node node_of(EndpointId endpoint) const { return endpoints_[endpoint].chip; }
 
-  /// A link has taken one of the seat's packets.
+  /// Records that a link has begun to send one of the endpoint's queued packets.
   void sent(EndpointId id, Picoseconds now, LocalEvents& scheduled);
 
-  /// A NIC has made a packet for the seat that is metered, or ends a message.
+  /// Records that a NIC has sent a packet that is rate-limited or is the last of its message.
   void sent_by_nic(const Nics::Sent& sent, Picoseconds now, LocalEvents& scheduled);
 
+  /// Counts received bytes of a round, and schedules the sends that a completed round allows.
   void receive(EndpointId id, std::uint32_t round, std::uint64_t bytes, Picoseconds now, LocalEvents& scheduled);
+
+  /// Records that an ACK for the endpoint's data has arrived.
   void acknowledge(EndpointId id, Picoseconds now) { tasks_.note_acknowledgement(endpoints_[id].task, now); }
 
-  /// Who still waits, and for whom; empty if all are done.
+  /// Says what the first unfinished endpoint waits for. Empty if all are done.
   std::string describe_waiting() const;
 
  private:
@@ -73,7 +82,7 @@ class Endpoints {
   std::vector<Endpoint>& endpoints_;
   RankTasks& tasks_;
   bool uses_switches_;
-  std::vector<Picoseconds> next_send_slots_;  // by node, at its send rate
+  std::vector<Picoseconds> next_send_slots_;  // by node: when its send rate allows the next packet
 };
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// The packet engine's basic types: packets, and the events that carry them and everything else that happens.
 #pragma once
 
 #include <cstdint>
@@ -9,48 +10,63 @@
 
 namespace podsim {
 
+/// A simulated time or duration.
 using Picoseconds = std::int64_t;
+
 inline constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
 
-/// One chip's place in one team of one stage.
+/// The index of an Endpoint (endpoint_table.h): one node's sender or receiver in one team of one stage.
 using EndpointId = std::uint32_t;
 
+/// Data, RoCE's replies (ACK, NAK and the congestion notification packet, CNP), and PFC's pause (XOFF) and resume
+/// (XON).
 enum class PacketKind : std::uint8_t { data, ack, nak, cnp, xoff, xon };
 
+/// A packet in flight. It travels either between two endpoints or, under RoCE, on a queue pair of two NICs.
 struct Packet {
-  std::uint32_t receiver = 0;     // a seat, or a queue pair if NICs carry it
-  std::uint32_t psn = 0;          // its round, or its place in that queue pair
-  std::uint32_t bytes = 0;        // payload
-  std::uint8_t vc = 0;            // the virtual channel of its current link
-  std::uint8_t fabric_state = 0;  // of the fabric, when it was routed
+  std::uint32_t receiver = 0;  // the receiving endpoint; under RoCE, the queue pair
+
+  /// Under RoCE, the packet sequence number (PSN), or in a reply the PSN that the receiver expects next. Otherwise the
+  /// round that the packet belongs to.
+  std::uint32_t psn = 0;
+
+  std::uint32_t bytes = 0;        // payload, without the header
+  std::uint8_t vc = 0;            // the virtual channel that the packet uses on its current link
+  std::uint8_t fabric_state = 0;  // the FabricTimeline state in which the packet was routed
   PacketKind kind = PacketKind::data;
-  bool ecn_ce = false;
-  Route route = 0;  // last, so that copying a packet does not stall on the store that has just changed it
+  bool ecn_ce = false;  // whether a switch has marked it with ECN's "congestion experienced"
+
+  /// The rest of the path. It is the last member, so that copying a packet does not stall on the store that has just
+  /// advanced the route.
+  Route route = 0;
 };
 
+/// The packet of an event that carries none.
 inline constexpr Packet no_packet;
 
-/// Events at one node and time are handled in this order, and then by subject.
+/// What an event reports. Events at one node and time are handled in this order, and then by subject.
 enum class EventType : std::uint8_t {
-  credit,   // a buffer at the far end of a link's lane has come free, or the far end pauses or resumes the link
-  arrival,  // a packet has come in against the link
-  local,
-  wake,  // the link has finished sending
+  credit,   // a credit or a PFC frame has come back to a sender; the subject is the sender's virtual channel
+  arrival,  // a packet has arrived; the subject is the receiving node's own link back to the sender
+  local,    // a LocalEvent is due; the subject is LocalEvent::subject()
+  wake,     // a link has finished serializing a packet; the subject is the link
 };
 
-/// What an event of news tells, and about what.
+/// What a LocalEvent reports. The event's id names the task, endpoint, queue pair or link concerned.
 enum class LocalEventKind : std::uint8_t {
-  task_start,          // a duty's wait is over
-  round_ready,         // a seat may send another round
-  send_slot,           // a seat's turn at the send rate has come
-  chunk_credit,        // a edge's receiver has room for another round
-  retransmit_timeout,  // a queue pair's timer may have run out
-  nic_ready,           // the NIC on a link may send again
-  task_end,            // a duty that other chips wait for is over
+  task_start,          // a task's dependencies and its wait are over
+  round_ready,         // an endpoint may send another round
+  send_slot,           // the slot that an endpoint booked at its node's send rate has begun
+  chunk_credit,        // the endpoint of a pipeline edge learns that its receiver can buffer another round
+  retransmit_timeout,  // a queue pair's retransmission timer may have expired
+  nic_ready,           // a rate limit has stopped holding back the NIC on a link
+  task_end,            // a task that a stage barrier waits for has ended
 };
+
+/// How many low bits of a subject hold a LocalEvent's id. The bits above hold its kind.
 inline constexpr int local_id_bits = 27;
 
-/// News that a node has for itself.
+/// A timer or a signal for a node's tasks, endpoints or NIC, as opposed to an event on a link.
 struct LocalEvent {
   Picoseconds time;
   LocalEventKind kind;
@@ -60,8 +76,9 @@ struct LocalEvent {
 };
 using LocalEvents = std::vector<LocalEvent>;
 
-/// The subject is one of the node's own links, lanes, duties, seats or queue pairs. Their ids rise in port and stage
-/// order at every chip alike, so ties break the same way in a folded run.
+/// Something that happens at one node at one time. Its key packs an EventType above a subject, which is the id of one
+/// of the node's own links, virtual channels, tasks, endpoints or queue pairs. Those ids rise in port and stage order
+/// at every chip alike, so ties break the same way in a folded run.
 struct Event {
   static constexpr int subject_bits = 30;
 
@@ -77,7 +94,8 @@ struct Event {
   static std::uint32_t subject_of(std::uint32_t key) { return key % (1U << subject_bits); }
 };
 
-/// Unlike a vector's, its append keeps the values in registers, since the rare growth does not take them.
+/// A growing array of events. Unlike std::vector::push_back, `append` keeps its arguments in registers, because the
+/// rare call that grows the array does not take them.
 class EventList {
  public:
   void append(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {

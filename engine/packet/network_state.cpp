@@ -12,6 +12,7 @@
 namespace podsim {
 namespace {
 
+/// Whether a tier's links use credit flow control.
 bool is_credited(const Fabric& fabric, Tier tier) {
   return tier == Tier::scale_up || !fabric.blueprint().scale_out ||
          fabric.blueprint().hardware.scale_out.value().roce.flow_control == FlowControl::credits;
@@ -31,13 +32,15 @@ Bytes largest_message(const Program& program) {
   return largest;
 }
 
-/// A credit stands for room for the program's largest packet, so small messages get more of them from the same memory.
-/// Equal places are what keeps a ring's bubble whole.
+/// Shrinks a cable's packets to the program's largest message. A credit stands for one such packet, so small messages
+/// get more credits from the same memory. All credits must be of one size, or a ring's bubble could be split up.
 Cable with_packets_of(Cable cable, Bytes largest) {
   cable.packet = std::min(cable.packet, largest);
   return cable;
 }
 
+/// The credits of a cable: as configured, or else from a buffer of twice what the full rate needs and at least 48
+/// packets.
 std::uint32_t credits_of(const Cable& cable, Bytes largest) {
   if (cable.credits != 0) return cable.credits;
   const std::uint64_t buffer = std::max(48U, 2 * credits_for_full_rate(cable)) * on_the_wire(cable.packet, cable).count;
@@ -60,7 +63,8 @@ std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes lar
   return kinds;
 }
 
-/// Each role's nodes are dealt in runs, which keeps most chips with their switches and their neighbours.
+/// Assigns each node a partition. The nodes of each role are split into consecutive runs, which keeps most chips with
+/// their switches and their neighbours.
 std::vector<std::uint16_t> partition_nodes(const Fabric& fabric, std::size_t partitions) {
   std::vector<std::uint16_t> partition_of;
   for (const NodeRange& range : fabric.node_ranges()) {
@@ -71,6 +75,7 @@ std::vector<std::uint16_t> partition_nodes(const Fabric& fabric, std::size_t par
   return partition_of;
 }
 
+/// Makes NetworkState::event_owner, in which the first of each domain's parallel switches stands for all of them.
 std::vector<Node> merged_switches(const Fabric& fabric) {
   std::vector<Node> event_owner(fabric.nodes());
   std::iota(event_owner.begin(), event_owner.end(), 0);

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::size_t most_queue_pairs = 1U << 26;
 
-/// A link that dies loses packets or puts them out of order, and one that speeds up can overrun a headroom.
+/// Whether a change of state can lose packets. A link that dies loses or reorders them, and one that speeds up can
+/// overrun the PFC headroom.
 bool can_lose(const Fabric& before, const Fabric& after) {
   for (LinkId link = 0; link < before.links().size(); ++link) {
     const bool dies = after.capacity(link) == 0 && before.capacity(link) > 0;
@@ -22,7 +23,8 @@ bool can_lose(const Fabric& before, const Fabric& after) {
   return false;
 }
 
-/// No timer runs out before this, so that a long pause costs nothing while the network is lossless.
+/// The earliest time at which a packet can be lost. No retransmission timer expires before it, so that a long PFC pause
+/// causes no retransmission while the network is lossless.
 Picoseconds first_possible_loss(const Fabric& fabric, const Roce& roce) {
   const auto lacks_headroom = [&](const LinkKind& kind) {
     return kind.tier == Tier::scale_out && roce.headroom && *roce.headroom < headroom_needed(kind, roce);
@@ -81,12 +83,14 @@ inline Nics::PacketPosition Nics::position_of(const Connection& connection, std:
   return {sequence, round, packet, ends_message, ends_message || (psn + 1) % network_.roce.ack_interval == 0};
 }
 
+/// Puts a queue pair at the tail of its NIC's round-robin list.
 void Nics::append(Nic& nic, std::uint32_t qp) {
   senders_[qp].next_active = none;
   (nic.first == none ? nic.first : senders_[nic.last].next_active) = qp;
   nic.last = qp;
 }
 
+/// Adds a queue pair to the round-robin list, if it has packets to send and is not active already.
 void Nics::activate(std::uint32_t qp) {
   SenderQp& sender = senders_[qp];
   if (sender.next_psn < sender.posted_psn && !std::exchange(sender.active, true))
@@ -103,7 +107,7 @@ void Nics::post(ConnectionId id) {
   }
 }
 
-/// The queue pair whose turn it is, taken out of the line.
+/// Removes from the round-robin list, and returns, the next queue pair that may send. Returns `none` if there is none.
 std::uint32_t Nics::next_qp(Nic& nic, Picoseconds now) {
   for (; !nic.paced.empty() && nic.paced.top().first <= now; nic.paced.pop()) append(nic, nic.paced.top().second);
   while (nic.first != none) {
@@ -164,6 +168,7 @@ inline void Nics::make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& sc
     scheduled.push_back({sender.deadline, LocalEventKind::retransmit_timeout, qp});
 }
 
+/// Go-back-N: resumes sending from the first PSN that is not acknowledged.
 void Nics::go_back_n(std::uint32_t qp) {
   SenderQp& sender = senders_[qp];
   sender.next_psn = sender.ack_request_psn = sender.acked_psn;
@@ -193,6 +198,7 @@ Nics::Received Nics::receive(const Packet& packet, Picoseconds now) {
   return received;
 }
 
+/// Handles an ACK, a NAK or a CNP at the sender.
 void Nics::receive_reply(const Packet& packet, Picoseconds now, Received& received) {
   SenderQp& sender = senders_[packet.receiver];
   received.connection = &connections_[sender.connection];
@@ -210,13 +216,13 @@ void Nics::receive_reply(const Packet& packet, Picoseconds now, Received& receiv
   if (packet.kind == PacketKind::nak && packet.psn == sender.acked_psn) go_back_n(packet.receiver);
 }
 
-/// Returns whether to acknowledge.
+/// Accepts a sprayed data packet, whatever its PSN. Returns whether to send an ACK.
 bool Nics::receive_in_any_order(const Packet& packet, const Connection& connection, Received& received) {
   const std::uint32_t qp = packet.receiver;
   std::uint32_t& expected_psn = receivers_[qp].expected_psn;
   const PacketPosition position = position_of(connection, qp, packet.psn);
   received.round = position.round;
-  if (received_psns_.empty()) {  // nothing comes twice, so a count is enough
+  if (received_psns_.empty()) {  // without loss no packet arrives twice, so a count is enough
     received.bytes = packet.bytes;
     return position_of(connection, qp, expected_psn++).ack_request;
   }
@@ -259,6 +265,7 @@ void Nics::receive_data(const Packet& packet, Picoseconds now, Received& receive
   if (position.ack_request || !is_new) received.replies.push_back(reply(PacketKind::ack, qp, now));
 }
 
+/// Makes and routes an ACK, a NAK or a CNP, which carries the PSN that the receiver expects next.
 Packet Nics::reply(PacketKind kind, std::uint32_t qp, Picoseconds now) const {
   const ReceiverQp& receiver = receivers_[qp];
   const Connection& connection = connections_[receiver.connection];

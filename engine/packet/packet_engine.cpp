@@ -15,6 +15,7 @@
 namespace podsim {
 namespace {
 
+/// One run of the packet engine: the shared state, the partitions, and the loop over windows.
 class PacketRun {
  public:
   PacketRun(const Fabric& fabric, const Program& program, const Outcome& forecast, const EngineOptions& options)
@@ -50,8 +51,9 @@ class PacketRun {
   }
 
  private:
+  /// What a partition leaves behind when it has run a window.
   struct alignas(64) PartitionStatus {
-    Window next = no_window;
+    Window next = no_window;  // the next window in which it knows of an event
     std::exception_ptr error;
   };
 
@@ -66,6 +68,7 @@ class PacketRun {
     }
   }
 
+  /// Starts the stages whose barriers the tasks that ended in this window have released.
   void release_stage_barriers() {
     LocalEvents starts;
     for (Partition& partition : partitions_)
@@ -76,7 +79,7 @@ class PacketRun {
     }
   }
 
-  /// Returns whether there is one.
+  /// Advances to the next window. Returns false when no events remain or a partition has failed.
   bool advance_window() {
     ++epoch_;
     try {
@@ -91,6 +94,7 @@ class PacketRun {
            std::ranges::none_of(statuses_, [](const PartitionStatus& status) { return status.error != nullptr; });
   }
 
+  /// Throws a RunError past the limits on simulated time and on events, and reports progress.
   void check_limits_and_progress(Window window, std::uint64_t packet_hops) {
     if (Time{window * net_.window_length}.seconds() > limits::simulated_seconds) {
       throw RunError("the run passed the limit of 100 days of simulated time");
@@ -105,7 +109,7 @@ class PacketRun {
     options_.progress(std::min(1.0, static_cast<double>(packet_hops) / forecast_.packet_hops));
   }
 
-  /// What the flow engine cannot see, if it has cost over a quarter.
+  /// If the run took over 25% longer than forecast, names a cause that the flow engine does not model. Otherwise empty.
   std::string_view cause_of_excess(const Outcome& outcome) const {
     if (outcome.time_s <= 1.25 * forecast_.time_s) return "";
     if (outcome.retransmits > 0) return "loss";
@@ -115,6 +119,7 @@ class PacketRun {
     return few_credits_ && std::ranges::any_of(partitions_, waited) ? "credits" : "";
   }
 
+  /// The value of Outcome::bottleneck. Where the forecast names a kind of link, this is the kind of the busiest link.
   std::string bottleneck(const Outcome& outcome) const {
     if (const std::string_view cause = cause_of_excess(outcome); !cause.empty()) return std::string(cause);
     const Fabric& fabric = net_.fabric;
@@ -122,7 +127,7 @@ class PacketRun {
     std::vector<double> busiest(fabric.kinds().size());
     for (LinkId link = 0; link < fabric.links().size(); ++link) {
       const std::uint16_t kind = fabric.link(link).kind;
-      // A near tie goes to the kind that the flow engine blames.
+      // A near tie goes to the kind that the flow engine named.
       const double favour = fabric.kinds()[kind].name == forecast_.bottleneck ? 1.02 : 1;
       busiest[kind] = std::max(busiest[kind], favour * static_cast<double>(net_.ports[link].busy));
     }
@@ -163,9 +168,9 @@ class PacketRun {
   StageBarriers stage_barriers_;
   std::vector<Partition> partitions_;
   Window window_ = no_window;
-  std::uint64_t epoch_ = 0;
+  std::uint64_t epoch_ = 0;  // how many windows have been run
   std::uint64_t packet_hops_ = 0;
-  std::uint64_t next_progress_ = 0;
+  std::uint64_t next_progress_ = 0;  // the packet hops at which progress is reported next
 };
 
 }  // namespace

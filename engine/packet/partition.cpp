@@ -34,9 +34,10 @@ Window Partition::run(Window window, std::uint64_t epoch) {
   return std::min(next_window(), earliest_posted_ == never ? no_window : calendar_.window_of(earliest_posted_));
 }
 
+/// Handles one node's events in order, merged with those that the node schedules for itself meanwhile.
 void Partition::run_node(Node node, std::span<const DueEvent> events) {
   node_ = node;
-  // A deep queue's first packet has long left the cache.
+  // At a busy node the queues are deep, so their first packets have long left the cache.
   if (events.size() > 2 * fabric_.ports(node)) {
     for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(net_.ports[link].first_vc.straight);
   }
@@ -76,6 +77,7 @@ inline void Partition::handle(std::uint64_t order, const Packet& packet) {
   if (!ready_senders_.empty() || !scheduled_.empty() || !pfc_pending_.empty()) process_pending();
 }
 
+/// Handles a LocalEvent, given as its subject.
 void Partition::dispatch(std::uint32_t subject) {
   const std::uint32_t id = subject % (1U << local_id_bits);
   switch (static_cast<LocalEventKind>(subject >> local_id_bits)) {
@@ -104,6 +106,7 @@ void Partition::dispatch(std::uint32_t subject) {
   ready_senders_.push_back(id);
 }
 
+/// Handles a returned credit, whose `kind` is data, or a PFC frame.
 void Partition::take_credit(VcId id, PacketKind kind) {
   const LinkId link = id >> net_.vc_bits;
   if (kind != PacketKind::data) {
@@ -114,6 +117,7 @@ void Partition::take_credit(VcId id, PacketKind kind) {
   serve(link);
 }
 
+/// Handles a packet's arrival: forwards it, or hands it to its endpoint if its route has ended.
 inline void Partition::arrive(LinkId ingress, const Packet& packet) {
   if (net_.links[ingress].by_nic) {
     arrive_by_roce(ingress, packet);
@@ -125,6 +129,7 @@ inline void Partition::arrive(LinkId ingress, const Packet& packet) {
   }
 }
 
+/// Forwards a packet under credit flow control: at once if its next link is free, and otherwise through the queue.
 void Partition::pass_through(LinkId ingress, Packet packet) {
   const VcId origin = net_.vc_id(ingress, packet.vc);
   const std::uint16_t kind = fabric_.link(ingress).kind;
@@ -154,7 +159,8 @@ void Partition::pass_through(LinkId ingress, Packet packet) {
   note_queue(link, port.queued_bytes);
 }
 
-/// Sends one packet of through traffic, if any has its credits. Later lanes go first.
+/// Sends one queued packet of through traffic, from the highest virtual channel that has the credits for one. Returns
+/// whether it sent a packet.
 bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
   EgressPort& port = net_.ports[link];
   for (std::uint32_t number = 1U << net_.vc_bits; port.queued_bytes > 0 && number-- > 0;) {
@@ -187,12 +193,13 @@ void Partition::serve_by_credits(LinkId link) {
   if (!port.idle()) wake_when_free(link);
 }
 
-/// A dead link that still has packets to send does so at full rate.
+/// The share of its rate that faults leave a link. A dead link that still has packets to send does so at full rate.
 double Partition::share_of_rate(LinkId link) const {
   const double capacity = net_.timeline.at(now_).capacity(link);
   return capacity > 0 ? capacity : 1;
 }
 
+/// Returns a credit to the upstream sender for the buffer that a packet leaves at `when`.
 void Partition::return_credit(VcId ingress, Picoseconds when) {
   const LinkId link = ingress >> net_.vc_bits;
   const Link& back = fabric_.link(link);
@@ -202,7 +209,7 @@ void Partition::return_credit(VcId ingress, Picoseconds when) {
   post(when + delay, back.target, Event::key_of(EventType::credit, owner), no_packet);
 }
 
-/// Lets seats make the packets and start the rounds that the last event allows.
+/// Does the work that the last event has left pending: PFC frames, new packets, local events and chunk credits.
 void Partition::process_pending() {
   while (!pfc_pending_.empty()) {
     const LinkId link = pfc_pending_.back();
@@ -222,7 +229,7 @@ void Partition::process_pending() {
   }
   for (const LocalEvent& event : scheduled_) schedule(event.time, EventType::local, event.subject());
   scheduled_.clear();
-  // Word of room takes the least latency, and no bandwidth.
+  // A chunk credit, a receiver's notice of free buffer space, takes one minimum link latency and no bandwidth.
   for (const EndpointId endpoint : credited_edges_) {
     const LocalEvent credit{now_ + net_.window_length, LocalEventKind::chunk_credit, endpoint};
     post(credit.time, net_.endpoints.node_of(endpoint), Event::key_of(EventType::local, credit.subject()), no_packet);

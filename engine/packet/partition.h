@@ -1,14 +1,16 @@
-// The links' side of the packet engine, for the nodes of one thread.
+// The links' side of the packet engine: the event loop, forwarding and flow control for the nodes of one thread.
 //
-// Packets are stored and forwarded. A link sends only while it holds a credit for a buffer at its far end, which comes
-// back one latency after the packet has left that node. Waiting packets queue by output, so one blocked output holds up
-// others only through the credits. Through traffic goes before a chip's own. A packet that enters a ring of a torus
-// needs two credits, which leaves a bubble for those already in it and so rules out deadlock. Detours round dead links
-// break the order that keeps routes free of deadlock, so their packets move on through lanes, virtual channels with
-// credits of their own.
+// Packets are stored and forwarded. A link sends only while it holds a credit for a buffer at its far end, and the
+// credit returns one latency after the packet has left that node. Packets queue at their egress port, so a blocked port
+// holds up others only through the credits. Through traffic goes before a chip's own packets. A packet that enters a
+// ring of a torus needs two credits (bubble flow control), which leaves a free buffer for those already in the ring and
+// so rules out deadlock. Detours round dead links break the order that keeps routes free of deadlock, so their packets
+// move up through virtual channels, each with its own credits.
 //
-// Links that NICs send over (partition_roce.cpp) may use pauses instead of credits, and may mark or lose packets.
-// Acknowledgements and notifications go before data there, and take no room in a buffer.
+// Links that carry RoCE (partition_roce.cpp) may use PFC instead of credits, and may mark packets with ECN or lose
+// them. ACKs, NAKs and CNPs go before data there, and take no buffer space.
+//
+// Throughout, `ingress` names the port that a packet came in by, as the receiving node's own link back to the sender.
 #pragma once
 
 #include <algorithm>
@@ -22,33 +24,38 @@
 
 namespace podsim {
 
+/// What one partition has counted. The run's Outcome has the sums over all partitions.
 struct PartitionCounters {
   std::uint64_t events = 0;
-  std::uint64_t packet_hops = 0;
+  std::uint64_t packet_hops = 0;  // of data packets only
   std::uint64_t retransmits = 0;
   Congestion congestion;
-  bool waited_for_credit = false;
+  bool waited_for_credit = false;  // whether a link has ever stood idle for lack of credits
 };
 
+/// Simulates a fixed set of nodes. An `epoch` counts the windows run so far. Events for another partition go to an
+/// outbox, which that partition collects in the next epoch.
 class alignas(64) Partition {
  public:
   Partition(NetworkState& net, std::uint16_t id, std::size_t partitions);
 
+  /// Queues those of the task start events that belong to this partition's nodes.
   void post_starts(const LocalEvents& starts);
 
-  /// Takes in what `other` sent here in the turn before `turn`.
+  /// Queues the events that `other` posted for this partition in the epoch before `epoch`.
   void collect(Partition& other, std::uint64_t epoch);
 
-  /// Handles every event of the window, and returns the next window that this partition knows to have any.
+  /// Handles every event of the window. Returns the next window in which this partition has, or has posted, an event.
   Window run(Window window, std::uint64_t epoch);
 
   Window next_window() const { return calendar_.next_window(); }
   const PartitionCounters& counters() const { return counters_; }
 
-  /// Of duties that other chips wait for, since the last call.
+  /// Returns the `task_end` events since the last call, for the stage barriers.
   LocalEvents take_ends() { return std::exchange(ends_, {}); }
 
  private:
+  /// The events for one other partition, on a cache line of their own.
   struct alignas(64) Outbox {
     EventList events;
   };
@@ -59,7 +66,10 @@ class alignas(64) Partition {
   void pass_through(LinkId ingress, Packet packet);
   void dispatch(std::uint32_t subject);
   void take_credit(VcId id, PacketKind kind);
+
+  /// Sends a link's next packet if the link is free and may send, and arranges a wake-up if more packets wait.
   void serve(LinkId link) { net_.links[link].by_nic ? serve_by_roce(link) : serve_by_credits(link); }
+
   void serve_by_credits(LinkId link);
   void wake_when_free(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
@@ -72,11 +82,13 @@ class alignas(64) Partition {
   void post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet);
   EventList& events_for(std::uint16_t partition, Picoseconds time);
 
+  /// Increments one congestion counter, for the partition and, with EngineOptions::detail, for the link.
   void count(LinkId link, std::uint64_t Congestion::* counter) {
     ++(counters_.congestion.*counter);
     if (!net_.congestion.empty()) ++(net_.congestion[link].*counter);
   }
 
+  /// Records the depth of a link's queue, if it is the greatest so far.
   void note_queue(LinkId link, std::uint64_t bytes) {
     counters_.congestion.max_queue_bytes = std::max(counters_.congestion.max_queue_bytes, bytes);
     if (!net_.congestion.empty()) net_.congestion[link].add({.max_queue_bytes = bytes});
@@ -99,37 +111,43 @@ class alignas(64) Partition {
   std::uint16_t id_;
   Calendar calendar_;
   QueuePool pool_;
-  std::array<std::vector<Outbox>, 2> outboxes_;  // by the parity of the turn, then by partition
+  std::array<std::vector<Outbox>, 2> outboxes_;  // by the parity of the epoch, then by receiving partition
   PartitionCounters counters_;
 
-  std::size_t parity_ = 0;
+  std::size_t parity_ = 0;  // of the current epoch
   Picoseconds window_start_ = 0;
-  Picoseconds earliest_posted_ = 0;
-  Node node_ = 0;
+  Picoseconds earliest_posted_ = 0;  // the earliest event posted to another partition in this window
+  Node node_ = 0;                    // the node whose events are being handled
   Picoseconds now_ = 0;
-  std::vector<std::uint64_t> local_orders_;  // the orders of the node's own events within the window, sorted
-  std::size_t local_done_ = 0;
-  std::vector<EndpointId> ready_senders_;  // seats that may have another packet to make
-  LocalEvents scheduled_;
-  LocalEvents ends_;
-  std::vector<LinkId> pfc_pending_;  // links that have a pause frame to send
-  std::vector<EndpointId> credited_edges_;
+
+  /// The events that `node_` has scheduled for itself within this window, as sorted values of DueEvent::order.
+  std::vector<std::uint64_t> local_orders_;
+
+  std::size_t local_done_ = 0;              // how many of `local_orders_` have been handled
+  std::vector<EndpointId> ready_senders_;   // endpoints that may have another packet to make
+  LocalEvents scheduled_;                   // local events that the current event has caused
+  LocalEvents ends_;                        // `task_end` events, until `take_ends`
+  std::vector<LinkId> pfc_pending_;         // links that have a PFC frame to send
+  std::vector<EndpointId> credited_edges_;  // pipeline edges that are owed a chunk credit
 };
 
-// These run for every packet and hop, from both source files.
+// The functions below run for every packet and hop. They are inline because both source files call them.
 
+/// The list that takes an event at `time` for a node of `partition`: a bucket of the calendar, or an outbox.
 inline EventList& Partition::events_for(std::uint16_t partition, Picoseconds time) {
   if (partition == id_) return calendar_.events_at(time);
   earliest_posted_ = std::min(earliest_posted_, time);
   return outboxes_[parity_][partition].events;
 }
 
+/// Queues an event for any node. Its time must lie beyond the current window.
 inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
   if (!net_.event_owner.empty()) node = net_.event_owner[node];
   events_for(net_.partition_of[node], time).append(time, node, key, packet);
 }
 
-/// Most are later than all that wait, so the search starts from the back.
+/// Queues an event for the current node, which may fall within the current window. Most such events are later than all
+/// that are pending, so the search for a place starts from the back.
 [[gnu::always_inline]] inline void Partition::schedule(Picoseconds time, EventType type, std::uint32_t subject) {
   const std::uint32_t key = Event::key_of(type, subject);
   if (time - window_start_ >= net_.window_length) {
@@ -144,12 +162,13 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
   local_orders_[place] = order;
 }
 
+/// Schedules a `wake` event for when the link has finished sending, unless one is pending.
 inline void Partition::wake_when_free(LinkId link) {
   EgressPort& port = net_.ports[link];
   if (!std::exchange(port.wake_pending, true)) schedule(port.free_at, EventType::wake, link);
 }
 
-/// Returns when the last bit reaches the far end.
+/// Keeps a link busy for the time that `wire_bytes` take. Returns when the last bit reaches the far end.
 [[gnu::always_inline]] inline Picoseconds Partition::serialize(LinkId link, std::uint32_t wire_bytes) {
   const LinkParameters& parameters = net_.links[link];
   double picoseconds = wire_bytes * parameters.picoseconds_per_byte;
@@ -163,6 +182,7 @@ inline void Partition::wake_when_free(LinkId link) {
   return port.free_at + parameters.latency;
 }
 
+/// Sends a packet on a free link: spends its credit, if it needs one, and posts its arrival.
 [[gnu::always_inline]] inline void Partition::transmit(LinkId link, const Packet& packet) {
   const LinkParameters& parameters = net_.links[link];
   if (packet.kind == PacketKind::data) {

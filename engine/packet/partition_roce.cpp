@@ -1,16 +1,18 @@
-// A partition's links where NICs send: pauses, marks and losses.
+// The part of Partition for links that carry RoCE: shared switch buffers, PFC, ECN marking, loss and the NICs' ports.
 #include "core/hash.h"
 #include "engine/packet/partition.h"
 
 namespace podsim {
 
-/// From 0 up to 1. A link handles one packet at a time, so its id and the time tell the draws apart.
+/// A hashed random number in [0, 1). A link handles one packet at a time, so its id, the time and the `purpose` tell
+/// all draws apart.
 double Partition::random_draw(LinkId link, std::uint64_t purpose) const {
   return static_cast<double>(hash(hash(net_.seed, purpose << 32 | link), static_cast<std::uint64_t>(now_)) >> 11) *
          0x1p-53;
 }
 
-/// Under credits a dead link still delivers what was already routed over it.
+/// Whether the arriving packet is lost, to a dead link or to the loss rate. Under credits a dead link still delivers
+/// what was already routed over it.
 bool Partition::is_lost(LinkId ingress) const {
   if (net_.has_faults && !net_.links[ingress].credited && net_.timeline.at(now_).capacity(ingress) == 0) return true;
   return net_.roce.loss_rate > 0 && random_draw(ingress, 0) < net_.roce.loss_rate;
@@ -33,6 +35,8 @@ void Partition::arrive_by_roce(LinkId ingress, const Packet& packet) {
   }
 }
 
+/// Forwards a packet through a switch without credits. Data that must wait takes space in the shared buffer, which may
+/// drop the packet or trigger PFC.
 inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
   Packet packet = arrived;
   const LinkId link = net_.timeline.forward(Tier::scale_out, node_, packet);
@@ -58,6 +62,7 @@ inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
   note_queue(link, port.queued_bytes);
 }
 
+/// Hands a packet to the NIC that it has reached, passes its data on to the endpoint, and sends the NIC's replies.
 [[gnu::noinline]] void Partition::deliver(LinkId ingress, const Packet& packet) {
   const Nics::Received received = net_.nics.receive(packet, now_);
   if (received.bytes > 0)
@@ -70,6 +75,7 @@ inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
   if (!received.replies.empty() || packet.kind == PacketKind::nak) serve_by_roce(ingress);
 }
 
+/// Serves a RoCE link: a PFC frame first, then ACKs, NAKs and CNPs, and then data unless the link has received XOFF.
 void Partition::serve_by_roce(LinkId link) {
   EgressPort& port = net_.ports[link];
   const bool is_nic = node_ < fabric_.chips();
@@ -86,6 +92,7 @@ void Partition::serve_by_roce(LinkId link) {
   if (!port.idle() || (is_nic && net_.nics.has_work(node_))) wake_when_free(link);
 }
 
+/// Sends a switch's next queued data packet. Returns whether it sent one.
 inline bool Partition::send_from_switch(LinkId link) {
   const LinkParameters& parameters = net_.links[link];
   if (parameters.credited) return forward_waiting(link, 1);
@@ -101,6 +108,7 @@ inline bool Partition::send_from_switch(LinkId link) {
   return true;
 }
 
+/// Sends a NIC's next data packet. Returns whether it sent one.
 [[gnu::noinline]] bool Partition::send_from_nic(LinkId link) {
   if (net_.ports[link].first_vc.credits == 0) return false;
   Nics::Sent sent;
@@ -113,7 +121,8 @@ inline bool Partition::send_from_switch(LinkId link) {
   return true;
 }
 
-/// It is never lost: a real pause runs out, and is sent again while it is needed.
+/// Sends XOFF or XON, whichever reverses the last frame. The frame is never lost, because a real switch repeats a pause
+/// for as long as it is needed.
 void Partition::send_pfc_frame(LinkId link) {
   EgressPort& port = net_.ports[link];
   port.pfc_frame_due = false;
@@ -125,13 +134,15 @@ void Partition::send_pfc_frame(LinkId link) {
        {.kind = port.xoff_sent ? PacketKind::xoff : PacketKind::xon});
 }
 
+/// Queues a PFC frame, or cancels one, so that the upstream sender learns the buffer's current state.
 void Partition::update_pfc(LinkId ingress) {
   EgressPort& port = net_.ports[ingress];
   port.pfc_frame_due = net_.buffers.is_pausing(ingress) != port.xoff_sent;
   if (port.pfc_frame_due) pfc_pending_.push_back(ingress);
 }
 
-/// A packet is marked as it leaves, by the queue behind it, so that the news is not delayed by that queue.
+/// Marks a packet with ECN as it leaves, by the depth of the queue behind it, so that the queue does not delay the
+/// signal.
 void Partition::mark_ecn(LinkId link, Packet& packet) {
   const double chance = packet.ecn_ce ? 0 : mark_probability(*net_.roce.dcqcn, net_.ports[link].queued_bytes);
   if (chance == 0 || random_draw(link, 1) >= chance) return;

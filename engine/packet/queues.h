@@ -1,5 +1,5 @@
-// First-in first-out queues of packets, in blocks from one pool, so that memory follows the packets rather than the
-// links, and a deep queue is read in order.
+// First-in first-out queues of packets, stored in blocks from one pool. Memory then grows with the queued packets
+// rather than with the links, and a deep queue is read in address order.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,18 @@
 
 namespace podsim {
 
+/// A packet in a queue.
 struct alignas(32) QueuedPacket {
   Packet packet;
-  std::uint32_t origin = 0;  // the lane that it came in against, or the seat that made it
-  std::uint32_t next = 0;    // in a block's last place, the block after it
+
+  /// For through traffic, the ingress: its virtual channel under credits, and otherwise its link. For a node's own
+  /// data, the endpoint that made the packet.
+  std::uint32_t origin = 0;
+
+  std::uint32_t next = 0;  // in a block's last entry, the first entry of the queue's next block
 };
 
+/// One queue, as the indices of its first and last packets in a QueuePool.
 struct Queue {
   static constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
@@ -26,6 +32,7 @@ struct Queue {
   bool empty() const { return head == none; }
 };
 
+/// The storage of all queues of one partition.
 class QueuePool {
  public:
   [[gnu::always_inline]] void push(Queue& queue, const Packet& packet, std::uint32_t origin) {
@@ -44,7 +51,7 @@ class QueuePool {
     if (!queue.empty()) __builtin_prefetch(&pool_[queue.head]);
   }
 
-  /// It lasts until the next push.
+  /// Removes the first packet of a queue that is not empty. The reference is valid until the next push.
   QueuedPacket& pop(Queue& queue) {
     const std::uint32_t index = queue.head++;
     if (index == queue.tail || ends_block(index)) {
@@ -56,7 +63,8 @@ class QueuePool {
   }
 
  private:
-  static constexpr std::uint32_t block = 11;  // odd, so that short queues do not all meet in a few sets of the cache
+  /// The entries in a block. The number is odd, so that short queues do not all map to a few cache sets.
+  static constexpr std::uint32_t block = 11;
 
   static bool ends_block(std::uint32_t index) { return index % block == block - 1; }
 
@@ -71,7 +79,7 @@ class QueuePool {
   }
 
   std::vector<QueuedPacket> pool_;
-  std::vector<std::uint32_t> free_;  // each block's first place
+  std::vector<std::uint32_t> free_;  // the first entry of each unused block
 };
 
 }  // namespace podsim

@@ -9,6 +9,7 @@
 namespace podsim {
 namespace {
 
+/// Sorts the nodes and removes duplicates.
 void make_set(std::vector<Node>& nodes) {
   std::ranges::sort(nodes);
   nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
@@ -18,7 +19,8 @@ void make_set(std::vector<Node>& nodes) {
 
 RankTasks::RankTasks(const Program& program, std::vector<std::vector<Node>> members)
     : program_(program), awaited_by_all_(members.size()) {
-  // From the last stage back, the nodes whose later duties look through each.
+  // By stage, the nodes that need an idle task there because a later task of theirs depends on the stage. It is filled
+  // from the last stage back.
   std::vector<std::vector<Node>> pass_through(members.size());
   for (auto id = static_cast<StageId>(members.size()); id-- > 0;) {
     const Stage& stage = program.stages[id];
@@ -77,7 +79,6 @@ void RankTasks::for_each_dependency(const Visit& visit) const {
   }
 }
 
-/// One past the last duty if there is none.
 TaskId RankTasks::find(StageId stage, Node node) const {
   const auto end = tasks_.begin() + first_task_[stage + 1];
   const auto found = std::ranges::lower_bound(tasks_.begin() + first_task_[stage], end, node, {}, &RankTask::node);

@@ -1,3 +1,4 @@
+// Counts the bytes that an endpoint receives, to tell when each round is complete.
 #pragma once
 
 #include <cstddef>
@@ -6,10 +7,11 @@
 
 namespace podsim {
 
-/// The bytes that a seat has of the round it waits for, and of later ones: spraying lets packets overtake, and one
-/// input of a pipeline can run far ahead of another.
+/// The bytes received of the current round and of later ones. Later rounds can arrive early because sprayed packets
+/// overtake each other, and because one input of a pipeline can run far ahead of another.
 class Reassembly {
  public:
+  /// Counts bytes of the round that is `rounds_ahead` after the current one.
   void add(std::uint32_t rounds_ahead, std::uint64_t bytes) {
     if (rounds_ahead == 0) {
       current_ += bytes;
@@ -19,7 +21,7 @@ class Reassembly {
     later_[first_later_ + rounds_ahead - 1] += bytes;
   }
 
-  /// Moves on to the next round if this one has all its bytes.
+  /// Moves on to the next round and returns true, if the current round has all its `bytes`.
   bool take_round(std::uint64_t bytes) {
     if (current_ != bytes) return false;
     current_ = first_later_ < later_.size() ? later_[first_later_++] : 0;
@@ -31,8 +33,8 @@ class Reassembly {
   }
 
  private:
-  std::uint64_t current_ = 0;
-  std::vector<std::uint64_t> later_;
+  std::uint64_t current_ = 0;         // bytes received of the current round
+  std::vector<std::uint64_t> later_;  // bytes received of each later round, from index `first_later_` on
   std::size_t first_later_ = 0;
 };
 

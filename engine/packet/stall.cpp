@@ -15,7 +15,8 @@ std::optional<LinkId> blocked_link_of(const NetworkState& net, Node node) {
   return std::nullopt;
 }
 
-/// From the first blocked link on, each followed by one of the node that it waits for. If they come round, the cycle.
+/// Follows blocked links, each to a blocked link of the node that it leads to. Returns the cycle if they form one, and
+/// otherwise the whole chain.
 std::vector<LinkId> chain_of_waits(const NetworkState& net) {
   std::optional<LinkId> link;
   for (Node node = 0; node < net.fabric.nodes() && !link; ++node) link = blocked_link_of(net, node);

@@ -1,3 +1,4 @@
+// Explains a deadlock in the packet engine.
 #pragma once
 
 #include <string>
@@ -7,7 +8,8 @@
 
 namespace podsim {
 
-/// For a run that has no event left while `waiting` holds: the links that block each other.
+/// The error message for a run that has no events left but is not done. It has `waiting`, from
+/// Endpoints::describe_waiting, and then the links that block each other through PFC or credits.
 std::string describe_stall(const NetworkState& net, std::string_view waiting);
 
 }  // namespace podsim

@@ -8,7 +8,7 @@
 namespace podsim {
 namespace {
 
-/// A 51.2 Tb/s switch has about 160 MB.
+/// The default buffer, as seconds of all ports' traffic: a 51.2 Tb/s switch has about 160 MB.
 constexpr double usual_buffer_s = 25e-6;
 
 Bytes full_packet(const Cable& cable) { return on_the_wire(cable.packet, cable); }
@@ -18,7 +18,7 @@ std::uint64_t headroom_of(const LinkKind& kind, const Roce& roce) {
   return std::min<std::uint64_t>(roce.headroom.value_or(headroom_needed(kind, roce)).count, (1U << 31) - 1);
 }
 
-/// What is left of a switch's buffer once each port has its headroom, and a place for the packet that trips its pause.
+/// The size of a switch's shared pool: its buffer, less each port's headroom and the packet that triggers its XOFF.
 std::int64_t shared_bytes(const Fabric& fabric, const ScaleOut& network, Node node) {
   const Bytes packet = full_packet(network.cable);
   std::uint64_t reserved = 0;
@@ -37,6 +37,7 @@ std::int64_t shared_bytes(const Fabric& fabric, const ScaleOut& network, Node no
   return static_cast<std::int64_t>(std::max(usual - static_cast<double>(reserved), usual / 2));
 }
 
+/// Calls `visit(node, shared_bytes)` for each scale-out switch, unless the network uses credits.
 template <typename Visit>
 void for_each_switch(const Fabric& fabric, const Visit& visit) {
   const auto& network = fabric.blueprint().hardware.scale_out;
@@ -49,7 +50,7 @@ void for_each_switch(const Fabric& fabric, const Visit& visit) {
 
 }  // namespace
 
-/// The pause frame waits for one packet, and its receiver finishes another.
+/// Besides the round trip, the PFC frame waits for one packet, and the paused sender finishes another.
 Bytes headroom_needed(const LinkKind& kind, const Roce& roce) {
   const Time loop = kind.cable.latency * 2 + roce.pause_response;
   return {2 * full_packet(kind.cable).count + pause_frame_bytes +
@@ -60,10 +61,7 @@ void check_switch_buffers(const Fabric& fabric) {
   for_each_switch(fabric, [](Node, std::int64_t) {});
 }
 
-SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce)
-    : roce_(roce),
-
-      first_switch_(fabric.chips()) {
+SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce) : roce_(roce), first_switch_(fabric.chips()) {
   for_each_switch(fabric, [&](Node node, std::int64_t shared) {
     ports_.resize(fabric.links().size());
     pools_.resize(fabric.nodes() - first_switch_);

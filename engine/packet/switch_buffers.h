@@ -1,8 +1,10 @@
-// The shared buffers of Ethernet switches. A packet is held from its arrival until it begins to leave.
+// The shared buffers of Ethernet switches, and priority flow control (PFC). A packet is held from its arrival until it
+// begins to leave.
 //
-// With PFC, bytes count against the port that they came in by. Past a threshold the port pauses its sender, and what
-// still arrives goes to the port's own headroom, or is lost if that is full. It resumes at four fifths of the
-// threshold. Without PFC, a packet is lost if its output queue already holds as much as the buffer has free.
+// With PFC, bytes count against the port that they came in by. Past the XOFF threshold the port pauses its sender, and
+// what still arrives goes to the port's own headroom, or is lost if that is full. The port resumes its sender at the
+// XON threshold, by default four fifths of XOFF. Without PFC, a packet is lost if its output queue already holds as
+// much as the buffer has free.
 #pragma once
 
 #include <algorithm>
@@ -13,40 +15,48 @@
 
 namespace podsim {
 
+/// The size of a PFC frame on the wire.
 inline constexpr std::uint32_t pause_frame_bytes = 64;
 
-/// What can still arrive over a link once it has been decided to pause it.
+/// The bytes that can still arrive over a link after its receiver has decided to send XOFF.
 Bytes headroom_needed(const LinkKind& kind, const Roce& roce);
 
 /// Throws an InputError if a switch's buffer cannot hold its ports' headroom.
 void check_switch_buffers(const Fabric& fabric);
 
+/// Counts the bytes in every scale-out switch's buffer. A `port` is the ingress: the switch's own link back to the
+/// sender.
 class SwitchBuffers {
  public:
   SwitchBuffers(const Fabric& fabric, const Roce& roce);
 
-  /// `port` is the switch's own link back to the sender. Returns false if the packet is lost.
+  /// Takes buffer space for a packet. Returns false if the packet is dropped.
   bool admit(Node node, LinkId port, std::uint32_t wire_bytes, std::uint64_t output_queue_bytes);
+
+  /// Frees the space of a packet that begins to leave.
   void release(Node node, LinkId port, std::uint32_t wire_bytes);
 
+  /// Whether the port's sender should be paused.
   bool is_pausing(LinkId port) const { return ports_[port].pausing; }
 
  private:
+  /// The buffer use of one ingress port, in bytes.
   struct Port {
-    std::int64_t shared = 0;
+    std::int64_t shared = 0;  // held in the switch's shared pool
     std::uint32_t headroom_left = 0;
     std::uint32_t in_headroom = 0;
     bool pausing = false;
   };
 
+  /// The part of one switch's buffer that all its ports share.
   struct alignas(64) Pool {
-    std::int64_t free = 0;
+    std::int64_t free = 0;  // in bytes; the last packets admitted can take it below zero
   };
 
+  /// The XOFF threshold: Roce::xoff if that is set, and otherwise a share of the free pool (a dynamic threshold).
   std::int64_t pause_threshold(const Pool& pool) const;
 
   Roce roce_;
-
   Node first_switch_;
   std::vector<Port> ports_;  // by link
   std::vector<Pool> pools_;  // by switch

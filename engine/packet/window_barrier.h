@@ -1,9 +1,9 @@
-// Lets threads work through turns together, where a turn is a fixed set of tasks.
+// The barrier at which the packet engine's threads meet after each window.
 //
-// A barrier would wait for every thread, and so for one that another process has pushed off its core. Here a turn ends
-// when its tasks are done, by whoever is there: each thread takes its own task and then any that is left. Idle threads
-// yield briefly and then sleep, since spinning alone starves the others and sleeping alone costs more than a short
-// turn.
+// An ordinary barrier would wait for every thread, even one that another process has pushed off its core. This one
+// waits for the work instead: in each epoch (one window), a thread runs its own partition and then any that is still
+// unclaimed. Idle threads yield briefly and then sleep, since spinning alone starves the others and sleeping alone
+// costs more than a short window.
 #pragma once
 
 #include <atomic>
@@ -14,11 +14,13 @@
 
 namespace podsim {
 
+/// Runs a fixed number of partitions epoch by epoch, on any number of threads.
 class WindowBarrier {
  public:
   explicit WindowBarrier(std::size_t partitions) : claims_(partitions), unfinished_(partitions) {}
 
-  /// Every thread calls this. `work(task)` runs once a turn for each task, and then `go_on()` once. Neither may throw.
+  /// Every thread calls this. In each epoch `work(partition)` runs once for each partition, and then `advance()` runs
+  /// once, on the thread that finished last. The loop ends when `advance` returns false. Neither function may throw.
   template <typename Work, typename Advance>
   void run(std::size_t thread, const Work& work, const Advance& advance) {
     const std::size_t partitions = claims_.size();
@@ -45,10 +47,12 @@ class WindowBarrier {
   }
 
  private:
+  /// Lets exactly one thread take a partition in each epoch.
   struct alignas(64) Claim {
-    std::atomic<std::uint32_t> epoch = 0;  // the first in which it has not been taken
+    std::atomic<std::uint32_t> epoch = 0;  // the first epoch in which no thread has taken the partition
   };
 
+  /// Blocks until `epoch` is over, and returns the current epoch.
   std::uint32_t wait_past(std::uint32_t epoch) const {
     const auto sleep_at = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
     while (epoch_ == epoch) {
@@ -58,8 +62,8 @@ class WindowBarrier {
     return epoch_;
   }
 
-  std::vector<Claim> claims_;
-  alignas(64) std::atomic<std::size_t> unfinished_;
+  std::vector<Claim> claims_;                        // by partition
+  alignas(64) std::atomic<std::size_t> unfinished_;  // partitions that have not finished this epoch
   alignas(64) std::atomic<std::uint32_t> epoch_ = 0;
   std::atomic<bool> finished_ = false;
 };

@@ -10,7 +10,7 @@ namespace {
 
 using Hop = std::pair<Chip, Chip>;
 
-/// How often each directed link is used, and -1 under a hop that is no link.
+/// How often the domain's cycles use each directed link. A hop that is not a link has -1.
 std::map<Hop, int> uses_of_links(const Fabric& fabric) {
   std::map<Hop, int> uses;
   for (LinkId link = 0; link < fabric.links().size(); ++link) uses[{fabric.source(link), fabric.link(link).target}] = 0;

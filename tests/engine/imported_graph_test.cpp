@@ -20,7 +20,8 @@ std::string line_of(std::string graph) {
   return "ideal-switch graph=\n" + graph;
 }
 
-/// A tree of the nodes that forward, from which the others hang, and then more links anywhere.
+/// The settings for a random graph: a tree of the forwarding nodes, the other nodes attached to it, and then more links
+/// anywhere.
 std::string random_line(std::uint64_t seed) {
   Random random(seed);
   const std::uint32_t chips = 2 + random.below(9);
@@ -52,7 +53,7 @@ std::string random_line(std::uint64_t seed) {
 
 constexpr std::uint64_t graphs = 40;
 
-/// By Floyd and Warshall, through the nodes that forward.
+/// The hops between all pairs of nodes by the Floyd-Warshall algorithm, through forwarding nodes only.
 std::vector<std::vector<std::uint32_t>> fewest_hops(const Fabric& fabric) {
   std::vector hops(fabric.nodes(), std::vector<std::uint32_t>(fabric.nodes(), 1000));
   for (LinkId link = 0; link < fabric.links().size(); ++link) hops[fabric.source(link)][fabric.link(link).target] = 1;

@@ -8,7 +8,8 @@ namespace {
 
 constexpr double us = 1e-6;
 
-/// The packet engine also stores and forwards one packet at each hop, and has queues.
+/// Checks both engines' times. The packet engine gets a tolerance, since it also stores and forwards at each hop, and
+/// has queues.
 void check_both(const std::string& line, double expected, double packet_tolerance) {
   CAPTURE(line);
   CHECK_THAT(time_of(line), near(expected));

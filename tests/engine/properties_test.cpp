@@ -28,8 +28,8 @@ bool chips_may_forward(const Blueprint& blueprint) {
   return !blueprint.faults.empty() || (domain && (domain->kind == "torus" || domain->kind == "twin-switched"));
 }
 
-/// Each node's links carry off what they bring in, plus what the program has it send and less what it has it receive. A
-/// domain's switches count as one, since that is how they add.
+/// Checks that the bytes leaving each node equal those that enter, plus what the program has it send and less what it
+/// has it receive. A domain's switches count as one node, since they reduce as one.
 void check_conservation(const Fabric& fabric, const Program& program, const Outcome& outcome) {
   const auto joined = [&](Node node) {
     const NodeRange& range = fabric.range_of(node);
@@ -82,7 +82,7 @@ Program without_software_costs(Program program) {
   return program;
 }
 
-/// A partial domain, faults or ragged groups load the links unevenly.
+/// Whether the rig loads its links evenly, which a partial domain, faults or groups of different layouts prevent.
 bool is_even(const Rig& rig) {
   const Blueprint& blueprint = rig.fabric.blueprint();
   const std::vector<LikeGroups>& by_layout = rig.scenario.groups->by_layout;
@@ -90,7 +90,8 @@ bool is_even(const Rig& rig) {
          by_layout[0].layout.torus.has_value() == blueprint.torus.has_value();
 }
 
-/// Every message then has 32 packets for each link that it is striped over, and a pipeline 16 chunks for each position.
+/// A buffer size at which every message has 32 packets for each link that it is striped over, and a pipeline has 16
+/// chunks for each position.
 std::uint64_t large_size(const Rig& rig, const Algorithm& algorithm) {
   const auto& domain = rig.fabric.networks()[index_of(Tier::scale_up)];
   std::uint64_t bytes = 0;
@@ -112,8 +113,8 @@ std::vector<const Algorithm*> sample_of(const Rig& rig, Random& random) {
   return algorithms;
 }
 
-/// Halving-doubling, send-recv and twinned halves mix paths of different lengths. Only the packet engine sees the
-/// queues that this builds.
+/// Whether the algorithm's paths are of like length. Halving-doubling, send-recv and twin-switched domains mix
+/// different lengths, and only the packet engine sees the queues that this builds.
 bool is_even(const Algorithm& algorithm, const Blueprint& blueprint) {
   const auto& domain = blueprint.hardware.scale_up;
   return algorithm.name != "halving-doubling" && algorithm.collective != Collective::send_recv &&

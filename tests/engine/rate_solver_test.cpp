@@ -15,7 +15,8 @@ struct Variable {
   Share share;
 };
 
-/// No link is over full, and each variable is at its cap or has a full link on which none is faster.
+/// Checks max-min fairness: no link is overfull, and each variable is at its cap or has a saturated link on which no
+/// other is faster.
 void check_certificate(const std::map<std::uint32_t, Variable>& variables, std::uint32_t links) {
   std::vector<double> used(links);
   std::vector<double> fastest(links);

@@ -82,7 +82,7 @@ TEST_CASE("DCQCN follows its published rules", "[engine]") {
   DcqcnSender sender({1024});
   sender.on_cnp(parameters, 0);  // alpha is 1
   CHECK(sender.rate().bytes_per_second == 512);
-  sender.on_cnp(parameters, 25 * us);  // two quiet intervals leave alpha at 9/16
+  sender.on_cnp(parameters, 25 * us);  // two intervals without a CNP leave alpha at 9/16
   CHECK(sender.rate().bytes_per_second == 512 * (1 - 9.0 / 32));
   sender.send(parameters, 125 * us, 1);  // fast recovery, half way to 512
   CHECK(sender.rate().bytes_per_second == 440);
