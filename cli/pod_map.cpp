@@ -17,27 +17,28 @@ const Slice* same_slice(const PodState& state, const Slice& slice) {
 }
 
 /// Short names stand for themselves; otherwise the slices are numbered.
-std::vector<std::string> marks_of(const PodState& state) {
+std::vector<std::string> labels_of(const PodState& state) {
   const bool short_names = std::ranges::all_of(state.slices, [](const Slice& slice) {
     return slice.name.size() <= 3 &&
            std::ranges::all_of(slice.name, [](unsigned char letter) { return std::isalnum(letter) != 0; });
   });
-  std::vector<std::string> marks;
-  marks.reserve(state.slices.size());
-  for (const Slice& slice : state.slices) marks.push_back(short_names ? slice.name : std::to_string(marks.size() + 1));
-  return marks;
+  std::vector<std::string> labels;
+  labels.reserve(state.slices.size());
+  for (const Slice& slice : state.slices)
+    labels.push_back(short_names ? slice.name : std::to_string(labels.size() + 1));
+  return labels;
 }
 
 /// "0-3, 9".
-std::string runs_of(const std::set<std::uint32_t>& numbers) {
-  std::vector<std::string> runs;
+std::string format_ranges(const std::set<std::uint32_t>& numbers) {
+  std::vector<std::string> ranges;
   for (const std::uint32_t first : numbers) {
     if (first > 0 && numbers.contains(first - 1)) continue;
     std::uint32_t last = first;
     while (numbers.contains(last + 1)) ++last;
-    runs.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+    ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   }
-  return fmt::format("{}", fmt::join(runs, ", "));
+  return fmt::format("{}", fmt::join(ranges, ", "));
 }
 
 std::set<Cube> only_in(const Slice& one, const Slice& other) {
@@ -50,19 +51,19 @@ std::string describe_change(const Slice* old, const Slice& slice, std::size_t mo
   if (old == nullptr) return "new";
   std::vector<std::string> changes;
   if (old->shape != slice.shape) changes.push_back("was " + format_slice_shape(old->shape));
-  if (const auto left = only_in(*old, slice); !left.empty()) changes.push_back("left cube " + runs_of(left));
-  if (const auto taken = only_in(slice, *old); !taken.empty()) changes.push_back("took cube " + runs_of(taken));
+  if (const auto left = only_in(*old, slice); !left.empty()) changes.push_back("left cube " + format_ranges(left));
+  if (const auto taken = only_in(slice, *old); !taken.empty()) changes.push_back("took cube " + format_ranges(taken));
   if (changes.empty() && moved > 0) return "missing circuits restored";
   return fmt::format("{}", fmt::join(changes, "; "));
 }
 
 void write_cubes(std::ostream& out, const CubePod& pod, const PodState& before, const PodState& after,
-                 const std::vector<std::string>& marks) {
+                 const std::vector<std::string>& labels) {
   std::vector<std::string> cells(pod.cubes(), ".");
   for (const Cube cube : after.down.cubes) cells[cube] = "#";
   for (std::size_t index = 0; index < after.slices.size(); ++index) {
     const Slice& slice = after.slices[index];
-    for (const Cube cube : slice.cubes) cells[cube] = marks[index];
+    for (const Cube cube : slice.cubes) cells[cube] = labels[index];
     if (const Slice* old = same_slice(before, slice)) {
       for (const Cube cube : only_in(slice, *old)) cells[cube] += '*';
     }
@@ -78,13 +79,13 @@ void write_cubes(std::ostream& out, const CubePod& pod, const PodState& before, 
 }  // namespace
 
 void write_pod_map(std::ostream& out, const CubePod& pod, const PodState& before, const PodState& after) {
-  const std::vector<std::string> marks = marks_of(after);
-  write_cubes(out, pod, before, after, marks);
+  const std::vector<std::string> labels = labels_of(after);
+  write_cubes(out, pod, before, after, labels);
 
   Table slices;
-  const auto add = [&](const Slice& slice, const std::string& mark, std::size_t moved, const std::string& change) {
+  const auto add = [&](const Slice& slice, const std::string& label, std::size_t moved, const std::string& change) {
     slices.add_row(
-        {{"slice", mark.empty() || mark == slice.name ? slice.name : fmt::format("{} ({})", slice.name, mark)},
+        {{"slice", label.empty() || label == slice.name ? slice.name : fmt::format("{} ({})", slice.name, label)},
          {"shape", format_slice_shape(slice.shape)},
          {"cubes", static_cast<std::int64_t>(slice.cubes.size()), "1"},
          {"moved_circuits", static_cast<std::int64_t>(moved), "1"},
@@ -93,14 +94,14 @@ void write_pod_map(std::ostream& out, const CubePod& pod, const PodState& before
   for (std::size_t index = 0; index < after.slices.size(); ++index) {
     const Slice& slice = after.slices[index];
     const std::size_t moved = moved_in(slice, before, after);
-    add(slice, marks[index], moved, describe_change(same_slice(before, slice), slice, moved));
+    add(slice, labels[index], moved, describe_change(same_slice(before, slice), slice, moved));
   }
   for (const Slice& slice : before.slices) {
     if (same_slice(after, slice) == nullptr) add(slice, "", 0, "released");
   }
   if (slices.rows() > 0) out << '\n';
   write_terminal_table(out, slices);
-  if (!after.down.switches.empty()) out << "\noptical switches down: " << runs_of(after.down.switches) << '\n';
+  if (!after.down.switches.empty()) out << "\noptical switches down: " << format_ranges(after.down.switches) << '\n';
   out << '\n';
 }
 

@@ -28,7 +28,7 @@ void handle_signals(void (*handler)(int)) {
   for (const int number : {SIGINT, SIGTERM}) std::signal(number, handler);
 }
 
-std::string roughly(double seconds) {
+std::string format_roughly(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
   if (seconds < 90 * 60) return fmt::format("{:.0f} min", seconds / 60);
   return fmt::format("{:.1f} h", seconds / 3600);
@@ -50,7 +50,7 @@ void ProgressLine::show(double share_done) {
   const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
   constexpr int width = 30;
   const std::string left =
-      share_done > 0 ? fmt::format(", about {} left", roughly(elapsed / share_done - elapsed)) : "";
+      share_done > 0 ? fmt::format(", about {} left", format_roughly(elapsed / share_done - elapsed)) : "";
   std::cerr << fmt::format("{}[{:<{}}] {:.0f}%{}", erase_line,
                            std::string(static_cast<std::size_t>(share_done * width), '#'), width,
                            std::floor(100 * share_done), left);

@@ -46,10 +46,10 @@ RecordStream::RecordStream(const std::filesystem::path& path) : file_(gzopen(pat
   } else {
     require_within_limit(declared);
   }
-  opening_ = ahead(8);
+  first_bytes_ = peek(8);
 }
 
-std::string_view RecordStream::ahead(std::size_t bytes) {
+std::string_view RecordStream::peek(std::size_t bytes) {
   if (buffer_.size() - position_ < bytes) {
     constexpr std::size_t block = 1 << 16;
     buffer_.erase(0, std::exchange(position_, 0));
@@ -69,7 +69,7 @@ std::string_view RecordStream::ahead(std::size_t bytes) {
 
 std::optional<std::string_view> RecordStream::next() {
   constexpr std::size_t longest_prefix = 8;
-  const std::string_view prefix = ahead(longest_prefix);
+  const std::string_view prefix = peek(longest_prefix);
   if (prefix.empty()) return std::nullopt;
   std::uint64_t length = 0;
   std::size_t used = 0;
@@ -84,7 +84,7 @@ std::optional<std::string_view> RecordStream::next() {
                      format_bytes({limits::record_bytes}));
   }
   position_ += used;
-  const std::string_view record = ahead(length);
+  const std::string_view record = peek(length);
   if (record.size() < length) throw InputError("the file ends after {} of its {} bytes", record.size(), length);
   position_ += length;
   return record;

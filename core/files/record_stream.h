@@ -21,17 +21,17 @@ class RecordStream {
   std::optional<std::string_view> next();
 
   /// The first bytes of the unpacked file, which tell what else it may be.
-  std::string_view opening() const { return opening_; }
+  std::string_view first_bytes() const { return first_bytes_; }
 
  private:
-  /// Tries to have that many bytes ahead, and returns those that there are.
-  std::string_view ahead(std::size_t bytes);
+  /// Tries to have that many bytes peek, and returns those that there are.
+  std::string_view peek(std::size_t bytes);
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string buffer_;
   std::size_t position_ = 0;
   std::uint64_t unpacked_ = 0;
-  std::string opening_;
+  std::string first_bytes_;
 };
 
 }  // namespace podsim

@@ -29,7 +29,7 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t limit, std
 }
 
 /// UTF-16 with a byte-order mark, as spreadsheets save "Unicode text", to UTF-8. A table needs nothing past Latin-1.
-std::string narrowed(std::string bytes) {
+std::string utf16_to_utf8(std::string bytes) {
   const bool little = bytes.starts_with("\xff\xfe");
   if (!little && !bytes.starts_with("\xfe\xff")) return bytes;
   std::string text;
@@ -66,7 +66,7 @@ std::string read_text_file(const std::filesystem::path& path) {
 }
 
 std::string read_table_file(const std::filesystem::path& path) {
-  std::string text = checked_text(narrowed(read_bytes(path, limits::table_bytes, "a table")), path);
+  std::string text = checked_text(utf16_to_utf8(read_bytes(path, limits::table_bytes, "a table")), path);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }

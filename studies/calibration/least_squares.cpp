@@ -31,7 +31,7 @@ double cost_of(const LeastSquares& problem, const Vector& at, const Vector& resi
 }
 
 /// The problem as it looks from one place.
-struct Tangent {
+struct Linearisation {
   Vector at;
   Vector residuals;
   Matrix slopes;
@@ -46,8 +46,8 @@ struct Tangent {
 };
 
 /// Minimises step' curvature step / 2 + gradient' step one unknown at a time, which makes the bounds exact.
-void descend(const LeastSquares& problem, const Vector& at, const Matrix& curvature, const Vector& gradient,
-             Vector& step) {
+void coordinate_descent(const LeastSquares& problem, const Vector& at, const Matrix& curvature, const Vector& gradient,
+                        Vector& step) {
   double moved = 1;
   for (int sweep = 0; sweep < 2000 && moved > 1e-8; ++sweep) {
     moved = 0;
@@ -63,26 +63,26 @@ void descend(const LeastSquares& problem, const Vector& at, const Matrix& curvat
 }
 
 /// The best damped step if the residuals were linear. Reweighting here is far cheaper than finding new slopes.
-Vector best_step(const LeastSquares& problem, const Tangent& tangent, double damping) {
-  const std::size_t count = tangent.at.size();
+Vector best_step(const LeastSquares& problem, const Linearisation& linear, double damping) {
+  const std::size_t count = linear.at.size();
   Vector step(count);
   Vector gradient(count);
   Matrix curvature(count, Vector(count));
   for (int round = 0; round < 10; ++round) {
-    const Vector after = tangent.residuals_after(step);
+    const Vector after = linear.residuals_after(step);
     for (std::size_t index = 0; index < count; ++index) {
-      Vector weighted = tangent.slopes[index];
+      Vector weighted = linear.slopes[index];
       for (std::size_t row = 0; row < after.size(); ++row) {
         weighted[row] *= problem.weights[row] / std::hypot(after[row], problem.knee);
       }
       for (std::size_t other = 0; other < count; ++other) {
-        curvature[index][other] = dot(weighted, tangent.slopes[other]);
+        curvature[index][other] = dot(weighted, linear.slopes[other]);
       }
       curvature[index][index] += problem.prior + damping;
       gradient[index] =
-          dot(weighted, tangent.residuals) + problem.prior * (tangent.at[index] - problem.unknowns[index].start);
+          dot(weighted, linear.residuals) + problem.prior * (linear.at[index] - problem.unknowns[index].start);
     }
-    descend(problem, tangent.at, curvature, gradient, step);
+    coordinate_descent(problem, linear.at, curvature, gradient, step);
   }
   return step;
 }
@@ -90,30 +90,30 @@ Vector best_step(const LeastSquares& problem, const Tangent& tangent, double dam
 }  // namespace
 
 std::vector<double> minimise(const LeastSquares& problem, const Progress& progress) {
-  Tangent tangent;
-  for (const Unknown& unknown : problem.unknowns) tangent.at.push_back(unknown.start);
-  tangent.residuals = problem.residuals(tangent.at);
-  tangent.slopes = problem.slopes(tangent.at);
-  double cost = cost_of(problem, tangent.at, tangent.residuals);
+  Linearisation linear;
+  for (const Unknown& unknown : problem.unknowns) linear.at.push_back(unknown.start);
+  linear.residuals = problem.residuals(linear.at);
+  linear.slopes = problem.slopes(linear.at);
+  double cost = cost_of(problem, linear.at, linear.residuals);
   double damping = 0.05;
   for (int trial = 0; trial < most_trials; ++trial) {
     if (progress) progress(static_cast<double>(trial) / most_trials);
-    const Vector step = best_step(problem, tangent, damping);
-    Vector next = tangent.at;
+    const Vector step = best_step(problem, linear, damping);
+    Vector next = linear.at;
     for (std::size_t index = 0; index < next.size(); ++index) next[index] += step[index];
-    if (cost - cost_of(problem, next, tangent.residuals_after(step)) < least_gain) break;
+    if (cost - cost_of(problem, next, linear.residuals_after(step)) < least_gain) break;
 
     Vector residuals = problem.residuals(next);
     const double next_cost = cost_of(problem, next, residuals);
     if (next_cost < cost) {
       cost = next_cost;
-      tangent = {next, std::move(residuals), problem.slopes(next)};
+      linear = {next, std::move(residuals), problem.slopes(next)};
       damping /= 3;
     } else {
       damping = std::max(5 * damping, 0.01);
     }
   }
-  return tangent.at;
+  return linear.at;
 }
 
 }  // namespace podsim

@@ -88,7 +88,7 @@ double unit_of(const std::vector<NcclRow>& rows) {
 }
 
 /// What is known of the run that is being read.
-struct Reading {
+struct RunState {
   NcclRun run;
   std::size_t header_line = 0;  // the latest; 0 before any
   std::size_t row_line = 0;
@@ -136,7 +136,7 @@ class LogReader {
       if (words.front().empty()) words.erase(words.begin());
       if (!words.empty()) read_comment(words);
     } else if (words.front() == "...") {
-      now_.run.devices_abridged |= now_.row_line == 0;
+      current_.run.devices_abridged |= current_.row_line == 0;
     } else if (!pending_.empty() ? is_field(words.front()) : starts_row(words)) {
       if (pending_.empty()) pending_line_ = line_;
       pending_.insert(pending_.end(), words.begin(), words.end());
@@ -150,62 +150,62 @@ class LogReader {
 
   bool starts_row(const Names& words) const {
     if (!is_whole(words[0]) || (words.size() > 1 && !is_whole(words[1]))) return false;
-    return (now_.fields > 0 && !now_.finished) || (words.size() > 2 && width_of(words[2]) > 0);
+    return (current_.fields > 0 && !current_.finished) || (words.size() > 2 && width_of(words[2]) > 0);
   }
 
   void read_message(const Names& words) {
     const std::uint64_t ranks = std::max(count_after(words, "nranks"), count_after(words, "nRanks"));
     if (ranks == 0) return;
-    if (now_.finished && !has(words, "Destroy")) close_run();
-    now_.run.logged_ranks = std::max(now_.run.logged_ranks, ranks);
+    if (current_.finished && !has(words, "Destroy")) close_run();
+    current_.run.logged_ranks = std::max(current_.run.logged_ranks, ranks);
   }
 
   void read_comment(const Names& words) {
     if (has(words, "starting:")) {
-      if (!now_.run.test.empty()) close_run();
+      if (!current_.run.test.empty()) close_run();
       note_header();
       const std::string_view test = word_after(words, "starting:");
-      now_.run.test = test.substr(0, test.rfind("_perf"));
+      current_.run.test = test.substr(0, test.rfind("_perf"));
     } else if (words[0].starts_with("nThread")) {
-      if (now_.max_size > 0) close_run();
+      if (current_.max_size > 0) close_run();
       note_header();
-      now_.max_size = std::max(count_after(words, "maxBytes"), count_after(words, "maxBytes:"));
-      now_.step = count_after(words, "step:");
-      now_.step_is_factor = word_after(words, "step:").ends_with("(factor)");
+      current_.max_size = std::max(count_after(words, "maxBytes"), count_after(words, "maxBytes:"));
+      current_.step = count_after(words, "step:");
+      current_.step_is_factor = word_after(words, "step:").ends_with("(factor)");
     } else if (words[0] == "Reducing") {
-      now_.max_size = count_after(words, "to");
+      current_.max_size = count_after(words, "to");
     } else if (words[0] == "Rank" && words.size() > 1 && is_whole(words[1])) {
       note_header();
-      now_.run.devices[parse_count(words[1])] = {std::string(word_after(words, "on")), count_after(words, "Group")};
+      current_.run.devices[parse_count(words[1])] = {std::string(word_after(words, "on")), count_after(words, "Group")};
     } else if (has(words, "algbw")) {
       read_columns(words);
     } else if (words[0] == "(B)") {
-      if (has(words, "(us)")) now_.run.unit_s = 1e-6;
-      if (has(words, "(ms)")) now_.run.unit_s = 1e-3;
+      if (has(words, "(us)")) current_.run.unit_s = 1e-6;
+      if (has(words, "(ms)")) current_.run.unit_s = 1e-3;
     } else if (has(words, "bounds") || words[0] == "Avg") {
-      now_.finished = true;
+      current_.finished = true;
     }
   }
 
   void note_header() {
-    if (now_.row_line > 0 || now_.finished) close_run();
-    now_.header_line = line_;
+    if (current_.row_line > 0 || current_.finished) close_run();
+    current_.header_line = line_;
   }
 
   void read_columns(const Names& words) {
     if (has(words, "cputime")) throw InputError("the log has CPU times, not the collective's; run it without -C 1");
     // Old versions repeat the columns for each type within one run.
-    if (now_.finished) close_run();
-    now_.header_line = line_;
-    now_.fields = timing_fields * std::min<std::size_t>(2, std::ranges::count(words, "algbw"));
-    now_.may_have_root = has(words, "root");
-    now_.run.has_operation_column = has(words, "redop") || has(words, "op");
+    if (current_.finished) close_run();
+    current_.header_line = line_;
+    current_.fields = timing_fields * std::min<std::size_t>(2, std::ranges::count(words, "algbw"));
+    current_.may_have_root = has(words, "root");
+    current_.run.has_operation_column = has(words, "redop") || has(words, "op");
   }
 
   /// Returns whether the row is whole.
   bool read_row(const Names& words) {
     if (words.size() < 3 + timing_fields) return false;
-    if (now_.finished) close_run();
+    if (current_.finished) close_run();
     NcclRow row{.size = parse_bytes(words[0])};
     const std::uint64_t count = parse_count(words[1]);
     const std::uint64_t width = width_of(words[2]);
@@ -215,15 +215,15 @@ class LogReader {
     if (row.names_operation) row.reduces = *next++ != "none";
     // A time may be a whole number too, but then the third field after it is a check and not a bandwidth.
     const bool before_bandwidth = words.end() - next > 3 && next[3].find('.') != npos;
-    row.rooted = now_.may_have_root && is_whole(*next) && before_bandwidth;
+    row.rooted = current_.may_have_root && is_whole(*next) && before_bandwidth;
     if (row.rooted || *next == "-1") ++next;
 
     const auto fields = std::min<std::size_t>(words.end() - next, 2 * timing_fields);
-    if (fields < std::max(now_.fields, timing_fields) || (now_.fields == 0 && fields % timing_fields != 0)) {
+    if (fields < std::max(current_.fields, timing_fields) || (current_.fields == 0 && fields % timing_fields != 0)) {
       return false;
     }
-    if (now_.fields == 0) now_.fields = fields;
-    for (std::size_t field = 0; field < now_.fields; field += timing_fields, next += timing_fields) {
+    if (current_.fields == 0) current_.fields = fields;
+    for (std::size_t field = 0; field < current_.fields; field += timing_fields, next += timing_fields) {
       row.timings.push_back({read_printed(next[0]), read_printed(next[1]), read_printed(next[2]), next[3] != "N/A"});
     }
     add_row(std::move(row));
@@ -232,53 +232,53 @@ class LogReader {
 
   void add_row(NcclRow row) {
     // Sizes that start again are another sweep on the same devices.
-    if (row.size.count < now_.last_size) store_rows();
-    if (now_.run.line == 0) now_.run.line = pending_line_;
-    now_.row_line = pending_line_;
-    now_.last_size = row.size.count;
+    if (row.size.count < current_.last_size) store_rows();
+    if (current_.run.line == 0) current_.run.line = pending_line_;
+    current_.row_line = pending_line_;
+    current_.last_size = row.size.count;
     if (row.size.count == 0 || row.timings.front().time.value == 0) {
-      ++now_.run.skipped_rows;
+      ++current_.run.skipped_rows;
     } else {
-      now_.run.rows.push_back(std::move(row));
+      current_.run.rows.push_back(std::move(row));
     }
   }
 
   void store_rows() {
-    NcclRun& run = runs_.emplace_back(now_.run);
+    NcclRun& run = runs_.emplace_back(current_.run);
     if (run.unit_s == 0 && !run.rows.empty()) run.unit_s = unit_of(run.rows);
-    now_.run.rows.clear();
-    now_.run.line = now_.run.skipped_rows = 0;
+    current_.run.rows.clear();
+    current_.run.line = current_.run.skipped_rows = 0;
   }
 
   /// Excerpts often lack the footer, so only a sweep that stops short of its own header's maxBytes is truncated.
   bool stops_short() const {
-    if (now_.finished || now_.step == 0 || now_.last_size >= now_.max_size) return false;
-    return now_.step_is_factor ? now_.last_size <= now_.max_size / now_.step
-                               : now_.step <= now_.max_size - now_.last_size;
+    if (current_.finished || current_.step == 0 || current_.last_size >= current_.max_size) return false;
+    return current_.step_is_factor ? current_.last_size <= current_.max_size / current_.step
+                                   : current_.step <= current_.max_size - current_.last_size;
   }
 
   void close_run() {
-    if (now_.row_line == 0 && now_.header_line > 0) {
-      throw InputError("no data rows follow the header at line {}; did the test fail?", now_.header_line);
+    if (current_.row_line == 0 && current_.header_line > 0) {
+      throw InputError("no data rows follow the header at line {}; did the test fail?", current_.header_line);
     }
-    if (now_.row_line > 0 && stops_short()) {
+    if (current_.row_line > 0 && stops_short()) {
       throw InputError(
           "the run is truncated: its rows stop at line {}, at {} of {} bytes; run the test again, or remove the "
           "'# nThread' line to use these rows",
-          now_.row_line, now_.last_size, now_.max_size);
+          current_.row_line, current_.last_size, current_.max_size);
     }
-    if (now_.row_line > 0) {
+    if (current_.row_line > 0) {
       store_rows();
-      if (!now_.finished && now_.max_size == 0) runs_.back().open_end = now_.row_line;
+      if (!current_.finished && current_.max_size == 0) runs_.back().open_end = current_.row_line;
     }
-    now_ = {};
+    current_ = {};
   }
 
   std::string_view source_;
   std::size_t line_ = 0;
   Names pending_;  // a row that a message has interrupted
   std::size_t pending_line_ = 0;
-  Reading now_;
+  RunState current_;
   std::vector<NcclRun> runs_;
 };
 

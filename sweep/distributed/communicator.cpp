@@ -10,36 +10,39 @@
 namespace podsim {
 namespace {
 
-constexpr std::chrono::seconds beat_interval(5);
+constexpr std::chrono::seconds heartbeat_interval(5);
 constexpr int most_missed_beats = 12;
 
 }  // namespace
 
 Communicator::Communicator(std::unique_ptr<MessageChannel> channel)
-    : channel_(std::move(channel)), beats_since_heard_(size()), gone_(size()), heart_([this] { beat(); }) {}
+    : channel_(std::move(channel)),
+      beats_since_heard_(size()),
+      has_left_(size()),
+      heartbeat_thread_([this] { send_heartbeats(); }) {}
 
-Communicator::~Communicator() { stop_beating(); }
+Communicator::~Communicator() { stop_heartbeats(); }
 
-void Communicator::beat() {
+void Communicator::send_heartbeats() {
   std::unique_lock lock(mutex_);
-  while (!beating_ends_.wait_for(lock, beat_interval, [this] { return !beating_; })) {
+  while (!beating_ends_.wait_for(lock, heartbeat_interval, [this] { return !beating_; })) {
     // Nobody else listens while a fabric is built or a file written, and that must not count against the others.
-    while (collect()) continue;
+    while (receive_one()) continue;
     for (int rank = 0; rank < size(); ++rank) {
-      if (!is_peer(rank) || gone_[rank]) continue;
-      channel_->send(rank, {static_cast<char>(MessageKind::beat)});
-      if (++beats_since_heard_[rank] > most_missed_beats) silent_ = rank;
+      if (!is_peer(rank) || has_left_[rank]) continue;
+      channel_->send(rank, {static_cast<char>(MessageKind::heartbeat)});
+      if (++beats_since_heard_[rank] > most_missed_beats) silent_rank_ = rank;
     }
   }
 }
 
-void Communicator::stop_beating() {
+void Communicator::stop_heartbeats() {
   {
     const std::lock_guard lock(mutex_);
     beating_ = false;
   }
   beating_ends_.notify_all();
-  if (heart_.joinable()) heart_.join();
+  if (heartbeat_thread_.joinable()) heartbeat_thread_.join();
 }
 
 void Communicator::send(int to, MessageKind kind, std::string body) {
@@ -48,28 +51,29 @@ void Communicator::send(int to, MessageKind kind, std::string body) {
   channel_->send(to, std::move(body));
 }
 
-bool Communicator::collect() {
+bool Communicator::receive_one() {
   auto arrived = channel_->poll();
   if (!arrived) return false;
   Message message{arrived->first, static_cast<MessageKind>(arrived->second.back()), std::move(arrived->second)};
   message.body.pop_back();
   beats_since_heard_[message.from] = 0;
-  if (message.kind == MessageKind::stop || message.kind == MessageKind::bye) gone_[message.from] = true;
-  if (message.kind != MessageKind::beat && message.kind != MessageKind::stop) inbox_.push_back(std::move(message));
+  if (message.kind == MessageKind::stop || message.kind == MessageKind::bye) has_left_[message.from] = true;
+  if (message.kind != MessageKind::heartbeat && message.kind != MessageKind::stop) inbox_.push_back(std::move(message));
   return true;
 }
 
 std::optional<Message> Communicator::poll() {
   const std::lock_guard lock(mutex_);
-  while (inbox_.empty() && collect()) continue;
+  while (inbox_.empty() && receive_one()) continue;
   if (!inbox_.empty()) {
     Message message = std::move(inbox_.front());
     inbox_.pop_front();
     return message;
   }
-  if (gone_[0]) throw Interrupted();
-  if (silent_) {
-    throw RunError("process {} has not been heard from for {} s", *silent_, most_missed_beats * beat_interval.count());
+  if (has_left_[0]) throw Interrupted();
+  if (silent_rank_) {
+    throw RunError("process {} has not been heard from for {} s", *silent_rank_,
+                   most_missed_beats * heartbeat_interval.count());
   }
   return std::nullopt;
 }
@@ -108,10 +112,10 @@ void Communicator::leave() {
     send(0, MessageKind::bye);
   } catch (const RunError& error) {
     if (channel_->rank() == 1) std::cerr << "podsim: " << error.what() << '\n';
-    stop_beating();
+    stop_heartbeats();
     channel_->abort(1);
   }
-  stop_beating();
+  stop_heartbeats();
   channel_->finish();
 }
 

@@ -20,7 +20,7 @@
 namespace podsim {
 
 enum class MessageKind : std::uint8_t {
-  beat,
+  heartbeat,
 
   // From a worker.
   hello,  // its command line
@@ -39,7 +39,7 @@ enum class MessageKind : std::uint8_t {
 
 struct Message {
   int from = 0;
-  MessageKind kind = MessageKind::beat;
+  MessageKind kind = MessageKind::heartbeat;
   std::string body;
 };
 
@@ -75,9 +75,9 @@ class Communicator {
 
  private:
   /// Takes one message from the channel, if one has come. The mutex must be held.
-  bool collect();
-  void beat();
-  void stop_beating();
+  bool receive_one();
+  void send_heartbeats();
+  void stop_heartbeats();
   bool is_peer(int rank) const { return leads() != (rank == 0); }
 
   std::unique_ptr<MessageChannel> channel_;
@@ -85,11 +85,11 @@ class Communicator {
   std::mutex mutex_;
   std::deque<Message> inbox_;
   std::vector<int> beats_since_heard_;  // by rank. Unlike a clock, it stands still while a job is suspended
-  std::vector<bool> gone_;              // by rank: it has said stop or bye
-  std::optional<int> silent_;
+  std::vector<bool> has_left_;          // by rank: it has said stop or bye
+  std::optional<int> silent_rank_;
   bool beating_ = true;
   std::condition_variable beating_ends_;
-  std::thread heart_;
+  std::thread heartbeat_thread_;
 };
 
 }  // namespace podsim

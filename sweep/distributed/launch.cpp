@@ -61,9 +61,9 @@ std::optional<Launch> find_launch() {
 std::unique_ptr<MessageChannel> open_channel(const Launch& launch) {
   // Open MPI's own plugins look for its symbols among the global ones.
   void* plugin = ::dlopen(find_plugin().c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* start = plugin == nullptr ? nullptr : ::dlsym(plugin, open_channel_name);
-  if (start == nullptr) refuse(fmt::format("MPI cannot be loaded ({})", ::dlerror()));
-  std::unique_ptr<MessageChannel> channel(reinterpret_cast<OpenChannel>(start)());
+  void* entry_point = plugin == nullptr ? nullptr : ::dlsym(plugin, open_channel_name);
+  if (entry_point == nullptr) refuse(fmt::format("MPI cannot be loaded ({})", ::dlerror()));
+  std::unique_ptr<MessageChannel> channel(reinterpret_cast<OpenChannel>(entry_point)());
   if (launch.size != 0 && channel->size() != launch.size) {
     const int joined = channel->size();
     channel->finish();

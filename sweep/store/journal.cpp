@@ -27,7 +27,7 @@ std::string framed(const Packer& record) {
   return Packer().number(record.bytes().size()).number(checksum(record.bytes())).bytes() + record.bytes();
 }
 
-bool is_at(int descriptor, const std::filesystem::path& path) {
+bool is_same_file(int descriptor, const std::filesystem::path& path) {
   struct stat opened{};
   struct stat named{};
   return ::fstat(descriptor, &opened) == 0 && ::stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
@@ -52,7 +52,7 @@ void Journal::lock() {
   if (descriptor_ < 0) throw InputError("cannot write {}: {}", results_name_, system_error_text());
   locked_ = ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
   // The last holder may have removed the file between our opening and locking it.
-  if (locked_ ? is_at(descriptor_, path_) : errno != EWOULDBLOCK) return;
+  if (locked_ ? is_same_file(descriptor_, path_) : errno != EWOULDBLOCK) return;
   ::close(descriptor_);
   throw InputError("another podsim is writing {}; wait until it ends, or choose another name", results_name_);
 }
@@ -63,7 +63,7 @@ Journal::~Journal() {
 }
 
 void Journal::remove() {
-  if (is_at(descriptor_, path_)) ::unlink(path_.c_str());
+  if (is_same_file(descriptor_, path_)) ::unlink(path_.c_str());
   is_disposable_ = false;
   rows_ = 0;
 }
@@ -126,7 +126,7 @@ std::optional<Journal::Contents> Journal::read() {
       const FinishedPoint point = Unpacker(*record).point();
       if (!contents->rows.fits(point)) throw BadPacking();
       contents->rows.add(point);
-      note(point, start);
+      index_point(point, start);
       end_ = offset;
     }
     if (rows_ > 0) return contents;
@@ -141,7 +141,7 @@ void Journal::begin(const JournalHeading& heading, const FinishedRows& rows) {
   Packer record;
   record.text(heading.podsim_version).text(heading.study).number(heading.forced ? 1 : 0);
   record.number(rows.total()).columns(rows.columns());
-  opening_ = std::string(first_line) + Packer().number(format_version).bytes() + framed(record);
+  pending_heading_ = std::string(first_line) + Packer().number(format_version).bytes() + framed(record);
   end_ = 0;
   rows_ = 0;
   details_.clear();
@@ -169,15 +169,15 @@ void Journal::write(const std::string& bytes) {
 }
 
 void Journal::append(const FinishedPoint& point) {
-  if (!opening_.empty()) write(opening_);
-  opening_.clear();
+  if (!pending_heading_.empty()) write(pending_heading_);
+  pending_heading_.clear();
   const std::uint64_t start = end_;
   write(framed(Packer().point(point)));
   is_disposable_ = false;
-  note(point, start);
+  index_point(point, start);
 }
 
-void Journal::note(const FinishedPoint& point, std::uint64_t record) {
+void Journal::index_point(const FinishedPoint& point, std::uint64_t record) {
   rows_ += point.rows.size();
   for (std::size_t index = 0; index < point.rows.size(); ++index) {
     if (point.rows[index].detail.empty()) continue;

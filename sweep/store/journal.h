@@ -61,7 +61,7 @@ class Journal {
   void remove();
 
  private:
-  struct Place {
+  struct DetailLocation {
     std::uint64_t record = 0;  // zero if the row has no detail
     std::size_t row_in_point = 0;
   };
@@ -71,7 +71,7 @@ class Journal {
   std::optional<std::string> read_record(std::uint64_t& offset) const;
   std::optional<Contents> read_heading(std::uint64_t& offset) const;
   void write(const std::string& bytes);
-  void note(const FinishedPoint& point, std::uint64_t record);
+  void index_point(const FinishedPoint& point, std::uint64_t record);
 
   std::filesystem::path path_;
   std::string results_name_;  // quoted
@@ -79,10 +79,10 @@ class Journal {
   bool locked_ = false;
   bool is_disposable_ = false;  // it is ours, and holds no row of any sweep
   std::uint64_t size_ = 0;
-  std::uint64_t end_ = 0;  // of the last good record
-  std::string opening_;    // to write before the next point
+  std::uint64_t end_ = 0;        // of the last good record
+  std::string pending_heading_;  // to write before the next point
   std::size_t rows_ = 0;
-  std::vector<Place> details_;  // by row
+  std::vector<DetailLocation> details_;  // by row
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };
 

@@ -54,7 +54,7 @@ std::map<std::string, ByRank> traces_in(const fs::path& folder) {
   return traces;
 }
 
-ChakraFiles complete(const fs::path& prefix, const ByRank& found) {
+ChakraFiles require_all_ranks(const fs::path& prefix, const ByRank& found) {
   ChakraFiles files{prefix};
   for (const auto& entry : found) {
     if (entry.first != files.by_rank.size()) {
@@ -69,7 +69,7 @@ ChakraFiles complete(const fs::path& prefix, const ByRank& found) {
 
 ChakraFiles only_trace_in(const fs::path& folder) {
   const auto traces = traces_in(folder);
-  if (traces.size() == 1) return complete(folder / traces.begin()->first, traces.begin()->second);
+  if (traces.size() == 1) return require_all_ranks(folder / traces.begin()->first, traces.begin()->second);
   if (traces.empty())
     throw InputError("the folder {} holds no Chakra trace, whose files are PREFIX.RANK.et", printable(folder.string()));
   throw InputError(
@@ -94,7 +94,7 @@ std::optional<ChakraFiles> find_chakra_files(const fs::path& path) {
   }
   const auto beside = traces_in(path.parent_path());
   if (const auto found = beside.find(prefix); found != beside.end() && (!is_folder || traces_in(path).empty()))
-    return complete(path.parent_path() / prefix, found->second);
+    return require_all_ranks(path.parent_path() / prefix, found->second);
   return is_folder ? std::optional(only_trace_in(path)) : std::nullopt;
 }
 

@@ -30,7 +30,7 @@ std::int64_t clamped(std::uint64_t number) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max()));
 }
 
-std::optional<std::int64_t> whole(double number) {
+std::optional<std::int64_t> rounded(double number) {
   return std::abs(number) < 9e18 ? std::optional(std::llround(number)) : std::nullopt;
 }
 
@@ -57,10 +57,10 @@ Attribute parse_attribute(pbf_reader message) {
         attribute.name = text_of(message);
         break;
       case tag_and_type(3, Wire::fixed64):
-        attribute.number = whole(message.get_double());
+        attribute.number = rounded(message.get_double());
         break;
       case tag_and_type(5, Wire::fixed32):
-        attribute.number = whole(message.get_float());
+        attribute.number = rounded(message.get_float());
         break;
       case number_at(7):   // int32
       case number_at(9):   // int64
@@ -113,7 +113,7 @@ std::int64_t number_of(const Attribute& attribute) {
   return number;
 }
 
-void take(const Attribute& attribute, ChakraRecord& record) {
+void store_attribute(const Attribute& attribute, ChakraRecord& record) {
   using Member = std::optional<std::int64_t> ChakraRecord::*;
   constexpr std::array<std::pair<std::string_view, Member>, 8> numbers{{{"is_cpu_op", &ChakraRecord::is_cpu_op},
                                                                         {"comm_type", &ChakraRecord::comm_type},
@@ -166,7 +166,7 @@ void read_field(pbf_reader& message, ChakraRecord& record) {
       }
       break;
     case bytes_at(10):
-      take(parse_attribute(message.get_message()), record);
+      store_attribute(parse_attribute(message.get_message()), record);
       break;
     default:
       constexpr std::uint32_t last_known = 10;

@@ -63,7 +63,7 @@ class TraceReader {
   void read_rank() {
     first_node_ = static_cast<NodeIndex>(trace_.nodes.size());
     RecordStream stream(files_.by_rank[rank_]);
-    if (stream.opening().empty()) throw InputError("the file is empty");
+    if (stream.first_bytes().empty()) throw InputError("the file is empty");
     for (std::size_t number = 1; const auto record = next_node(stream, number); ++number) add(*record);
     link_dependencies();
     link_groups();
@@ -80,8 +80,8 @@ class TraceReader {
       if (bytes && bytes->empty()) throw InputError("it is empty");
       return bytes ? std::optional(parse_chakra_node(*bytes)) : std::nullopt;
     } catch (const InputError& error) {
-      const std::string_view opening = stream.opening();
-      if (number <= 2 && (opening.starts_with('{') || opening.starts_with('[')))
+      const std::string_view first_bytes = stream.first_bytes();
+      if (number <= 2 && (first_bytes.starts_with('{') || first_bytes.starts_with('[')))
         throw InputError("it is JSON, not Chakra's protobuf; convert it with chakra_converter");
       throw InputError("record {}: {}", number, error.what());
     }

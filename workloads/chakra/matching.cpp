@@ -37,10 +37,11 @@ void match_messages(Trace& trace, std::span<const NodeIndex> order) {
   }
   std::ranges::stable_sort(sends, {}, &End::channel);
   std::ranges::stable_sort(receives, {}, &End::channel);
-  const auto odd = std::ranges::mismatch(sends, receives, {}, &End::channel, &End::channel);
-  if (odd.in1 != sends.end() || odd.in2 != receives.end()) {
-    const bool is_send = odd.in2 == receives.end() || (odd.in1 != sends.end() && odd.in1->channel < odd.in2->channel);
-    refuse_unmatched(trace, (is_send ? odd.in1 : odd.in2)->node);
+  const auto unmatched = std::ranges::mismatch(sends, receives, {}, &End::channel, &End::channel);
+  if (unmatched.in1 != sends.end() || unmatched.in2 != receives.end()) {
+    const bool is_send = unmatched.in2 == receives.end() ||
+                         (unmatched.in1 != sends.end() && unmatched.in1->channel < unmatched.in2->channel);
+    refuse_unmatched(trace, (is_send ? unmatched.in1 : unmatched.in2)->node);
   }
   for (std::size_t index = 0; index < sends.size(); ++index) {
     TraceNode& send = trace.nodes[sends[index].node];
@@ -64,27 +65,27 @@ bool sizes_may_differ(Operation operation) {
          operation == Operation::barrier;
 }
 
-class MeetingMaker {
+class CollectiveMatcher {
  public:
-  explicit MeetingMaker(Trace& trace) : trace_(trace), by_group_(trace.groups.size()) {}
+  explicit CollectiveMatcher(Trace& trace) : trace_(trace), by_group_(trace.groups.size()) {}
 
-  void join(NodeIndex index) {
+  void add(NodeIndex index) {
     TraceNode& node = trace_.nodes[index];
     const ProcessGroup& group = trace_.groups[node.peer_or_group];
     if (!group.ranks.empty() && !std::ranges::binary_search(group.ranks, node.rank))
       throw InputError("{} is a collective of {}, which that rank is not in", trace_.describe(index),
                        describe_group(group));
     std::vector<std::uint32_t>& collectives = by_group_[node.peer_or_group];
-    const std::uint32_t turn = turns_[{node.peer_or_group, node.rank}]++;
-    if (turn == collectives.size()) {
+    const std::uint32_t sequence = next_sequence_[{node.peer_or_group, node.rank}]++;
+    if (sequence == collectives.size()) {
       collectives.push_back(static_cast<std::uint32_t>(trace_.collectives.size()));
       trace_.collectives.push_back({node.operation, node.bytes, node.peer_or_group});
     }
-    node.match = collectives[turn];
+    node.match = collectives[sequence];
     CollectiveInstance& instance = trace_.collectives[node.match];
     instance.members.push_back(index);
     if (node.operation != instance.operation || (node.bytes != instance.bytes && !sizes_may_differ(node.operation))) {
-      throw InputError("collective {} of {} differs between ranks: {}, but {}", turn + 1, describe_group(group),
+      throw InputError("collective {} of {} differs between ranks: {}, but {}", sequence + 1, describe_group(group),
                        describe(instance.members.front()), describe(index));
     }
     if (node.bytes != instance.bytes && node.operation == Operation::all_to_all) has_uneven_ = true;
@@ -118,7 +119,7 @@ class MeetingMaker {
 
   Trace& trace_;
   std::vector<std::vector<std::uint32_t>> by_group_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> turns_;  // by group and rank
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_sequence_;  // by group and rank
   bool has_uneven_ = false;
 };
 
@@ -128,11 +129,11 @@ void match_ranks(Trace& trace) {
   // Each rank ends before the next begins, so the members of a instance come in order.
   const std::vector<NodeIndex> order = Precedence(trace, Precedence::Reach::each_rank_alone).finish_all();
   match_messages(trace, order);
-  MeetingMaker collectives(trace);
+  CollectiveMatcher matcher(trace);
   for (const NodeIndex index : order) {
-    if (trace.nodes[index].kind == NodeKind::collective) collectives.join(index);
+    if (trace.nodes[index].kind == NodeKind::collective) matcher.add(index);
   }
-  collectives.finish();
+  matcher.finish();
   Precedence(trace, Precedence::Reach::across_ranks).finish_all();
 }
 

@@ -11,7 +11,7 @@ namespace podsim::chakra {
 
 Precedence::Precedence(const Trace& trace, Reach reach)
     : trace_(trace),
-      joins_(reach == Reach::across_ranks),
+      across_ranks_(reach == Reach::across_ranks),
       unmet_(trace.nodes.size()),
       first_successor_(trace.nodes.size() + 1) {
   const auto for_each_edge = [&](const auto& visit) {
@@ -33,7 +33,7 @@ NodeIndex Precedence::event_of(NodeIndex node) const { return nodes_of(node).fro
 
 std::span<const NodeIndex> Precedence::nodes_of(const NodeIndex& event) const {
   const TraceNode& node = trace_.nodes[event];
-  if (joins_ && node.kind == NodeKind::collective) return trace_.collectives[node.match].members;
+  if (across_ranks_ && node.kind == NodeKind::collective) return trace_.collectives[node.match].members;
   return {&event, 1};
 }
 
@@ -80,7 +80,7 @@ void Precedence::refuse_cycle(NodeIndex stuck) const {
     if (next != cycle[index].earlier) text += fmt::format(", which is one collective with {}", trace_.describe(next));
   }
   if (cycle.size() > most_named) text += fmt::format(", and so on round {} nodes", format_count(cycle.size()));
-  throw InputError("{}: {}", joins_ ? "the ranks deadlock" : "the dependencies form a cycle", text);
+  throw InputError("{}: {}", across_ranks_ ? "the ranks deadlock" : "the dependencies form a cycle", text);
 }
 
 }  // namespace podsim::chakra

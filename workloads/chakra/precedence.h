@@ -39,7 +39,7 @@ class Precedence {
   void for_each_wait(NodeIndex event, const Visit& visit) const {
     for (const NodeIndex node : nodes_of(event)) {
       for (const NodeIndex earlier : trace_.dependencies_of(node)) visit(node, earlier);
-      if (joins_ && trace_.nodes[node].kind == NodeKind::receive) visit(node, trace_.nodes[node].match);
+      if (across_ranks_ && trace_.nodes[node].kind == NodeKind::receive) visit(node, trace_.nodes[node].match);
     }
   }
 
@@ -47,7 +47,7 @@ class Precedence {
   [[noreturn]] void refuse_cycle(NodeIndex stuck) const;
 
   const Trace& trace_;
-  bool joins_;
+  bool across_ranks_;
   std::vector<std::uint32_t> unmet_;
   std::vector<std::uint32_t> first_successor_;
   std::vector<NodeIndex> successors_;

@@ -1,6 +1,6 @@
-// A trace as a Program. With each lane's order fixed, a node need only follow the last node that it waits for in each
-// lane, and compute that nothing else waits for joins the next. So the program follows the communication, not the
-// dependencies. A repeated trace is held once, with every chip in each of its delays.
+// A trace as a Program. With each resource's order fixed, a node need only follow the last node that it waits for in
+// each resource, and compute that nothing else waits for joins the next. So the program follows the communication, not
+// the dependencies. A repeated trace is held once, with every chip in each of its delays.
 #pragma once
 
 #include <functional>

@@ -26,7 +26,7 @@ std::optional<Collective> collective_of(Goal goal);
 
 enum class Buffer : std::uint8_t { input, output, scratch };
 
-struct Place {
+struct ChunkAddress {
   Buffer buffer = Buffer::input;
   std::int64_t offset = 0;
 };
@@ -55,8 +55,8 @@ inline constexpr std::array actions{
 struct ChunkStep {
   const Action* action = nullptr;
   std::uint32_t block = 0;
-  Place source;
-  Place target;
+  ChunkAddress source;
+  ChunkAddress target;
   std::uint32_t count = 0;
   std::optional<StepIndex> awaited;  // on the same rank
   std::optional<StepIndex> sender;   // of what it receives

@@ -10,15 +10,15 @@
 namespace podsim::msccl {
 namespace {
 
-struct Value {
+struct SymbolicChunk {
   std::uint64_t hashes = 0;
   std::uint32_t terms = 0;  // none if nothing was written
   std::uint32_t rank = 0;   // this and the next are of its first term
   std::uint32_t chunk = 0;
 
-  static Value of(std::uint32_t rank, std::uint32_t chunk) { return {hash(rank, chunk), 1, rank, chunk}; }
+  static SymbolicChunk of(std::uint32_t rank, std::uint32_t chunk) { return {hash(rank, chunk), 1, rank, chunk}; }
 
-  void add(const Value& other) {
+  void add(const SymbolicChunk& other) {
     if (terms == 0) {
       *this = other;
       return;
@@ -27,7 +27,7 @@ struct Value {
     terms = std::min(terms + other.terms, 1U << 30);
   }
 
-  bool operator==(const Value& other) const { return hashes == other.hashes && terms == other.terms; }
+  bool operator==(const SymbolicChunk& other) const { return hashes == other.hashes && terms == other.terms; }
 
   std::string describe() const {
     if (terms == 0) return "nothing";
@@ -37,11 +37,12 @@ struct Value {
 };
 
 /// Whether the dependencies put one step before another, by a search backwards.
-class Ancestry {
+class HappensBefore {
  public:
-  explicit Ancestry(const ChunkAlgorithm& algorithm)
-      : algorithm_(algorithm), turns_(algorithm.steps.size()), visits_(turns_.size()) {
-    for (std::uint32_t turn = 0; turn < turns_.size(); ++turn) turns_[algorithm.order[turn]] = turn;
+  explicit HappensBefore(const ChunkAlgorithm& algorithm)
+      : algorithm_(algorithm), positions_(algorithm.steps.size()), visits_(positions_.size()) {
+    for (std::uint32_t position = 0; position < positions_.size(); ++position)
+      positions_[algorithm.order[position]] = position;
   }
 
   bool gave_up() const { return steps_left_ == 0; }
@@ -54,7 +55,7 @@ class Ancestry {
       open_.pop_back();
       if (algorithm_.steps[step].block == algorithm_.steps[earlier].block) return true;
       for (const auto& next : algorithm_.earlier_than(step)) {
-        if (next && turns_[*next] >= turns_[earlier] && std::exchange(visits_[*next], search_) != search_)
+        if (next && positions_[*next] >= positions_[earlier] && std::exchange(visits_[*next], search_) != search_)
           open_.push_back(*next);
       }
     }
@@ -63,21 +64,21 @@ class Ancestry {
 
  private:
   const ChunkAlgorithm& algorithm_;
-  std::vector<std::uint32_t> turns_;   // by step, in the order
-  std::vector<std::uint64_t> visits_;  // by step, the last search that reached it
+  std::vector<std::uint32_t> positions_;  // by step, in the order
+  std::vector<std::uint64_t> visits_;     // by step, the last search that reached it
   std::vector<StepIndex> open_;
   std::uint64_t search_ = 0;
   std::uint64_t steps_left_ = 1U << 26;
 };
 
-struct Cell {
-  Value value;
+struct Slot {
+  SymbolicChunk value;
   std::optional<StepIndex> writer;
   std::vector<StepIndex> readers;  // since then
 };
 
 struct Extent {
-  std::size_t first = 0;  // among all cells
+  std::size_t first = 0;  // among all slots
   std::uint32_t length = 0;
 };
 
@@ -85,19 +86,19 @@ constexpr std::array<std::string_view, 3> buffer_names{"input", "output", "scrat
 
 class SymbolicRun {
  public:
-  SymbolicRun(const ChunkAlgorithm& algorithm, bool in_place, Ancestry& ancestry)
-      : algorithm_(algorithm), ancestry_(ancestry) {
-    std::size_t cells = 0;
-    for (std::uint32_t rank = 0; rank < algorithm.ranks(); ++rank) buffers_.push_back(lay_out(rank, in_place, cells));
-    if (cells > limits::verified_chunks) {
-      throw InputError("its buffers hold {} chunks in all, past the limit of {}", format_count(cells),
+  SymbolicRun(const ChunkAlgorithm& algorithm, bool in_place, HappensBefore& happens_before)
+      : algorithm_(algorithm), happens_before_(happens_before) {
+    std::size_t slots = 0;
+    for (std::uint32_t rank = 0; rank < algorithm.ranks(); ++rank) buffers_.push_back(lay_out(rank, in_place, slots));
+    if (slots > limits::verified_chunks) {
+      throw InputError("its buffers hold {} chunks in all, past the limit of {}", format_count(slots),
                        format_count(limits::verified_chunks));
     }
-    cells_.resize(cells);
+    slots_.resize(slots);
     for (std::uint32_t rank = 0; rank < algorithm.ranks(); ++rank) {
       const Extent input = buffers_[rank][0];
       for (std::uint32_t chunk = 0; chunk < input.length; ++chunk)
-        cells_[input.first + chunk].value = Value::of(rank, chunk);
+        slots_[input.first + chunk].value = SymbolicChunk::of(rank, chunk);
     }
   }
 
@@ -108,7 +109,7 @@ class SymbolicRun {
                       algorithm_.goal == Goal::reduce;
     sums_.resize(sums ? algorithm_.chunks : 0);
     for (std::uint32_t chunk = 0; chunk < sums_.size(); ++chunk) {
-      for (std::uint32_t rank = 0; rank < algorithm_.ranks(); ++rank) sums_[chunk].add(Value::of(rank, chunk));
+      for (std::uint32_t rank = 0; rank < algorithm_.ranks(); ++rank) sums_[chunk].add(SymbolicChunk::of(rank, chunk));
     }
     const std::uint32_t root = find_root();
     for (std::uint32_t rank = 0; rank < algorithm_.ranks(); ++rank) {
@@ -120,11 +121,11 @@ class SymbolicRun {
   std::uint32_t share() const { return algorithm_.chunks / algorithm_.ranks(); }
 
   /// In place, the shorter of the input and the output is the rank's own part of the longer.
-  std::array<Extent, 3> lay_out(std::uint32_t rank, bool in_place, std::size_t& cells) const {
+  std::array<Extent, 3> lay_out(std::uint32_t rank, bool in_place, std::size_t& slots) const {
     const Goal goal = algorithm_.goal;
     const std::array<std::uint32_t, 3>& declared = algorithm_.lengths[rank];
-    Extent input{cells, goal == Goal::all_gather ? share() : algorithm_.chunks};
-    Extent output{cells, goal == Goal::reduce_scatter ? share() : algorithm_.chunks};
+    Extent input{slots, goal == Goal::all_gather ? share() : algorithm_.chunks};
+    Extent output{slots, goal == Goal::reduce_scatter ? share() : algorithm_.chunks};
     if (goal == Goal::custom) {
       input.length = in_place ? std::max(declared[0], declared[1]) : declared[0];
       output.length = in_place ? input.length : declared[1];
@@ -133,52 +134,52 @@ class SymbolicRun {
     if (in_place && goal == Goal::all_gather) input.first += rank * share();
     if (in_place && goal == Goal::reduce_scatter) output.first += rank * share();
     const Extent scratch{std::max(input.first + input.length, output.first + output.length), declared[2]};
-    cells = scratch.first + scratch.length;
+    slots = scratch.first + scratch.length;
     return {input, output, scratch};
   }
 
-  static std::string describe(Place place, std::uint32_t chunk) {
+  static std::string describe(ChunkAddress place, std::uint32_t chunk) {
     return fmt::format("{} chunk {}", buffer_names.at(static_cast<std::size_t>(place.buffer)), place.offset + chunk);
   }
 
-  Cell& touch(StepIndex step, Place place, std::uint32_t chunk) {
+  Slot& access(StepIndex step, ChunkAddress place, std::uint32_t chunk) {
     const Extent buffer = buffers_[algorithm_.block_of(step).rank].at(static_cast<std::size_t>(place.buffer));
     if (place.offset < 0 || place.offset + chunk >= buffer.length) {
       throw InputError("{} uses {}, but that buffer has {} chunks", algorithm_.describe(step), describe(place, chunk),
                        buffer.length);
     }
-    Cell& cell = cells_[buffer.first + place.offset + chunk];
-    if (cell.writer) require_order(*cell.writer, step, place, chunk);
-    return cell;
+    Slot& slot = slots_[buffer.first + place.offset + chunk];
+    if (slot.writer) require_order(*slot.writer, step, place, chunk);
+    return slot;
   }
 
-  void require_order(StepIndex earlier, StepIndex later, Place place, std::uint32_t chunk) {
-    if (ancestry_.is_before(earlier, later)) return;
+  void require_order(StepIndex earlier, StepIndex later, ChunkAddress place, std::uint32_t chunk) {
+    if (happens_before_.is_before(earlier, later)) return;
     throw InputError("{} and {} race for {}; one must wait for the other, through depid and deps",
                      algorithm_.describe(earlier), algorithm_.describe(later), describe(place, chunk));
   }
 
-  const Value& read(StepIndex step, Place place, std::uint32_t chunk) {
-    Cell& cell = touch(step, place, chunk);
-    if (cell.value.terms == 0) {
+  const SymbolicChunk& read(StepIndex step, ChunkAddress place, std::uint32_t chunk) {
+    Slot& slot = access(step, place, chunk);
+    if (slot.value.terms == 0) {
       throw InputError("{} reads {} without waiting for a step that writes it", algorithm_.describe(step),
                        describe(place, chunk));
     }
-    cell.readers.push_back(step);
-    return cell.value;
+    slot.readers.push_back(step);
+    return slot.value;
   }
 
-  void write(StepIndex step, Place place, std::uint32_t chunk, const Value& value) {
-    Cell& cell = touch(step, place, chunk);
-    for (const StepIndex reader : cell.readers) require_order(reader, step, place, chunk);
-    cell = {value, step};
+  void write(StepIndex step, ChunkAddress place, std::uint32_t chunk, const SymbolicChunk& value) {
+    Slot& slot = access(step, place, chunk);
+    for (const StepIndex reader : slot.readers) require_order(reader, step, place, chunk);
+    slot = {value, step};
   }
 
   void execute(StepIndex index) {
     const ChunkStep& step = algorithm_.steps[index];
     const Action& action = *step.action;
-    std::vector<Value> values =
-        step.sender ? std::move(in_flight_.extract(*step.sender).mapped()) : std::vector<Value>(step.count);
+    std::vector<SymbolicChunk> values =
+        step.sender ? std::move(in_flight_.extract(*step.sender).mapped()) : std::vector<SymbolicChunk>(step.count);
     for (std::uint32_t chunk = 0; chunk < step.count; ++chunk) {
       if (action.reads_source) values[chunk].add(read(index, step.source, chunk));
       if (action.reads_target) values[chunk].add(read(index, step.target, chunk));
@@ -188,7 +189,7 @@ class SymbolicRun {
     if (action.sends) in_flight_[index] = std::move(values);
   }
 
-  const Cell& output(std::uint32_t rank, std::uint32_t chunk) const { return cells_[buffers_[rank][1].first + chunk]; }
+  const Slot& output(std::uint32_t rank, std::uint32_t chunk) const { return slots_[buffers_[rank][1].first + chunk]; }
 
   /// The file does not say which rank it is, so it is the one that the first chunk points to.
   std::uint32_t find_root() const {
@@ -199,14 +200,14 @@ class SymbolicRun {
     return 0;
   }
 
-  Value wanted(std::uint32_t rank, std::uint32_t chunk, std::uint32_t root) const {
+  SymbolicChunk expected(std::uint32_t rank, std::uint32_t chunk, std::uint32_t root) const {
     switch (algorithm_.goal) {
       case Goal::all_gather:
-        return Value::of(chunk / share(), chunk % share());
+        return SymbolicChunk::of(chunk / share(), chunk % share());
       case Goal::all_to_all:
-        return Value::of(chunk / share(), rank * share() + chunk % share());
+        return SymbolicChunk::of(chunk / share(), rank * share() + chunk % share());
       case Goal::broadcast:
-        return Value::of(root, chunk);
+        return SymbolicChunk::of(root, chunk);
       case Goal::reduce_scatter:
         return sums_[rank * share() + chunk];
       default:
@@ -216,25 +217,25 @@ class SymbolicRun {
 
   void check_output(std::uint32_t rank, std::uint32_t root) const {
     for (std::uint32_t chunk = 0; chunk < buffers_[rank][1].length; ++chunk) {
-      const Cell& cell = output(rank, chunk);
-      const Value right = wanted(rank, chunk, root);
-      if (cell.value == right) continue;
+      const Slot& slot = output(rank, chunk);
+      const SymbolicChunk correct = expected(rank, chunk, root);
+      if (slot.value == correct) continue;
       throw InputError(
           "it is not a correct {}: rank {}'s output chunk {} ends as {}, but should be {}; {}",
-          goal_names()[static_cast<std::size_t>(algorithm_.goal)], rank, chunk, cell.value.describe(),
-          right.terms == 1
-              ? right.describe()
-              : fmt::format("input chunk {} of each of the {} ranks, added once", right.chunk, right.terms),
-          cell.writer ? "the last to write it is " + algorithm_.describe(*cell.writer) : "no step writes it");
+          goal_names()[static_cast<std::size_t>(algorithm_.goal)], rank, chunk, slot.value.describe(),
+          correct.terms == 1
+              ? correct.describe()
+              : fmt::format("input chunk {} of each of the {} ranks, added once", correct.chunk, correct.terms),
+          slot.writer ? "the last to write it is " + algorithm_.describe(*slot.writer) : "no step writes it");
     }
   }
 
   const ChunkAlgorithm& algorithm_;
-  Ancestry& ancestry_;
+  HappensBefore& happens_before_;
   std::vector<std::array<Extent, 3>> buffers_;  // by rank
-  std::vector<Cell> cells_;
-  std::unordered_map<StepIndex, std::vector<Value>> in_flight_;  // by sender
-  std::vector<Value> sums_;                                      // by chunk, over all ranks
+  std::vector<Slot> slots_;
+  std::unordered_map<StepIndex, std::vector<SymbolicChunk>> in_flight_;  // by sender
+  std::vector<SymbolicChunk> sums_;                                      // by chunk, over all ranks
 };
 
 }  // namespace
@@ -261,11 +262,11 @@ void verify(ChunkAlgorithm& algorithm) {
         "rank {}'s i_chunks and o_chunks are both less than nchunksperloop, {}, which is used in their place",
         gpu - algorithm.lengths.begin(), algorithm.chunks));
   }
-  Ancestry ancestry(algorithm);
-  if (algorithm.out_of_place) SymbolicRun(algorithm, false, ancestry).run();
-  const auto run_in_place = [&] { SymbolicRun(algorithm, true, ancestry).run(); };
+  HappensBefore happens_before(algorithm);
+  if (algorithm.out_of_place) SymbolicRun(algorithm, false, happens_before).run();
+  const auto run_in_place = [&] { SymbolicRun(algorithm, true, happens_before).run(); };
   if (algorithm.in_place) algorithm.out_of_place ? at_place("in place", run_in_place) : run_in_place();
-  if (ancestry.gave_up()) algorithm.warnings.emplace_back("it is too large to be checked for races to the end");
+  if (happens_before.gave_up()) algorithm.warnings.emplace_back("it is too large to be checked for races to the end");
   if (goal == Goal::custom) algorithm.warnings.emplace_back("the result of a custom collective cannot be verified");
 }
 

@@ -16,7 +16,7 @@
 namespace podsim::msccl {
 namespace {
 
-constexpr std::int64_t any = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t no_limit = std::numeric_limits<std::int32_t>::max();
 constexpr auto most_chunks = static_cast<std::int64_t>(limits::verified_chunks);
 
 class MscclReader {
@@ -30,7 +30,7 @@ class MscclReader {
       throw InputError("{}: is not valid XML: {}", place_of(result.offset), lower_case(result.description()));
     const std::vector<pugi::xml_node> roots = children(document, "algo");
     if (roots.size() > 1) refuse(roots[1], "is a second algorithm; a file holds one");
-    const std::uint32_t ranks = read_heading(roots.at(0));
+    const std::uint32_t ranks = read_algo(roots.at(0));
     const std::vector<pugi::xml_node> gpus = numbered(roots[0], "gpu", "id");
     if (gpus.size() != ranks) refuse(roots[0], fmt::format("has ngpus {}, but {} <gpu> elements", ranks, gpus.size()));
     algorithm_.lengths.resize(ranks);
@@ -48,7 +48,7 @@ class MscclReader {
                      printable(std::string_view(node.name()).substr(0, 40)), what);
   }
 
-  /// The format has four levels, and any other element is refused, so nothing nests deeper.
+  /// The format has four levels, and no_limit other element is refused, so nothing nests deeper.
   std::vector<pugi::xml_node> children(pugi::xml_node parent, std::string_view name) const {
     std::vector<pugi::xml_node> found;
     for (const pugi::xml_node child : parent) {
@@ -106,7 +106,7 @@ class MscclReader {
     return *index;
   }
 
-  std::uint32_t read_heading(pugi::xml_node algo) {
+  std::uint32_t read_algo(pugi::xml_node algo) {
     constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
     Names protocols = names_of(protocol_kinds);
     protocols.resize(std::ranges::count(protocol_kinds, ProtocolFamily::chained, &ProtocolKind::family));
@@ -120,7 +120,7 @@ class MscclReader {
     algorithm_.least = {static_cast<std::uint64_t>(number(algo, "minBytes", 0, largest, 0))};
     if (const std::int64_t most = number(algo, "maxBytes", 0, largest, 0); most > 0)
       algorithm_.most = {static_cast<std::uint64_t>(most)};
-    channels_ = count(algo, "nchannels", 0, any, any);
+    channels_ = count(algo, "nchannels", 0, no_limit, no_limit);
     return count(algo, "ngpus", 1, limits::ranks);
   }
 
@@ -132,10 +132,10 @@ class MscclReader {
     std::vector<pugi::xml_node> steps;
     for (const pugi::xml_node tb : numbered(gpu, "tb", "id")) {
       ThreadBlock block{rank,
-                        count(tb, "id", 0, any),
+                        count(tb, "id", 0, no_limit),
                         index_or_none(tb, "send", algorithm_.ranks()),
                         index_or_none(tb, "recv", algorithm_.ranks()),
-                        count(tb, "chan", 0, any, 0),
+                        count(tb, "chan", 0, no_limit, 0),
                         static_cast<StepIndex>(algorithm_.steps.size())};
       if (block.send_to == rank || block.receive_from == rank)
         refuse(tb, fmt::format("has its own rank, {}, as a peer; use cpy steps", rank));
@@ -165,7 +165,8 @@ class MscclReader {
     children(node, "");
     const Action& action = actions.at(choice(node, "type", types));
     const auto place = [&](const char* buffer, const char* offset) {
-      return Place{static_cast<Buffer>(choice(node, buffer, buffers)), number(node, offset, -any, any)};
+      return ChunkAddress{static_cast<Buffer>(choice(node, buffer, buffers)),
+                          number(node, offset, -no_limit, no_limit)};
     };
     ChunkStep step{&action, static_cast<std::uint32_t>(algorithm_.blocks.size())};
     if (action.reads_source) step.source = place("srcbuf", "srcoff");
@@ -178,7 +179,7 @@ class MscclReader {
     const auto id = index_or_none(step, "depid", std::ssize(blocks));
     if (!id) return std::nullopt;
     const ThreadBlock& block = blocks[*id];
-    const std::uint32_t index = count(step, "deps", 0, any);
+    const std::uint32_t index = count(step, "deps", 0, no_limit);
     if (index >= block.end_step - block.first_step) {
       refuse(step, fmt::format("of rank {} waits for step {} of block {}, which has {} steps", block.rank, index, *id,
                                block.end_step - block.first_step));

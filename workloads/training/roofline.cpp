@@ -21,17 +21,17 @@ constexpr double backward_bytes_ratio = 1.5;
 /// Adam reads and writes a 32-bit weight and two moments, reads the gradient, and writes the 16-bit weight.
 constexpr double update_bytes = 2 * 12 + 2 * value_bytes;
 
-class UnitWriter {
+class UnitBuilder {
  public:
-  UnitWriter(const Model& model, const Plan& plan, const Accelerator& chip)
+  UnitBuilder(const Model& model, const Plan& plan, const Accelerator& chip)
       : model_(model),
         plan_(plan),
         chip_(chip),
         tokens_(static_cast<double>(plan.micro_batch) * plan.sequence / plan.cp),
-        stream_(tokens_ * model.hidden),
-        own_stream_(stream_ / (plan.sequence_parallel ? plan.tp : 1)) {}
+        hidden_elements_(tokens_ * model.hidden),
+        local_elements_(hidden_elements_ / (plan.sequence_parallel ? plan.tp : 1)) {}
 
-  double boundary_bytes() const { return value_bytes * stream_ / plan_.tp; }
+  double boundary_bytes() const { return value_bytes * hidden_elements_ / plan_.tp; }
   double vocabulary() const { return ceil_div(model_.vocabulary, plan_.tp); }
   double memory_s(double bytes) const {
     return bytes / (chip_.memory_bandwidth.bytes_per_second * chip_.memory_efficiency);
@@ -39,17 +39,18 @@ class UnitWriter {
 
   Unit embedding() {
     unit_ = {.dense_parameters = vocabulary() * model_.hidden};
-    elementwise(2 * value_bytes * stream_);
-    forward(0, {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, value_bytes * stream_});
-    if (plan_.sequence_parallel) backward(0, {Group::tensor, all_gather, value_bytes * stream_});
+    elementwise(2 * value_bytes * hidden_elements_);
+    forward(0, {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, value_bytes * hidden_elements_});
+    if (plan_.sequence_parallel) backward(0, {Group::tensor, all_gather, value_bytes * hidden_elements_});
     return unit_;
   }
 
   Unit output() {
     const double logits = tokens_ * vocabulary();
     unit_ = {.dense_parameters = model_.tied && plan_.pp == 1 ? 0 : vocabulary() * model_.hidden,
-             .kept_bytes = 2 * value_bytes * own_stream_ + 4 * logits};
-    enter_block(matmul_s(tokens_, {static_cast<double>(model_.hidden), vocabulary()}, 1), value_bytes * stream_);
+             .kept_bytes = 2 * value_bytes * local_elements_ + 4 * logits};
+    enter_block(matmul_s(tokens_, {static_cast<double>(model_.hidden), vocabulary()}, 1),
+                value_bytes * hidden_elements_);
     elementwise(loss_bytes * logits);
     return unit_;
   }
@@ -57,11 +58,11 @@ class UnitWriter {
   Unit layer(const Layer& layer) {
     // Each of its two halves keeps the input and the output of its norm, and a dropout mask.
     unit_ = {.dense_parameters = dense_parameters(model_, layer, plan_.tp),
-             .kept_bytes = 2 * (2 * value_bytes + 1) * own_stream_};
-    elementwise(norm_and_residual_bytes * own_stream_);
+             .kept_bytes = 2 * (2 * value_bytes + 1) * local_elements_};
+    elementwise(norm_and_residual_bytes * local_elements_);
     add_block(attention_block(model_, plan_.tp), tokens_, 1);
     add_attention(layer);
-    elementwise(norm_and_residual_bytes * own_stream_);
+    elementwise(norm_and_residual_bytes * local_elements_);
     if (dense_width(model_, layer) > 0) add_mlp(dense_width(model_, layer), tokens_, 1);
     if (layer.has_experts) add_experts();
     if (plan_.recompute == Recompute::full) recompute_all();
@@ -69,8 +70,9 @@ class UnitWriter {
   }
 
   /// A chip sends the next stage only its share of a tensor that its whole group holds, and the receivers gather it.
-  void receive(Tasks& tasks) const {
-    if (!plan_.sequence_parallel) add(tasks, "", 0, Exchange{Group::tensor, all_gather, value_bytes * stream_});
+  void add_boundary_gather(Tasks& tasks) const {
+    if (!plan_.sequence_parallel)
+      add(tasks, "", 0, Exchange{Group::tensor, all_gather, value_bytes * hidden_elements_});
   }
 
  private:
@@ -141,7 +143,7 @@ class UnitWriter {
   /// Tokens spread evenly over the experts.
   void add_experts() {
     const double held = ceil_div(model_.experts, plan_.ep);
-    const double routed = stream_ * model_.active_experts / plan_.tp;
+    const double routed = hidden_elements_ * model_.active_experts / plan_.tp;
     const double router_s =
         matmul_s(tokens_, {static_cast<double>(model_.hidden), static_cast<double>(model_.experts)}, 1);
     compute(router_s, 2 * router_s);
@@ -194,35 +196,35 @@ class UnitWriter {
     for (Task& task : again) task.name = "recompute";
     unit_.backward.insert(unit_.backward.begin(), again.begin(), again.end());
     unit_.working_bytes = unit_.kept_bytes;
-    unit_.kept_bytes = value_bytes * own_stream_;
+    unit_.kept_bytes = value_bytes * local_elements_;
   }
 
   const Model& model_;
   const Plan& plan_;
   const Accelerator& chip_;
-  double tokens_;      // of a micro-batch, on this chip
-  double stream_;      // the elements of their hidden states
-  double own_stream_;  // those that this chip has between blocks
+  double tokens_;           // of a micro-batch, on this chip
+  double hidden_elements_;  // the elements of their hidden states
+  double local_elements_;   // those that this chip has between blocks
   Unit unit_;
 };
 
 }  // namespace
 
 Work work_of(const Model& model, const Plan& plan, const Accelerator& chip) {
-  UnitWriter writer(model, plan, chip);
-  Work work{.boundary_bytes = writer.boundary_bytes(),
-            .tied_bytes = model.tied ? value_bytes * writer.vocabulary() * model.hidden : 0,
-            .update_s = writer.memory_s(update_bytes)};
+  UnitBuilder builder(model, plan, chip);
+  Work work{.boundary_bytes = builder.boundary_bytes(),
+            .tied_bytes = model.tied ? value_bytes * builder.vocabulary() * model.hidden : 0,
+            .update_s = builder.memory_s(update_bytes)};
   auto layer = model.layers.begin();
   for (const std::uint32_t count : split_layers(static_cast<std::uint32_t>(model.layers.size()), plan.chunks())) {
     std::vector<Unit>& units = work.chunks.emplace_back();
     const bool is_first = work.chunks.size() == 1;
     const bool is_last = work.chunks.size() == plan.chunks();
-    if (is_first) units.push_back(writer.embedding());
-    for (std::uint32_t index = 0; index < count; ++index) units.push_back(writer.layer(*layer++));
-    if (is_last) units.push_back(writer.output());
-    if (!is_first) writer.receive(units.front().forward);
-    if (!is_last) writer.receive(units.back().backward);
+    if (is_first) units.push_back(builder.embedding());
+    for (std::uint32_t index = 0; index < count; ++index) units.push_back(builder.layer(*layer++));
+    if (is_last) units.push_back(builder.output());
+    if (!is_first) builder.add_boundary_gather(units.front().forward);
+    if (!is_last) builder.add_boundary_gather(units.back().backward);
   }
   return work;
 }

@@ -11,10 +11,10 @@ std::vector<Pass> schedule_of(const Plan& plan, std::uint32_t stage) {
   std::vector<Pass> forward;
   std::vector<Pass> backward;
   for (std::uint32_t first = 0, end = first_round; first < count; first = end, end += plan.pp) {
-    for (std::uint32_t turn = 0; turn < plan.virtual_stages; ++turn) {
+    for (std::uint32_t virtual_stage = 0; virtual_stage < plan.virtual_stages; ++virtual_stage) {
       for (std::uint32_t micro_batch = first; micro_batch < end; ++micro_batch) {
-        forward.push_back({true, turn * plan.pp + stage, micro_batch});
-        backward.push_back({false, (plan.virtual_stages - 1 - turn) * plan.pp + stage, micro_batch});
+        forward.push_back({true, virtual_stage * plan.pp + stage, micro_batch});
+        backward.push_back({false, (plan.virtual_stages - 1 - virtual_stage) * plan.pp + stage, micro_batch});
       }
     }
   }

@@ -24,7 +24,7 @@ constexpr double agreement = 1e-4;
 constexpr double drift = 4e-3;
 
 /// Shares out the time of one pipeline stage.
-void account(const std::vector<Wait>& waits, const Stage* marker, double weight, StepRun& run) {
+void account_time(const std::vector<Wait>& waits, const Stage* idle_template, double weight, StepRun& run) {
   double now_s = 0;
   run.busy_s.push_back(0);
   const auto spend = [&](double until_s, Activity activity) {
@@ -32,31 +32,31 @@ void account(const std::vector<Wait>& waits, const Stage* marker, double weight,
     const auto index = static_cast<std::size_t>(activity);
     run.split.seconds.at(index) += weight * (until_s - now_s);
     if (activity < Activity::pipeline) run.busy_s.back() += until_s - now_s;
-    if (marker != nullptr && activity != Activity::compute) {
-      Stage& idle = run.program.stages[run.program.add(*marker)];
+    if (idle_template != nullptr && activity != Activity::compute) {
+      Stage& idle = run.program.stages[run.program.add(*idle_template)];
       idle.name = idle_names.at(index);
       idle.wait = {std::llround(std::min(until_s - now_s, limits::simulated_seconds) * 1e12)};
       run.outcome.stages.push_back({now_s, until_s});
     }
     now_s = until_s;
   };
-  std::vector<double>& ends_s = run.ends_s.emplace_back();
+  std::vector<double>& wait_ends_s = run.wait_ends_s.emplace_back();
   for (const Wait& wait : waits) {
     spend(run.outcome.stages[wait.stage].end_s, wait.activity);
-    ends_s.push_back(now_s);
+    wait_ends_s.push_back(now_s);
   }
   spend(run.outcome.time_s, Activity::bubble);
 }
 
-StepRun run_whole(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges, const EngineOptions& options,
-                  Shortcuts shortcuts) {
+StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges,
+                         const EngineOptions& options, Shortcuts shortcuts) {
   ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its recurrence");
   StepProgram built = build_step(step, exchanges, shortcuts.joins);
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};
   for (std::uint32_t stage = 0; stage < step.plan.pp; ++stage)
-    account(built.waits[stage], options.detail ? &exchanges.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
+    account_time(built.waits[stage], options.detail ? &exchanges.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
   return run;
 }
 
@@ -81,8 +81,8 @@ Pace pace_between(const StepRun& shorter, const StepRun& run) {
 /// Whether the last round of every stage is that of the shorter run, only later. If not, slack is being used up.
 bool ends_alike(const StepRun& shorter, const StepRun& run, double tolerance) {
   const double later_s = run.outcome.time_s - shorter.outcome.time_s;
-  const double rounds = micro_batches_between(shorter, run) / static_cast<double>(run.ends_s.size());
-  return std::ranges::equal(shorter.ends_s, run.ends_s, [&](const auto& few, const auto& many) {
+  const double rounds = micro_batches_between(shorter, run) / static_cast<double>(run.wait_ends_s.size());
+  return std::ranges::equal(shorter.wait_ends_s, run.wait_ends_s, [&](const auto& few, const auto& many) {
     const std::ptrdiff_t round = std::llround(static_cast<double>(many.size() - few.size()) / rounds);
     return std::equal(few.end() - round, few.end(), many.end() - round, [&](double early_s, double late_s) {
       return std::abs(late_s - early_s - later_s) <= tolerance * later_s;
@@ -152,7 +152,7 @@ void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& r
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
                  Shortcuts shortcuts) {
   if (!shortcuts.extrapolates || !fabric.changes().empty())
-    return run_whole(fabric, step, exchanges, options, shortcuts);
+    return simulate_in_full(fabric, step, exchanges, options, shortcuts);
 
   const std::uint64_t all = step.plan.micro_batches;
   const std::vector<std::uint64_t> lengths = trial_lengths(step.plan);
@@ -169,7 +169,7 @@ StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, c
     shorter = std::move(run);
     shorter.program = {};
     step.plan.micro_batches = lengths[trial];
-    run = run_whole(fabric, step, exchanges, part, shortcuts);
+    run = simulate_in_full(fabric, step, exchanges, part, shortcuts);
     run.outcome.events += shorter.outcome.events;
     if (trial == 0) continue;
     if (has_settled(shorter, run, pace_s)) break;

@@ -35,7 +35,7 @@ struct StepRun {
   /// By pipeline stage, in the simulated micro-batches: its compute, and its waits for the collectives in its layers.
   std::vector<double> busy_s;
 
-  std::vector<std::vector<double>> ends_s;  // by pipeline stage, of each of its waits
+  std::vector<std::vector<double>> wait_ends_s;  // by pipeline stage, of each of its waits
 };
 
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,

@@ -30,13 +30,13 @@ class MpiChannel : public MessageChannel {
 
   void send(int to, std::string bytes) override {
     if (bytes.size() > std::numeric_limits<int>::max()) throw std::runtime_error("a row's detail is past MPI's 2 GiB");
-    Sending& message = sending_.emplace_back(Sending{std::move(bytes)});
+    PendingSend& message = pending_.emplace_back(PendingSend{std::move(bytes)});
     MPI_Isend(message.bytes.data(), static_cast<int>(message.bytes.size()), MPI_BYTE, to, 0, MPI_COMM_WORLD,
               &message.request);
   }
 
   std::optional<std::pair<int, std::string>> poll() override {
-    sending_.remove_if([](Sending& message) {
+    pending_.remove_if([](PendingSend& message) {
       int sent = 0;
       MPI_Test(&message.request, &sent, MPI_STATUS_IGNORE);
       return sent != 0;
@@ -53,14 +53,14 @@ class MpiChannel : public MessageChannel {
   }
 
   void finish() override {
-    for (Sending& message : sending_) MPI_Wait(&message.request, MPI_STATUS_IGNORE);
+    for (PendingSend& message : pending_) MPI_Wait(&message.request, MPI_STATUS_IGNORE);
     MPI_Finalize();
   }
 
   void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
 
  private:
-  struct Sending {
+  struct PendingSend {
     std::string bytes;
     MPI_Request request = MPI_REQUEST_NULL;
   };
@@ -68,7 +68,7 @@ class MpiChannel : public MessageChannel {
   int rank_ = 0;
   int size_ = 0;
   int size_on_this_machine_ = 0;
-  std::list<Sending> sending_;
+  std::list<PendingSend> pending_;
 };
 
 }  // namespace
