@@ -11,12 +11,13 @@
 namespace podsim {
 namespace {
 
+/// Returns the slice of `state` that has the name of `slice`, or null.
 const Slice* same_slice(const PodState& state, const Slice& slice) {
   const auto found = std::ranges::find(state.slices, slice.name, &Slice::name);
   return found == state.slices.end() ? nullptr : &*found;
 }
 
-/// Short names stand for themselves; otherwise the slices are numbered.
+/// Returns each slice's label on the map: its name if all names are short, and otherwise a number from 1.
 std::vector<std::string> labels_of(const PodState& state) {
   const bool short_names = std::ranges::all_of(state.slices, [](const Slice& slice) {
     return slice.name.size() <= 3 &&
@@ -29,7 +30,7 @@ std::vector<std::string> labels_of(const PodState& state) {
   return labels;
 }
 
-/// "0-3, 9".
+/// Formats numbers as ranges: "0-3, 9".
 std::string format_ranges(const std::set<std::uint32_t>& numbers) {
   std::vector<std::string> ranges;
   for (const std::uint32_t first : numbers) {
@@ -41,6 +42,7 @@ std::string format_ranges(const std::set<std::uint32_t>& numbers) {
   return fmt::format("{}", fmt::join(ranges, ", "));
 }
 
+/// Returns the cubes that `one` has and `other` lacks.
 std::set<Cube> only_in(const Slice& one, const Slice& other) {
   std::set<Cube> cubes(one.cubes.begin(), one.cubes.end());
   for (const Cube cube : other.cubes) cubes.erase(cube);

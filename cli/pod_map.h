@@ -1,3 +1,4 @@
+// Shows a plan for an optically switched pod on the terminal.
 #pragma once
 
 #include <ostream>
@@ -6,7 +7,8 @@
 
 namespace podsim {
 
-/// For people: which slice has each cube, what happened to each slice, and what is down.
+/// Writes a map of which slice has each cube, a table of how each slice changed from `before` to `after`, and the cubes
+/// and switches that are down.
 void write_pod_map(std::ostream& out, const CubePod& pod, const PodState& before, const PodState& after);
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// The progress bar of a long command, and its handling of Ctrl-C.
 #pragma once
 
 #include <chrono>
@@ -5,8 +6,9 @@
 
 namespace podsim {
 
-/// Progress and warnings on standard error; progress only on a terminal. While one exists, Ctrl-C and SIGTERM end the
-/// work in good order, as an Interrupted thrown from `show`. Repeated Ctrl-C ends the process at once.
+/// Writes warnings to standard error, and a progress bar too if that is a terminal. While a ProgressLine exists, Ctrl-C
+/// and SIGTERM make `show` throw Interrupted, so that the work ends in good order. A third Ctrl-C ends the process at
+/// once.
 class ProgressLine {
  public:
   ProgressLine();
@@ -14,8 +16,13 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
+  /// Redraws the bar, at most five times a second. `share_done` is from 0 to 1.
   void show(double share_done);
+
+  /// Erases the bar and prints a warning.
   void warn(const std::string& message);
+
+  /// Erases the bar until `show` next draws it.
   void clear();
 
  private:

@@ -1,3 +1,4 @@
+// The checksum that detects damaged journal records and changed input files.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,7 @@
 
 namespace podsim {
 
-/// CRC-64/XZ. Files store it, so it must never change.
+/// Returns the CRC-64/XZ of `bytes`. Files store the value, so the algorithm must never change.
 std::uint64_t checksum(std::string_view bytes);
 
 }  // namespace podsim

@@ -1,4 +1,5 @@
-// Every random choice is a pure function of the seed and stable ids, so no result depends on the order of work.
+// Hashes that stand in for random numbers. Every random choice is a pure function of the seed and stable ids, so no
+// result depends on the order of work.
 #pragma once
 
 #include <cmath>
@@ -15,6 +16,7 @@ constexpr std::uint64_t mix(std::uint64_t value) {
   return value ^ (value >> 31);
 }
 
+/// Returns 64 random bits for the thing that `id` identifies. Nest calls to combine several ids.
 constexpr std::uint64_t hash(std::uint64_t seed, std::uint64_t id) { return mix(mix(seed) ^ id); }
 
 /// A standard normal draw from one hash, by the Box-Muller transform.

@@ -11,6 +11,7 @@
 namespace podsim {
 namespace {
 
+/// Returns the form in which names are compared: lower case, without '-' and '_'.
 std::string fold_name(std::string_view name) {
   std::string folded = lower_case(name);
   std::erase_if(folded, [](char letter) { return letter == '-' || letter == '_'; });
@@ -103,7 +104,7 @@ std::optional<std::string_view> nearest_name(std::string_view name, const Names&
   std::size_t best = std::max<std::size_t>(2, wanted.size() / 3) + 1;
   for (const std::string_view candidate : known) {
     const std::string folded = fold_name(candidate);
-    // A part of a name ("nvl72", "oversubscription") counts as two slips.
+    // A part of a name ("nvl72", "oversubscription") counts as two edits.
     const bool is_part = wanted.size() >= 3 && folded.find(wanted) != std::string::npos;
     const std::size_t distance = std::min(edit_distance(wanted, folded), is_part ? 2 : best);
     if (distance < best) {

@@ -1,10 +1,12 @@
+// The callback through which long work reports its progress.
 #pragma once
 
 #include <functional>
 
 namespace podsim {
 
-/// Hears the share of the work that is done, from one thread at a time. It stops the work by throwing. May be empty.
+/// Receives the share of the work that is done, from 0 to 1, from one thread at a time. The callback cancels the work
+/// by throwing. An empty function means that nobody is listening.
 using Progress = std::function<void(double)>;
 
 }  // namespace podsim

@@ -18,13 +18,14 @@ namespace {
 constexpr std::string_view digits = "0123456789";
 constexpr long double count_limit = 0x1p63L;
 
+/// A value split into its number and its unit.
 struct Quantity {
-  long double number;  // holds every 64-bit count exactly
-  std::string_view figure;
+  long double number;       // holds every 64-bit count exactly
+  std::string_view figure;  // the number as it was written
   std::string_view unit;
 };
 
-/// The length of the leading "12", "1.5" or "1e-3".
+/// Returns the length of the number that starts `text`, such as "12", "1.5" or "1e-3".
 std::size_t figure_length(std::string_view text) {
   const auto skip_digits = [&](std::size_t from) {
     return std::min(text.find_first_not_of(digits, from), text.size());
@@ -55,10 +56,10 @@ Quantity read_quantity(std::string_view whole, std::string_view expected) {
 /// A unit of data taken apart: "GiB" is the prefix "Gi" and the letter 'B'.
 struct DataUnit {
   std::string prefix;  // in its proper case
-  int power = 0;
+  int power = 0;       // of 1000, or of 1024 if binary
   bool binary = false;
-  char letter = 0;  // 'B', 'b' or none
-  bool careless_case = false;
+  char letter = 0;             // 'B', 'b' or none
+  bool careless_case = false;  // as in "gb", which may mean bits or bytes
 
   long double bytes() const { return std::pow(binary ? 1024.0L : 1000.0L, power) / (letter == 'b' ? 8 : 1); }
 };
@@ -76,7 +77,7 @@ std::optional<DataUnit> read_data_unit(std::string_view text) {
   if (position == std::string_view::npos || (lower.size() > 1 && !unit.binary)) return std::nullopt;
   unit.power = static_cast<int>(position) + 1;
   unit.prefix = fmt::format("{}{}", "KMGTP"[position], unit.binary ? "i" : "");
-  // Who writes "gb" has not chosen between bits and bytes.
+  // A unit in lower case throughout, such as "gb", does not tell bits from bytes.
   unit.careless_case = unit.letter == 'b' && std::islower(static_cast<unsigned char>(text[0])) != 0;
   return unit;
 }

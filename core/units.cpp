@@ -9,6 +9,8 @@
 namespace podsim {
 namespace {
 
+/// Divides `count` by `base` as often as it goes evenly, up to five times. Returns the quotient and the number of
+/// divisions.
 std::pair<std::uint64_t, std::size_t> divide_out(std::uint64_t count, std::uint64_t base) {
   std::size_t power = 0;
   for (; count != 0 && count % base == 0 && power < 5; ++power) count /= base;

@@ -1,4 +1,4 @@
-// Times, sizes and rates as distinct types, and how they read in messages and tables.
+// Times, sizes and rates as distinct types, and their formatting for messages and tables.
 #pragma once
 
 #include <compare>
@@ -7,6 +7,7 @@
 
 namespace podsim {
 
+/// A simulated instant or duration. Whole picoseconds keep sums exact, in any order.
 struct Time {
   std::int64_t picoseconds = 0;
 
@@ -16,6 +17,7 @@ struct Time {
   auto operator<=>(const Time&) const = default;
 };
 
+/// An amount of data.
 struct Bytes {
   std::uint64_t count = 0;
 
@@ -23,6 +25,7 @@ struct Bytes {
   auto operator<=>(const Bytes&) const = default;
 };
 
+/// A data rate.
 struct Bandwidth {
   double bytes_per_second = 0;
 
@@ -32,13 +35,13 @@ struct Bandwidth {
   auto operator<=>(const Bandwidth&) const = default;
 };
 
-/// Exact, in the largest binary or decimal unit that divides it: "1 GiB", "100 MB", "1000003 B".
+/// Formats a size exactly, in the largest binary or decimal unit that divides it: "1 GiB", "100 MB", "1000003 B".
 std::string format_bytes(Bytes bytes);
 
-/// Four significant digits: "3.514 ms".
+/// Formats a time with four significant digits: "3.514 ms".
 std::string format_seconds(double seconds);
 
-/// With thousands separators: "9,216".
+/// Formats a count with thousands separators: "9,216".
 std::string format_count(std::uint64_t count);
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// The version of this build of podsim.
 #pragma once
 
 #include <string_view>

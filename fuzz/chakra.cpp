@@ -1,4 +1,5 @@
-// An input is a trace's files with "\n--\n" between them. One that begins with a brace holds the process groups.
+// Fuzzes the reader of Chakra traces and the building of their programs. An input holds a trace's files with "\n--\n"
+// between them. A file after the first that begins with a brace holds the process groups.
 #include <cstdlib>
 #include <fstream>
 
@@ -12,6 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A temporary folder, which the destructor removes.
 class Folder {
  public:
   Folder() { ensure(mkdtemp(name_.data()) != nullptr, "cannot make a temporary folder"); }

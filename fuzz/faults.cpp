@@ -1,3 +1,4 @@
+// Fuzzes the parser of faults. An accepted fault must be in range, and its standard spelling must read back the same.
 #include "fuzz/target.h"
 #include "topology/fault.h"
 

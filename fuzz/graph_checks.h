@@ -1,3 +1,4 @@
+// The checks that the fuzz targets for graph readers share.
 #pragma once
 
 #include "core/error.h"
@@ -5,6 +6,7 @@
 
 namespace podsim {
 
+/// Fails unless the graph has chips, and each link has a known kind and joins two different nodes of the graph.
 inline void ensure_sound(const ImportedGraph& graph) {
   ensure(graph.chips() > 0 && graph.domain_chips > 0, "a graph has no chips");
   for (const ImportedGraph::Edge& link : graph.links) {

@@ -1,4 +1,4 @@
-// GraphML and JSON.
+// Fuzzes the readers of graphs in GraphML and JSON.
 #include "fuzz/graph_checks.h"
 #include "fuzz/target.h"
 #include "settings/graphs/graph_file.h"

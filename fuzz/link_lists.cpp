@@ -1,3 +1,4 @@
+// Fuzzes the reader of graphs that are given as lists of links.
 #include "fuzz/graph_checks.h"
 #include "fuzz/target.h"
 #include "settings/graphs/link_list.h"

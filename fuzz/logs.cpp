@@ -1,4 +1,4 @@
-// nccl-tests logs, and what is inferred from them.
+// Fuzzes the reader of nccl-tests logs, and the inference of each run's collective and layout.
 #include "fuzz/target.h"
 #include "settings/system_files.h"
 #include "studies/calibration/nccl_inference.h"

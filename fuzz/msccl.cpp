@@ -1,3 +1,4 @@
+// Fuzzes the reader of MSCCL algorithms. An accepted algorithm must become a program with a stage for each step.
 #include <numeric>
 
 #include "fuzz/target.h"

@@ -1,3 +1,4 @@
+// Fuzzes the parsers of numbers, flags, sizes, rates and times.
 #include <cmath>
 
 #include "core/quantity.h"

@@ -1,4 +1,4 @@
-// Traffic tables, matrices and tables of measurements, which share their reader of cells.
+// Fuzzes the readers of traffic tables, matrices and tables of measurements, which share the CSV reader.
 #include "fuzz/target.h"
 #include "studies/calibration/measurement_table.h"
 #include "workloads/collective/matrix_table.h"

@@ -1,4 +1,4 @@
-// What every target shares. A target defines `fuzz`, and fails by crashing, hanging or throwing.
+// What every fuzz target shares. A target defines `fuzz`, and fails by crashing, hanging or throwing.
 #pragma once
 
 #include <algorithm>
@@ -11,9 +11,11 @@
 
 namespace podsim {
 
+/// Feeds one input to the code under test.
 void fuzz(std::string_view input);
 
-/// What `read` returns, or nothing if it refuses. A refusal must be one line that cannot drive a terminal.
+/// Returns the result of `read`, or nothing if it throws an InputError. The error's message must be one line without
+/// control characters.
 template <typename Read>
 auto unless_refused(const Read& read) -> std::optional<decltype(read())> {
   try {

@@ -1,3 +1,4 @@
+// The results of a sweep, collected as its rows finish.
 #pragma once
 
 #include <cstddef>
@@ -8,21 +9,22 @@
 
 namespace podsim {
 
+/// The results of one row.
 struct FinishedRow {
-  std::vector<Cell> cells;
-  std::string detail;  // packed by whoever stores it; may be empty
+  std::vector<Cell> cells;  // by column
+  std::string detail;       // further results, serialised by the code that stores them; may be empty
 };
 
-/// The rows of one point, which finish together.
+/// The consecutive rows of one point of a sweep, which finish together.
 struct FinishedPoint {
   std::size_t first_row = 0;
   std::vector<FinishedRow> rows;
 };
 
-/// The rows of a sweep so far. They finish in any order.
+/// The rows of a sweep that have finished so far. They may be added in any order.
 class FinishedRows {
  public:
-  /// Each column has one cell, which gives its type.
+  /// `total` is the number of rows in the whole sweep. Each of `columns` has one sample cell, which gives its type.
   FinishedRows(std::vector<Column> columns, std::size_t total);
 
   const std::vector<Column>& columns() const { return columns_; }
@@ -30,20 +32,20 @@ class FinishedRows {
   std::size_t count() const { return count_; }
   bool has(std::size_t row) const { return finished_[row]; }
 
-  /// Whether its rows are in range and have the columns' types.
+  /// Returns whether the point's rows are in range and their cells have the columns' types.
   bool fits(const FinishedPoint& point) const;
 
-  /// Keeps the cells, but not the detail.
+  /// Stores the cells of the point's rows, but not their detail.
   void add(const FinishedPoint& point);
 
-  /// Those that have finished, in order. None are left here.
+  /// Moves the finished rows into a table, in row order, and leaves this object with none.
   Table take();
 
  private:
   std::vector<Column> columns_;
-  std::vector<std::vector<Cell>> cells_;  // by column, then row, up to the last that has finished
-  std::vector<bool> finished_;
-  std::size_t count_ = 0;
+  std::vector<std::vector<Cell>> cells_;  // by column, then row, up to the last finished row
+  std::vector<bool> finished_;            // by row
+  std::size_t count_ = 0;                 // the number of finished rows
 };
 
 }  // namespace podsim

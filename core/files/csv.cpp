@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 
 /// Takes one record off the front of `text`. A cell in quotes may hold the separator, line ends and doubled quotes.
+/// Returns no cells if a quote is never closed.
 Cells take_record(std::string_view& text, char separator) {
   Cells cells(1);
   bool quoted = false;
@@ -44,7 +45,8 @@ Cells take_record(std::string_view& text, char separator) {
   return cells;
 }
 
-/// Whether a mark has one to three digits before it, and three after each time it appears.
+/// Returns whether `mark` could be a thousands separator in `number`: one to three digits come before it, and three
+/// after each time it appears.
 bool groups_thousands(std::string_view number, char mark) {
   const auto groups = split(number, std::string_view(&mark, 1));
   const auto is_group = [](std::string_view group) {

@@ -1,5 +1,5 @@
-// Tables as people and spreadsheets save them: any usual separator, quoted cells, title and blank rows, decimal commas
-// and thousands separators. What could be read two ways is refused.
+// Reads CSV tables as people and spreadsheets save them: any usual separator, quoted cells, title and blank rows,
+// decimal commas and thousands separators. A number that could be read in two ways is refused.
 #pragma once
 
 #include <algorithm>
@@ -14,38 +14,44 @@
 
 namespace podsim {
 
+/// The cells of one row, unquoted and trimmed.
 using Cells = std::vector<std::string>;
 
+/// The row of a table that names its columns, and where that row is.
 struct CsvHeader {
   char separator = ',';
-  Cells columns;  // in lower case, letters and digits only
-  std::size_t line = 0;
-  std::size_t end = 0;  // in the text
+  Cells columns;         // the names in lower case, letters and digits only
+  std::size_t line = 0;  // counted from 1
+  std::size_t end = 0;   // the offset in the text at which the next line starts
 
+  /// Returns the index of the named column, or the number of columns if there is no such column.
   std::size_t find(std::string_view name) const { return std::ranges::find(columns, name) - columns.begin(); }
   bool has(std::string_view name) const { return find(name) < columns.size(); }
 };
 
-/// The first of the top lines that fits, with the first separator by which it does.
+/// Tries each of the top lines of `text` with each separator, and returns the first header that `fits` accepts.
 std::optional<CsvHeader> find_header(std::string_view text, const std::function<bool(const CsvHeader&)>& fits);
 
-/// For each row after the header that is not blank or a comment. A row has at least a cell for each column; if the
-/// header has any, a longer row is refused. Errors get `source` and the line in front.
+/// Calls `visit` for each row after the header that is not blank or a comment. A short row is padded with empty cells.
+/// A row with more filled cells than the header has columns is refused, unless the header has none. An InputError, from
+/// `visit` too, gets `source` and the line number in front.
 void for_each_row(std::string_view text, const CsvHeader& header, std::string_view source,
                   const std::function<void(std::size_t line, const Cells&)>& visit);
 
-/// The decimal mark that a cell must be using, or 0 if it could be read otherwise.
+/// Returns the decimal mark, '.' or ',', that `cell` must be using, or 0 if the cell does not show which.
 char decimal_mark_of(std::string_view cell);
 
-/// For a table that has not shown its decimal mark, where a point is as doubtful as a comma.
+/// Stands for the decimal mark of a table that may well use decimal commas, so that "1.500" is as ambiguous as "1,500".
 inline constexpr char either_mark = '?';
 
-/// Without thousands separators, and with a decimal point. `decimal` is the table's mark, or 0 if it is unknown.
+/// Rewrites `number` without thousands separators and with a decimal point. `decimal` is the table's decimal mark, or 0
+/// if that is unknown. Throws an InputError if the number is ambiguous.
 std::string plain_number(std::string number, char decimal);
 
-/// The same where a mark before three digits can only group them, unless they are zeros.
+/// Like plain_number, for a number that must be whole: "1.500" is then 1500, while "1.000" may still be ambiguous.
 std::string plain_whole_number(std::string number, char decimal);
 
+/// Parses a cell that holds a size, with or without a unit. `decimal` is as for plain_number.
 Bytes parse_size_cell(std::string cell, char decimal);
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// Parses JSON with the checks that every JSON input needs.
 #pragma once
 
 #include <string_view>
@@ -6,7 +7,8 @@
 
 namespace podsim {
 
-/// Throws an InputError if it is not JSON, is nested past the limit, or gives a key twice. Comments are allowed.
+/// Parses `text`, which may have comments. Throws an InputError if the text is not JSON, is nested past the limit, or
+/// gives a key twice.
 nlohmann::json parse_json(std::string_view text);
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// Atomic output: a reader never sees a file that is half written.
 #pragma once
 
 #include <filesystem>
@@ -6,10 +7,12 @@
 
 namespace podsim {
 
-/// Where the path's file is or will be, with symbolic links followed. Throws an InputError if no file may be put there.
+/// Returns where the file at `path` is or will be, with symbolic links followed. Throws an InputError if the path is a
+/// folder or a device, or if it exists and `replace` is false.
 std::filesystem::path output_target(const std::filesystem::path& path, bool replace);
 
-/// A file that appears whole or not at all. It is written under a draft name beside its place, and renamed at the end.
+/// A file that appears whole or not at all. It is written as a draft, a temporary file in the same folder, which
+/// `commit` moves into place. The destructor removes a draft that was never committed.
 class OutputFile {
  public:
   /// Creates the draft, so that a path that cannot be written is an InputError before any work is done.
@@ -22,9 +25,10 @@ class OutputFile {
   const std::filesystem::path& path() const { return path_; }
   const std::filesystem::path& draft() const { return draft_; }
 
+  /// Flushes the draft to disk and moves it into place. Throws a RunError on failure.
   void commit();
 
-  /// Fills the draft with text, and commits it.
+  /// Has `fill` write the draft's text, and then commits the draft.
   void write(const std::function<void(std::ostream&)>& fill);
 
  private:
@@ -32,7 +36,7 @@ class OutputFile {
   std::filesystem::path target_;  // with symbolic links followed
   std::filesystem::path draft_;
   bool replace_;
-  bool keep_draft_ = false;
+  bool keep_draft_ = false;  // the move failed, so the draft is the only copy of the output
 };
 
 }  // namespace podsim

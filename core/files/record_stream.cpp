@@ -19,8 +19,9 @@ void require_within_limit(std::uint64_t unpacked) {
     throw InputError("unpacked, it is past the limit of {} for one rank's trace", format_bytes({limits::trace_bytes}));
 }
 
-/// A gzip file ends with the unpacked size of its last part, modulo 2^32. One that was cut short ends with anything, so
-/// a size that deflate cannot reach from so few bytes is not believed.
+/// Returns the unpacked size that the file claims, or 0 if it is unknown. A gzip file ends with the unpacked size of
+/// its last member, modulo 2^32. A truncated file ends with arbitrary bytes, so a size that deflate cannot reach is
+/// ignored.
 std::uint64_t declared_size(const std::filesystem::path& path, bool is_gzip) {
   constexpr std::uint64_t best_ratio = 1032;
   std::error_code unknown;

@@ -28,7 +28,8 @@ std::string read_bytes(const std::filesystem::path& path, std::size_t limit, std
   return text;
 }
 
-/// UTF-16 with a byte-order mark, as spreadsheets save "Unicode text", to UTF-8. A table needs nothing past Latin-1.
+/// Converts UTF-16 with a byte-order mark, as spreadsheets save "Unicode text", to UTF-8, and leaves other text alone.
+/// A table needs nothing past Latin-1, so other characters become '?'.
 std::string utf16_to_utf8(std::string bytes) {
   const bool little = bytes.starts_with("\xff\xfe");
   if (!little && !bytes.starts_with("\xfe\xff")) return bytes;
@@ -42,6 +43,7 @@ std::string utf16_to_utf8(std::string bytes) {
   return text;
 }
 
+/// Refuses binary files, and strips a UTF-8 byte-order mark.
 std::string checked_text(std::string text, const std::filesystem::path& path) {
   const std::string name = quote(path.string());
   if (text.starts_with("\x89HDF")) throw InputError("{} is a results file; print it with `podsim show`", name);

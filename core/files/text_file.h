@@ -1,3 +1,4 @@
+// Reads whole text files, with limits on their size and clear errors for files that are not text.
 #pragma once
 
 #include <filesystem>
@@ -5,16 +6,17 @@
 
 namespace podsim {
 
-/// A configuration file's text, without a byte-order mark. Throws an InputError if it is unreadable, too large or not
-/// in an 8-bit encoding.
+/// Returns a configuration file's text, without a byte-order mark. Throws an InputError if the file is unreadable, too
+/// large or not in an 8-bit encoding.
 std::string read_text_file(const std::filesystem::path& path);
 
-/// The same for a table, which may be larger, and may be in UTF-16 or end its lines with CR alone.
+/// Like read_text_file, for a table. A table may be larger, may be in UTF-16, and may end its lines with CR alone.
 std::string read_table_file(const std::filesystem::path& path);
 
+/// Returns whether `path` exists. A path that cannot be examined counts as absent.
 bool is_present(const std::filesystem::path& path);
 
-/// What the last failed system call reported.
+/// Returns the message for `errno`, which the last failed system call set.
 std::string system_error_text();
 
 }  // namespace podsim

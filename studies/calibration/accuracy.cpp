@@ -11,6 +11,7 @@
 namespace podsim {
 namespace {
 
+/// A range of sizes that has its own column of scores.
 struct Band {
   std::string_view column;
   Bytes from;
@@ -23,7 +24,7 @@ constexpr std::array bands{Band{"error_below_1MiB", {}, small_size},
                            Band{"error_1MiB_to_512MiB", small_size, large_size},
                            Band{"error_from_512MiB", large_size, any_size}, Band{"error_all", {}, any_size}};
 
-/// Passes over undefined values, and is undefined without any other.
+/// A running mean that skips undefined values. The mean of no values is undefined.
 class Mean {
  public:
   void add(double value) {
@@ -39,8 +40,9 @@ class Mean {
   double count_ = 0;
 };
 
+/// The mean errors of a series, a system or all systems, and the series with the largest error.
 struct Score {
-  std::array<Mean, bands.size()> errors;
+  std::array<Mean, bands.size()> errors;  // by band
   std::int64_t points = 0;
   std::string worst_series;
   double worst_error = undefined;
@@ -61,6 +63,7 @@ double error_of(const Series& series, const SeriesPrediction& prediction, std::s
   return prediction.points[point].time_s / series.points[point].time_s - 1;
 }
 
+/// Scores the points of a series whose indices `counts` accepts.
 template <typename Filter>
 Score score_series(const Series& series, const SeriesPrediction& prediction, const Filter& counts) {
   Score score{.worst_series = series.name};

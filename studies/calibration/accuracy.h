@@ -1,5 +1,5 @@
-// Measured against simulated, point by point and scored. An error is simulated / measured - 1. A score is the mean of
-// its magnitude within each series, then over the series of each system, then over systems.
+// Tables that compare simulated times with measured ones. A point's error is simulated / measured - 1. A score is the
+// mean magnitude of the error, taken within each series, then over the series of each system, then over systems.
 #pragma once
 
 #include <span>
@@ -9,15 +9,18 @@
 
 namespace podsim {
 
+/// Returns a row for each measured point, with both times and the error. `predictions` has an entry for each series of
+/// `all`.
 Table comparison_table(std::span<const Series> all, const Predictions& predictions);
 
-/// A row for each system, and one for all of them.
+/// Returns the scores by range of sizes, in a row for each system and a last row for all systems.
 Table score_table(std::span<const Series> all, const Predictions& predictions);
 
-/// The comparison after a fit, with the error before it and whether each point was held out.
+/// Returns the comparison after a fit, with columns for the error before the fit and for whether the point was held
+/// out.
 Table fit_comparison_table(std::span<const Series> all, const Predictions& before, const Predictions& after);
 
-/// One system's scores before and after a fit, on the points fitted and on those held out.
+/// Returns one system's scores before and after a fit, on the fitted points and on the held-out points.
 Table fit_score_table(std::span<const Series> all, const Predictions& before, const Predictions& after);
 
 }  // namespace podsim

@@ -30,7 +30,7 @@ double cost_of(const LeastSquares& problem, const Vector& at, const Vector& resi
   return cost;
 }
 
-/// The problem as it looks from one place.
+/// The residuals and their Jacobian at one point.
 struct Linearisation {
   Vector at;
   Vector residuals;
@@ -45,7 +45,8 @@ struct Linearisation {
   }
 };
 
-/// Minimises step' curvature step / 2 + gradient' step one unknown at a time, which makes the bounds exact.
+/// Minimises step' curvature step / 2 + gradient' step, one unknown at a time, which keeps each exactly within its
+/// bounds.
 void coordinate_descent(const LeastSquares& problem, const Vector& at, const Matrix& curvature, const Vector& gradient,
                         Vector& step) {
   double moved = 1;
@@ -62,7 +63,8 @@ void coordinate_descent(const LeastSquares& problem, const Vector& at, const Mat
   }
 }
 
-/// The best damped step if the residuals were linear. Reweighting here is far cheaper than finding new slopes.
+/// Returns the best damped step for the linearised residuals, by iteratively reweighted least squares. Reweighting here
+/// is far cheaper than computing a new Jacobian.
 Vector best_step(const LeastSquares& problem, const Linearisation& linear, double damping) {
   const std::size_t count = linear.at.size();
   Vector step(count);

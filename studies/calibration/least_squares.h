@@ -12,25 +12,31 @@
 
 namespace podsim {
 
+/// One variable x_j of the fit: its starting value, towards which the prior pulls, and its bounds.
 struct Unknown {
   double start = 0;
   double least = 0;
   double most = 0;
 };
 
+/// A problem to minimise, in the terms of the formula above.
 struct LeastSquares {
   using Vector = std::vector<double>;
 
   std::vector<Unknown> unknowns;
-  Vector weights;  // by residual
-  double knee = 1;
-  double prior = 0;
+  Vector weights;    // by residual
+  double knee = 1;   // the size of residual at which the loss turns from quadratic to linear
+  double prior = 0;  // the strength of the pull towards the starting values
+
+  /// Returns the residuals r(x).
   std::function<Vector(const Vector&)> residuals;
 
-  /// By unknown, then by residual. Only asked for where `residuals` was last called.
+  /// Returns the Jacobian at x, indexed by unknown and then by residual. It is called only with the x that `residuals`
+  /// was last called with.
   std::function<std::vector<Vector>(const Vector&)> slopes;
 };
 
+/// Returns the value of each unknown at the best point found.
 std::vector<double> minimise(const LeastSquares& problem, const Progress& progress);
 
 }  // namespace podsim

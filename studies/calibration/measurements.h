@@ -9,17 +9,18 @@
 
 namespace podsim {
 
+/// The measured time of a collective at one size.
 struct Measurement {
   Bytes size;
   double time_s = 0;
 };
 
-/// One collective on one fabric, over a sweep of sizes.
+/// The measurements of one collective on one fabric, over a sweep of sizes.
 struct Series {
   std::string name;
-  std::string origin;  // "FILE:LINE"
-  Settings system;
-  Settings run;  // ranks, collective and the like; laid over the system, fitted or not
+  std::string origin;  // where the series was read, as "FILE:LINE"
+  Settings system;     // describes the cluster that was measured
+  Settings run;        // ranks, collective and the like; overrides `system` and any fitted values
   std::vector<Measurement> points;
 };
 

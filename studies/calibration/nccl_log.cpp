@@ -23,6 +23,7 @@ Names words_of(std::string_view text) {
 
 bool is_whole(std::string_view word) { return !word.empty() && word.find_first_not_of("0123456789") == npos; }
 
+/// Returns whether `word` could be a numeric field of a row.
 bool is_field(std::string_view word) { return word == "N/A" || word.find_first_not_of("0123456789.e+-") == npos; }
 
 bool has(const Names& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
@@ -32,14 +33,15 @@ std::string_view word_after(const Names& words, std::string_view word) {
   return words.end() - found > 1 ? found[1] : "";
 }
 
-/// The digits that start the word after `word`, or 0.
+/// Returns the number that starts the word after `word`, or 0 if there is none.
 std::uint64_t count_after(const Names& words, std::string_view word) {
   const std::string_view next = word_after(words, word);
   const std::string_view digits = next.substr(0, next.find_first_not_of("0123456789"));
   return digits.empty() ? 0 : parse_count(digits);
 }
 
-/// Drops "[1,0]<stdout>:" (mpirun), "0:" (Slurm), "[0]", "host:" and time stamps.
+/// Returns the words of a line without prefixes such as "[1,0]<stdout>:" (mpirun), "0:" (Slurm), "[0]", "host:" and
+/// time stamps.
 Names without_prefix(std::string_view line) {
   constexpr std::string_view tag = "<stdout>:";
   if (const std::size_t found = line.rfind(tag); found != npos) line.remove_prefix(found + tag.size());
@@ -51,7 +53,8 @@ Names without_prefix(std::string_view line) {
   return words;
 }
 
-/// Where a message of the library starts, as in "host:25:25 [0] NCCL INFO ...". It may follow a row's field directly.
+/// Returns where a message of the library, such as "host:25:25 [0] NCCL INFO ...", starts in `line`, or npos. A message
+/// may follow a row's field with no space between.
 std::size_t message_start(std::string_view line) {
   const std::size_t marker = line.find("] NCCL ");
   if (marker == npos) return line.find("NCCL version");
@@ -62,7 +65,7 @@ std::size_t message_start(std::string_view line) {
   return line.find_first_not_of("0123456789.-", host);
 }
 
-/// In bytes; 0 if the word names no type.
+/// Returns the size of a data type in bytes, or 0 if the word names no type.
 std::uint64_t width_of(std::string_view type) {
   if (has({"char", "int8", "uint8"}, type) || type.starts_with("f8") || type.starts_with("fp8")) return 1;
   if (has({"half", "bfloat16", "float16", "bf16", "fp16"}, type)) return 2;
@@ -79,7 +82,8 @@ Printed read_printed(std::string_view word) {
   return {value, exponent < word.size() ? slack * value : slack};
 }
 
-/// Without a header to say, the unit is the one that makes size / time the printed bandwidth.
+/// Infers the unit of time, in seconds, of a run whose header does not give it: the unit that makes size / time equal
+/// the printed bandwidth.
 double unit_of(const std::vector<NcclRow>& rows) {
   const NcclRow& row = *std::ranges::max_element(rows, {}, &NcclRow::size);
   const NcclTiming& timing = row.timings.front();
@@ -87,20 +91,21 @@ double unit_of(const std::vector<NcclRow>& rows) {
                                                                                                            : 1e-6;
 }
 
-/// What is known of the run that is being read.
+/// What is known so far of the run that is being read.
 struct RunState {
   NcclRun run;
-  std::size_t header_line = 0;  // the latest; 0 before any
-  std::size_t row_line = 0;
-  std::size_t fields = 0;  // from the time on; 0 until a header or a row shows it
+  std::size_t header_line = 0;  // the latest header line, or 0 before any
+  std::size_t row_line = 0;     // the latest row's line, or 0 before any
+  std::size_t fields = 0;       // in a row, from the first time on; 0 until a header or a row shows it
   bool may_have_root = true;
-  bool finished = false;
+  bool finished = false;  // the footer has been read
   std::uint64_t last_size = 0;
-  std::uint64_t max_size = 0;
-  std::uint64_t step = 0;
+  std::uint64_t max_size = 0;  // the header's maxBytes, or 0
+  std::uint64_t step = 0;      // the header's step between sizes, or 0
   bool step_is_factor = true;
 };
 
+/// Reads a log line by line, and splits it into runs.
 class LogReader {
  public:
   explicit LogReader(std::string_view source) : source_(source) {}
@@ -202,7 +207,7 @@ class LogReader {
     current_.run.has_operation_column = has(words, "redop") || has(words, "op");
   }
 
-  /// Returns whether the row is whole.
+  /// Parses and adds a row. Returns false, and adds nothing, if `words` is only the start of a row.
   bool read_row(const Names& words) {
     if (words.size() < 3 + timing_fields) return false;
     if (current_.finished) close_run();
@@ -250,7 +255,8 @@ class LogReader {
     current_.run.line = current_.run.skipped_rows = 0;
   }
 
-  /// Excerpts often lack the footer, so only a sweep that stops short of its own header's maxBytes is truncated.
+  /// Returns whether the run is truncated. Excerpts often lack the footer, so that is so only if the sizes stop short
+  /// of the header's maxBytes.
   bool stops_short() const {
     if (current_.finished || current_.step == 0 || current_.last_size >= current_.max_size) return false;
     return current_.step_is_factor ? current_.last_size <= current_.max_size / current_.step

@@ -1,5 +1,5 @@
-// What an nccl-tests or rccl-tests log says, run by run. Any header may be missing, lines may carry a launcher's
-// prefix, and the library's own messages may fall between the rows or inside one.
+// Parses the logs of nccl-tests and rccl-tests. Any header may be missing, lines may carry a launcher's prefix, and the
+// library's own messages may fall between the rows or inside one.
 #pragma once
 
 #include <cstdint>
@@ -12,47 +12,55 @@
 
 namespace podsim {
 
-/// A number, and how far its rounding may have moved it.
+/// A number as the log prints it. "N/A" reads as zero.
 struct Printed {
   double value = 0;
-  double slack = 0;
+  double slack = 0;  // the most by which rounding may have changed the value
 };
 
+/// The columns of a row for either the out-of-place or the in-place test.
 struct NcclTiming {
-  Printed time;  // in the run's unit
-  Printed algbw;
-  Printed busbw;
-  bool checked = false;  // its results were checked, so the last column is not N/A
+  Printed time;          // in units of NcclRun::unit_s
+  Printed algbw;         // algorithm bandwidth, in GB/s
+  Printed busbw;         // bus bandwidth, in GB/s
+  bool checked = false;  // the test checked its results, so the last column is not N/A
 };
 
+/// One row of results, for one size.
 struct NcclRow {
   Bytes size;
-  std::uint64_t pieces = 0;  // size / (count x the type's width)
-  bool reduces = false;
-  bool names_operation = false;  // "none" included
-  bool rooted = false;
+  std::uint64_t pieces = 0;         // size / (element count x the type's width), or 0 if unknown
+  bool reduces = false;             // the row names a reduction operation other than "none"
+  bool names_operation = false;     // the row names a reduction operation, even if that is "none"
+  bool rooted = false;              // the row names a root rank
   std::vector<NcclTiming> timings;  // out of place, then in place if it is there
 };
 
+/// One "Rank" line of a log's header.
 struct NcclDevice {
   std::string host;
-  std::uint64_t group = 0;
+  std::uint64_t group = 0;  // the line's "Group" number, or 0 if it has none
 };
 
+/// One sweep of sizes in a log, with what its header says.
 struct NcclRun {
-  std::size_t line = 0;                         // of its first row
-  std::string test;                             // "all_reduce", if a header names it
+  std::size_t line = 0;                         // the line number of the first row
+  std::string test;                             // such as "all_reduce"; empty if no header names it
   std::map<std::uint64_t, NcclDevice> devices;  // by rank
-  bool devices_abridged = false;
-  std::uint64_t logged_ranks = 0;  // from the library's messages
-  bool has_operation_column = false;
-  double unit_s = 0;
-  std::vector<NcclRow> rows;  // without those of size 0 or with no time
-  std::size_t skipped_rows = 0;
-  std::size_t open_end = 0;  // the line of its last row, if neither a footer nor a header says that it is the last
+  bool devices_abridged = false;                // a line of "..." stands for some of the devices
+  std::uint64_t logged_ranks = 0;               // the rank count in the library's messages, or 0
+  bool has_operation_column = false;            // the header has a column "redop" or "op"
+  double unit_s = 0;                            // the unit of the rows' times, in seconds
+  std::vector<NcclRow> rows;                    // without rows of size 0 or with no time
+  std::size_t skipped_rows = 0;                 // the number of rows left out
+
+  /// The line number of the last row if the run may be truncated, because it has no footer and no header gives its
+  /// largest size. Otherwise 0.
+  std::size_t open_end = 0;
 };
 
-/// Throws an InputError that names the line if a run is cut short or has no lines of data.
+/// Returns the runs in a log. Throws an InputError that names `source` and the line if a run is cut short or has no
+/// rows.
 std::vector<NcclRun> read_nccl_log(std::string_view text, std::string_view source);
 
 }  // namespace podsim

@@ -26,7 +26,7 @@ Communicator::~Communicator() { stop_heartbeats(); }
 void Communicator::send_heartbeats() {
   std::unique_lock lock(mutex_);
   while (!beating_ends_.wait_for(lock, heartbeat_interval, [this] { return !beating_; })) {
-    // Nobody else listens while a fabric is built or a file written, and that must not count against the others.
+    // No other thread polls while a fabric is built or a file written, and unread heartbeats must not count as missed.
     while (receive_one()) continue;
     for (int rank = 0; rank < size(); ++rank) {
       if (!is_peer(rank) || has_left_[rank]) continue;
@@ -106,7 +106,7 @@ void Communicator::await_start() { orders_ = wait()->body; }
 void Communicator::leave() {
   try {
     for (int rank = 1; leads() && rank < size(); ++rank) send(rank, MessageKind::stop);
-    // A worker gets out of this when it is told to stop.
+    // The leader waits for every `bye`. A worker leaves the loop through the Interrupted that `stop` causes.
     for (int staying = size() - 1; staying > 0;) staying -= wait()->kind == MessageKind::bye ? 1 : 0;
   } catch (const Interrupted&) {
     send(0, MessageKind::bye);

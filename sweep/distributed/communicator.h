@@ -1,5 +1,5 @@
-// The processes that a launcher started for one command. The first leads: it alone prints, writes files and has an exit
-// status. The others are workers, which do nothing unless it starts them.
+// Communication among the processes that a launcher started for one command. Process 0 is the leader: it alone prints,
+// writes files and sets the exit status. The others are workers, which do nothing until the leader starts them.
 //
 // A launcher need not end a job when one process dies, so leader and workers send each other heartbeats.
 #pragma once
@@ -19,31 +19,34 @@
 
 namespace podsim {
 
+/// The messages of the protocol between the leader and its workers.
 enum class MessageKind : std::uint8_t {
   heartbeat,
 
   // From a worker.
-  hello,  // its command line
-  ask,    // for a point
-  rows,
-  refused,  // these three with a message
-  failed,
-  interrupted,
-  bye,
+  hello,        // carries the worker's command line
+  ask,          // requests a point to run
+  rows,         // carries a finished point's results
+  refused,      // reports bad input, with the error's text
+  failed,       // reports a run that could not finish, with the error's text
+  interrupted,  // reports that the worker was interrupted
+  bye,          // acknowledges `stop`
 
   // From the leader.
-  start,
-  point,  // empty if none is left
-  stop,
+  start,  // carries the study's identity and the worker's first point
+  point,  // answers `ask`; empty if no point is left
+  stop,   // tells the worker to leave
 };
 
+/// A message that has been received.
 struct Message {
-  int from = 0;
+  int from = 0;  // the sender's rank
   MessageKind kind = MessageKind::heartbeat;
   std::string body;
 };
 
-/// Any thread may send and poll.
+/// This process's end of the protocol, over a MessageChannel. A background thread sends the heartbeats. Any thread may
+/// send and poll.
 class Communicator {
  public:
   explicit Communicator(std::unique_ptr<MessageChannel> channel);
@@ -55,38 +58,45 @@ class Communicator {
   int size() const { return channel_->size(); }
   int size_on_this_machine() const { return channel_->size_on_this_machine(); }
 
-  /// The leader throws an InputError unless every process has the same command line.
+  /// Sends a worker's command line to the leader. The leader waits for them all, and throws an InputError if one
+  /// differs from its own.
   void greet(const std::string& command_line);
 
   void send(int to, MessageKind kind, std::string body = "");
 
-  /// Throws an Interrupted once the leader has said stop, and a RunError if a process has fallen silent.
+  /// Returns the next message, or nothing if none has arrived. Throws Interrupted once the leader has sent `stop`, and
+  /// a RunError if a process has stopped sending heartbeats.
   std::optional<Message> poll();
 
-  /// Polls until a message comes, or `is_over`.
+  /// Polls until a message arrives. Returns nothing if `is_over` returns true first.
   std::optional<Message> wait(const std::function<bool()>& is_over = [] { return false; });
 
-  /// Of a worker: waits to be started, and keeps what it was told.
+  /// Makes a worker wait for the leader's `start` message, whose body `orders` then returns.
   void await_start();
   const std::string& orders() const { return orders_; }
 
-  /// Waits for the others to leave too. If one has fallen silent, it ends them all.
+  /// Shuts down together with the other processes. If one has stopped sending heartbeats, all are aborted.
   void leave();
 
  private:
-  /// Takes one message from the channel, if one has come. The mutex must be held.
+  /// Takes one message from the channel. Returns false if none has arrived. The mutex must be held.
   bool receive_one();
   void send_heartbeats();
   void stop_heartbeats();
+
+  /// Returns whether this process exchanges heartbeats with `rank`. Workers do so only with the leader.
   bool is_peer(int rank) const { return leads() != (rank == 0); }
 
   std::unique_ptr<MessageChannel> channel_;
   std::string orders_;
   std::mutex mutex_;
   std::deque<Message> inbox_;
-  std::vector<int> beats_since_heard_;  // by rank. Unlike a clock, it stands still while a job is suspended
-  std::vector<bool> has_left_;          // by rank: it has said stop or bye
-  std::optional<int> silent_rank_;
+
+  /// By rank, the heartbeats sent since that process was last heard. Unlike a clock, the count stands still while a job
+  /// is suspended.
+  std::vector<int> beats_since_heard_;
+  std::vector<bool> has_left_;      // by rank: that process has sent `stop` or `bye`
+  std::optional<int> silent_rank_;  // a process that has missed too many heartbeats
   bool beating_ = true;
   std::condition_variable beating_ends_;
   std::thread heartbeat_thread_;

@@ -32,7 +32,7 @@ std::optional<int> number_in(const char* name) {
   throw InputError("started by mpirun or srun, but {}. Run one process instead; or, {}", reason, how_to_run_apart);
 }
 
-/// Beside the executable in a build folder, or where it is installed.
+/// Finds the plugin beside the executable, as in a build folder, or in the installation's lib/podsim.
 fs::path find_plugin() {
   std::error_code ignored;
   const fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();

@@ -1,4 +1,5 @@
-// Messages between processes. Its MPI implementation is a plugin, so that a plain run neither loads nor needs MPI.
+// The interface for sending bytes between processes. Its MPI implementation is a plugin, so that a plain run neither
+// loads nor needs MPI.
 #pragma once
 
 #include <optional>
@@ -7,29 +8,34 @@
 
 namespace podsim {
 
-/// Call it from one thread at a time. Nothing but `finish` waits for another process.
+/// Connects this process to all others of a launch, which are numbered by rank from 0. Call it from one thread at a
+/// time. Only `finish` waits for another process.
 class MessageChannel {
  public:
   virtual ~MessageChannel() = default;
 
   virtual int rank() const = 0;
   virtual int size() const = 0;
+
+  /// Returns how many of the processes, including this one, share this machine.
   virtual int size_on_this_machine() const = 0;
 
-  /// Messages to one process arrive in order. They move while their sender polls.
+  /// Queues a message for process `to`. Messages to one process arrive in order, but may need the sender to keep
+  /// polling.
   virtual void send(int to, std::string bytes) = 0;
 
-  /// The next message that has arrived, after its sender's rank.
+  /// Returns the sender's rank and the bytes of the next message, or nothing if none has arrived.
   virtual std::optional<std::pair<int, std::string>> poll() = 0;
 
-  /// Every process must call it.
+  /// Completes pending sends and closes the channel. Every process must call it.
   virtual void finish() = 0;
 
-  /// Ends every process.
+  /// Ends every process at once, with the given exit status.
   virtual void abort(int status) = 0;
 };
 
-/// The plugin's one function, which starts MPI. Its name must change whenever MessageChannel does.
+/// The plugin's entry point, which starts MPI and returns a channel that the caller owns. The symbol's name must change
+/// whenever MessageChannel does.
 using OpenChannel = MessageChannel* (*)();
 inline constexpr const char* open_channel_name = "podsim_open_channel_1";
 

@@ -1,4 +1,5 @@
-// The little of HDF5's C interface that results files need. Failures throw Hdf5Error. Use it from one thread only.
+// Thin wrappers for the part of HDF5's C interface that results files need. Failures throw Hdf5Error. Call them from
+// one thread only.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +11,10 @@
 
 namespace podsim {
 
+/// The layout of results files that this build writes, and the newest that it reads.
 inline constexpr int results_format_version = 1;
 
+/// A failed HDF5 call, or a file whose layout is wrong. The message does not name the file.
 class Hdf5Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -19,18 +22,22 @@ class Hdf5Error : public std::runtime_error {
 
 namespace hdf5 {
 
-/// Call before anything else. It stops the library from printing errors, and from crashing at exit after a full disk.
+/// Sets up the library, and must precede any other HDF5 call. It stops HDF5 from printing errors, and from crashing at
+/// exit after a full disk.
 void start();
 
+/// Throws an Hdf5Error with the innermost message on HDF5's error stack.
 [[noreturn]] void throw_last_error();
 
-/// Throws if the last call's result is negative.
+/// Returns the result of an HDF5 call, or throws if it is negative, which means failure.
 template <typename Result>
 Result check(Result result) {
   if (result < 0) throw_last_error();
   return result;
 }
 
+/// Owns an HDF5 identifier of any kind, and releases it on destruction. The constructor throws if the identifier is
+/// invalid.
 class Handle {
  public:
   explicit Handle(hid_t id);
@@ -40,21 +47,23 @@ class Handle {
 
   hid_t id() const { return id_; }
 
-  /// Unlike the destructor, reports a failure to write.
+  /// Releases the identifier. Unlike the destructor, it throws if pending data cannot be written.
   void close();
 
  private:
   hid_t id_;
 };
 
-/// UTF-8 of a fixed size, or of any with H5T_VARIABLE.
+/// Returns the type of UTF-8 strings of `size` bytes, or of any length if `size` is H5T_VARIABLE.
 Handle string_type(std::size_t size);
 
-/// What h5py reads as bool.
+/// Returns the enumeration type that h5py reads as bool.
 Handle flag_type();
 
-/// The elements `first` to `first + count` of a one-dimensional dataset.
+/// Returns a dataspace that selects `count` elements of a one-dimensional dataset, from `first` on.
 Handle select(const Handle& dataset, hsize_t first, hsize_t count);
+
+/// Returns a one-dimensional dataspace of `count` elements.
 Handle space_of(hsize_t count);
 
 }  // namespace hdf5

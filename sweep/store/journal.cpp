@@ -23,10 +23,12 @@ constexpr std::uint64_t format_version = 1;
 constexpr std::uint64_t number_size = 8;
 constexpr std::uint64_t frame_size = 2 * number_size;
 
+/// Returns a record's bytes with their length and checksum in front.
 std::string framed(const Packer& record) {
   return Packer().number(record.bytes().size()).number(checksum(record.bytes())).bytes() + record.bytes();
 }
 
+/// Returns whether `path` still names the file that `descriptor` has open.
 bool is_same_file(int descriptor, const std::filesystem::path& path) {
   struct stat opened{};
   struct stat named{};
@@ -79,7 +81,8 @@ std::string Journal::read_at(std::uint64_t offset, std::uint64_t count) const {
   return bytes;
 }
 
-/// Moves the offset past the record, or to the end of the file if its length cannot be right.
+/// Returns the record at `offset`, or nothing if it is damaged. Moves `offset` past the record, or to the end of the
+/// file if the record's length cannot be right.
 std::optional<std::string> Journal::read_record(std::uint64_t& offset) const {
   const std::string frame = read_at(offset, frame_size);
   const std::uint64_t start = std::exchange(offset, size_) + frame_size;

@@ -1,5 +1,6 @@
-// Values as bytes, for journals and for messages between processes. Numbers take 8 bytes, lowest first; a text or a
-// list follows its length, and a cell its type. Journals keep this form, so a change needs a new version of theirs.
+// Serialises values for journals and for messages between processes. A number takes 8 bytes, little-endian. A text or a
+// list is prefixed by its length, and a cell by its type. Journals store this encoding, so changing it needs a new
+// journal format version.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +14,7 @@
 
 namespace podsim {
 
+/// Appends values to a string of bytes. Calls can be chained.
 class Packer {
  public:
   Packer& number(std::uint64_t value);
@@ -28,12 +30,14 @@ class Packer {
   std::string bytes_;
 };
 
+/// Thrown when bytes do not hold the values that an Unpacker is asked for.
 class BadPacking : public std::runtime_error {
  public:
   BadPacking() : std::runtime_error("packed values are cut short or malformed") {}
 };
 
-/// Throws a BadPacking if the bytes are not what it is asked for. It refers to them.
+/// Reads values back in the order in which a Packer wrote them. The bytes are not copied, and must outlive the
+/// Unpacker.
 class Unpacker {
  public:
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}

@@ -34,6 +34,7 @@ std::vector<Element> read_elements(const Handle& dataset, hid_t type, hsize_t fi
   return elements;
 }
 
+/// Copies a string that HDF5 allocated, and frees it.
 std::string take_text(char* text) {
   std::string copy = text == nullptr ? "" : text;
   H5free_memory(text);
@@ -70,7 +71,7 @@ void read_attribute(const Handle& object, const char* name, hid_t type, void* va
   check(H5Aread(attribute.id(), type, value));
 }
 
-/// Empty if there is none.
+/// Returns an attribute's text, or an empty string if the object has no such attribute.
 std::string read_text_attribute(const Handle& object, const char* name) {
   char* text = nullptr;
   if (check(H5Aexists(object.id(), name)) > 0) {
@@ -91,6 +92,7 @@ std::vector<std::string> column_names(const Handle& runs) {
   return names;
 }
 
+/// Opens a results file, checks its version, and returns what `read` makes of its group /runs.
 template <typename Read>
 auto with_runs(const std::filesystem::path& path, const Read& read) {
   const std::string name = quote(path.string());

@@ -1,4 +1,4 @@
-// Reads results files. Whatever is wrong with one is an InputError.
+// Reads HDF5 results files. Any fault in a file is reported as an InputError.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,13 @@
 
 namespace podsim {
 
-/// Every column of /runs but the scenarios, in the order written.
+/// Returns every column of the group /runs except "scenario", in the order written.
 Table read_results(const std::filesystem::path& path);
 
-/// The identity of the study that it holds, or nothing if it does not say.
+/// Returns the identity of the study that the file holds, or an empty string if the file does not record it.
 std::string read_stored_study(const std::filesystem::path& path);
 
+/// Returns the text of one row's "scenario" column, which holds the settings of that row. Rows count from 0.
 std::string read_stored_scenario(const std::filesystem::path& path, std::size_t row);
 
 }  // namespace podsim

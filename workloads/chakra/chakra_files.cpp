@@ -14,6 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The parts of a file name PREFIX.RANK.et, or of PREFIX.et.
 struct TraceName {
   std::string prefix;
   std::optional<std::uint32_t> rank;
@@ -31,13 +32,13 @@ std::optional<TraceName> parse_name(std::string name) {
   return TraceName{name.substr(0, dot), rank};
 }
 
-/// In order, so a plain file comes before its gzipped copy.
+/// Lists a folder's file names in sorted order, so that a plain file comes before its gzipped copy.
 std::vector<std::string> names_in(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; entry != end; entry.increment(error))
     names.push_back(entry->path().filename().string());
-  // An archive made on macOS leaves a hidden twin of each file.
+  // An archive made on macOS leaves a hidden "._" file beside each real one.
   std::erase_if(names, [](const std::string& name) { return name.starts_with("._"); });
   std::ranges::sort(names);
   return names;
@@ -45,6 +46,7 @@ std::vector<std::string> names_in(const fs::path& folder) {
 
 using ByRank = std::map<std::uint32_t, fs::path>;
 
+/// Returns the trace files in a folder, by prefix.
 std::map<std::string, ByRank> traces_in(const fs::path& folder) {
   std::map<std::string, ByRank> traces;
   for (const std::string& name : names_in(folder)) {

@@ -1,4 +1,4 @@
-// A Chakra trace is a file for each rank, PREFIX.RANK.et, which may be gzipped.
+// Finds the files of a Chakra trace. A trace has a file for each rank, PREFIX.RANK.et, which may be gzipped.
 #pragma once
 
 #include <filesystem>
@@ -7,16 +7,17 @@
 
 namespace podsim::chakra {
 
+/// The paths of one trace's files.
 struct ChakraFiles {
-  std::filesystem::path prefix;
+  std::filesystem::path prefix;  // the folder and PREFIX
   std::vector<std::filesystem::path> by_rank;
 };
 
-/// From their folder, their prefix or any one of them. Nothing if the path is none of those. Throws an InputError if a
-/// rank is missing, or a folder holds no trace or several.
+/// Finds a trace from its folder, its prefix or any one of its files. Returns nothing if `path` is none of those.
+/// Throws an InputError if a rank is missing, or if a folder holds no trace or several.
 std::optional<ChakraFiles> find_chakra_files(const std::filesystem::path& path);
 
-/// The JSON file that defines its process groups: PREFIX.json, or else comm_group*.json beside it.
+/// Finds the JSON file that defines a trace's process groups: PREFIX.json, or else comm_group*.json in the same folder.
 std::optional<std::filesystem::path> find_group_file(const ChakraFiles& files);
 
 }  // namespace podsim::chakra

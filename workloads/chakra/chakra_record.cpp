@@ -17,6 +17,7 @@ using protozero::pbf_reader;
 using protozero::tag_and_type;
 using Wire = protozero::pbf_wire_type;
 
+/// These two return the protobuf key of a varint field and of a length-delimited field.
 constexpr std::uint32_t number_at(std::uint32_t field) { return tag_and_type(field, Wire::varint); }
 constexpr std::uint32_t bytes_at(std::uint32_t field) { return tag_and_type(field, Wire::length_delimited); }
 
@@ -25,7 +26,7 @@ std::string_view text_of(pbf_reader& message) {
   return {view.data(), view.size()};
 }
 
-/// Past 63 bits it is the largest, which every limit refuses.
+/// Converts to a signed number. A value past 63 bits becomes the largest, which every limit refuses.
 std::int64_t clamped(std::uint64_t number) {
   return static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max()));
 }
@@ -34,6 +35,7 @@ std::optional<std::int64_t> rounded(double number) {
   return std::abs(number) < 9e18 ? std::optional(std::llround(number)) : std::nullopt;
 }
 
+/// Appends the values of a repeated varint field, whether or not it is packed.
 void add_numbers(pbf_reader& message, std::vector<std::uint64_t>& numbers) {
   if (message.wire_type() == Wire::varint) {
     numbers.push_back(message.get_uint64());
@@ -42,11 +44,12 @@ void add_numbers(pbf_reader& message, std::vector<std::uint64_t>& numbers) {
   for (const std::uint64_t number : message.get_packed_uint64()) numbers.push_back(number);
 }
 
+/// One named attribute of a node.
 struct Attribute {
   std::string_view name;
   std::optional<std::int64_t> number;
   std::optional<std::string_view> text;
-  std::vector<std::uint64_t> flags;
+  std::vector<std::uint64_t> flags;  // its value, if that is a list of booleans
 };
 
 Attribute parse_attribute(pbf_reader message) {

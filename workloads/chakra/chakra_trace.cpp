@@ -31,14 +31,16 @@ std::uint64_t checksum_of(const Trace& trace) {
   return sum;
 }
 
+/// Identifies a process group. Ranks may give the same name to different groups, so the members count too.
 struct GroupKey {
   std::string name;
-  bool is_defined = false;  // by a node, which gave these ranks
+  bool is_defined = false;  // a process_group:init node listed `ranks`
   std::vector<std::uint32_t> ranks;
 
   auto operator<=>(const GroupKey&) const = default;
 };
 
+/// Reads a trace one rank at a time.
 class TraceReader {
  public:
   explicit TraceReader(const ChakraFiles& files) : files_(files) {
@@ -69,7 +71,8 @@ class TraceReader {
     link_groups();
   }
 
-  /// Passes over the metadata, counting it.
+  /// Returns the next node's record, or nothing at the end of the file. Skips a leading metadata record, and advances
+  /// `number`, the record's number in messages, past it.
   static std::optional<ChakraRecord> next_node(RecordStream& stream, std::size_t& number) {
     try {
       auto bytes = stream.next();
@@ -129,6 +132,7 @@ class TraceReader {
 
   std::span<TraceNode> own_nodes() { return std::span(trace_.nodes).subspan(first_node_); }
 
+  /// Sorts the current rank's nodes by id, and turns the ids of their dependencies into node indices.
   void link_dependencies() {
     const std::span<TraceNode> nodes = own_nodes();
     if (!std::ranges::is_sorted(nodes, {}, &TraceNode::id)) std::ranges::stable_sort(nodes, {}, &TraceNode::id);
@@ -147,7 +151,7 @@ class TraceReader {
     dependency_ids_.clear();
   }
 
-  /// Turns this rank's own numbers for its groups into the trace's.
+  /// Turns the current rank's own numbers for its groups into indices of Trace::groups.
   void link_groups() {
     std::vector<std::uint32_t> indices(used_.size() + 1);
     for (const auto& entry : used_) {
@@ -167,6 +171,7 @@ class TraceReader {
     defined_.clear();
   }
 
+  /// Raises Trace::named_ranks to cover `groups`, and checks that group 0 has all ranks.
   void note_definitions(const GroupRanks& groups) {
     for (const auto& group : groups) {
       if (!group.second.empty()) trace_.named_ranks = std::max(trace_.named_ranks, group.second.back() + 1);
@@ -179,7 +184,8 @@ class TraceReader {
     }
   }
 
-  /// A trace that needs no group file may have some other JSON file of that name.
+  /// Notes the groups of a group file that no node needs. The file may be some other JSON, so errors in parsing it are
+  /// ignored.
   void note_unneeded_file(const std::filesystem::path& path) {
     GroupRanks listed;
     try {
@@ -190,7 +196,8 @@ class TraceReader {
     at_place(printable(path.string()), [&] { note_definitions(listed); });
   }
 
-  /// Those that no node defines hold, so far, the ranks that use them.
+  /// Fills in the groups that no node defined, from the group file. Without that file, such a group keeps the ranks
+  /// that use it.
   void define_other_groups() {
     std::erase_if(groups_, [](const auto& entry) { return entry.first.is_defined; });
     const auto path = find_group_file(files_);
@@ -224,14 +231,14 @@ class TraceReader {
   bool has_ctrl_deps_ = false;
   bool uses_group_0_ = false;
 
-  std::map<GroupKey, std::uint32_t> groups_;
+  std::map<GroupKey, std::uint32_t> groups_;  // indices into Trace::groups
 
-  // Of the rank being read.
+  // The state of the rank being read.
   std::uint32_t rank_ = 0;
   NodeIndex first_node_ = 0;
   std::vector<std::uint64_t> dependency_ids_;
-  GroupRanks defined_;
-  std::map<std::string, std::uint32_t> used_;  // numbered from 1, since 0 is all ranks
+  GroupRanks defined_;                         // the groups that its nodes define
+  std::map<std::string, std::uint32_t> used_;  // the groups that it uses, numbered from 1, since 0 is all ranks
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Reads the files of a Chakra trace into a Trace.
 #pragma once
 
 #include "workloads/chakra/chakra_files.h"
@@ -5,7 +6,8 @@
 
 namespace podsim::chakra {
 
-/// With its ranks matched, so that it is known to finish. Throws an InputError that names the file, rank and node.
+/// Reads every rank's file and matches the ranks' communication, so the returned trace is known not to deadlock. Throws
+/// an InputError that names the file, rank and node.
 Trace read_chakra_trace(const ChakraFiles& files);
 
 }  // namespace podsim::chakra

@@ -12,6 +12,7 @@ namespace {
 template <typename Item>
 using LeastFirst = std::priority_queue<Item, std::vector<Item>, std::greater<>>;
 
+/// A small discrete-event simulation of the ranks' resources, which records the order in which events start.
 class ListScheduler {
  public:
   ListScheduler(const Trace& trace, const EventDuration& duration_of)
@@ -25,7 +26,7 @@ class ListScheduler {
   std::vector<NodeIndex> run() {
     for (const NodeIndex event : precedence_.first_events()) make_ready(event);
     do {
-      // All that ends now is over before a resource chooses.
+      // Every event that ends at this instant finishes before any resource picks its next node.
       if (!ends_.empty()) now_ = ends_.top().first;
       while (!ends_.empty() && ends_.top().first == now_) {
         const NodeIndex event = ends_.top().second;
@@ -42,6 +43,7 @@ class ListScheduler {
   }
 
  private:
+  /// Queues an event whose dependencies have finished. An event that needs no resource starts at once.
   void make_ready(NodeIndex event) {
     if (!resource_of(trace_.nodes[event])) {
       order_.push_back(event);
@@ -54,6 +56,7 @@ class ListScheduler {
     }
   }
 
+  /// Starts the first ready event of `resource`, if all the resources that the event needs are free.
   void try_start(std::uint32_t resource) {
     LeastFirst<NodeIndex>& waiting = waiting_[resource];
     while (!waiting.empty() && has_started_[waiting.top()]) waiting.pop();
@@ -79,12 +82,12 @@ class ListScheduler {
   const Trace& trace_;
   const EventDuration& duration_of_;
   Precedence precedence_;
-  std::vector<LeastFirst<NodeIndex>> waiting_;  // by resource
-  std::vector<bool> is_busy_;
-  std::vector<bool> has_started_;
-  std::vector<std::uint32_t> to_check_;  // resources that may be able to start something
-  double now_ = 0;                       // in picoseconds, which keeps ties exact and cannot overflow
-  LeastFirst<std::pair<double, NodeIndex>> ends_;
+  std::vector<LeastFirst<NodeIndex>> waiting_;     // the ready nodes, by resource
+  std::vector<bool> is_busy_;                      // by resource
+  std::vector<bool> has_started_;                  // by node
+  std::vector<std::uint32_t> to_check_;            // resources that may be able to start something
+  double now_ = 0;                                 // in picoseconds, which keeps ties exact and cannot overflow
+  LeastFirst<std::pair<double, NodeIndex>> ends_;  // the running events, by end time
   std::vector<NodeIndex> order_;
 };
 

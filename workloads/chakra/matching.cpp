@@ -23,6 +23,7 @@ namespace {
 }
 
 void match_messages(Trace& trace, std::span<const NodeIndex> order) {
+  /// A source rank, a destination rank and a tag.
   using Channel = std::tuple<std::uint32_t, std::uint32_t, std::int64_t>;
   struct End {
     Channel channel;
@@ -59,12 +60,13 @@ std::string describe_group(const ProcessGroup& group) {
   return group.ranks.empty() ? "the group of all ranks" : "group " + quote(group.name);
 }
 
-/// The others are given the same size by every member.
+/// Returns whether the members of this operation may record different sizes.
 bool sizes_may_differ(Operation operation) {
   return operation == Operation::all_to_all || operation == Operation::gather || operation == Operation::scatter ||
          operation == Operation::barrier;
 }
 
+/// Gathers the ranks' collective nodes into CollectiveInstances. Each rank's nodes must be added in that rank's order.
 class CollectiveMatcher {
  public:
   explicit CollectiveMatcher(Trace& trace) : trace_(trace), by_group_(trace.groups.size()) {}
@@ -118,15 +120,17 @@ class CollectiveMatcher {
   }
 
   Trace& trace_;
-  std::vector<std::vector<std::uint32_t>> by_group_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_sequence_;  // by group and rank
+  std::vector<std::vector<std::uint32_t>> by_group_;  // each group's instances, as indices into Trace::collectives
+
+  /// The number of collectives seen so far, by group and rank.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> next_sequence_;
   bool has_uneven_ = false;
 };
 
 }  // namespace
 
 void match_ranks(Trace& trace) {
-  // Each rank ends before the next begins, so the members of a instance come in order.
+  // This order finishes each rank before it begins the next, so an instance's members are added in order of rank.
   const std::vector<NodeIndex> order = Precedence(trace, Precedence::Reach::each_rank_alone).finish_all();
   match_messages(trace, order);
   CollectiveMatcher matcher(trace);

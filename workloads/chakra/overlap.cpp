@@ -25,10 +25,11 @@ bool involves(const Trace& trace, const TraceNode& node, std::uint32_t rank) {
   return ranks.empty() || std::ranges::binary_search(ranks, rank);
 }
 
+/// The start or the end of an event on one of the rank's resources.
 struct BusyChange {
   double time_s;
   Resource resource;
-  int delta;  // in how many things the resource has under way
+  int delta;  // added to the number of events that the resource has under way
 };
 
 }  // namespace

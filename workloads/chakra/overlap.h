@@ -1,4 +1,4 @@
-// Where the time of a replayed trace went, on the rank that computes the most.
+// Splits the time of a replayed trace into compute, host work and exposed communication.
 #pragma once
 
 #include <span>
@@ -9,14 +9,15 @@
 
 namespace podsim::chakra {
 
-/// The first three add up to the whole run.
+/// The time of the rank that computes the most. The first three members add up to the whole run.
 struct Overlap {
-  double compute_s = undefined;
-  double host_s = undefined;     // in which its host works and it does not compute
-  double exposed_s = undefined;  // the rest: it waits for its own communication, or for other ranks
-  double hidden_s = undefined;   // of the first two, in which its communication is under way
+  double compute_s = undefined;  // the accelerator computes
+  double host_s = undefined;     // the host works and the accelerator does not
+  double exposed_s = undefined;  // the rank waits for its own communication, or for other ranks
+  double hidden_s = undefined;   // the part of compute_s and host_s in which the rank also communicates
 };
 
+/// Measures the overlap in `outcome`, the result of running the trace's `program`.
 Overlap overlap_of(const Trace& trace, const Program& program, std::span<const EventStages> event_stages,
                    const Outcome& outcome);
 

@@ -1,5 +1,5 @@
-// What waits for what in a trace, across its ranks. A receive also waits for its send, and a collective is one event,
-// for which its first member's node stands.
+// The dependency graph of a trace, for walking it in topological order. The graph's vertices are called events. An
+// event is one node, except that across ranks a whole collective is one event, named by its first member's node.
 #pragma once
 
 #include <vector>
@@ -8,21 +8,25 @@
 
 namespace podsim::chakra {
 
+/// Tracks which events of a trace are ready as others finish. Each object serves one walk.
 class Precedence {
  public:
+  /// Whether to follow only each rank's own dependencies, or also to join the members of each collective and make each
+  /// receive wait for its send. The second needs a matched trace.
   enum class Reach : bool { each_rank_alone, across_ranks };
 
   Precedence(const Trace& trace, Reach reach);
 
+  /// Returns the event to which `node` belongs.
   NodeIndex event_of(NodeIndex node) const;
 
-  /// The nodes that an event stands for. It may refer to its argument.
+  /// Returns the nodes of an event. The span may point at the argument, which must outlive it.
   std::span<const NodeIndex> nodes_of(const NodeIndex& event) const;
 
-  /// The events that wait for nothing.
+  /// Returns the events that wait for nothing. Call it before finishing any event.
   std::vector<NodeIndex> first_events() const;
 
-  /// Calls `ready` for each event that waited only for this one.
+  /// Marks `event` as finished, and calls `ready` for each event that has nothing more to wait for.
   template <typename Ready>
   void finish(NodeIndex event, const Ready& ready) {
     for (std::size_t index = first_successor_[event]; index < first_successor_[event + 1]; ++index) {
@@ -30,8 +34,8 @@ class Precedence {
     }
   }
 
-  /// Finishes every event, the first that is ready first, and returns them in that order. Throws an InputError that
-  /// names a cycle.
+  /// Finishes every event, always taking the ready one of lowest index, and returns them in that order. If the graph
+  /// has a cycle, throws an InputError that names its nodes.
   std::vector<NodeIndex> finish_all();
 
   /// Calls `visit(node, earlier)` for each node of the event and each node that it waits for.
@@ -48,8 +52,8 @@ class Precedence {
 
   const Trace& trace_;
   bool across_ranks_;
-  std::vector<std::uint32_t> unmet_;
-  std::vector<std::uint32_t> first_successor_;
+  std::vector<std::uint32_t> unmet_;            // by event, the number of its dependencies that have not finished
+  std::vector<std::uint32_t> first_successor_;  // by event, where its part of successors_ begins
   std::vector<NodeIndex> successors_;
 };
 

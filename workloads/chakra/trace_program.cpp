@@ -11,12 +11,13 @@
 namespace podsim::chakra {
 namespace {
 
-/// An event's place in the order of starts, from 1. Zero is for none.
+/// An event's place in the list schedule, counted from 1. Zero means no event.
 using Position = std::uint32_t;
 
 bool is_work(const TraceNode& node) { return node.kind == NodeKind::host || node.kind == NodeKind::compute; }
 
-/// What each event must still be told to wait for, once its resources are in order.
+/// The dependencies that each event needs in the program: its predecessor on each resource that it uses, and those of
+/// its own dependencies that the resources' order does not already imply.
 class EventDependencies {
  public:
   EventDependencies(const Trace& trace, const Precedence& precedence, std::span<const NodeIndex> order)
@@ -41,7 +42,7 @@ class EventDependencies {
   std::uint32_t followers_of(Position position) const { return followers_[position]; }
 
  private:
-  /// By resource of its rank, the last position that a resource has waited for, or taken itself.
+  /// For one resource, the latest position on each resource of its rank that it has waited for or run itself.
   using Seen = std::array<Position, resources_per_rank>;
 
   void add_dependencies(NodeIndex index, Position position) {
@@ -70,13 +71,14 @@ class EventDependencies {
   }
 
   const Trace& trace_;
-  std::vector<Position> positions_;  // by node
-  std::vector<Seen> seen_;
-  std::vector<Position> earlier_;
-  std::vector<std::size_t> ends_{0};  // by position, of its part of earlier_
-  std::vector<std::uint32_t> followers_;
+  std::vector<Position> positions_;       // by node
+  std::vector<Seen> seen_;                // by resource
+  std::vector<Position> earlier_;         // all events' dependencies, end to end
+  std::vector<std::size_t> ends_{0};      // by position, where its part of earlier_ ends
+  std::vector<std::uint32_t> followers_;  // by position, the number of events that wait for it
 };
 
+/// Adds the stages of each event to a program, in the order of the list schedule.
 class TraceProgramBuilder {
  public:
   TraceProgramBuilder(const Trace& trace, const Staging& staging)
@@ -104,6 +106,8 @@ class TraceProgramBuilder {
   }
 
  private:
+  /// Adds a host or compute node's time to the delay of its only dependency, if that is of the same kind and nothing
+  /// else waits for it. Returns whether the node was merged.
   bool merge_into_predecessor(Position position) {
     const TraceNode& node = trace_.nodes[order_[position - 1]];
     const auto earlier = dependencies_.of(position);
@@ -119,7 +123,7 @@ class TraceProgramBuilder {
     return true;
   }
 
-  /// Whether its own chip cannot tell when it may start.
+  /// Returns whether the event's start depends on other chips than its own, so that its stages need `waits_for_all`.
   bool waits_for_others(Position position) const {
     const TraceNode& node = trace_.nodes[order_[position - 1]];
     return node.kind == NodeKind::collective || std::ranges::any_of(dependencies_.of(position), [&](Position before) {
@@ -160,6 +164,7 @@ class TraceProgramBuilder {
     built_.event_stages.push_back({event, first, last_stages_[position] + 1});
   }
 
+  /// Returns a delay of no length on the chips of all members of a collective.
   const Stage& collective_delay(NodeIndex event) {
     Stage& delay = collective_delays_[trace_.nodes[event].peer_or_group];
     if (delay.members) return delay;

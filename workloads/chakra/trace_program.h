@@ -1,6 +1,7 @@
-// A trace as a Program. With each resource's order fixed, a node need only follow the last node that it waits for in
-// each resource, and compute that nothing else waits for joins the next. So the program follows the communication, not
-// the dependencies. A repeated trace is held once, with every chip in each of its delays.
+// Turns a trace into a Program. Once the list schedule has fixed each resource's order, a node need only follow its
+// last dependency on each resource, and a chain of compute nodes that nothing else waits for becomes one delay. The
+// program's size therefore grows with the communication, not with the dependencies. A repeated trace is held once, with
+// every chip in each of its delays.
 #pragma once
 
 #include <functional>
@@ -11,36 +12,40 @@
 
 namespace podsim::chakra {
 
-/// What a collective or a send runs as.
+/// The program that runs a collective or a send.
 struct Exchange {
   Program program;
-  Time alone;
+  Time alone;  // its time on an otherwise idle fabric
 };
 
+/// What the caller supplies to turn nodes into stages: the chips, the compute times and the communication programs.
 struct Staging {
-  /// By rank of the trace, a delay of the chips that run it.
+  /// For each rank of the trace, a delay on the chips that run it.
   std::vector<Stage> delays;
 
-  /// Of a host or compute node.
+  /// Returns the duration of a host or compute node.
   std::function<Time(NodeIndex)> duration_of;
 
-  /// Of a send, or of a collective by its first member's node. It stays valid until the next call.
+  /// Returns the exchange of a send, or of a collective named by its first member's node. The reference stays valid
+  /// until the next call.
   std::function<const Exchange&(NodeIndex)> exchange_of;
 };
 
-/// Consecutive stages, and the event that they run, or the first of those.
+/// The stages from `first` up to but excluding `end`, which run `event`. Where a chain of nodes was merged into one
+/// delay, `event` is the first of them.
 struct EventStages {
   NodeIndex event;
   StageId first;
   StageId end;
 };
 
+/// A trace's program, and which of its stages run which event.
 struct TraceProgram {
   Program program;
-  std::vector<EventStages> event_stages;  // in the order of their starts
+  std::vector<EventStages> event_stages;  // in the order in which the events start
 };
 
-/// Throws an InputError past a limit.
+/// Builds the program that replays `trace`. Throws an InputError if it is past the limit on stages.
 TraceProgram program_of(const Trace& trace, const Staging& staging);
 
 }  // namespace podsim::chakra

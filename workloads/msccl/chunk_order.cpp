@@ -9,11 +9,13 @@
 namespace podsim::msccl {
 namespace {
 
+/// The steps at the two ends of one channel from one rank to another, in order.
 struct Connection {
   std::vector<StepIndex> sends;
   std::vector<StepIndex> receives;
 };
 
+/// Appends `step` to one end of a connection. All steps at an end must belong to one thread block.
 void add_end(const ChunkAlgorithm& algorithm, StepIndex step, std::vector<StepIndex>& end) {
   if (!end.empty() && algorithm.steps[end.back()].block != algorithm.steps[step].block) {
     throw InputError("{} uses the same peer and channel as block {}; each block needs a connection of its own",

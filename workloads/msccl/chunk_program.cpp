@@ -13,7 +13,7 @@ Program program_of(const ChunkAlgorithm& algorithm, Bytes size, const std::vecto
     const ChunkStep& step = algorithm.steps[index];
     const ThreadBlock& block = algorithm.block_of(index);
     const Chip chip = chips[block.rank];
-    // A step of no chunks still tells its receiver that it has come.
+    // A step of no chunks still sends one byte, because its receiver waits for it.
     const Bytes message{std::max<std::uint64_t>(1, ceil_share(size.count, step.count, algorithm.chunks))};
     Stage stage = transfer_stage(chip, step.action->sends ? chips[*block.send_to] : chip, message);
     for (const auto& earlier : algorithm.earlier_than(index)) {

@@ -1,3 +1,4 @@
+// Turns an MSCCL algorithm into a Program.
 #pragma once
 
 #include <vector>
@@ -7,8 +8,9 @@
 
 namespace podsim::msccl {
 
-/// A transfer for each step that sends, and a delay of no length for each other, without a library's costs. Rank r runs
-/// on `chips[r]`. The steps must be ordered.
+/// Builds the program that runs `algorithm` on a buffer of `size`, with rank r on `chips[r]`. Each step that sends
+/// becomes a transfer, and each other step a delay of no length. No library costs are added. The steps must have been
+/// ordered by order_steps.
 Program program_of(const ChunkAlgorithm& algorithm, Bytes size, const std::vector<Chip>& chips);
 
 }  // namespace podsim::msccl

@@ -10,10 +10,11 @@
 namespace podsim::msccl {
 namespace {
 
+/// The contents of a chunk, as a sum of input chunks.
 struct SymbolicChunk {
-  std::uint64_t hashes = 0;
-  std::uint32_t terms = 0;  // none if nothing was written
-  std::uint32_t rank = 0;   // this and the next are of its first term
+  std::uint64_t hashes = 0;  // the sum of the terms' hashes
+  std::uint32_t terms = 0;   // zero if nothing was written
+  std::uint32_t rank = 0;    // with `chunk`, names the first term in messages
   std::uint32_t chunk = 0;
 
   static SymbolicChunk of(std::uint32_t rank, std::uint32_t chunk) { return {hash(rank, chunk), 1, rank, chunk}; }
@@ -36,7 +37,8 @@ struct SymbolicChunk {
   }
 };
 
-/// Whether the dependencies put one step before another, by a search backwards.
+/// Decides whether the dependencies order one step before another, by searching backwards. All searches share a budget
+/// of work.
 class HappensBefore {
  public:
   explicit HappensBefore(const ChunkAlgorithm& algorithm)
@@ -47,7 +49,7 @@ class HappensBefore {
 
   bool gave_up() const { return steps_left_ == 0; }
 
-  /// Also true once it has given up.
+  /// Returns whether `later` waits, directly or not, for `earlier`. Always returns true once the budget is spent.
   bool is_before(StepIndex earlier, StepIndex later) {
     ++search_;
     for (open_.assign(1, later); !open_.empty() && !gave_up(); --steps_left_) {
@@ -64,26 +66,29 @@ class HappensBefore {
 
  private:
   const ChunkAlgorithm& algorithm_;
-  std::vector<std::uint32_t> positions_;  // by step, in the order
+  std::vector<std::uint32_t> positions_;  // by step, its index in ChunkAlgorithm::order
   std::vector<std::uint64_t> visits_;     // by step, the last search that reached it
   std::vector<StepIndex> open_;
   std::uint64_t search_ = 0;
   std::uint64_t steps_left_ = 1U << 26;
 };
 
+/// The storage for one chunk in a buffer, with the accesses that the next one could race with.
 struct Slot {
   SymbolicChunk value;
-  std::optional<StepIndex> writer;
-  std::vector<StepIndex> readers;  // since then
+  std::optional<StepIndex> writer;  // the last step that wrote the slot
+  std::vector<StepIndex> readers;   // the steps that have read it since
 };
 
+/// The range of slots that one buffer occupies.
 struct Extent {
-  std::size_t first = 0;  // among all slots
+  std::size_t first = 0;  // an index among the slots of all ranks
   std::uint32_t length = 0;
 };
 
 constexpr std::array<std::string_view, 3> buffer_names{"input", "output", "scratch"};
 
+/// One symbolic execution of an algorithm, either in place or out of place.
 class SymbolicRun {
  public:
   SymbolicRun(const ChunkAlgorithm& algorithm, bool in_place, HappensBefore& happens_before)
@@ -118,9 +123,11 @@ class SymbolicRun {
   }
 
  private:
+  /// Returns the number of chunks in one rank's part of the whole buffer.
   std::uint32_t share() const { return algorithm_.chunks / algorithm_.ranks(); }
 
-  /// In place, the shorter of the input and the output is the rank's own part of the longer.
+  /// Allocates a rank's three buffers from slot `slots` on, and advances `slots` past them. In place, the shorter of
+  /// the input and the output is the rank's own part of the longer.
   std::array<Extent, 3> lay_out(std::uint32_t rank, bool in_place, std::size_t& slots) const {
     const Goal goal = algorithm_.goal;
     const std::array<std::uint32_t, 3>& declared = algorithm_.lengths[rank];
@@ -142,6 +149,8 @@ class SymbolicRun {
     return fmt::format("{} chunk {}", buffer_names.at(static_cast<std::size_t>(place.buffer)), place.offset + chunk);
   }
 
+  /// Returns the slot `chunk` chunks past `place`, after checking its bounds and that `step` follows the slot's last
+  /// writer.
   Slot& access(StepIndex step, ChunkAddress place, std::uint32_t chunk) {
     const Extent buffer = buffers_[algorithm_.block_of(step).rank].at(static_cast<std::size_t>(place.buffer));
     if (place.offset < 0 || place.offset + chunk >= buffer.length) {
@@ -191,7 +200,7 @@ class SymbolicRun {
 
   const Slot& output(std::uint32_t rank, std::uint32_t chunk) const { return slots_[buffers_[rank][1].first + chunk]; }
 
-  /// The file does not say which rank it is, so it is the one that the first chunk points to.
+  /// Infers the root of a broadcast or a reduce from the first output chunk, since the file does not name it.
   std::uint32_t find_root() const {
     if (algorithm_.goal == Goal::broadcast) return output(0, 0).value.rank;
     for (std::uint32_t rank = 0; rank < algorithm_.ranks() && algorithm_.goal == Goal::reduce; ++rank) {
@@ -200,6 +209,7 @@ class SymbolicRun {
     return 0;
   }
 
+  /// Returns what a rank's output chunk must hold at the end.
   SymbolicChunk expected(std::uint32_t rank, std::uint32_t chunk, std::uint32_t root) const {
     switch (algorithm_.goal) {
       case Goal::all_gather:

@@ -1,5 +1,6 @@
-// Runs an algorithm on symbols, in place and out of place as it declares. A chunk holds a 64-bit sum of hashes of the
-// input chunks that are in it, so time and memory follow the chunks moved, whatever the rank count.
+// Verifies an MSCCL algorithm by running it on symbols, in place and out of place as it declares. A chunk holds a
+// 64-bit sum of the hashes of the input chunks that were added into it, so time and memory grow with the chunks moved,
+// whatever the rank count.
 //
 // One order of the steps is enough, since every two that touch one chunk, unless both only read it, are shown to be
 // ordered by the dependencies.
@@ -9,8 +10,9 @@
 
 namespace podsim::msccl {
 
-/// Throws an InputError, which names the rank and the step, at the first flaw. Adds a warning for what it could not
-/// check. The steps must be ordered.
+/// Checks that `algorithm` computes its goal without races. Throws an InputError, which names the rank and the step, at
+/// the first flaw, and adds a warning for anything that could not be checked. The steps must have been ordered by
+/// order_steps.
 void verify(ChunkAlgorithm& algorithm);
 
 }  // namespace podsim::msccl

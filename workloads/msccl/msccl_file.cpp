@@ -19,6 +19,7 @@ namespace {
 constexpr std::int64_t no_limit = std::numeric_limits<std::int32_t>::max();
 constexpr auto most_chunks = static_cast<std::int64_t>(limits::verified_chunks);
 
+/// Reads the elements of one XML file, and checks the range of each attribute.
 class MscclReader {
  public:
   MscclReader(std::string_view text, const std::string& name) : text_(text) { algorithm_.file = name; }
@@ -48,7 +49,8 @@ class MscclReader {
                      printable(std::string_view(node.name()).substr(0, 40)), what);
   }
 
-  /// The format has four levels, and no_limit other element is refused, so nothing nests deeper.
+  /// Returns the child elements of `parent`, and refuses any that is not called `name`. So nothing nests deeper than
+  /// the format's four levels.
   std::vector<pugi::xml_node> children(pugi::xml_node parent, std::string_view name) const {
     std::vector<pugi::xml_node> found;
     for (const pugi::xml_node child : parent) {
@@ -59,7 +61,7 @@ class MscclReader {
     return found;
   }
 
-  /// In the order of their numbers, which must run from 0.
+  /// Returns the child elements sorted by `attribute`, which must number them from 0 without gaps.
   std::vector<pugi::xml_node> numbered(pugi::xml_node parent, std::string_view name, const char* attribute) const {
     const std::vector<pugi::xml_node> found = children(parent, name);
     std::vector<pugi::xml_node> ordered(found.size());
@@ -71,6 +73,7 @@ class MscclReader {
     return ordered;
   }
 
+  /// Reads an integer attribute from `least` to `most`. The attribute is required unless there is a `fallback`.
   std::int64_t number(pugi::xml_node node, const char* attribute, std::int64_t least, std::int64_t most,
                       std::optional<std::int64_t> fallback = std::nullopt) const {
     if (node.attribute(attribute).empty()) {
@@ -90,7 +93,7 @@ class MscclReader {
     return static_cast<std::uint32_t>(number(node, attribute, least, most, fallback));
   }
 
-  /// An index below `end`, or -1 for none.
+  /// Reads an attribute that is an index below `end`. Returns nothing if it is -1 or absent.
   std::optional<std::uint32_t> index_or_none(pugi::xml_node node, const char* attribute, std::int64_t end) const {
     const std::int64_t index = number(node, attribute, -1, end - 1, -1);
     return index < 0 ? std::nullopt : std::optional(static_cast<std::uint32_t>(index));
@@ -106,6 +109,7 @@ class MscclReader {
     return *index;
   }
 
+  /// Reads the attributes of <algo>, and returns the number of ranks.
   std::uint32_t read_algo(pugi::xml_node algo) {
     constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
     Names protocols = names_of(protocol_kinds);

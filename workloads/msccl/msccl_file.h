@@ -1,3 +1,4 @@
+// Reads collective algorithms in MSCCL's XML format.
 #pragma once
 
 #include <string>
@@ -7,7 +8,8 @@
 
 namespace podsim::msccl {
 
-/// An algorithm in MSCCL's XML, ordered and verified. Throws an InputError that starts with `name`.
+/// Parses an algorithm, orders its steps and verifies it. Throws an InputError that starts with `name`, the file's
+/// name.
 ChunkAlgorithm parse_msccl(std::string_view text, const std::string& name);
 
 }  // namespace podsim::msccl

@@ -8,7 +8,7 @@
 namespace podsim::training {
 namespace {
 
-/// A literal, as a stage's name must be.
+/// Returns the name that timelines show for an exchange. It is a literal, because Stage::name is only a view.
 std::string_view title_of(const Exchange& exchange) {
   const auto by_collective = [&](const char* reduce, const char* gather, const char* scatter) {
     return exchange.collective == Collective::all_reduce   ? reduce

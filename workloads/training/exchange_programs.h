@@ -1,4 +1,4 @@
-// The program of each exchange in each pipeline stage, with all of that stage's groups in it. Each is made once.
+// Turns the exchanges of a training step into programs that the engine can run.
 #pragma once
 
 #include <cstdint>
@@ -11,22 +11,28 @@
 
 namespace podsim::training {
 
-/// What a collective runs as on consecutive groups of these chips.
+/// Returns the program that runs a collective of the given size on the given chips, in consecutive groups of
+/// `group_size`.
 using LowerCollective = std::function<Program(Collective, Bytes, const std::vector<Chip>&, std::uint32_t group_size)>;
 
+/// A cache of the program for each exchange in each pipeline stage. A program covers all of that stage's groups at
+/// once.
 class ExchangePrograms {
  public:
+  /// An exchange's program, and the StageRepeat::stage_class of its first stage. Its later stages take the next
+  /// classes. Classes below the plan's `pp` belong to the pipeline stages' delays.
   struct Entry {
     Program program;
-    std::uint32_t first_class = 0;  // its stages have consecutive ones, after one for each pipeline stage's delays
+    std::uint32_t first_class = 0;
   };
 
-  /// Rank r runs on `chips[r]`, or on chip r if that is empty.
+  /// Rank r runs on `chips[r]`, or on chip r if `chips` is empty.
   ExchangePrograms(const Plan& plan, std::vector<Chip> chips, LowerCollective lower);
 
+  /// Returns the program of `exchange` in pipeline stage `stage`, building it on first use.
   const Entry& of(const Exchange& exchange, std::uint32_t stage);
 
-  /// A delay of all the stage's chips.
+  /// Returns a delay of no length on all chips of a pipeline stage. Computation is modelled by copies of it.
   const Stage& delay_of(std::uint32_t stage) const { return delays_[stage]; }
 
  private:
@@ -35,9 +41,9 @@ class ExchangePrograms {
   Plan plan_;
   std::vector<Chip> chips_;
   LowerCollective lower_;
-  std::vector<Stage> delays_;
+  std::vector<Stage> delays_;  // by pipeline stage
   std::map<std::pair<Exchange, std::uint32_t>, Entry> entries_;
-  std::uint32_t classes_;
+  std::uint32_t classes_;  // stage classes assigned so far
 };
 
 }  // namespace podsim::training

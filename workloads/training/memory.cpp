@@ -9,8 +9,9 @@ namespace {
 
 constexpr double optimizer_bytes = 12;  // a 32-bit weight and two moments
 
+/// Returns the peak memory of one chip of a pipeline stage.
 double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage) {
-  // Whole copies of what is otherwise sharded, for the unit at work and for the next or the last one.
+  // ZeRO 2 holds whole gradients for two units at a time, and ZeRO 3 holds whole weights for two units as well.
   const double copies = plan.zero < 2 || size_of(Group::data, plan) == 1 ? 0 : 2.0 * (plan.zero - 1);
   double state = 0;
   double working = 0;

@@ -9,6 +9,7 @@ namespace {
 
 double embedding_parameters(const Model& model) { return static_cast<double>(model.vocabulary) * model.hidden; }
 
+/// Counts the parameters of all layers, with `experts` routed experts in each layer that has any.
 double layer_parameters(const Model& model, std::uint32_t experts) {
   const double expert = mlp_block(model, model.expert_width, 1).parameters();
   double total = model.hidden;  // the last norm
@@ -31,7 +32,7 @@ Block attention_block(const Model& model, std::uint32_t tp) {
   const double queries = heads * model.key_size;
   Block block{.last = {heads * model.value_size, hidden}};
   if (!model.latent) {
-    const double key_heads = ceil_div(model.key_heads, tp);  // with more chips than these, each has a copy
+    const double key_heads = ceil_div(model.key_heads, tp);  // chips beyond the key heads hold copies
     block.first = {{hidden, queries + key_heads * (model.key_size + model.value_size)}};
     return block;
   }

@@ -1,4 +1,5 @@
-// A decoder-only transformer, as the shapes of its matrices. Biases and learnt positions are left out.
+// A decoder-only transformer, described by the shapes of its matrices, and the counts of parameters and FLOPs that
+// follow from them. Biases and learnt position embeddings are left out.
 #pragma once
 
 #include <cstdint>
@@ -8,47 +9,50 @@
 
 namespace podsim::training {
 
+/// The properties in which one transformer layer may differ from another.
 struct Layer {
-  bool has_experts = false;
-  std::uint32_t window = 0;  // the most tokens that one attends to; 0 for all
+  bool has_experts = false;  // its MLP is a mixture of experts
+  std::uint32_t window = 0;  // the sliding window of attention, in tokens; 0 for the whole sequence
 
   bool operator==(const Layer&) const = default;
 };
 
-/// Attention whose queries, keys and values pass through narrow vectors.
+/// The sizes of multi-head latent attention, which projects queries, keys and values through low-rank vectors.
 struct Latent {
-  std::uint32_t query_rank = 0;  // 0 if the queries do not
-  std::uint32_t key_rank = 0;
+  std::uint32_t query_rank = 0;   // 0 if queries are projected directly
+  std::uint32_t key_rank = 0;     // of the vector that keys and values share
   std::uint32_t rotary_size = 0;  // the part of a key that all heads share
 };
 
+/// A transformer's architecture. Sizes and widths count elements.
 struct Model {
   std::string name;
-  std::uint32_t hidden = 0;
+  std::uint32_t hidden = 0;  // the size of a token's hidden state
   std::uint32_t vocabulary = 0;
-  std::uint32_t heads = 0;
-  std::uint32_t key_heads = 0;
-  std::uint32_t key_size = 0;  // of one head, as is the next
-  std::uint32_t value_size = 0;
-  std::uint32_t mlp_width = 0;
-  bool gated = true;  // an MLP has three matrices, rather than two
-  bool tied = false;  // the output uses the embedding's matrix
-  bool head_norms = false;
+  std::uint32_t heads = 0;       // query heads
+  std::uint32_t key_heads = 0;   // key-value heads; fewer than `heads` in grouped-query attention
+  std::uint32_t key_size = 0;    // of one head's key or query
+  std::uint32_t value_size = 0;  // of one head's value
+  std::uint32_t mlp_width = 0;   // the inner width of a dense layer's MLP
+  bool gated = true;             // an MLP has three matrices, rather than two
+  bool tied = false;             // the output uses the embedding's matrix
+  bool head_norms = false;       // queries and keys are normalised in each head
   std::optional<Latent> latent;
-  std::uint32_t experts = 0;
-  std::uint32_t active_experts = 0;  // for each token
-  std::uint32_t shared_experts = 0;
-  std::uint32_t expert_width = 0;
+  std::uint32_t experts = 0;         // routed experts in a layer that has experts
+  std::uint32_t active_experts = 0;  // routed experts that each token visits
+  std::uint32_t shared_experts = 0;  // further experts that every token visits
+  std::uint32_t expert_width = 0;    // the inner width of one expert's MLP
   std::vector<Layer> layers;
 };
 
+/// The shape of a weight matrix.
 struct Weights {
   double inputs = 0;
   double outputs = 0;
 };
 
-/// One chip's part of an attention or an MLP. Tensor parallelism splits the first matrices by their outputs and the
-/// last by its inputs, so that only what enters and leaves the block is exchanged.
+/// One chip's part of the matrices of an attention block or an MLP. Tensor parallelism splits the first matrices by
+/// their outputs and the last by its inputs, so that only what enters and leaves the block is exchanged.
 struct Block {
   std::vector<Weights> first;
   Weights last;
@@ -56,24 +60,29 @@ struct Block {
   double parameters() const;
 };
 
+/// Returns one chip's part of an attention block, when `tp` chips share it.
 Block attention_block(const Model& model, std::uint32_t tp);
+
+/// Returns one chip's part of an MLP of inner width `width`, when `tp` chips share it.
 Block mlp_block(const Model& model, double width, std::uint32_t tp);
 
-/// The width of the MLP that every token of the layer passes, which may be 0.
+/// Returns the width of the MLP that every token of the layer passes: the dense MLP or the shared experts. It may be 0.
 double dense_width(const Model& model, const Layer& layer);
 
-/// Of one chip's part of a layer, without its routed experts.
+/// Counts the parameters in one chip's part of a layer, without the routed experts.
 double dense_parameters(const Model& model, const Layer& layer, std::uint32_t tp);
 
+/// Counts all parameters of the model.
 double parameters(const Model& model);
 
-/// Those that one token passes, with both embeddings.
+/// Counts the parameters that one token uses, including the input and output embeddings.
 double active_parameters(const Model& model);
 
-/// The tokens that one may attend to, before the causal mask.
+/// Returns how many tokens of a sequence one token may attend to in this layer, before the causal mask.
 double context_of(const Layer& layer, std::uint32_t sequence);
 
-/// Forward and backward, without recomputation, and with nothing taken off for the causal mask.
+/// Returns the FLOPs of a token's forward and backward passes, without recomputation, and with nothing taken off for
+/// the causal mask.
 double flops_per_token(const Model& model, std::uint32_t sequence);
 
 }  // namespace podsim::training

@@ -9,7 +9,8 @@
 namespace podsim::training {
 namespace {
 
-/// The same for the ranks of one group within a stage.
+/// Returns a number that identifies the group of this kind to which `rank` belongs. Ranks count from the first of their
+/// pipeline stage.
 std::uint32_t group_of(Group group, const Plan& plan, std::uint32_t rank) {
   const std::uint32_t replica_ranks = plan.tp * plan.cp;
   const std::uint32_t replica = rank / replica_ranks;

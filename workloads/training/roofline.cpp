@@ -21,6 +21,7 @@ constexpr double backward_bytes_ratio = 1.5;
 /// Adam reads and writes a 32-bit weight and two moments, reads the gradient, and writes the 16-bit weight.
 constexpr double update_bytes = 2 * 12 + 2 * value_bytes;
 
+/// Builds the Unit of the embedding, a layer or the output, operator by operator.
 class UnitBuilder {
  public:
   UnitBuilder(const Model& model, const Plan& plan, const Accelerator& chip)
@@ -56,7 +57,7 @@ class UnitBuilder {
   }
 
   Unit layer(const Layer& layer) {
-    // Each of its two halves keeps the input and the output of its norm, and a dropout mask.
+    // The attention and the MLP each keep the input and the output of their norm, and a dropout mask.
     unit_ = {.dense_parameters = dense_parameters(model_, layer, plan_.tp),
              .kept_bytes = 2 * (2 * value_bytes + 1) * local_elements_};
     elementwise(norm_and_residual_bytes * local_elements_);
@@ -80,19 +81,20 @@ class UnitBuilder {
     return chip_.operator_latency.seconds() + std::max(flops / (chip_.peak_flops * efficiency), memory_s(bytes));
   }
 
-  /// The rows are shared among `copies` matrices of that shape.
+  /// Returns the time to multiply `rows` rows, which are shared among `copies` matrices of the shape `weights`.
   double matmul_s(double rows, Weights weights, double copies) const {
     const double size = weights.inputs * weights.outputs;
     return operator_s(2 * rows * size, chip_.matmul_efficiency,
                       value_bytes * (rows * (weights.inputs + weights.outputs) + copies * size));
   }
 
+  /// Appends a task, unless it is empty. An exchange within a group of one rank is dropped.
   void add(Tasks& tasks, std::string_view name, double seconds, std::optional<Exchange> exchange) const {
     if (exchange && size_of(exchange->group, plan_) == 1) exchange.reset();
     if (seconds > 0 || exchange) tasks.push_back({name, seconds, exchange});
   }
 
-  /// With an exchange beside the computation.
+  /// These two append a task whose exchange runs beside its computation.
   void forward(double seconds, const Exchange& exchange) { add(unit_.forward, "forward", seconds, exchange); }
   void backward(double seconds, const Exchange& exchange) { add(unit_.backward, "backward", seconds, exchange); }
   void compute(double forward_s, double backward_s) {
@@ -102,11 +104,12 @@ class UnitBuilder {
 
   void elementwise(double bytes) { compute(operator_s(0, 1, bytes), operator_s(0, 1, backward_bytes_ratio * bytes)); }
 
-  /// The part of a matmul that runs beside the exchange which feeds or drains it.
+  /// Returns how much of a matmul's time runs beside the exchange that feeds or drains it.
   double overlapped(double seconds) const { return chip_.tensor_overlap && plan_.sequence_parallel ? seconds : 0; }
 
-  /// Backward, each matmul is two as large: one for the input's gradient, and one for the weights'. Nothing waits for
-  /// the second, so the first's result is reduced beside it.
+  /// Adds the first matmuls of a block, which take `seconds` forward, and their tensor collectives of `bytes`.
+  /// Backward, each matmul becomes two of the same size: one for the input's gradient, and one for the weights'.
+  /// Nothing waits for the second, so the first's result is reduced beside it.
   void enter_block(double seconds, double bytes) {
     compute(seconds - overlapped(seconds), plan_.sequence_parallel ? 0 : seconds);
     if (plan_.sequence_parallel) {
@@ -116,6 +119,7 @@ class UnitBuilder {
     backward(seconds, {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, bytes});
   }
 
+  /// Adds the last matmul of a block, and the tensor collectives on its output.
   void leave_block(double seconds, double bytes) {
     compute(seconds - overlapped(seconds), 2 * seconds - overlapped(seconds));
     forward(overlapped(seconds), {Group::tensor, plan_.sequence_parallel ? reduce_scatter : all_reduce, bytes});
@@ -140,7 +144,7 @@ class UnitBuilder {
     elementwise(value_bytes * rows * (block.first[0].outputs + block.last.inputs));
   }
 
-  /// Tokens spread evenly over the experts.
+  /// Adds the router, the routed experts and the all-to-alls to and from them. Tokens spread evenly over the experts.
   void add_experts() {
     const double held = ceil_div(model_.experts, plan_.ep);
     const double routed = hidden_elements_ * model_.active_experts / plan_.tp;
@@ -170,7 +174,7 @@ class UnitBuilder {
     double backward_s = 0;
     double kept_bytes = 0;
     if (chip_.fused_attention) {
-      // It skips masked scores and stores none, so the backward pass has five products to the forward's two.
+      // A fused kernel skips masked scores and stores none, so backward has five products to the forward's two.
       const double unmasked = 1 - context / plan_.sequence / 2;
       forward_s =
           operator_s(2 * scores * unmasked * width, chip_.matmul_efficiency * chip_.attention_efficiency, bytes);
@@ -191,6 +195,7 @@ class UnitBuilder {
     (again ? unit_.working_bytes : unit_.kept_bytes) += kept_bytes;
   }
 
+  /// Makes the backward pass begin by repeating the forward pass, so that only the layer's input is kept.
   void recompute_all() {
     Tasks again = unit_.forward;
     for (Task& task : again) task.name = "recompute";
@@ -202,10 +207,10 @@ class UnitBuilder {
   const Model& model_;
   const Plan& plan_;
   const Accelerator& chip_;
-  double tokens_;           // of a micro-batch, on this chip
-  double hidden_elements_;  // the elements of their hidden states
-  double local_elements_;   // those that this chip has between blocks
-  Unit unit_;
+  double tokens_;           // this chip's tokens of a micro-batch
+  double hidden_elements_;  // the elements of those tokens' hidden states
+  double local_elements_;   // the share of those elements that this chip holds between blocks
+  Unit unit_;               // the unit being built
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace podsim::training {
 
 std::vector<Pass> schedule_of(const Plan& plan, std::uint32_t stage) {
   const auto count = static_cast<std::uint32_t>(plan.micro_batches);
-  // Micro-batches pass each chunk in rounds of one for each stage. The first round takes those left over too.
+  // Micro-batches pass each chunk in rounds of `pp`. The first round also takes the remainder.
   const std::uint32_t first_round = std::min(count, plan.pp + count % plan.pp);
   std::vector<Pass> forward;
   std::vector<Pass> backward;

@@ -10,20 +10,23 @@
 namespace podsim::training {
 namespace {
 
+/// The names that timelines give to idle intervals, by Activity.
 constexpr std::array<std::string_view, activities> idle_names{
     "", "exposed tensor", "exposed context", "exposed expert", "exposed pipeline", "exposed data", "bubble"};
 
-/// A pipeline is run for 2, 3, 6, 12 ... rounds, up to these.
+/// A pipeline is simulated for 2, 3, 6, 12 ... rounds of `pp` micro-batches, within these two limits.
 constexpr std::uint64_t most_rounds = 48;
 constexpr std::uint64_t most_forward_passes = 32'768;
 
-/// Paces this close count as the same.
+/// Two paces count as equal if their relative difference is at most this.
 constexpr double agreement = 1e-4;
 
-/// While the busiest stage sets the pace, the share of the time added by which the others may still gain or lose on it.
+/// The looser tolerance that applies while the busiest stage sets the pace: the other stages may still gain or lose
+/// this share of the added time.
 constexpr double drift = 4e-3;
 
-/// Shares out the time of one pipeline stage.
+/// Adds one pipeline stage's time, times `weight`, to the run's split by activity. If `idle_template` is not null, a
+/// copy of it is added to the program for each idle interval.
 void account_time(const std::vector<Wait>& waits, const Stage* idle_template, double weight, StepRun& run) {
   double now_s = 0;
   run.busy_s.push_back(0);
@@ -48,9 +51,10 @@ void account_time(const std::vector<Wait>& waits, const Stage* idle_template, do
   spend(run.outcome.time_s, Activity::bubble);
 }
 
+/// Simulates every micro-batch of `step`, without extrapolation.
 StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges,
                          const EngineOptions& options, Shortcuts shortcuts) {
-  ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its recurrence");
+  ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its StageRepeat");
   StepProgram built = build_step(step, exchanges, shortcuts.joins);
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
@@ -60,10 +64,10 @@ StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangeProgram
   return run;
 }
 
-/// What each further micro-batch adds, from one run to a longer one.
+/// The time that each further micro-batch adds, measured between a run and a longer one.
 struct Pace {
-  double step_s = 0;
-  double busiest_s = 0;  // to any stage's own work. A step that grows by less is still using up that stage's slack
+  double step_s = 0;     // added to the step
+  double busiest_s = 0;  // added to the busiest stage's own work; if step_s is less, that stage still has slack
 };
 
 double micro_batches_between(const StepRun& shorter, const StepRun& run) {
@@ -78,7 +82,8 @@ Pace pace_between(const StepRun& shorter, const StepRun& run) {
   return pace;
 }
 
-/// Whether the last round of every stage is that of the shorter run, only later. If not, slack is being used up.
+/// Returns whether the last round of every stage repeats that of the shorter run, only later. If it does not, some
+/// stage is still using up slack.
 bool ends_alike(const StepRun& shorter, const StepRun& run, double tolerance) {
   const double later_s = run.outcome.time_s - shorter.outcome.time_s;
   const double rounds = micro_batches_between(shorter, run) / static_cast<double>(run.wait_ends_s.size());
@@ -90,7 +95,8 @@ bool ends_alike(const StepRun& shorter, const StepRun& run, double tolerance) {
   });
 }
 
-/// Where traffic contends, no two rounds need be alike, so the same pace twice will do.
+/// Returns whether the pace is steady enough to extrapolate. Where traffic contends, no two rounds need be alike, so a
+/// pace that equals the one before also counts.
 bool has_settled(const StepRun& shorter, const StepRun& run, double pace_before_s) {
   const Pace pace = pace_between(shorter, run);
   if (pace.step_s < (1 - agreement) * pace.busiest_s) return false;
@@ -98,7 +104,8 @@ bool has_settled(const StepRun& shorter, const StepRun& run, double pace_before_
   return ends_alike(shorter, run, tolerance) || std::abs(pace.step_s - pace_before_s) <= agreement * pace.step_s;
 }
 
-/// The micro-batches of each run to try. They all leave as many over as the step does, and the last may be the step.
+/// Returns the number of micro-batches in each run to try. Each number has the same remainder modulo `pp` as the
+/// step's, and the last may be the whole step.
 std::vector<std::uint64_t> trial_lengths(const Plan& plan) {
   const std::uint64_t all = plan.micro_batches;
   const std::uint64_t steady = shortened(plan).micro_batches;
@@ -113,7 +120,7 @@ std::vector<std::uint64_t> trial_lengths(const Plan& plan) {
   return lengths;
 }
 
-/// Goes on past `run` to that many micro-batches, at its pace since `shorter` or else at its busiest stage's.
+/// Extends `run` to `micro_batches`, at its pace since `shorter`, or at its busiest stage's pace if that is slower.
 void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& run) {
   const auto further = static_cast<double>(micro_batches - run.split.simulated_micro_batches);
   const double periods = further / micro_batches_between(shorter, run);
@@ -123,7 +130,7 @@ void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& r
       to[index] += periods * std::max(0.0, to[index] - from[index]);
   };
   const double period_s = run.outcome.time_s - shorter.outcome.time_s;
-  // A wait that happens once may be shorter in the longer step. It must not go on shrinking, so the others make room.
+  // A one-off wait may be shorter in the longer run. It is held constant, and the other waits' growth is scaled to fit.
   std::array<double, activities> growth{};
   double idle_growth = 0;
   for (std::size_t index = 0; index < activities; ++index) {

@@ -8,36 +8,46 @@
 
 namespace podsim::training {
 
+/// A step's time, divided by activity.
 struct Split {
-  std::array<double, activities> seconds{};  // the mean over the chips; they add up to the step
-  std::uint64_t simulated_micro_batches = 0;
+  std::array<double, activities> seconds{};   // by Activity, averaged over the chips; they sum to the step
+  std::uint64_t simulated_micro_batches = 0;  // the others were extrapolated
 
   double of(Activity activity) const { return seconds.at(static_cast<std::size_t>(activity)); }
 };
 
-/// Tests turn them off, for the plain twin of each.
+/// The optimisations of the simulation. Tests turn each off to compare it with the reference implementation.
 struct Shortcuts {
+  /// Merges the like tasks of a chunk's layers (see build_step). Needs `reuses_streams`.
   bool joins = true;
+
+  /// Tells the flow engine which stages repeat each other, so that it can reuse its work on them.
   bool reuses_streams = true;
 
-  /// Runs ever longer steps until they grow at a steady pace, and draws the line through the last two. Not where the
-  /// fabric changes with time.
+  /// Simulates ever more micro-batches until the time grows at a steady pace, and extrapolates from the last two runs.
+  /// It has no effect on a fabric that changes with time.
   bool extrapolates = true;
 };
 
+/// The result of simulating a training step.
 struct StepRun {
-  /// With detail, it ends with a delay for each time that a pipeline stage was idle, named for the reason.
+  /// The program that ran. If the options ask for detail, it ends with a delay for each interval in which a pipeline
+  /// stage was idle, named for the cause.
   Program program;
 
-  Outcome outcome;  // its stages are the program's, even if the rest is extrapolated
+  /// The totals cover the whole step, while the stages' times cover only the simulated micro-batches.
+  Outcome outcome;
   Split split;
 
-  /// By pipeline stage, in the simulated micro-batches: its compute, and its waits for the collectives in its layers.
+  /// For each pipeline stage, the time of its compute and of its waits for the collectives within its layers, over the
+  /// simulated micro-batches.
   std::vector<double> busy_s;
 
-  std::vector<std::vector<double>> wait_ends_s;  // by pipeline stage, of each of its waits
+  /// For each pipeline stage, the time at which each of its StepProgram::waits ended.
+  std::vector<std::vector<double>> wait_ends_s;
 };
 
+/// Simulates `step` on `fabric`, with the collectives' programs taken from `exchanges`.
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
                  Shortcuts shortcuts = {});
 

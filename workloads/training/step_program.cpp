@@ -39,11 +39,12 @@ Activity activity_of(Group group) {
   return group == Group::tensor ? Activity::tensor : group == Group::context ? Activity::context : Activity::expert;
 }
 
+/// A task that runs several times in a row.
 struct RepeatedTask : Task {
   std::uint32_t times = 1;
 };
 
-/// Joins the task to a like one if there is any, since the order within a pass does not change its length.
+/// Merges `task` into a like one of `tasks`, or else appends it. The order within a pass does not change its length.
 void join(std::vector<RepeatedTask>& tasks, const Task& task) {
   for (RepeatedTask& other : tasks) {
     if (other.name != task.name || other.exchange != task.exchange) continue;
@@ -59,23 +60,24 @@ void join(std::vector<RepeatedTask>& tasks, const Task& task) {
   tasks.push_back({task});
 }
 
-/// A pipeline stage, as far as it has been built.
+/// The state of one pipeline stage while the program is built.
 struct PipelineStage {
   std::vector<Pass> passes;
-  std::size_t next = 0;
-  StageIds frontier;                // what its next task follows
-  StageIds previous_frontier;       // what its last unit followed
-  StageIds data;                    // the end of its queue of gathers and reductions
-  std::array<StageIds, 2> sends;    // the same for its sends, backward and forward
-  std::deque<StageIds> reductions;  // that it has not waited for
+  std::size_t next = 0;             // the index of the next pass to add
+  StageIds frontier;                // the program stages that the next task must follow
+  StageIds previous_frontier;       // the frontier before the latest tasks were added
+  StageIds data;                    // the tail of the queue of data-parallel gathers and reductions
+  std::array<StageIds, 2> sends;    // the tails of the queues of sends, backward and forward
+  std::deque<StageIds> reductions;  // gradient reductions that have not been waited for
 };
 
-/// What one chunk hands another.
+/// The activations or gradients that one chunk hands to another, as the program stages that produce and deliver them.
 struct Handover {
   StageIds computed;
   StageIds arrived;
 };
 
+/// Adds the passes of all pipeline stages to a program. A parameter named `stage` is always a pipeline stage.
 class StepBuilder {
  public:
   StepBuilder(const Step& step, ExchangePrograms& exchanges, bool joins)
@@ -86,7 +88,7 @@ class StepBuilder {
   }
 
   StepProgram build() {
-    // A stage must come after those that it follows, so each state goes on only as far as its inputs are there.
+    // A program lists stages in dependency order, so each pipeline stage advances only as far as its inputs exist.
     for (bool moved = true; std::exchange(moved, false);) {
       for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) {
         while (add_next_pass(stage)) moved = true;
@@ -111,6 +113,7 @@ class StepBuilder {
     return built_.program.add(std::move(delay));
   }
 
+  /// Adds an exchange that follows `after`, and returns its last stages, or `after` if there is nothing to exchange.
   StageIds add_exchange(std::uint32_t stage, const Exchange& exchange, const StageIds& after, std::uint32_t times = 1) {
     if (size_of(exchange.group, plan_) == 1 || exchange.bytes == 0) return after;
     const ExchangePrograms::Entry& entry = exchanges_.of(exchange, stage);
@@ -123,10 +126,12 @@ class StepBuilder {
     return last;
   }
 
+  /// Counts the time until `stages` end towards `activity`.
   void record_waits(std::uint32_t stage, const StageIds& stages, Activity activity) {
     for (const StageId id : stages) built_.waits[stage].push_back({id, activity});
   }
 
+  /// Makes the pipeline stage's next task wait for `stages`, and counts that time towards `activity`.
   void await(std::uint32_t stage, const StageIds& stages, Activity activity) {
     record_waits(stage, stages, activity);
     pipeline_[stage].frontier = union_of(pipeline_[stage].frontier, stages);
@@ -145,7 +150,7 @@ class StepBuilder {
     if (built_.program.stages.size() > most_stages) refuse_size();
   }
 
-  /// Puts a unit's weights or gradients in the state's queue.
+  /// Queues a data-parallel collective on a unit's weights or gradients, and returns the queue's new tail.
   const StageIds& enqueue_data_parallel(std::uint32_t stage, const Unit& unit, Collective collective,
                                         const StageIds& after) {
     StageIds& queue = pipeline_[stage].data;
@@ -156,6 +161,7 @@ class StepBuilder {
 
   bool has_replicas() const { return size_of(Group::data, plan_) > 1; }
 
+  /// Adds what precedes a pipeline stage's first pass: the wait for late ranks, and the weight gathers of ZeRO 1 and 2.
   void begin_stage(std::uint32_t stage, const std::map<Chip, Time>& late) {
     PipelineStage& state = pipeline_[stage];
     state.passes = schedule_of(plan_, stage);
@@ -172,7 +178,8 @@ class StepBuilder {
     }
   }
 
-  /// Two units' gradients may wait to be reduced, if whole gradients are not kept anyway.
+  /// Queues the reduction of a unit's gradients. From ZeRO 2 on, at most two units' whole gradients exist at once, so
+  /// the pipeline stage waits for the older reduction.
   void add_reduction(std::uint32_t stage, const Unit& unit) {
     PipelineStage& state = pipeline_[stage];
     const Collective collective = plan_.zero == 0 ? Collective::all_reduce : Collective::reduce_scatter;
@@ -223,7 +230,8 @@ class StepBuilder {
     }
   }
 
-  /// Returns whether it could.
+  /// Adds the pipeline stage's next pass. Returns false if no pass is left, or if the pass's input has not been added
+  /// yet.
   bool add_next_pass(std::uint32_t stage) {
     PipelineStage& state = pipeline_[stage];
     if (state.next == state.passes.size()) return false;
@@ -251,6 +259,7 @@ class StepBuilder {
                                                                                                     queue};
   }
 
+  /// Adds the all-reduce of a tied embedding's gradients between the first and the last pipeline stage.
   void add_tied_gradients() {
     const StageIds ready = union_of(pipeline_.front().frontier, pipeline_.back().frontier);
     const double bytes = work_.tied_bytes / (plan_.zero == 0 ? 1 : size_of(Group::data, plan_));
@@ -274,8 +283,12 @@ class StepBuilder {
   ExchangePrograms& exchanges_;
   bool joins_;
   std::vector<PipelineStage> pipeline_;
-  std::map<const Unit*, StageIds> gathered_;                                      // the latest gather of its weights
-  std::map<std::tuple<bool, std::uint32_t, std::uint32_t>, Handover> handovers_;  // by the pass that takes it
+
+  /// The latest gather of each unit's weights.
+  std::map<const Unit*, StageIds> gathered_;
+
+  /// Inputs not yet consumed, by the direction, chunk and micro-batch of the pass that needs them.
+  std::map<std::tuple<bool, std::uint32_t, std::uint32_t>, Handover> handovers_;
   StepProgram built_;
 };
 

@@ -1,5 +1,6 @@
-// One training step as a program. The chips of a pipeline stage, of all replicas, advance together: they compute one
-// thing at a time, while their data-parallel exchanges and their sends each way form queues of their own.
+// Builds the program of one training step. The chips of a pipeline stage, in all replicas, advance together. They
+// compute one task at a time, while their data-parallel exchanges and their sends in each direction form separate
+// queues.
 //
 // The step begins by gathering the weights that the step before updated, and ends with the optimizer.
 #pragma once
@@ -15,30 +16,32 @@
 
 namespace podsim::training {
 
-/// What a chip's time goes to. Between the first and the last, it waits for that kind of communication.
+/// What a chip spends time on: computing, waiting for one kind of communication, or waiting for another pipeline stage
+/// or a late rank (the bubble).
 enum class Activity : std::uint8_t { compute, tensor, context, expert, pipeline, data, bubble };
-inline constexpr std::size_t activities = 7;
+inline constexpr std::size_t activities = 7;  // the number of enumerators
 
-/// Until that stage ends.
+/// Says that a pipeline stage's time, until the program's stage `stage` ends, counts towards `activity`.
 struct Wait {
   StageId stage;
   Activity activity;
 };
 
+/// A training step to simulate.
 struct StepProgram {
   Program program;
-  std::vector<StageRepeat> repeats;
+  std::vector<StageRepeat> repeats;      // by stage of the program
   std::vector<std::vector<Wait>> waits;  // by pipeline stage, in order
 };
 
 struct Step {
   Work work;
   Plan plan;
-  std::map<Chip, Time> late;
+  std::map<Chip, Time> late;  // the chips that start late, and by how much
 };
 
-/// With `joins`, the like tasks of a chunk become one wherever nothing has to happen between its layers. Throws
-/// an InputError past the limit on stages.
+/// Builds the program of `step`. With `joins`, the like tasks of a chunk's layers are merged wherever nothing has to
+/// happen between the layers. Throws an InputError if the program is past the limit on stages.
 StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool joins);
 
 }  // namespace podsim::training

@@ -10,6 +10,7 @@
 namespace podsim {
 namespace {
 
+/// A MessageChannel over MPI_COMM_WORLD.
 class MpiChannel : public MessageChannel {
  public:
   MpiChannel() {
@@ -60,6 +61,7 @@ class MpiChannel : public MessageChannel {
   void abort(int status) override { MPI_Abort(MPI_COMM_WORLD, status); }
 
  private:
+  /// A non-blocking send, whose bytes must stay in place until it completes.
   struct PendingSend {
     std::string bytes;
     MPI_Request request = MPI_REQUEST_NULL;
