@@ -26,7 +26,8 @@ add_test(NAME threads COMMAND podsim_race_check)
 set(cli_tests ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 add_test(NAME cli COMMAND ${cli_tests} -m "not slow")
 add_test(NAME slow-cli COMMAND ${cli_tests} -m slow)
-set_tests_properties(cli slow-cli PROPERTIES
+add_test(NAME release COMMAND ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/release)
+set_tests_properties(cli slow-cli release PROPERTIES
   ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>;PODSIM_READS_CHAKRA=$<BOOL:${PODSIM_HAS_PROTOZERO}>")
 set_tests_properties(cli slow PROPERTIES COST 100)  # so that they start first
 
