@@ -11,8 +11,8 @@
 #include <boost/graph/push_relabel_max_flow.hpp>
 #include <boost/range/iterator_range.hpp>
 
+#include "topology/cut_candidates.h"
 #include "topology/graph.h"
-#include "topology/imported/cut_candidates.h"
 
 namespace podsim {
 namespace {

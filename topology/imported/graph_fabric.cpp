@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "topology/imported/graph_network.h"
 #include "topology/imported/imported_graph.h"
-#include "topology/routing/graph_network.h"
 
 namespace podsim {
 namespace {

@@ -1,4 +1,4 @@
-#include "topology/imported/cut_candidates.h"
+#include "topology/cut_candidates.h"
 
 #include <algorithm>
 #include <set>

@@ -1,4 +1,4 @@
-#include "topology/routing/graph_network.h"
+#include "topology/imported/graph_network.h"
 
 #include <algorithm>
 #include <limits>
