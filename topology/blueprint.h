@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "topology/fault.h"
@@ -45,6 +46,8 @@ struct Blueprint {
   std::optional<Lattice> torus;             // the shape and wiring of each domain, if domains are tori
   std::optional<ScaleOutLayout> scale_out;  // absent if one domain holds every chip, and for an imported graph
   std::vector<Fault> faults;                // of links and switches; late ranks are not part of a fabric
+  // For each tight bridge of an imported graph, the chips behind it. This points into `hardware.graph`.
+  std::span<const std::vector<bool>> behind_bridges;
 
   /// Returns the number of chips in the first half of a twin-switched domain, or in the whole of any other domain.
   std::uint32_t half_chips() const {

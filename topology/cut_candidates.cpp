@@ -3,37 +3,18 @@
 #include <algorithm>
 #include <set>
 
-#include "topology/imported/imported_graph.h"
+#include "topology/graph_search.h"
 
 namespace podsim {
 namespace {
 
-constexpr std::uint32_t unreached = ~0U;
-constexpr std::size_t most_leanings = 8;
+constexpr std::size_t most_bisections = 8;
 constexpr std::size_t most_rates = 3;
 
-/// By node, over the links that `may_take`.
-template <typename MayTake>
-std::vector<std::uint32_t> hops_from(const Fabric& fabric, Node start, const MayTake& may_take) {
-  std::vector<std::uint32_t> hops(fabric.nodes(), unreached);
-  hops[start] = 0;
-  std::vector<Node> reached{start};
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    for (const LinkId link : fabric.links_from(reached[next])) {
-      const Node node = fabric.link(link).target;
-      if (hops[node] != unreached || !may_take(link)) continue;
-      hops[node] = hops[reached[next]] + 1;
-      reached.push_back(node);
-    }
-  }
-  return hops;
-}
-
-template <typename MayTake>
-std::vector<bool> chips_joined_to(const Fabric& fabric, Chip chip, const MayTake& may_take) {
+std::vector<bool> chips_joined_to(const Fabric& fabric, Chip chip, const LinkFilter& may_take) {
   const std::vector<std::uint32_t> hops = hops_from(fabric, chip, may_take);
   std::vector<bool> joined(fabric.chips());
-  for (Chip other = 0; other < fabric.chips(); ++other) joined[other] = hops[other] != unreached;
+  for (Chip other = 0; other < fabric.chips(); ++other) joined[other] = hops[other] != unreachable;
   return joined;
 }
 
@@ -54,7 +35,7 @@ std::vector<std::vector<std::uint32_t>> bisection_keys(const Fabric& fabric) {
   const std::vector<std::uint32_t> near = hops_from(fabric, 0, any);
   std::vector<std::vector<std::uint32_t>> all;
   for (const LinkId link : fabric.links_from(0)) {
-    if (fabric.link(link).target >= fabric.chips() || all.size() == most_leanings) continue;
+    if (fabric.link(link).target >= fabric.chips() || all.size() == most_bisections) continue;
     const std::vector<std::uint32_t> far = hops_from(fabric, fabric.link(link).target, any);
     std::vector<std::uint32_t>& keys = all.emplace_back();
     for (Chip chip = 0; chip < fabric.chips(); ++chip) keys.push_back(near[chip] + 1 - far[chip]);
@@ -64,7 +45,7 @@ std::vector<std::vector<std::uint32_t>> bisection_keys(const Fabric& fabric) {
 
 std::vector<std::vector<bool>> cut_candidates(const Fabric& fabric) {
   std::set<std::vector<bool>> sides;
-  for (std::vector<bool> side : fabric.blueprint().hardware.graph->behind_bridges) {
+  for (std::vector<bool> side : fabric.blueprint().behind_bridges) {
     side.resize(fabric.chips());
     sides.insert(std::move(side));
   }

@@ -106,4 +106,16 @@ std::array<Path, tiers> Fabric::add_exchange(std::vector<Chip> team, Load& load)
   return {inside, network(Tier::scale_out).add_exchange(*this, team, load)};
 }
 
+Path add_exchange_by_pairs(const Network& network, const Fabric& fabric, std::span<const Chip> team, Load& load) {
+  Path longest;
+  for (const Chip from : team) {
+    if (team.size() > 256) load.poll();
+    for (const Chip to : team) {
+      if (from == to || &fabric.network(fabric.tier_between(from, to)) != &network) continue;
+      longest = longer_of(longest, network.add_pair(fabric, from, to, load));
+    }
+  }
+  return longest;
+}
+
 }  // namespace podsim

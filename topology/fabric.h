@@ -52,6 +52,7 @@ class Fabric {
   LinkId link_at(Node node, std::uint32_t port) const { return first_link_[node] + port; }
   std::uint32_t ports(Node node) const { return first_link_[node + 1] - first_link_[node]; }
   auto links_from(Node node) const { return std::views::iota(first_link_[node], first_link_[node + 1]); }
+  std::span<const LinkId> first_links() const { return first_link_; }
   /// Returns the link from a chip to its leaf. The blueprint must have a generated scale-out network.
   LinkId nic_of(Chip chip) const { return first_link_[chip + 1] - 1; }
   /// In the same order from either end.
@@ -90,6 +91,7 @@ class Fabric {
   double best_capacity(LinkId link) const;
 
   Fabric in_state(Health health, Networks networks) const;
+  void set_networks(Networks networks) { networks_ = std::move(networks); }
   void add_change(Time at, Fabric state);
 
   /// Of any link.
@@ -115,5 +117,24 @@ struct FabricChange {
   Time at;
   Fabric state;
 };
+
+/// Adds an exchange one pair at a time. It is the reference implementation of Network::add_exchange, and serves as
+/// that function for networks that have no faster way.
+Path add_exchange_by_pairs(const Network& network, const Fabric& fabric, std::span<const Chip> team, Load& load);
+
+/// Calls `visit(link)` for each link on the route of one packet, and returns the number of hops. The network's type is
+/// a parameter so that a final class makes no virtual calls.
+template <typename SomeNetwork, typename Visit>
+std::uint32_t follow_route(const SomeNetwork& network, const Fabric& fabric, const RouteRequest& request,
+                           const Visit& visit) {
+  std::uint32_t hops = 0;
+  Node node = request.from;
+  for (Route left = network.route(fabric, request); left != 0; ++hops) {
+    const LinkId link = network.forward(fabric, node, left);
+    visit(link);
+    node = fabric.link(link).target;
+  }
+  return hops;
+}
 
 }  // namespace podsim

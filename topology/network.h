@@ -52,7 +52,7 @@ class Network {
 
   /// Adds a connection for each ordered pair of `team` (sorted) that this network carries, and returns the longest
   /// path. This version lists the pairs, and is the slow twin of those that override it.
-  virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const;
+  virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const = 0;
 
   /// Throws a RunError if the two are cut apart, as do those above.
   virtual Route route(const Fabric& fabric, const RouteRequest& request) const = 0;

@@ -1,11 +1,10 @@
 // Nodes' names are letters and digits. Only a kind of link, which a graph's file can name, needs escaping.
 #include "settings/graphs/graph_export.h"
 
-#include <boost/range/iterator_range.hpp>
+#include <utility>
 
 #include "core/error.h"
 #include "core/names.h"
-#include "topology/graph.h"
 #include "topology/imported/imported_graph.h"
 
 namespace podsim {
@@ -42,7 +41,7 @@ bool forwards(const Fabric& fabric, Node node) {
 // A node's format takes its name, its role and whether it forwards. A cable's takes its two ends, kind, network, GB/s
 // and seconds.
 void write_nodes(std::ostream& out, const Fabric& fabric, std::string_view format, std::string_view separator = "") {
-  for (const Node node : boost::make_iterator_range(boost::vertices(fabric.store().graph))) {
+  for (Node node = 0; node < fabric.nodes(); ++node) {
     out << (node == 0 ? "" : separator)
         << fmt::format(fmt::runtime(format), fabric.node_name(node), fabric.range_of(node).role,
                        forwards(fabric, node));
@@ -51,17 +50,15 @@ void write_nodes(std::ostream& out, const Fabric& fabric, std::string_view forma
 
 void write_cables(std::ostream& out, const Fabric& fabric, Escape escape, std::string_view format,
                   std::string_view separator = "") {
-  const Graph& graph = fabric.store().graph;
   std::string_view before;
-  for (const auto edge : boost::make_iterator_range(boost::edges(graph))) {
-    const double capacity = fabric.capacity(edge.idx);
-    if (boost::source(edge, graph) > boost::target(edge, graph) || capacity == 0) continue;
-    const LinkKind& kind = fabric.kinds()[graph[edge].kind];
-    const std::string line =
-        fmt::format(fmt::runtime(format), fabric.node_name(boost::source(edge, graph)),
-                    fabric.node_name(boost::target(edge, graph)), escape(kind.name),
-                    kind.tier == Tier::scale_up ? "scale_up" : "scale_out",
-                    kind.cable.bandwidth.gigabytes_per_second() * capacity, kind.cable.latency.seconds());
+  for (LinkId link = 0; link < fabric.links().size(); ++link) {
+    const double capacity = fabric.capacity(link);
+    if (fabric.source(link) > fabric.link(link).target || capacity == 0) continue;
+    const LinkKind& kind = fabric.kind_of(link);
+    const std::string line = fmt::format(
+        fmt::runtime(format), fabric.node_name(fabric.source(link)), fabric.node_name(fabric.link(link).target),
+        escape(kind.name), kind.tier == Tier::scale_up ? "scale_up" : "scale_out",
+        kind.cable.bandwidth.gigabytes_per_second() * capacity, kind.cable.latency.seconds());
     for (std::uint32_t cable = 0; cable < kind.width; ++cable) out << std::exchange(before, separator) << line;
   }
 }

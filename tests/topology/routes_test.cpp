@@ -63,7 +63,7 @@ TEST_CASE("an exchange added up at once equals its pairs added one by one", "[to
       CAPTURE(line, team.size());
       for (std::size_t tier = 0; tier < tiers; ++tier) {
         if (const auto& network = fabric.networks()[tier]) {
-          CHECK(network->Network::add_exchange(fabric, team, load).latency == paths[tier].latency);
+          CHECK(add_exchange_by_pairs(*network, fabric, team, load).latency == paths[tier].latency);
         }
       }
       CHECK(largest_difference(at_once, on_every_link(fabric, load)) < 1e-9);

@@ -9,35 +9,50 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/limits.h"
-#include "topology/routing/shortest_paths.h"
+#include "topology/faults/detour_paths.h"
 
 namespace podsim {
 namespace {
 
-// A route is the healthy network's, unless its top bit is set. It is then a single link, or a turn above a destination.
+// A route is the healthy network's, unless its top bit is set. It then holds either a single link, or the packet's
+// entropy above its destination.
 constexpr Route is_detour = 1ULL << 63;
 constexpr Route is_one_link = 1ULL << 62;
 constexpr int chip_bits = 22;
-constexpr std::uint64_t turns = 1ULL << 40;
+constexpr std::uint64_t entropy_values = 1ULL << 40;
+
+/// Which regions of a network have dead links. Each domain is a region, and so is the whole scale-out network.
+class DamagedRegions {
+ public:
+  DamagedRegions(const Fabric& fabric, Tier tier, std::span<const LinkId> dead)
+      : last_chip_(fabric.chips() - 1),
+        region_chips_(tier == Tier::scale_up ? fabric.blueprint().domain_chips : limits::ranks),
+        damaged_(fabric.blueprint().domains()) {
+    for (const LinkId link : dead) damaged_[region_of(fabric.source(link), fabric.link(link).target)] = true;
+  }
+
+  /// Returns whether the link or connection between the two nodes is in a damaged region.
+  bool contain(Node one, Node other) const { return damaged_[region_of(one, other)]; }
+
+ private:
+  std::uint32_t region_of(Node one, Node other) const { return std::min({one, other, last_chip_}) / region_chips_; }
+
+  Chip last_chip_;
+  std::uint32_t region_chips_;
+  std::vector<bool> damaged_;
+};
 
 class Detoured final : public Network {
  public:
-  Detoured(const Fabric& healthy, Tier tier, std::span<const LinkId> dead, std::vector<bool>& apart)
+  Detoured(const Fabric& healthy, Tier tier, DamagedRegions damaged, const std::vector<bool>& usable)
       : healthy_(healthy.networks()[index_of(tier)]),
-        paths_(healthy, tier, dead),
+        paths_(healthy, tier, usable),
         tier_(tier),
-        part_chips_(tier == Tier::scale_up ? healthy.blueprint().domain_chips : limits::ranks),
-        damaged_(healthy.blueprint().domains()),
-        hashes_(tier == Tier::scale_out && healthy_->fixed_paths() > 0) {
-    for (const LinkId link : dead) damaged_[part_of(healthy, healthy.source(link), healthy.link(link).target)] = true;
-    for (LinkId link = 0; link < apart.size(); ++link) {
-      if (healthy.kind_of(link).tier == tier)
-        apart[link] = is_damaged(healthy, healthy.source(link), healthy.link(link).target);
-    }
-  }
+        damaged_(std::move(damaged)),
+        hashes_(tier == Tier::scale_out && healthy_->fixed_paths() > 0) {}
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
-    if (!is_damaged(fabric, from, to)) return healthy_->add_pair(fabric, from, to, load);
+    if (!damaged_.contain(from, to)) return healthy_->add_pair(fabric, from, to, load);
     if (std::max(from, to) >= fabric.chips()) {
       const Links cables = cables_between(fabric, from, to);
       for (const LinkId link : cables) load.add(link, 1 / static_cast<double>(cables.size()));
@@ -45,34 +60,29 @@ class Detoured final : public Network {
     }
     const std::uint32_t paths = healthy_->fixed_paths();
     if (paths == 0 || (!hashes_ && !is_intact(fabric, from, healthy_->route(fabric, {from, to})))) {
-      return path_of(fabric, paths_.spread_pair(fabric, from, to, load));
+      return path_of(fabric, paths_.add_pair(fabric, from, to, load));
     }
     std::uint32_t most_hops = 0;
     for (std::uint32_t path = 0; path < paths; ++path) {
-      std::uint32_t hops = 0;
-      Node node = from;
-      for (Route left = route(fabric, {from, to, path, path, load.seed()}); left != 0; ++hops) {
-        const LinkId link = forward(fabric, node, left);
-        load.add(link, 1.0 / paths);
-        node = fabric.link(link).target;
-      }
-      most_hops = std::max(most_hops, hops);
+      const auto add = [&](LinkId link) { load.add(link, 1.0 / paths); };
+      most_hops = std::max(most_hops, follow_route(*this, fabric, {from, to, path, path, load.seed()}, add));
     }
     return path_of(fabric, most_hops);
   }
 
   Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
-    if (!is_damaged(fabric, team.front(), team.back())) return healthy_->add_exchange(fabric, team, load);
-    if (healthy_->fixed_paths() == 0) return path_of(fabric, paths_.spread_exchange(fabric, team, load));
+    if (!damaged_.contain(team.front(), team.back())) return healthy_->add_exchange(fabric, team, load);
+    if (healthy_->fixed_paths() == 0) return path_of(fabric, paths_.add_exchange(fabric, team, load));
     if (!hashes_ || can_hash_each(team.size(), healthy_->fixed_paths()))
-      return Network::add_exchange(fabric, team, load);
+      return add_exchange_by_pairs(*this, fabric, team, load);
 
+    // There are too many queue pairs to hash, so the load on each link between switches is drawn round its mean.
     Load means(fabric.links().size(), load.seed(), 1);
     means.set_poll([&] { load.poll(); });
-    const std::uint32_t hops = paths_.spread_exchange(fabric, team, means);
+    const std::uint32_t hops = paths_.add_exchange(fabric, team, means);
     for (const LinkLoad& mean : means.take()) {
-      const bool is_chosen = std::min(fabric.source(mean.link), fabric.link(mean.link).target) >= fabric.chips();
-      const double deviation = is_chosen ? std::sqrt(mean.connections / healthy_->fixed_paths()) : 0;
+      const bool is_hashed = std::min(fabric.source(mean.link), fabric.link(mean.link).target) >= fabric.chips();
+      const double deviation = is_hashed ? std::sqrt(mean.connections / healthy_->fixed_paths()) : 0;
       load.add(mean.link, std::max(0.0, mean.connections + deviation * standard_normal(hash(load.seed(), mean.link))));
     }
     load.mark_approximate();
@@ -82,7 +92,7 @@ class Detoured final : public Network {
   Route route(const Fabric& fabric, const RouteRequest& request) const override {
     const Chip from = request.from;
     const Chip to = request.to;
-    if (!is_damaged(fabric, from, to)) return healthy_->route(fabric, request);
+    if (!damaged_.contain(from, to)) return healthy_->route(fabric, request);
     if (std::max(from, to) >= fabric.chips()) {
       const Links cables = cables_between(fabric, from, to);
       return is_detour | is_one_link | cables[request.entropy % cables.size()];
@@ -91,20 +101,22 @@ class Detoured final : public Network {
       const Route usual = healthy_->route(fabric, request);
       if (is_intact(fabric, from, usual)) return usual;
     }
-    paths_.require_path(fabric, from, to);
-    const std::uint64_t turn =
+    paths_.require_route(fabric, from, to);
+    const std::uint64_t entropy =
         hashes_ ? hash(hash(request.seed, request.sequence % healthy_->fixed_paths()), Route{from} << chip_bits | to)
                 : request.entropy + from;
-    return is_detour | (turn % turns) << chip_bits | to;
+    return is_detour | (entropy % entropy_values) << chip_bits | to;
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
     if ((route & is_detour) == 0) return healthy_->forward(fabric, node, route);
     if ((route & is_one_link) != 0) return static_cast<LinkId>(std::exchange(route, 0));
     const auto to = static_cast<Chip>(route % (1U << chip_bits));
-    std::uint64_t turn = (route >> chip_bits) % turns;
-    const LinkId link = paths_.next_link(fabric, node, to, turn);
-    route = fabric.link(link).target == to ? 0 : is_detour | ((hashes_ ? mix(turn) : turn) % turns) << chip_bits | to;
+    std::uint64_t entropy = (route >> chip_bits) % entropy_values;
+    const LinkId link = paths_.next_link(fabric, node, to, entropy);
+    route = fabric.link(link).target == to
+                ? 0
+                : is_detour | ((hashes_ ? mix(entropy) : entropy) % entropy_values) << chip_bits | to;
     return link;
   }
 
@@ -116,12 +128,7 @@ class Detoured final : public Network {
  private:
   using Links = boost::container::small_vector<LinkId, 18>;
 
-  /// The domain, or 0 for all of a Clos.
-  std::uint32_t part_of(const Fabric& fabric, Node one, Node other) const {
-    return std::min({one, other, fabric.chips() - 1}) / part_chips_;
-  }
-  bool is_damaged(const Fabric& fabric, Node one, Node other) const { return damaged_[part_of(fabric, one, other)]; }
-
+  /// Returns whether a route of the healthy network meets no dead link.
   bool is_intact(const Fabric& fabric, Node node, Route route) const {
     while (route != 0) {
       const LinkId link = healthy_->forward(fabric, node, route);
@@ -131,7 +138,7 @@ class Detoured final : public Network {
     return true;
   }
 
-  /// Between a chip and its domain's switches: each live link, as often as it is wide.
+  /// Returns the live links between a chip and its domain's switches, each repeated once for each of its cables.
   Links cables_between(const Fabric& fabric, Node from, Node to) const {
     Links cables;
     for (const LinkId link : fabric.links_from(std::min(from, to))) {
@@ -142,24 +149,34 @@ class Detoured final : public Network {
     return cables;
   }
 
-  /// Its rate follows from its loads.
+  /// The path has no rate of its own, since the loads on its links already limit a connection.
   Path path_of(const Fabric& fabric, std::uint32_t hops) const {
     return {fabric.cable(tier_).latency * hops, hops, {std::numeric_limits<double>::infinity()}};
   }
 
   std::shared_ptr<const Network> healthy_;
-  ShortestPaths paths_;
+  DetourPaths paths_;
   Tier tier_;
-  std::uint32_t part_chips_;
-  std::vector<bool> damaged_;  // by part
-  bool hashes_;
+  DamagedRegions damaged_;
+  bool hashes_;  // whether the network uses ECMP
 };
 
 }  // namespace
 
 std::shared_ptr<const Network> detour(const Fabric& healthy, Tier tier, std::span<const LinkId> dead,
-                                      std::vector<bool>& apart) {
-  return std::make_shared<Detoured>(healthy, tier, dead, apart);
+                                      std::vector<bool>& unbundled) {
+  DamagedRegions damaged(healthy, tier, dead);
+  std::vector<bool> usable(healthy.links().size());
+  for (Node node = 0; node < healthy.nodes(); ++node) {
+    for (const LinkId link : healthy.links_from(node)) {
+      const Node target = healthy.link(link).target;
+      if (healthy.kind_of(link).tier != tier || !damaged.contain(node, target)) continue;
+      unbundled[link] = true;
+      usable[link] = tier == Tier::scale_up || std::min(node, target) >= healthy.chips();
+    }
+  }
+  for (const LinkId link : dead) usable[link] = false;
+  return std::make_shared<Detoured>(healthy, tier, std::move(damaged), usable);
 }
 
 }  // namespace podsim

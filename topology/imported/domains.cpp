@@ -1,50 +1,72 @@
 #include "topology/imported/domains.h"
 
 #include <algorithm>
+#include <numeric>
+#include <ranges>
 #include <set>
 
 #include "core/error.h"
 #include "core/names.h"
-#include "topology/routing/route_search.h"
+#include "topology/routing/shortest_paths.h"
 
 namespace podsim {
 namespace {
 
 using Pair = std::pair<Chip, Chip>;
 
-RouteSearch search_of(const GraphDraft& draft, const ImportedGraph& graph, Tier tier) {
-  std::vector<Arc> arcs;
-  for (const GraphDraft::Edge& link : draft.links) {
-    if (link.tier == tier) arcs.insert(arcs.end(), {{link.one, link.other}, {link.other, link.one}});
+/// The links of one tier of a draft, node by node as the router takes them. Only their targets are set.
+struct DraftLinks {
+  std::vector<Link> links;
+  std::vector<LinkId> first_link;
+
+  DraftLinks(const GraphDraft& draft, Tier tier) : first_link(draft.nodes.size() + 1) {
+    auto in_tier = draft.links | std::views::filter([tier](const GraphDraft::Edge& link) { return link.tier == tier; });
+    for (const GraphDraft::Edge& link : in_tier) {
+      ++first_link[link.one];
+      ++first_link[link.other];
+    }
+    // Each entry starts at the end of its node's links, and moves back to their start as they are filled in.
+    std::partial_sum(first_link.begin(), first_link.end(), first_link.begin());
+    links.resize(first_link.back());
+    for (const GraphDraft::Edge& link : in_tier) {
+      links[--first_link[link.one]].target = link.other;
+      links[--first_link[link.other]].target = link.one;
+    }
   }
-  RouteSearch search(graph.forwards, graph.chips(), std::move(arcs));
+};
+
+/// Throws an InputError if the routes could take too much memory.
+ShortestPaths paths_over(const DraftLinks& tier, const ImportedGraph& graph) {
+  ShortestPaths paths(tier.links, tier.first_link, std::vector(tier.links.size(), true), graph.forwards,
+                      ShortestPaths::Order::by_neighbour);
   constexpr Bytes most_memory{2ULL << 30};
-  if (search.memory() > most_memory) {
+  if (const Bytes memory = paths.memory(graph.chips()); memory > most_memory) {
     throw InputError("its routes could take {:.1f} GiB, past the limit of {}; use fewer nodes that forward",
-                     search.memory().real() * 0x1p-30, format_bytes(most_memory));
+                     memory.real() * 0x1p-30, format_bytes(most_memory));
   }
-  return search;
+  return paths;
 }
 
-/// Two chips of [first, end) that are in different runs of `run` chips and have no route.
-std::optional<Pair> pair_cut_apart(const RouteSearch& search, Chip first, Chip end, std::uint32_t run) {
-  std::set<std::vector<Node>> reach_all;  // chips are mostly alike, which keeps this linear
+/// Returns two chips of [first, end) that are in different runs of `run` chips and have no route, if there are any.
+std::optional<Pair> pair_without_route(const ShortestPaths& paths, Chip first, Chip end, std::uint32_t run) {
+  std::set<std::vector<Node>> reach_all;  // sets of transit components known to reach every chip; they keep this linear
   for (Chip chip = first; chip < end; ++chip) {
-    if (reach_all.contains(search.parts_of(chip))) continue;
-    bool by_parts = true;
+    if (reach_all.contains(paths.components_of(chip))) continue;
+    bool by_components = true;
     for (Chip other = first; other < end; ++other) {
-      if (search.share_a_part(chip, other)) continue;
-      by_parts = false;
-      if (chip / run != other / run && search.between(chip, other).empty()) return Pair(chip, other);
+      if (paths.share_a_component(chip, other)) continue;
+      by_components = false;
+      if (chip / run != other / run && paths.links_between(chip, other).empty()) return Pair(chip, other);
     }
-    if (by_parts) reach_all.insert(search.parts_of(chip));
+    if (by_components) reach_all.insert(paths.components_of(chip));
   }
   return std::nullopt;
 }
 
-/// The chips in each, or else why there are none.
+/// Returns the chips in each domain, or else 0 and the reason why the scale-up links make no domains.
 std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, const ImportedGraph& graph) {
-  const RouteSearch inside = search_of(draft, graph, Tier::scale_up);
+  const DraftLinks scale_up(draft, Tier::scale_up);
+  const ShortestPaths inside = paths_over(scale_up, graph);
   std::uint32_t run = 1;
   while (run < graph.chips() && inside.island_of(run) == 0) ++run;
   for (Chip chip = 0; chip < graph.chips(); ++chip) {
@@ -52,11 +74,12 @@ std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, cons
       return {0, fmt::format("its domains are not equal runs of consecutive chips, from chip{} on", chip)};
   }
   for (Chip first = 0; first < graph.chips(); first += run) {
-    if (const auto pair = pair_cut_apart(inside, first, std::min(first + run, graph.chips()), 1))
+    if (const auto pair = pair_without_route(inside, first, std::min(first + run, graph.chips()), 1))
       return {0, fmt::format("no scale-up route joins chip{} and chip{}", pair->first, pair->second)};
   }
   if (run == graph.chips()) return {run, ""};
-  if (const auto pair = pair_cut_apart(search_of(draft, graph, Tier::scale_out), 0, graph.chips(), run))
+  const DraftLinks scale_out(draft, Tier::scale_out);
+  if (const auto pair = pair_without_route(paths_over(scale_out, graph), 0, graph.chips(), run))
     return {0, fmt::format("no scale-out route joins chip{} and chip{}", pair->first, pair->second)};
   return {run, ""};
 }
@@ -73,14 +96,15 @@ void settle_domains(GraphDraft& draft, ImportedGraph& graph) {
     graph.warnings.push_back(fmt::format("{}, so all its links count as one scale-out network", domains.second));
     for (GraphDraft::Edge& link : draft.links) link.tier = Tier::scale_out;
   }
-  const RouteSearch search = search_of(draft, graph, Tier::scale_out);
-  const auto pair = pair_cut_apart(search, 0, graph.chips(), 1);
+  const DraftLinks scale_out(draft, Tier::scale_out);
+  const ShortestPaths paths = paths_over(scale_out, graph);
+  const auto pair = pair_without_route(paths, 0, graph.chips(), 1);
   if (!pair) return;
   const auto describe = [&](Chip chip) {
     const std::string name = graph.node_name(chip);
     return draft.nodes[chip].id == name ? name : fmt::format("{} (node {})", name, quote(draft.nodes[chip].id));
   };
-  const bool joined = search.island_of(pair->first) == search.island_of(pair->second);
+  const bool joined = paths.island_of(pair->first) == paths.island_of(pair->second);
   throw InputError(
       "{} has no route to {}, since {}; every chip must reach every other", describe(pair->first),
       describe(pair->second),

@@ -1,6 +1,6 @@
 #include "topology/imported/graph_fabric.h"
 
-#include <numeric>
+#include <algorithm>
 
 #include "core/error.h"
 #include "topology/imported/graph_network.h"
@@ -27,19 +27,6 @@ LinkKind completed(LinkKind kind, const Hardware& hardware) {
   return kind;
 }
 
-std::vector<Arc> arcs_of(const Wiring& wiring, Tier tier) {
-  std::vector<LinkId> first_link(wiring.ports.size());
-  std::exclusive_scan(wiring.ports.begin(), wiring.ports.end(), first_link.begin(), LinkId{0});
-  std::vector<Arc> arcs;
-  for (const Wiring::Connection& cable : wiring.connections) {
-    const LinkKind& kind = wiring.kinds[cable.kind];
-    if (kind.tier != tier) continue;
-    arcs.push_back({cable.one.node, cable.other.node, first_link[cable.one.node] + cable.one.number, kind.width});
-    arcs.push_back({cable.other.node, cable.one.node, first_link[cable.other.node] + cable.other.number, kind.width});
-  }
-  return arcs;
-}
-
 }  // namespace
 
 Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& request) {
@@ -52,7 +39,10 @@ Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& requ
   }
   if (request.ranks_per_domain.value_or(graph.domain_chips) != graph.domain_chips)
     throw InputError("the graph decides the chips in a domain, which are {}; leave this out", graph.domain_chips);
-  return {.hardware = hardware, .chips = chips, .domain_chips = std::min(chips, graph.domain_chips)};
+  return {.hardware = hardware,
+          .chips = chips,
+          .domain_chips = std::min(chips, graph.domain_chips),
+          .behind_bridges = graph.behind_bridges};
 }
 
 Fabric wire_graph(const Blueprint& blueprint) {
@@ -64,10 +54,10 @@ Fabric wire_graph(const Blueprint& blueprint) {
     wiring.connect({link.one, wiring.ports[link.one]}, {link.other, wiring.ports[link.other]}, link.kind);
 
   const ScaleOut& network = blueprint.hardware.scale_out.value();
-  Fabric::Networks networks{route_over(arcs_of(wiring, Tier::scale_up), graph.forwards, blueprint.chips, 0),
-                            route_over(arcs_of(wiring, Tier::scale_out), graph.forwards, blueprint.chips,
-                                       network.spray ? 0 : network.queue_pairs)};
-  return {blueprint, std::move(wiring), std::move(networks)};
+  Fabric fabric(blueprint, std::move(wiring), {});
+  fabric.set_networks({route_graph(fabric, Tier::scale_up, 0),
+                       route_graph(fabric, Tier::scale_out, network.spray ? 0 : network.queue_pairs)});
+  return fabric;
 }
 
 }  // namespace podsim

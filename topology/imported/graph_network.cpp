@@ -2,253 +2,171 @@
 
 #include <algorithm>
 #include <limits>
-
-#include <boost/container/small_vector.hpp>
+#include <optional>
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "topology/fabric.h"
+#include "topology/imported/imported_graph.h"
+#include "topology/routing/even_split.h"
 
 namespace podsim {
 namespace {
 
-// A route is a set top bit, a turn and a destination.
+// From the highest bit down, a route is a set bit, the packet's entropy and its destination.
 constexpr Route under_way = 1ULL << 63;
 constexpr int chip_bits = 22;
-constexpr std::uint64_t turns = 1ULL << 41;
-constexpr std::uint32_t most_lanes = 64;
+constexpr std::uint64_t entropy_values = 1ULL << 41;
+constexpr std::uint32_t most_virtual_channels = 64;
 constexpr Bandwidth unlimited{std::numeric_limits<double>::infinity()};
 
-std::uint64_t hashed_turn(std::uint64_t of_queue_pair, Chip from, Chip to) {
-  return mix(of_queue_pair ^ (Route{from} << chip_bits | to)) % turns;
+std::uint64_t ecmp_entropy(std::uint64_t queue_pair_hash, Chip from, Chip to) {
+  return mix(queue_pair_hash ^ (Route{from} << chip_bits | to)) % entropy_values;
 }
 
-std::uint64_t hashed_pick(std::uint64_t turn, Node node, std::uint64_t ways) {
-  return ways == 1 ? 0 : (mix(turn + node * turns) >> 32) * ways >> 32;
+/// Returns which of a node's `choices` equal-cost cables a flow takes.
+std::uint64_t ecmp_choice(std::uint64_t entropy, Node node, std::uint64_t choices) {
+  return choices == 1 ? 0 : (mix(entropy + node * entropy_values) >> 32) * choices >> 32;
 }
 
-/// The ways from each node to one goal, each found once, for the many connections of an exchange.
-class WayTable {
+/// Remembers the next hops from each node to one destination, for the many connections of a hashed exchange.
+class NextHopCache {
  public:
-  struct Way {
+  struct Hop {
     Node to;
     LinkId link;
     Time latency;
   };
 
-  WayTable(const RouteSearch& search, const Fabric& fabric) : search_(search), fabric_(fabric), rows_(fabric.nodes()) {}
+  NextHopCache(const ShortestPaths& paths, const Fabric& fabric)
+      : paths_(paths), fabric_(fabric), rows_(fabric.nodes()) {}
 
-  void aim_at(Chip goal) {
-    goal_ = goal;
-    ways_.clear();
+  void set_destination(Chip destination) {
+    destination_ = destination;
+    hops_.clear();
   }
 
-  /// Valid until the next call.
-  std::span<const Way> from(Node node) {
-    Row& row = rows_[node];
-    if (row.goal != goal_) {
-      row = {goal_, static_cast<std::uint32_t>(ways_.size())};
-      search_.for_each_way(node, goal_, [&](const Arc& arc) {
-        ways_.push_back({arc.to, arc.link, fabric_.kind_of(arc.link).cable.latency});
-        ++row.count;
-      });
-    }
-    return std::span(ways_).subspan(row.first, row.count);
+  /// The result is valid until the next call.
+  std::span<const Hop> from(Node node) {
+    if (rows_[node].destination != destination_) fill_row(node);
+    return std::span(hops_).subspan(rows_[node].first, rows_[node].count);
   }
 
  private:
+  /// Where a node's next hops are in `hops_`, and the destination for which they were found.
   struct Row {
-    Chip goal = ~Chip{0};
+    Chip destination = ~Chip{0};
     std::uint32_t first = 0;
     std::uint32_t count = 0;
   };
 
-  const RouteSearch& search_;
+  void fill_row(Node node) {
+    const NextHops next = paths_.next_hops(fabric_, node, destination_);
+    rows_[node] = {destination_, static_cast<std::uint32_t>(hops_.size()),
+                   static_cast<std::uint32_t>(next.links.size())};
+    for (const LinkId link : next.links)
+      hops_.push_back({fabric_.link(link).target, link, fabric_.kind_of(link).cable.latency});
+  }
+
+  const ShortestPaths& paths_;
   const Fabric& fabric_;
-  Chip goal_ = 0;
-  std::vector<Row> rows_;  // by node
-  std::vector<Way> ways_;
-};
-
-/// Lets connections run down to one goal, the farthest first, and splits them evenly at each hop.
-class Pour {
- public:
-  Pour(const RouteSearch& search, const Fabric& fabric, Chip goal, Load& load)
-      : search_(search), fabric_(fabric), goal_(goal), load_(load) {}
-
-  void add_source(Chip chip) {
-    const bool is_neighbour = !search_.between(chip, goal_).empty();
-    if (is_neighbour || !search_.forwards(chip)) {
-      pass_on(chip, {1});
-    } else {
-      hold(chip, {1});
-    }
-  }
-
-  /// The path's rate is that of a connection if there was only one.
-  Path finish() {
-    for (std::size_t level = levels_.size(); level-- > 0;) {
-      for (const Node node : std::exchange(levels_[level], {})) pass_on(node, held_[search_.place_of(node)]);
-    }
-    return path_;
-  }
-
- private:
-  struct Flow {
-    double connections = 0;
-    Time latency;  // the longest so far
-    std::uint32_t hops = 0;
-  };
-
-  void hold(Node node, const Flow& flow) {
-    if (distances_ == nullptr) {
-      distances_ = &search_.towards(goal_);
-      held_.resize(distances_->size());
-    }
-    Flow& held = held_[search_.place_of(node)];
-    if (held.connections == 0) {
-      const std::size_t level = (*distances_)[search_.place_of(node)];
-      if (level >= levels_.size()) levels_.resize(level + 1);
-      levels_[level].push_back(node);
-    }
-    held = {held.connections + flow.connections, std::max(held.latency, flow.latency), std::max(held.hops, flow.hops)};
-  }
-
-  void pass_on(Node node, Flow flow) {
-    ways_.clear();
-    double cables = 0;
-    search_.for_each_way(node, goal_, [&](const Arc& arc) {
-      ways_.push_back(&arc);
-      cables += arc.width;
-    });
-    for (const Arc* arc : ways_) {
-      const LinkKind& kind = fabric_.kind_of(arc->link);
-      const Flow share{flow.connections * arc->width / cables, flow.latency + kind.cable.latency, flow.hops + 1};
-      load_.add(arc->link, share.connections);
-      path_.rate = std::min(path_.rate, kind.usable() * (1 / share.connections));
-      if (arc->to == goal_) {
-        path_ = longer_of({share.latency, share.hops}, path_);
-      } else if (share.connections > 0) {
-        hold(arc->to, share);
-      }
-    }
-  }
-
-  const RouteSearch& search_;
-  const Fabric& fabric_;
-  Chip goal_;
-  Load& load_;
-  const RouteSearch::Distances* distances_ = nullptr;
-  std::vector<Flow> held_;                 // by place
-  std::vector<std::vector<Node>> levels_;  // by distance
-  boost::container::small_vector<const Arc*, 64> ways_;
-  Path path_{.rate = unlimited};
+  Chip destination_ = 0;
+  std::vector<Row> rows_;  // indexed by node
+  std::vector<Hop> hops_;
 };
 
 class GraphNetwork final : public Network {
  public:
-  GraphNetwork(std::vector<Arc> arcs, std::vector<bool> forwards, std::uint32_t chips, std::uint32_t queue_pairs)
-      : search_(forwards, chips, std::move(arcs)),
-        forwards_(std::move(forwards)),
-        chips_(chips),
+  GraphNetwork(const Fabric& fabric, Tier tier, std::uint32_t queue_pairs, const std::vector<bool>& usable)
+      : paths_(fabric.links(), fabric.first_links(), usable, fabric.blueprint().hardware.graph->forwards,
+               ShortestPaths::Order::by_neighbour),
+        tier_(tier),
         queue_pairs_(queue_pairs) {
-    for (Chip chip = 0; chip < chips; ++chip) {
+    for (Chip chip = 0; chip < fabric.chips(); ++chip) {
       std::uint32_t cables = 0;
-      for (const Arc& arc : search_.arcs_from(chip)) cables += arc.width;
+      for (const LinkId link : paths_.links_from(chip)) cables += fabric.kind_of(link).width;
       stripes_ = std::max(stripes_, queue_pairs == 0 ? cables : std::min(cables, queue_pairs));
     }
   }
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     require_route(fabric, from, to);
-    if (queue_pairs_ > 0) return hash_pair(fabric, from, to, load);
-    Pour pour(search_, fabric, to, load);
-    pour.add_source(from);
-    return pour.finish();
+    return queue_pairs_ > 0 ? add_hashed_pair(fabric, from, to, load) : add_split(fabric, {&from, 1}, to, load);
   }
 
   Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
-    std::optional<WayTable> table;
-    if (queue_pairs_ > 0) table.emplace(search_, fabric);
+    std::optional<NextHopCache> cache;
+    if (queue_pairs_ > 0) cache.emplace(paths_, fabric);
     Path longest;
     std::vector<Chip> sources;
     for (const Chip to : team) {
       if (team.size() > 256) load.poll();
       sources.clear();
       for (const Chip from : team) {
-        if (from == to || &fabric.network(fabric.tier_between(from, to)) != this) continue;
+        if (from == to || fabric.tier_between(from, to) != tier_) continue;
         require_route(fabric, from, to);
         sources.push_back(from);
       }
-      longest = longer_of(longest, table ? hash_all(*table, sources, to, load) : pour_all(fabric, sources, to, load));
+      longest =
+          longer_of(longest, cache ? add_hashed(*cache, sources, to, load) : add_split(fabric, sources, to, load));
     }
     return longest;
   }
 
   Route route(const Fabric& fabric, const RouteRequest& request) const override {
     require_route(fabric, request.from, request.to);
-    const std::uint64_t turn =
-        queue_pairs_ == 0 ? (request.entropy + request.from) % turns
-                          : hashed_turn(hash(request.seed, request.sequence % queue_pairs_), request.from, request.to);
-    return under_way | turn << chip_bits | request.to;
+    const std::uint64_t entropy =
+        queue_pairs_ == 0 ? (request.entropy + request.from) % entropy_values
+                          : ecmp_entropy(hash(request.seed, request.sequence % queue_pairs_), request.from, request.to);
+    return under_way | entropy << chip_bits | request.to;
   }
 
-  LinkId forward(const Fabric& /*fabric*/, Node node, Route& route) const override {
+  LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
     const auto to = static_cast<Chip>(route % (1U << chip_bits));
-    std::uint64_t turn = (route >> chip_bits) % turns;
-    boost::container::small_vector<const Arc*, 64> ways;
-    std::uint64_t cables = 0;
-    search_.for_each_way(node, to, [&](const Arc& arc) {
-      ways.push_back(&arc);
-      cables += arc.width;
-    });
-    ensure(cables > 0, "a packet has left its route");
-    std::uint64_t pick = 0;
-    if (queue_pairs_ > 0) {
-      pick = hashed_pick(turn, node, cables);
-    } else {
-      // So that the next hop's picks go round evenly too.
-      pick = (turn + node) % cables;
-      turn = ((turn + node) / cables + pick) % turns;
-    }
-    auto way = ways.begin();
-    for (; pick >= (*way)->width; ++way) pick -= (*way)->width;
-    route = (*way)->to == to ? 0 : under_way | turn << chip_bits | to;
-    return (*way)->link;
+    std::uint64_t entropy = (route >> chip_bits) % entropy_values;
+    const NextHops next = paths_.next_hops(fabric, node, to);
+    ensure(next.cables > 0, "a packet has left its route");
+    const LinkId link = queue_pairs_ > 0 ? next.link_of_cable(fabric, ecmp_choice(entropy, node, next.cables))
+                                         : next.pick(fabric, node, entropy);
+    route = fabric.link(link).target == to ? 0 : under_way | (entropy % entropy_values) << chip_bits | to;
+    return link;
   }
 
   std::uint32_t stripes() const override { return stripes_; }
   std::uint32_t fixed_paths() const override { return queue_pairs_; }
-  std::uint32_t lanes() const override { return std::min(search_.most_hops(), most_lanes); }
+  std::uint32_t lanes() const override { return std::min(paths_.most_hops(), most_virtual_channels); }
   bool takes_next_lane(Route, std::uint16_t, std::uint16_t) const override { return true; }
 
   std::shared_ptr<const Network> round_dead_links(const Fabric& fabric, std::span<const LinkId> dead) const override {
-    std::vector<Arc> live;
-    for (Node node = 0; node < fabric.nodes(); ++node) {
-      std::ranges::copy_if(search_.arcs_from(node), std::back_inserter(live),
-                           [&](const Arc& arc) { return !std::ranges::binary_search(dead, arc.link); });
-    }
-    return route_over(std::move(live), forwards_, chips_, queue_pairs_);
+    return route_graph(fabric, tier_, queue_pairs_, dead);
   }
 
  private:
   void require_route(const Fabric& fabric, Chip from, Chip to) const {
-    if (fabric.is_healthy() || search_.share_a_part(from, to) || !search_.between(from, to).empty()) return;
+    if (fabric.is_healthy() || paths_.has_route(from, to)) return;
     throw RunError("dead links cut chip{} off from chip{}", from, to);
   }
 
-  Path hash_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const {
+  /// The path's rate is that of a connection only if there is a single source.
+  Path add_split(const Fabric& fabric, std::span<const Chip> sources, Chip to, Load& load) const {
+    Bandwidth rate = unlimited;
+    Path longest = split_evenly(paths_, fabric, sources, to, [&](LinkId link, double connections) {
+      load.add(link, connections);
+      rate = std::min(rate, fabric.kind_of(link).usable() * (1 / connections));
+    });
+    longest.rate = rate;
+    return longest;
+  }
+
+  Path add_hashed_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const {
     Path longest;
     boost::container::small_vector<LinkId, 16> taken;
     for (std::uint32_t pair = 0; pair < queue_pairs_; ++pair) {
       Path path;
-      Node node = from;
-      for (Route left = route(fabric, {from, to, pair, pair, load.seed()}); left != 0; ++path.hops) {
-        const LinkId link = taken.emplace_back(forward(fabric, node, left));
+      path.hops = follow_route(*this, fabric, {from, to, pair, pair, load.seed()}, [&](LinkId link) {
+        taken.push_back(link);
         load.add(link, 1.0 / queue_pairs_);
         path.latency = path.latency + fabric.kind_of(link).cable.latency;
-        node = fabric.link(link).target;
-      }
+      });
       longest = longer_of(longest, path);
     }
     longest.rate = unlimited;
@@ -260,21 +178,22 @@ class GraphNetwork final : public Network {
     return longest;
   }
 
-  Path hash_all(WayTable& table, std::span<const Chip> sources, Chip to, Load& load) const {
-    table.aim_at(to);
+  /// Adds the same loads as add_hashed_pair would for each source. Links that are hashed over have one cable each.
+  Path add_hashed(NextHopCache& cache, std::span<const Chip> sources, Chip to, Load& load) const {
+    cache.set_destination(to);
     Path longest{.rate = unlimited};
     for (std::uint32_t pair = 0; pair < queue_pairs_; ++pair) {
-      const std::uint64_t of_queue_pair = hash(load.seed(), pair);
+      const std::uint64_t queue_pair_hash = hash(load.seed(), pair);
       const double share = 1.0 / queue_pairs_;
       for (const Chip from : sources) {
-        const std::uint64_t turn = hashed_turn(of_queue_pair, from, to);
+        const std::uint64_t entropy = ecmp_entropy(queue_pair_hash, from, to);
         Path path;
         for (Node node = from; node != to; ++path.hops) {
-          const auto ways = table.from(node);
-          const WayTable::Way& way = ways[hashed_pick(turn, node, ways.size())];
-          load.add(way.link, share);
-          path.latency = path.latency + way.latency;
-          node = way.to;
+          const auto hops = cache.from(node);
+          const NextHopCache::Hop& hop = hops[ecmp_choice(entropy, node, hops.size())];
+          load.add(hop.link, share);
+          path.latency = path.latency + hop.latency;
+          node = hop.to;
         }
         longest = longer_of(path, longest);
       }
@@ -282,24 +201,20 @@ class GraphNetwork final : public Network {
     return longest;
   }
 
-  Path pour_all(const Fabric& fabric, std::span<const Chip> sources, Chip to, Load& load) const {
-    Pour pour(search_, fabric, to, load);
-    for (const Chip from : sources) pour.add_source(from);
-    return pour.finish();
-  }
-
-  RouteSearch search_;
-  std::vector<bool> forwards_;  // as given, dead ends included
-  std::uint32_t chips_;
+  ShortestPaths paths_;
+  Tier tier_;
   std::uint32_t queue_pairs_;
   std::uint32_t stripes_ = 1;
 };
 
 }  // namespace
 
-std::shared_ptr<const Network> route_over(std::vector<Arc> arcs, std::vector<bool> forwards, std::uint32_t chips,
-                                          std::uint32_t queue_pairs) {
-  return std::make_shared<GraphNetwork>(std::move(arcs), std::move(forwards), chips, queue_pairs);
+std::shared_ptr<const Network> route_graph(const Fabric& fabric, Tier tier, std::uint32_t queue_pairs,
+                                           std::span<const LinkId> dead) {
+  std::vector<bool> usable(fabric.links().size());
+  for (LinkId link = 0; link < usable.size(); ++link) usable[link] = fabric.kind_of(link).tier == tier;
+  for (const LinkId link : dead) usable[link] = false;
+  return std::make_shared<GraphNetwork>(fabric, tier, queue_pairs, usable);
 }
 
 }  // namespace podsim

@@ -1,20 +1,21 @@
-// One network of a given graph, routed by shortest paths.
+// The routes of one network of an imported graph, which are its shortest paths.
 //
 // A connection is either hashed, each queue pair afresh at each hop as ECMP does, or split evenly at each hop. A packet
-// takes the next lane at each hop, so routes of up to 64 hops cannot deadlock. An exchange costs its pairs' hops if it
-// is hashed, and otherwise a pass over the links between forwarding nodes for each member.
+// moves to the next virtual channel at each hop, so routes of up to 64 hops cannot deadlock. An exchange costs its
+// pairs' hops if it is hashed, and otherwise a pass over the links between forwarding nodes for each member.
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <vector>
+#include <span>
 
-#include "topology/network.h"
-#include "topology/routing/route_search.h"
+#include "topology/fabric.h"
 
 namespace podsim {
 
-/// With no queue pairs, connections are split. `forwards` is by node.
-std::shared_ptr<const Network> route_over(std::vector<Arc> arcs, std::vector<bool> forwards, std::uint32_t chips,
-                                          std::uint32_t queue_pairs);
+/// Returns the routes over the tier's links, but for the `dead` ones, in a fabric that is built from an imported graph.
+/// Each connection is hashed as `queue_pairs` queue pairs, or split evenly if that is 0.
+std::shared_ptr<const Network> route_graph(const Fabric& fabric, Tier tier, std::uint32_t queue_pairs,
+                                           std::span<const LinkId> dead = {});
 
 }  // namespace podsim

@@ -175,7 +175,7 @@ ImportedGraph assemble_graph(GraphDraft draft) {
   const std::vector<std::uint32_t> widths = merge_stripes(draft.links);
   complete_kind_names(draft);
   std::set<std::size_t> apart;
-  for (Bridge& bridge : tightest_bridges(draft, widths, graph.chips(), most_named_bridges)) {
+  for (TightBridge& bridge : tightest_bridges(draft, widths, graph.chips(), most_named_bridges)) {
     apart.insert(bridge.link);
     graph.behind_bridges.push_back(std::move(bridge.behind));
   }

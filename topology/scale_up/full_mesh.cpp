@@ -17,6 +17,10 @@ class FullMesh final : public Network {
     return path_;
   }
 
+  Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
+    return add_exchange_by_pairs(*this, fabric, team, load);
+  }
+
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     return port(request.from, request.to) + 1;
   }

@@ -49,15 +49,16 @@ class TwinSwitched final : public Network {
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     Path path{.rate = std::ranges::max(rates_)};
-    Node node = from;
-    for (Route left = route(fabric, {from, to}); left != 0; ++path.hops) {
-      const LinkId link = forward(fabric, node, left);
+    path.hops = follow_route(*this, fabric, {from, to}, [&](LinkId link) {
       load.add(link, 1);
       path.rate = std::min(path.rate, fabric.kind_of(link).usable());
-      node = fabric.link(link).target;
-    }
+    });
     path.latency = latency_ * path.hops;
     return path;
+  }
+
+  Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
+    return add_exchange_by_pairs(*this, fabric, team, load);
   }
 
   // A stack of up to three ports, each plus one, the next in the lowest bits.

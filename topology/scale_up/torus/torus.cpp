@@ -8,8 +8,8 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/limits.h"
+#include "topology/cut_off.h"
 #include "topology/fabric.h"
-#include "topology/routing/shortest_paths.h"
 #include "topology/scale_up/registry.h"
 #include "topology/scale_up/torus/torus_exchange.h"
 
@@ -96,10 +96,10 @@ class Torus final : public Network {
       } else if (lattice_.uniform() && team.size() * team.size() > lattice_.chips()) {
         hops = add_listed_exchange(links.grid, links.detours, local, add, [&] { load.poll(); });
       } else {
-        return Network::add_exchange(fabric, team, load);
+        return add_exchange_by_pairs(*this, fabric, team, load);
       }
     } catch (const CutApart&) {
-      report_cut(fabric, Tier::scale_up, first);
+      report_cut_off(fabric, Tier::scale_up, first);
     }
     return {latency_ * hops, hops, {}};
   }
@@ -151,7 +151,7 @@ class Torus final : public Network {
     try {
       return links.detours.walks(from % lattice_.chips(), way);
     } catch (const CutApart&) {
-      report_cut(fabric, Tier::scale_up, from);
+      report_cut_off(fabric, Tier::scale_up, from);
     }
   }
 

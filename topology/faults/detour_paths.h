@@ -1,0 +1,69 @@
+// The shortest paths round the dead links of one generated network, and the loads that connections put on them.
+//
+// In the scale-up network every chip forwards. In the scale-out network no chip does, so paths are found between the
+// chips' leaves. The node at which a chip's paths begin and end, the chip itself or its leaf, is its access node.
+// Access nodes whose live ports lead to the same nodes, such as a pod's undamaged leaves, form a class, and the loads
+// between two classes are computed only once.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "topology/routing/shortest_paths.h"
+
+namespace podsim {
+
+/// Threads may share one. Every call must be given the fabric in the state that has these dead links. The functions
+/// that take two chips or a team throw a RunError that names the chips if dead links cut them apart.
+class DetourPaths {
+ public:
+  /// `usable` marks the live links between the network's forwarding nodes.
+  DetourPaths(const Fabric& healthy, Tier tier, const std::vector<bool>& usable);
+
+  void require_route(const Fabric& fabric, Chip from, Chip to) const;
+
+  /// Returns the link on which a packet leaves `node`, and updates its entropy as NextHops::pick does.
+  LinkId next_link(const Fabric& fabric, Node node, Chip to, std::uint64_t& entropy) const;
+
+  /// Adds one connection, split evenly at each hop. Returns its hops.
+  std::uint32_t add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const;
+
+  /// Adds such a connection for each ordered pair of the sorted team that this network carries. Returns the most hops.
+  std::uint32_t add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const;
+
+ private:
+  /// The loads of one connection between two classes. The first and last hops are given as ports of the access nodes,
+  /// not as links, so that they hold for every member of the class.
+  struct ClassLoads {
+    std::vector<LinkLoad> source_ports;
+    std::vector<LinkLoad> between;
+    std::vector<LinkLoad> destination_ports;
+    std::uint32_t hops = 0;
+  };
+
+  /// An access node, and the number of connections that it has with the other class.
+  struct End {
+    Node node;
+    double connections;
+  };
+
+  bool uses_nics() const { return tier_ == Tier::scale_out; }
+  Node access_node(const Fabric& fabric, Chip chip) const;
+  std::uint64_t class_of(Node node) const { return classes_[node - first_forwarding_]; }
+  const ClassLoads& loads_between(const Fabric& fabric, Node source, Node destination) const;
+  std::uint32_t add_between_classes(const Fabric& fabric, std::span<const End> sources,
+                                    std::span<const End> destinations, Load& load) const;
+
+  Tier tier_;
+  Node first_forwarding_;
+  ShortestPaths paths_;
+  std::vector<std::uint64_t> classes_;  // for each forwarding node, a hash of its live ports and where they lead
+  mutable std::mutex mutex_;            // guards `known_loads_`
+  mutable std::map<std::pair<std::uint64_t, std::uint64_t>, ClassLoads> known_loads_;
+};
+
+}  // namespace podsim

@@ -1,0 +1,76 @@
+// The link loads of connections that are split evenly over the cables of the next hops, at every node on their way.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "topology/routing/shortest_paths.h"
+
+namespace podsim {
+
+/// Sends one connection from each source to the destination, and calls `on_link(link, connections)` for each share
+/// that crosses a link. Returns the greatest latency and the most hops of the paths, without a rate.
+///
+/// Nodes pass their traffic on in order of distance, the farthest first, so each link between two forwarding nodes is
+/// visited once however many sources there are.
+template <typename OnLink>
+Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<const Node> sources, Node destination,
+                  const OnLink& on_link) {
+  /// The connections that have reached a node, with the latency and hops of the longest way there.
+  struct Traffic {
+    double connections = 0;
+    Time latency;
+    std::uint32_t hops = 0;
+  };
+  const ShortestPaths::Distances* distances = nullptr;  // stays null if every source is a neighbour
+  std::vector<Traffic> waiting;                         // indexed as the distances are
+  std::vector<std::vector<Node>> at_distance;           // the nodes at which traffic waits
+  Path longest;
+
+  const auto arrive = [&](Node node, const Traffic& traffic) {
+    if (distances == nullptr) {
+      distances = &paths.distances_to(destination);
+      waiting.resize(distances->size());
+    }
+    Traffic& sum = waiting[paths.index_in_island(node)];
+    if (sum.connections == 0) {
+      const std::size_t distance = (*distances)[paths.index_in_island(node)];
+      if (distance >= at_distance.size()) at_distance.resize(distance + 1);
+      at_distance[distance].push_back(node);
+    }
+    sum = {sum.connections + traffic.connections, std::max(sum.latency, traffic.latency),
+           std::max(sum.hops, traffic.hops)};
+  };
+  const auto pass_on = [&](Node node, Traffic traffic) {
+    const NextHops next = paths.next_hops(fabric, node, destination);
+    for (const LinkId link : next.links) {
+      const LinkKind& kind = fabric.kind_of(link);
+      const Traffic share{traffic.connections * kind.width / static_cast<double>(next.cables),
+                          traffic.latency + kind.cable.latency, traffic.hops + 1};
+      on_link(link, share.connections);
+      if (fabric.link(link).target == destination) {
+        longest = longer_of(longest, {share.latency, share.hops});
+      } else if (share.connections > 0) {
+        arrive(fabric.link(link).target, share);
+      }
+    }
+  };
+
+  for (const Node source : sources) {
+    if (paths.forwards(source) && paths.links_between(source, destination).empty()) {
+      arrive(source, {1});
+    } else {
+      pass_on(source, {1});
+    }
+  }
+  for (std::size_t distance = at_distance.size(); distance-- > 0;) {
+    std::vector<Node> nodes = std::exchange(at_distance[distance], {});
+    if (paths.order() == ShortestPaths::Order::by_port) std::ranges::sort(nodes);
+    for (const Node node : nodes) pass_on(node, waiting[paths.index_in_island(node)]);
+  }
+  return longest;
+}
+
+}  // namespace podsim
