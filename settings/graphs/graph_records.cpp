@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "core/quantity.h"
+#include "topology/imported/assemble.h"
 
 namespace podsim {
 namespace {

@@ -62,7 +62,4 @@ struct ImportedGraph {
   std::string node_name(Node node) const;
 };
 
-/// Throws an InputError, without a place, if the graph has no chips, leaves two without a route or is past a limit.
-ImportedGraph assemble_graph(GraphDraft draft);
-
 }  // namespace podsim

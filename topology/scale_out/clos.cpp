@@ -1,11 +1,14 @@
-#include "topology/scale_out/clos.h"
-
+// A Clos network of one to three tiers, in which a packet climbs no higher than it must. clos_layout.h sizes it.
+//
+// Spraying sends a connection's packets over all paths in rotation. ECMP hashes each queue pair to one path, with
+// independent bits of the hash at each switch.
 #include <map>
 #include <numeric>
 
 #include "core/hash.h"
 #include "topology/fabric.h"
 #include "topology/scale_out/clos_layout.h"
+#include "topology/scale_out/registry.h"
 
 namespace podsim {
 namespace {

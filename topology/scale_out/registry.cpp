@@ -3,7 +3,6 @@
 #include <array>
 
 #include "core/names.h"
-#include "topology/scale_out/clos.h"
 
 namespace podsim {
 

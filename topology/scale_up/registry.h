@@ -1,6 +1,8 @@
-// The registry of generators. Each lives in one file under generators/.
+// The kinds of scale-up domain that podsim can generate. To add one, define a function that returns its
+// DomainGenerator in a file of this folder, declare that function here, and list it in registry.cpp.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -11,18 +13,20 @@
 
 namespace podsim {
 
-/// A kind of scale-up domain.
+/// Wires one kind of scale-up domain.
 struct DomainGenerator {
-  std::string_view name;
+  std::string_view name;  // the value of scale_up.kind
 
-  /// At least the links that `wire` will add, so that the limit is checked first.
+  /// Returns an upper bound on the connections that `wire` will make, so that their limit is checked before it runs.
   std::uint64_t (*links)(const Blueprint&);
 
-  /// Wires every domain, from each chip's port 0 on.
+  /// Adds the switches and cables of every domain, from each chip's port 0 on, and returns the routes over them.
   std::shared_ptr<const Network> (*wire)(const Blueprint&, const ScaleUp&, Wiring&);
 };
 
 std::span<const DomainGenerator> domain_generators();
+
+/// Returns the generator of that name. Throws an InputError that lists the names if there is none.
 const DomainGenerator& domain_generator(std::string_view name);
 
 DomainGenerator switched_generator();
