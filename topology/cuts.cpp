@@ -31,7 +31,8 @@ using Capacities = std::map<std::pair<Node, Node>, double>;
 constexpr Node source = 0;
 constexpr Node sink = 1;
 
-/// Merges the chips into a source and a sink, and switches that are alike into one node. Returns the node count.
+/// Merges the chips into a source and a sink, and interchangeable switches into one node. Fills `merged` with the new
+/// number of each node, and returns the new node count.
 Node merge_nodes(const Fabric& fabric, const std::vector<bool>& inside, std::vector<Node>& merged) {
   Node next = 2;
   for (const NodeRange& range : fabric.node_ranges()) {
@@ -84,7 +85,7 @@ Bandwidth maximum_flow(const Capacities& capacities, Node nodes) {
 
 using ChipKey = std::function<std::uint32_t(Chip)>;
 
-/// The half of the chips with the smallest keys.
+/// Returns the cut round the half of the chips with the smallest keys.
 Cut lower_half(const Fabric& fabric, const ChipKey& key) {
   std::vector<std::pair<std::uint32_t, Chip>> order;
   order.reserve(fabric.chips());
@@ -96,7 +97,7 @@ Cut lower_half(const Fabric& fabric, const ChipKey& key) {
   return {inside, cut_capacity(fabric, inside)};
 }
 
-/// The chips that share their key with `member`.
+/// Returns the cut round the chips that share their key with `member`.
 Cut group_of(const Fabric& fabric, Chip member, const ChipKey& key) {
   std::vector<bool> inside(fabric.chips());
   for (Chip chip = 0; chip < fabric.chips(); ++chip) inside[chip] = key(chip) == key(member);
@@ -113,7 +114,7 @@ Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside) {
 
 namespace {
 
-/// The one that has lost most to faults, if any has.
+/// Returns the chip that has lost the most bandwidth to faults, if any has lost some.
 std::optional<Chip> weakest_chip(const Fabric& fabric) {
   std::optional<Chip> weakest;
   double most_lost = 0;
@@ -128,7 +129,7 @@ std::optional<Chip> weakest_chip(const Fabric& fabric) {
   return weakest;
 }
 
-std::vector<Cut> halvings(const Fabric& fabric) {
+std::vector<Cut> bisections(const Fabric& fabric) {
   const Blueprint& blueprint = fabric.blueprint();
   std::vector<ChipKey> keys{[](Chip chip) { return chip; }};
   if (blueprint.domains() > 1 && blueprint.domain_chips > 1) {
@@ -141,8 +142,8 @@ std::vector<Cut> halvings(const Fabric& fabric) {
     }
   }
   if (blueprint.hardware.graph) {
-    for (const auto& leaning : bisection_keys(fabric))
-      keys.emplace_back([leaning](Chip chip) { return leaning[chip]; });
+    for (const auto& of_chips : bisection_keys(fabric))
+      keys.emplace_back([of_chips](Chip chip) { return of_chips[chip]; });
   }
   std::vector<Cut> halves;
   halves.reserve(keys.size());
@@ -152,12 +153,12 @@ std::vector<Cut> halvings(const Fabric& fabric) {
 
 }  // namespace
 
-Cut bisection(const Fabric& fabric) { return std::ranges::min(halvings(fabric), {}, &Cut::capacity); }
+Cut bisection(const Fabric& fabric) { return std::ranges::min(bisections(fabric), {}, &Cut::capacity); }
 
 std::vector<Cut> narrow_cuts(const Fabric& fabric) {
   const Blueprint& blueprint = fabric.blueprint();
   const Chip last = fabric.chips() - 1;
-  std::vector<Cut> cuts = halvings(fabric);
+  std::vector<Cut> cuts = bisections(fabric);
   cuts.push_back(group_of(fabric, last, [](Chip chip) { return chip; }));
   if (const auto weakest = weakest_chip(fabric))
     cuts.push_back(group_of(fabric, *weakest, [](Chip chip) { return chip; }));

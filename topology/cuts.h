@@ -1,4 +1,4 @@
-// The narrow places of a fabric: sets of chips, and the most that can flow from them to the rest.
+// The narrow cuts of a fabric, which bound how fast a collective can be.
 //
 // Each capacity is an exact maximum flow, but only the sets that the wiring suggests are tried, since the narrowest
 // half of a graph is NP-hard to find. The cost is a pass over the links for each set.
@@ -11,19 +11,21 @@
 
 namespace podsim {
 
+/// A set of chips, and the most that can flow from them to the rest.
 struct Cut {
-  std::vector<bool> inside;  // by chip
-  Bandwidth capacity;        // one way, nominal less what faults take for good
+  std::vector<bool> inside;  // for each chip, whether it is in the set
+  Bandwidth capacity;        // in one direction, at nominal rates less what faults take for the whole run
 };
 
-/// The most that can flow from the chips marked `inside` to the other chips.
+/// Returns the most that can flow from the chips marked `inside` to the other chips.
 Bandwidth cut_capacity(const Fabric& fabric, const std::vector<bool>& inside);
 
-/// The narrowest split of the chips into halves: by number, along each torus axis, and through every domain.
+/// Returns the narrowest of these splits of the chips into halves: by number, along each torus axis, and through every
+/// domain.
 Cut bisection(const Fabric& fabric);
 
-/// Each of those halvings, and the cuts round a chip, the chip that faults hit hardest, a domain, a leaf and a pod.
-/// A given graph suggests its own (given/narrow_places.h).
+/// Returns every split that `bisection` tries, and the cuts round a chip, the chip that faults hit hardest, a domain,
+/// a leaf on each rail, and a pod. For an imported graph it adds those of cut_candidates.h.
 std::vector<Cut> narrow_cuts(const Fabric& fabric);
 
 }  // namespace podsim

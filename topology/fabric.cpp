@@ -11,6 +11,7 @@
 namespace podsim {
 namespace {
 
+/// Returns both directions of each connection, indexed by link id.
 std::vector<Link> place_links(const Wiring& wiring, const std::vector<LinkId>& first_link) {
   const auto link_at = [&](Port port) {
     ensure(port.number < wiring.ports[port.node], "a generator left a gap in a node's ports");

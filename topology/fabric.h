@@ -1,8 +1,8 @@
-// An immutable directed graph of chips and switches, with the routes over it.
+// A fabric is a directed graph of chips and switches, with the routes over it. It does not change once it is built.
 //
 // Chips of one domain talk over the scale-up network, and all others over the scale-out network. A node's links have
 // consecutive ids, in port order. Memory is linear in the links. Faults leave the graph as it is: they give the links
-// capacities, the networks other routes, and the fabric later states.
+// capacities and the networks other routes. A fault that begins during a run gives the fabric a later state.
 #pragma once
 
 #include <array>
@@ -21,48 +21,55 @@ namespace podsim {
 
 struct GraphStore;
 
-/// Each is by link.
+/// What faults have done to the links in one state of a fabric. Each vector is indexed by link.
 struct Health {
-  std::vector<double> capacity;         // the share that is left
-  std::vector<double> bundle_capacity;  // of a leader: the least in its bundle
-  std::vector<bool> apart;              // whether it has left its bundle
+  std::vector<double> capacity;         // the share of the link's rate that is left; 0 if it is dead
+  std::vector<double> bundle_capacity;  // for the leader of a bundle, the least capacity in the bundle
+  std::vector<bool> unbundled;          // whether detours have taken the link out of its bundle
 };
 
 struct FabricChange;
 
+/// One state of the nodes, links and routes of a cluster. Copies share the links.
 class Fabric {
  public:
+  /// The routes of each tier. A tier without links may have none.
   using Networks = std::array<std::shared_ptr<const Network>, tiers>;
 
   Fabric(Blueprint blueprint, Wiring wiring, Networks networks);
 
   const Blueprint& blueprint() const { return blueprint_; }
+  /// Returns the graph in Boost.Graph's form, which graph.h defines.
   const GraphStore& store() const { return *store_; }
 
-  /// The chips in the graph: fewer than the blueprint's if it is folded.
+  /// Returns the number of chips in the graph, which is less than the blueprint's if the fabric is folded.
   std::uint32_t chips() const { return ranges_.front().count; }
   std::uint32_t nodes() const { return static_cast<std::uint32_t>(first_link_.size() - 1); }
+  /// Returns the nodes role by role, the chips first.
   const std::vector<NodeRange>& node_ranges() const { return ranges_; }
   const NodeRange& range_of(Node node) const;
+  /// Returns the name that faults and results use, such as "spine3".
   std::string node_name(Node node) const;
 
   std::span<const Link> links() const { return links_; }
   const Link& link(LinkId link) const { return links_[link]; }
   Node source(LinkId link) const { return links_[links_[link].reverse].target; }
+  /// Returns the link that leaves a node by one of its ports.
   LinkId link_at(Node node, std::uint32_t port) const { return first_link_[node] + port; }
   std::uint32_t ports(Node node) const { return first_link_[node + 1] - first_link_[node]; }
   auto links_from(Node node) const { return std::views::iota(first_link_[node], first_link_[node + 1]); }
+  /// Returns the id of each node's first link, followed by the number of links.
   std::span<const LinkId> first_links() const { return first_link_; }
   /// Returns the link from a chip to its leaf. The blueprint must have a generated scale-out network.
   LinkId nic_of(Chip chip) const { return first_link_[chip + 1] - 1; }
-  /// In the same order from either end.
+  /// Returns the parallel links from one node to another. Their reverses come in the same order from the other end.
   std::vector<LinkId> links_between(Node from, Node to) const;
-  /// As a fault names it: "chip0-switch0", or "leaf0-spine1.3" for one of several.
+  /// Returns the name that a fault uses: "chip0-switch0", or "leaf0-spine1.3" for one of several parallel links.
   std::string link_name(LinkId link) const;
   const std::vector<LinkKind>& kinds() const { return kinds_; }
   const LinkKind& kind_of(LinkId link) const { return kinds_[links_[link].kind]; }
 
-  /// Either end may also be the first switch of the other's domain.
+  /// Returns the tier that carries traffic between two chips, or between a chip and the first switch of its domain.
   Tier tier_between(Node from, Node to) const {
     if (std::max(from, to) >= blueprint_.chips) return Tier::scale_up;
     return from / blueprint_.domain_chips == to / blueprint_.domain_chips ? Tier::scale_up : Tier::scale_out;
@@ -70,34 +77,39 @@ class Fabric {
   const Network& network(Tier tier) const { return *networks_[index_of(tier)]; }
   const Networks& networks() const { return networks_; }
 
-  /// The cable of a tier that has links.
+  /// Returns a cable of a tier that has links. A tier's cables differ at most in rate and latency.
   const Cable& cable(Tier tier) const { return cables_[index_of(tier)]; }
 
   /// Returns whether the fabric stays as it was designed for the whole run: it has no faults and no later states.
   bool is_static() const { return blueprint_.faults.empty() && changes_.empty(); }
 
-  /// Whether no link is slow or dead in this state.
+  /// Returns whether no link is slow or dead in this state.
   bool is_healthy() const { return !health_; }
+  /// These three read the members of Health.
   double capacity(LinkId link) const { return health_ ? health_->capacity[link] : 1; }
   double bundle_capacity(LinkId leader) const { return health_ ? health_->bundle_capacity[leader] : 1; }
-  bool is_apart(LinkId link) const { return health_ && health_->apart[link]; }
+  bool is_apart(LinkId link) const { return health_ && health_->unbundled[link]; }
+  /// Returns the link on which the load of this link's bundle is counted.
   LinkId leader(LinkId link) const { return is_apart(link) ? link : links_[link].leader; }
-  double stands_for(LinkId leader) const { return is_apart(leader) ? 1 : kind_of(leader).stands_for; }
+  /// Returns the load of a whole bundle divided by the load of its leader.
+  double stands_for(LinkId leader) const { return is_apart(leader) ? 1 : kind_of(leader).bundle_factor; }
 
-  /// The later states, in order of time.
+  /// Returns the later states, in order of time.
   const std::vector<FabricChange>& changes() const { return changes_; }
 
-  /// The most capacity that a link has in any state.
+  /// Returns the most capacity that a link has in any state.
   double best_capacity(LinkId link) const;
 
+  /// Returns a copy of the fabric with these capacities and routes.
   Fabric in_state(Health health, Networks networks) const;
+  /// These two are for the code that builds a fabric. Changes must be added in order of time.
   void set_networks(Networks networks) { networks_ = std::move(networks); }
   void add_change(Time at, Fabric state);
 
-  /// Of any link.
+  /// Returns the least latency of any link.
   Time least_latency() const;
 
-  /// Adds a connection for each ordered pair of `team`, and returns the longest path in each tier.
+  /// Adds to `load` a connection for each ordered pair of `team`, and returns the longest path in each tier.
   std::array<Path, tiers> add_exchange(std::vector<Chip> team, Load& load) const;
 
  private:
@@ -108,11 +120,12 @@ class Fabric {
   std::array<Cable, tiers> cables_;
   std::vector<LinkId> first_link_;
   std::shared_ptr<const GraphStore> store_;
-  std::span<const Link> links_;  // the graph's edge properties
-  std::shared_ptr<const Health> health_;
+  std::span<const Link> links_;           // the edge properties of the graph in `store_`
+  std::shared_ptr<const Health> health_;  // null if this state is healthy
   std::vector<FabricChange> changes_;
 };
 
+/// The state that a fabric takes at some time during a run.
 struct FabricChange {
   Time at;
   Fabric state;

@@ -31,6 +31,7 @@ std::string parse_node(std::string_view text) {
   return fmt::format("{}{}", name.substr(0, digits), parse_number_of(name.substr(digits)));
 }
 
+// Each of the next three fills in its part of the fault, and returns that part in the standard spelling.
 std::string parse_link(std::string_view text, Fault& fault) {
   const auto ends = split(text, "-");
   if (ends.size() != 2) throw InputError("{} is not a link; write its two ends, such as chip0-switch0", quote(text));

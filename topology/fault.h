@@ -16,20 +16,21 @@
 
 namespace podsim {
 
+/// One slow or dead link or switch, or one late rank.
 struct Fault {
   enum class Target : std::uint8_t { link, whole_switch, rank };
 
-  std::string text;  // in a standard spelling, without spaces
+  std::string text;  // the fault in a standard spelling, without spaces
   Target target = Target::link;
-  std::string one;
-  std::string other;
-  std::optional<std::uint32_t> parallel;
-  std::uint32_t rank = 0;
-  double capacity = 1;
-  Time time;  // from which it holds, or by which the rank is late
+  std::string one;                        // the name of the switch, or of the link's first end
+  std::string other;                      // the name of the link's second end
+  std::optional<std::uint32_t> parallel;  // which of the parallel links is meant; all of them if absent
+  std::uint32_t rank = 0;                 // the rank that is late
+  double capacity = 1;                    // the share of the rate that is left; 0 is down
+  Time time;                              // when the fault begins, or how late the rank is
 };
 
-/// Whether its nodes exist shows only on a fabric.
+/// Throws an InputError if the text is not a fault. It does not check that the fault's nodes exist.
 Fault parse_fault(std::string_view text);
 
 /// A cable between two chips.
@@ -40,10 +41,10 @@ struct ChipLink {
   auto operator<=>(const ChipLink&) const = default;
 };
 
-/// The fault that takes it down.
+/// Returns the text of the fault that takes the link down.
 std::string format_fault(const ChipLink& link);
 
-/// The way from `one` to `other`, which must be neighbours.
+/// Returns the direction from `link.one` to `link.other`, which must be neighbours.
 Direction direction_between(const Lattice& torus, const ChipLink& link);
 
 }  // namespace podsim

@@ -10,7 +10,7 @@ namespace podsim {
 using Graph =
     boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Link, boost::no_property, Node, LinkId>;
 
-/// Lets fabric.h leave the heavy header out.
+/// Wraps the graph in a type that fabric.h can declare without including Boost's heavy header.
 struct GraphStore {
   Graph graph;
 };

@@ -12,47 +12,48 @@
 
 namespace podsim {
 
-/// One cable, one way.
+/// The properties of one cable, in one direction.
 struct Cable {
   Bandwidth bandwidth;  // nominal
   Time latency;
-  double efficiency = 1;
-  Bytes packet{4096};  // the largest payload
-  Bytes header;
+  double efficiency = 1;      // the share of the bandwidth that packets can use
+  Bytes packet{4096};         // the largest payload
+  Bytes header;               // added to each packet
   std::uint32_t credits = 0;  // packets that the far end can hold; 0 sizes it from the round trip
 };
 
-/// Which tori a domain can form.
+/// The rules for which tori (slices) a domain can form.
 struct SliceRules {
-  std::uint32_t axes = 0;     // 0: any
-  std::vector<Shape> shapes;  // with no cube either, any shape is legal
-  std::optional<Shape> cube;  // whole cubes make legal shapes, and only those wrap
-  std::uint32_t wrap_from = 3;
-  std::vector<bool> wrap;  // by axis; true where absent
+  std::uint32_t axes = 0;       // the most axes that a shape may have; 0 is no limit
+  std::vector<Shape> shapes;    // the legal shapes; with none and no cube, any shape is legal
+  std::optional<Shape> cube;    // if set, shapes of whole cubes are legal too, and only those wrap
+  std::uint32_t wrap_from = 3;  // the shortest side that wraps round
+  std::vector<bool> wrap;       // whether each axis may wrap; true where absent
 };
 
 /// The optical circuit switches that join a pod's cubes.
 struct OpticalSwitches {
-  std::uint32_t ports = 0;
+  std::uint32_t ports = 0;  // of each switch, the spare ones included
   std::uint32_t spare_ports = 0;
   Time reconfigure_time;
-  std::uint32_t chips_per_host = 1;
+  std::uint32_t chips_per_host = 1;  // a failed host takes its whole cube down
 };
 
+/// The network within a domain.
 struct ScaleUp {
-  std::string kind;
+  std::string kind;  // the name of a generator in scale_up/registry.h
   Cable cable;
-  std::uint32_t chips = 0;  // in the largest domain; 0: no limit
-  std::uint32_t switches = 1;
-  std::uint32_t links = 1;  // cables from a chip to all its switches, or to one neighbour
-  std::uint32_t server_chips = 4;
-  bool switches_reduce = false;
+  std::uint32_t chips = 0;         // in the largest domain; 0: no limit
+  std::uint32_t switches = 1;      // the parallel switches of a switched domain
+  std::uint32_t links = 1;         // cables from a chip to all its switches, or to one neighbour
+  std::uint32_t server_chips = 4;  // the chips on one server switch of a twin-switched domain
+  bool switches_reduce = false;    // whether the switches can reduce and multicast
   SliceRules slices;
   std::vector<double> axis_rates;  // by axis or kind of link, as a share of the bandwidth; 1 where absent
   std::optional<OpticalSwitches> ocs;
 };
 
-/// Zhu et al., SIGCOMM 2015, whose symbols are on the right.
+/// The parameters of DCQCN congestion control. The symbols on the right are those of Zhu et al., SIGCOMM 2015.
 struct Dcqcn {
   Bytes k_min;                       // Kmin
   Bytes k_max;                       // Kmax
@@ -68,40 +69,43 @@ struct Dcqcn {
   Bandwidth min_rate;
 };
 
+/// How a scale-out link keeps the buffer at its far end from overflowing. With `none`, packets are dropped.
 enum class FlowControl : std::uint8_t { credits, pfc, none };
 
-/// What only the packet engine sees of a scale-out network.
+/// The buffers, flow control and transport of a scale-out network. Only the packet engine models them.
 struct Roce {
   FlowControl flow_control = FlowControl::credits;
-  std::optional<Bytes> switch_buffer;
-  std::optional<Bytes> headroom;
-  double pause_share = 0.125;
-  std::optional<Bytes> xoff;
-  std::optional<Bytes> xon;
-  Time pause_response;
-  double loss_rate = 0;
-  std::uint32_t ack_interval = 1;
+  std::optional<Bytes> switch_buffer;  // shared by the ports of one switch
+  std::optional<Bytes> headroom;       // kept for each port, for packets that arrive after a PFC pause
+  double pause_share = 0.125;          // a port pauses when it holds this share of the free buffer
+  std::optional<Bytes> xoff;           // a fixed threshold for the pause instead
+  std::optional<Bytes> xon;            // the threshold at which the sender resumes
+  Time pause_response;                 // the time that a sender takes to act on a pause
+  double loss_rate = 0;                // the chance that a link loses a packet
+  std::uint32_t ack_interval = 1;      // in packets
   Time retransmit_timeout;
-  std::optional<Dcqcn> dcqcn;
+  std::optional<Dcqcn> dcqcn;  // absent if there is no congestion control
 };
 
+/// The network between domains.
 struct ScaleOut {
-  std::string kind = "clos";
+  std::string kind = "clos";  // the name of a generator in scale_out/registry.h
   Cable cable;
   std::uint32_t rails = 1;           // 1 is top-of-rack; 0 is one for each chip of a domain
   std::uint32_t ports = 64;          // of a switch; 0: no limit
   std::uint32_t chips_per_leaf = 0;  // 0: half the ports
   std::uint32_t leaves_per_pod = 0;  // 0: half the ports, once two tiers are too few
-  double oversubscription = 1;
-  double core_oversubscription = 1;
-  bool spray = false;
-  std::uint32_t queue_pairs = 1;
-  std::uint32_t planes = 1;  // parallel networks, always striped together
+  double oversubscription = 1;       // a leaf's bandwidth down divided by its bandwidth up
+  double core_oversubscription = 1;  // the same ratio for a spine
+  bool spray = false;                // whether packets are sprayed over all paths, or hashed by ECMP
+  std::uint32_t queue_pairs = 1;     // of each connection; ECMP hashes each one separately
+  std::uint32_t planes = 1;          // parallel networks, always striped together
   Roce roce;
 };
 
 struct ImportedGraph;
 
+/// The networks of a system. It has at least one.
 struct Hardware {
   std::optional<ScaleUp> scale_up;
   std::optional<ScaleOut> scale_out;

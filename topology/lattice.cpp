@@ -96,22 +96,22 @@ bool Lattice::has_link(std::uint32_t chip, Direction direction) const {
 }
 
 /// Takes the shorter way round each axis that wraps onto itself, or both ways on a tie, and keeps the best in `found`.
-void Lattice::add_shortest_ways(Offset way, Displacements& found) const {
-  Displacements ways{way};
+void Lattice::add_if_shortest(Offset displacement, Displacements& found) const {
+  Displacements ties{displacement};
   for (int axis = 0; axis < axes(); ++axis) {
     if (!wraps(axis) || is_short(axis)) continue;
     const auto length = static_cast<std::int32_t>(side(axis));
-    const std::int32_t up = modulo(way[axis], length);
-    for (std::size_t index = 0, count = ways.size(); index < count; ++index) {
-      ways[index][axis] = 2 * up <= length ? up : up - length;
+    const std::int32_t up = modulo(displacement[axis], length);
+    for (std::size_t index = 0, count = ties.size(); index < count; ++index) {
+      ties[index][axis] = 2 * up <= length ? up : up - length;
       if (2 * up != length) continue;
-      ways.push_back(ways[index]);
-      ways.back()[axis] = -up;
+      ties.push_back(ties[index]);
+      ties.back()[axis] = -up;
     }
   }
-  if (!found.empty() && length_of(ways.front()) > length_of(found.front())) return;
-  if (!found.empty() && length_of(ways.front()) < length_of(found.front())) found.clear();
-  found.insert(found.end(), ways.begin(), ways.end());
+  if (!found.empty() && length_of(ties.front()) > length_of(found.front())) return;
+  if (!found.empty() && length_of(ties.front()) < length_of(found.front())) found.clear();
+  found.insert(found.end(), ties.begin(), ties.end());
 }
 
 Displacements Lattice::shortest(std::uint32_t from, std::uint32_t to) const {
@@ -121,23 +121,23 @@ Displacements Lattice::shortest(std::uint32_t from, std::uint32_t to) const {
 
   Displacements found;
   if (!twisted()) {
-    add_shortest_ways(difference, found);
+    add_if_shortest(difference, found);
     return found;
   }
   // A short axis may be crossed directly, or through the twist in either direction.
   difference = into_box(difference);
   const auto short_axes = std::ranges::count(shape_, static_cast<std::uint32_t>(twist_));
   for (int choice = 0; choice < (short_axes == 1 ? 3 : 9); ++choice) {
-    Offset way = difference;
+    Offset displacement = difference;
     std::int32_t carried = 0;
     for (int axis = 0, rest = choice; axis < axes(); ++axis) {
       if (!is_short(axis)) continue;
-      way[axis] += (rest % 3 - 1) * twist_;
+      displacement[axis] += (rest % 3 - 1) * twist_;
       carried += (rest % 3 - 1) * twist_;
       rest /= 3;
     }
-    for (int axis = 0; axis < axes(); ++axis) way[axis] += is_short(axis) ? 0 : carried;
-    add_shortest_ways(way, found);
+    for (int axis = 0; axis < axes(); ++axis) displacement[axis] += is_short(axis) ? 0 : carried;
+    add_if_shortest(displacement, found);
   }
   return found;
 }

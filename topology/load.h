@@ -1,3 +1,4 @@
+// The number of connections on each link, which networks add up for the flow engine.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +10,14 @@
 
 namespace podsim {
 
+/// The connections that cross one link.
 struct LinkLoad {
   LinkId link;
   double connections;  // a connection that is split over several paths counts in fractions
 };
 
-/// Adds up how many connections cross each link. One can be reused, so the cost follows the links touched.
+/// Adds up how many connections cross each link. A Load can be reused, and each use then costs only as much as the
+/// links that it touches. It also carries what a network needs while it adds: a seed, a thread count and a way to stop.
 class Load {
  public:
   Load(std::size_t links, std::uint64_t seed, int threads) : connections_(links), seed_(seed), threads_(threads) {}
@@ -26,11 +29,11 @@ class Load {
     connections_[link] += connections;
   }
 
-  /// What each connection counts as from now on.
+  /// Sets the factor by which later calls of `add` are multiplied.
   void set_weight(double weight) { weight_ = weight; }
 
-  /// The loaded links, in order if they are many, which spares all later passes their cache misses. Leaves every link
-  /// at zero.
+  /// Returns the loaded links and resets every link to zero. If they are many they come in order of id, which spares
+  /// later passes their cache misses.
   std::vector<LinkLoad> take() {
     std::vector<LinkLoad> loads;
     loads.reserve(touched_.size());
@@ -45,6 +48,7 @@ class Load {
     return loads;
   }
 
+  /// Returns the seed of ECMP's hashes.
   std::uint64_t seed() const { return seed_; }
   int threads() const { return threads_; }
   /// Long loops call this now and then, so that the work can be stopped.
@@ -53,12 +57,13 @@ class Load {
   }
   void set_poll(std::function<void()> on_poll) { on_poll_ = std::move(on_poll); }
 
+  /// Returns whether any load was drawn from a distribution instead of being counted.
   bool approximate() const { return approximate_; }
   void mark_approximate() { approximate_ = true; }
 
  private:
-  std::vector<double> connections_;
-  std::vector<LinkId> touched_;
+  std::vector<double> connections_;  // indexed by link
+  std::vector<LinkId> touched_;      // the links whose load is not zero
   double weight_ = 1;
   std::uint64_t seed_;
   int threads_;

@@ -1,5 +1,5 @@
-// The routes of one generator, computed from coordinates. They are told twice: as loads for the flow engine, and hop
-// by hop for the packet engine. Tests hold the two to each other.
+// The interface to the routes of one tier of a fabric. A network gives its routes in two forms: as link loads for the
+// flow engine, and hop by hop for the packet engine. Tests check that the two agree.
 #pragma once
 
 #include <algorithm>
@@ -14,32 +14,38 @@ namespace podsim {
 
 class Fabric;
 
+/// A summary of the route of one connection, or of the longest route among several.
 struct Path {
   Time latency;
   std::uint32_t hops = 0;
-  Bandwidth rate;  // usable, for one connection alone
+  Bandwidth rate;  // the usable rate of one connection that has the network to itself
 };
 
+/// Returns the greater latency and the greater hop count, with the rate of `other`.
 inline Path longer_of(const Path& one, const Path& other) {
   return {std::max(one.latency, other.latency), std::max(one.hops, other.hops), other.rate};
 }
 
-/// What a packet needs to find the rest of its way, in its network's own encoding. Zero once it has no hop left.
+/// The rest of a packet's route, in its network's own encoding. It is zero once the packet has no hop left.
 using Route = std::uint64_t;
 
+/// The packet for which a route is wanted.
 struct RouteRequest {
   Chip from = 0;
   Chip to = 0;
-  std::uint64_t sequence = 0;  // of the packet in its connection
-  std::uint64_t entropy = 0;   // the same, offset so that a chip's connections start on different paths
-  std::uint64_t seed = 0;
+  std::uint64_t sequence = 0;  // the packet's number within its connection
+  std::uint64_t entropy = 0;   // the sequence, offset so that a chip's connections start on different paths
+  std::uint64_t seed = 0;      // of ECMP's hashes
 };
 
-/// Past 2^24 queue pairs in one exchange, the count on each link is drawn instead of hashed one by one.
+/// Returns whether an exchange is small enough to hash each of its queue pairs. Past 2^24 of them, the load on each
+/// link is drawn from a distribution instead.
 constexpr bool can_hash_each(std::uint64_t members, std::uint32_t queue_pairs) {
   return members * (members - 1) * queue_pairs <= 1U << 24;
 }
 
+/// The routes of one tier. Threads may share a network. `add_pair`, `add_exchange` and `route` throw a RunError if dead
+/// links leave two chips without a route.
 class Network {
  public:
   Network() = default;
@@ -47,34 +53,37 @@ class Network {
   Network& operator=(const Network&) = delete;
   virtual ~Network() = default;
 
-  /// Adds one connection.
+  /// Adds one connection to the load of each link that it crosses, and returns its path.
   virtual Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const = 0;
 
   /// Adds a connection for each ordered pair of `team` (sorted) that this network carries, and returns the longest
-  /// path. This version lists the pairs, and is the slow twin of those that override it.
+  /// path. A network with no faster way calls add_exchange_by_pairs in fabric.h.
   virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const = 0;
 
-  /// Throws a RunError if the two are cut apart, as do those above.
+  /// Returns the route with which a packet leaves its source.
   virtual Route route(const Fabric& fabric, const RouteRequest& request) const = 0;
 
-  /// The link to take from `node`. Advances the route past it.
+  /// Returns the link to take from `node`, and advances the route past it.
   virtual LinkId forward(const Fabric& fabric, Node node, Route& route) const = 0;
 
-  /// How many of a chip's links one connection can keep busy.
+  /// Returns how many of a chip's links one connection can keep busy.
   virtual std::uint32_t stripes() const { return 1; }
 
-  /// The paths among which a connection's packets take turns by their sequence, or 0 if they are dealt over all.
+  /// Returns the number of paths among which a connection's packets rotate by their sequence numbers, or 0 if they are
+  /// sprayed or striped over all paths.
   virtual std::uint32_t fixed_paths() const { return 1; }
 
-  /// The virtual channels that keep its routes free of deadlock.
+  /// Returns the number of virtual channels that keep the routes free of deadlock.
   virtual std::uint32_t lanes() const { return 1; }
 
-  /// Whether a packet that came with this route over one kind of link leaves over the next in the next lane.
+  /// Returns whether a packet moves to the next virtual channel when it arrives with this route over a link of `kind`
+  /// and leaves over one of `next_kind`.
   virtual bool takes_next_lane(Route /*route*/, std::uint16_t /*kind*/, std::uint16_t /*next_kind*/) const {
     return false;
   }
 
-  /// The same network without these links, or null to leave that to shortest paths (detoured.h).
+  /// Returns this network with routes that avoid the dead links, which are sorted and include both directions. A
+  /// network that returns null gets the shortest-path detours of faults/detoured.h.
   virtual std::shared_ptr<const Network> round_dead_links(const Fabric& /*fabric*/,
                                                           std::span<const LinkId> /*dead*/) const {
     return nullptr;

@@ -1,3 +1,4 @@
+// The summary figures of a fabric, which `podsim topology` prints.
 #pragma once
 
 #include <cstdint>
@@ -6,13 +7,13 @@
 
 namespace podsim {
 
-/// A fabric in figures. Hops are counted along the routes that traffic takes.
+/// The size, path lengths and bisection bandwidth of a fabric. Hops are counted along the routes that traffic takes.
 struct Survey {
   std::uint32_t chips = 0;
   std::uint32_t switches = 0;
-  std::uint64_t cables = 0;
-  std::uint32_t diameter = 0;
-  double mean_hops = 0;  // over ordered pairs of distinct chips; NaN if there are none
+  std::uint64_t cables = 0;    // those that are not dead
+  std::uint32_t diameter = 0;  // the most hops between two chips
+  double mean_hops = 0;        // over ordered pairs of distinct chips; NaN if there are none
   Bandwidth bisection;
 };
 

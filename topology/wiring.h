@@ -1,5 +1,5 @@
-// What generators write on: switches, and cables between numbered ports. Each node's ports must run from 0 without
-// gaps.
+// What a generator builds, and a Fabric is made from: switches, and cables between numbered ports. Each node's ports
+// must run from 0 without gaps.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 
 namespace podsim {
 
+/// One port of a chip or switch.
 struct Port {
   Node node = 0;
   std::uint32_t number = 0;
@@ -21,21 +22,24 @@ struct NodeRange {
   std::string_view role;
   Node first = 0;
   std::uint32_t count = 0;
-  std::uint32_t alike = 1;  // each run of this many reaches the same neighbours, so no cut gains by parting them
-  std::uint32_t numbered_from = 0;
+  // Each run of this many nodes has the same neighbours, so a search for the narrowest cut may treat it as one node.
+  std::uint32_t alike = 1;
+  std::uint32_t numbered_from = 0;  // the number in the first node's name
 };
 
+/// The nodes and connections of a fabric under construction. It starts with the chips and no cables.
 struct Wiring {
+  /// A pair of opposite links between two ports.
   struct Connection {
     Port one;
     Port other;
     std::uint32_t leader;  // the connection that leads its bundle, in both directions
-    std::uint16_t kind;
+    std::uint16_t kind;    // an index of `kinds`
   };
 
   explicit Wiring(std::uint32_t chips) : ranges{{"chip", 0, chips}}, ports(chips) {}
 
-  /// Returns the first of them.
+  /// Adds `count` switches of one role, and returns the first of them.
   Node add_switches(std::string_view role, std::uint32_t count, std::uint32_t alike) {
     const auto first = static_cast<Node>(ports.size());
     if (count > 0) ranges.push_back({role, first, count, alike});
@@ -43,11 +47,13 @@ struct Wiring {
     return first;
   }
 
+  /// Returns the index of the new kind.
   std::uint16_t add_kind(LinkKind kind) {
     kinds.push_back(std::move(kind));
     return static_cast<std::uint16_t>(kinds.size() - 1);
   }
 
+  /// Joins two ports. The connection leads a bundle of its own, unless it joins that of the previous connection.
   void connect(Port one, Port other, std::uint16_t kind, bool joins_previous_bundle = false) {
     const auto index = static_cast<std::uint32_t>(connections.size());
     connections.push_back({one, other, joins_previous_bundle ? connections.back().leader : index, kind});
@@ -56,7 +62,7 @@ struct Wiring {
   }
 
   std::vector<NodeRange> ranges;
-  std::vector<std::uint32_t> ports;  // in use, by node
+  std::vector<std::uint32_t> ports;  // the number of ports in use at each node
   std::vector<LinkKind> kinds;
   std::vector<Connection> connections;
 };

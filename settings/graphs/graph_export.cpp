@@ -20,7 +20,7 @@ std::string for_xml(std::string_view text) {
   return escaped;
 }
 
-/// In JSON or DOT. A kind has no control characters.
+/// Escapes text for a quoted string of JSON or DOT. A kind has no control characters.
 std::string for_quotes(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
@@ -30,7 +30,8 @@ std::string for_quotes(std::string_view text) {
   return escaped;
 }
 
-/// A generated domain's chips relay for each other wherever its switches, if any, leave two of them apart.
+/// Returns whether routes may pass through the node. The chips of a generated domain relay for each other, unless the
+/// domain is switched and the fabric is healthy.
 bool forwards(const Fabric& fabric, Node node) {
   const Hardware& hardware = fabric.blueprint().hardware;
   if (hardware.graph) return hardware.graph->forwards[node];

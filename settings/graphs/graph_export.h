@@ -1,4 +1,4 @@
-// A fabric as an undirected graph with one edge for each cable. docs/results.md describes the attributes.
+// Writes a fabric as an undirected graph with one edge for each cable. docs/results.md describes the attributes.
 #pragma once
 
 #include <filesystem>
@@ -8,9 +8,10 @@
 
 namespace podsim {
 
+/// Writes a fabric in one file format.
 using GraphWriter = void (*)(std::ostream& out, const Fabric& fabric);
 
-/// By extension: .graphml, .dot or .json. Throws an InputError for any other.
+/// Returns the writer for the path's extension: .graphml, .dot or .json. Throws an InputError for any other.
 GraphWriter graph_writer_for(const std::filesystem::path& path);
 
 }  // namespace podsim

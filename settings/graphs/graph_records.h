@@ -1,4 +1,4 @@
-// What the readers of graphs share: the attributes of a node and of a link as text, and their checks.
+// The code that the graph readers share: the attributes of nodes and links as text, and the checks on them.
 #pragma once
 
 #include <cstdint>
@@ -16,13 +16,15 @@ class GraphRecord {
  public:
   explicit GraphRecord(std::size_t where) : where_(where) {}
 
+  /// Returns whether podsim reads an attribute of that name.
   static bool uses(std::string_view attribute);
 
-  /// Ignores other attributes. Throws an InputError if it is set twice.
+  /// Stores the value, unless podsim does not use the attribute. Throws an InputError if the attribute is set twice.
   void set(std::string_view attribute, std::string_view value);
+  /// Returns the attribute's value, or null if it is not set.
   const std::string* find(std::string_view attribute) const;
 
-  /// In the reader's own terms.
+  /// Returns where the record is in its file, in the reader's own terms, such as a byte offset or an index.
   std::size_t where() const { return where_; }
 
  private:
@@ -30,10 +32,12 @@ class GraphRecord {
   std::vector<std::pair<std::string_view, std::string>> values_;
 };
 
+/// All the nodes and links of a file, in the file's order.
 struct GraphRecords {
+  /// Turns a record's `where` into the text that begins an error message, such as a file name and a line.
   using Place = std::function<std::string(std::size_t where)>;
 
-  /// Each throws an InputError if there are too many.
+  /// Each adds an empty record and returns it, or throws an InputError if there are too many.
   GraphRecord& add_node(std::size_t where);
   GraphRecord& add_link(std::size_t where);
 
@@ -41,14 +45,15 @@ struct GraphRecords {
   std::vector<GraphRecord> links;
 };
 
+/// Checks the records and assembles their graph. `name` names the file in errors and warnings.
 ImportedGraph graph_of(const GraphRecords& records, const std::string& name, const GraphRecords::Place& place_of_node,
                        const GraphRecords::Place& place_of_link);
 
-/// Each throws an InputError that quotes what was `written` if the value is out of range.
+/// Each returns the value, or throws an InputError that quotes what was `written` if it is out of range.
 Bandwidth checked_rate(Bandwidth rate, std::string_view written);
 Time checked_latency(double seconds, std::string_view written);
 
-/// Puts the name before each error and warning, and a `hint` after an error.
+/// Assembles the draft's graph. Puts the file's `name` before each error and warning, and the `hint` after an error.
 ImportedGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint = "");
 
 }  // namespace podsim

@@ -13,6 +13,7 @@
 namespace podsim {
 namespace {
 
+/// Stops at the first element that is nested too deeply, which it leaves in `last`.
 struct DepthCheck final : pugi::xml_tree_walker {
   bool for_each(pugi::xml_node& node) override {
     last = node;
@@ -39,7 +40,7 @@ Keys keys_for(const pugi::xml_node& root, std::string_view sort) {
   return keys;
 }
 
-/// `own` are the attributes that XML gives the element itself, whatever its data say.
+/// Fills the record from an element. The attributes in `own` come from the element's tag, and the rest from its <data>.
 void fill(GraphRecord& record, const pugi::xml_node& element, const Keys& keys,
           std::initializer_list<std::string_view> own) {
   if (!element.child("graph").empty()) throw InputError("holds a graph of its own; podsim reads only flat graphs");
@@ -59,7 +60,7 @@ void fill(GraphRecord& record, const pugi::xml_node& element, const Keys& keys,
   }
 }
 
-/// Keeps `at` on the element that it is reading.
+/// Reads all nodes and edges. Keeps `at` on the current element, so that the caller can place an error.
 GraphRecords read_records(const pugi::xml_node& root, pugi::xml_node& at) {
   at = root;
   if (std::string_view(root.name()) != "graphml")

@@ -1,4 +1,4 @@
-// GraphML with the attributes that graph_export.h writes.
+// Reads GraphML with the attributes that graph_export.h writes.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace podsim {
 
-/// The text is UTF-8. Throws an InputError that names the line.
+/// Parses UTF-8 text from the file called `name`. Throws an InputError that names the line at fault.
 ImportedGraph parse_graphml(std::string_view text, const std::string& name);
 
 }  // namespace podsim

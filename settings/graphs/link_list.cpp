@@ -16,7 +16,7 @@ constexpr std::string_view link_form = "a link is `node node rate delay loss`, s
 
 bool is_whole_number(std::string_view word) { return word.find_first_not_of("0123456789") == std::string_view::npos; }
 
-/// Words one at a time, each with its line. A comment runs from # to the end of its line.
+/// Reads words one at a time, each with its line. A comment runs from # to the end of its line.
 class Words {
  public:
   explicit Words(std::string_view text) : text_(text) { next_line(); }
@@ -24,7 +24,7 @@ class Words {
   bool at_end() const { return words_.empty(); }
   bool at_start_of_line() const { return taken_ == 0; }
   std::size_t line() const { return line_; }
-  /// What is left of the line.
+  /// Returns the words that are left on the current line.
   std::span<const std::string_view> rest() const { return std::span(words_).subspan(taken_); }
 
   std::string_view take() {
@@ -57,10 +57,11 @@ class Words {
   std::size_t line_ = 0;
 };
 
+/// The counts that the first line declares.
 struct Header {
   std::uint32_t nodes = 0;
-  std::uint32_t server_switches = 0;  // listed first
-  std::uint32_t switches = 0;         // with those
+  std::uint32_t server_switches = 0;  // the NVSwitches, which are listed first
+  std::uint32_t switches = 0;         // all switches, the NVSwitches included
   std::uint32_t links = 0;
 };
 
@@ -111,11 +112,11 @@ class Reader {
       read_nodes();
       while (draft_.links.size() < header_.links && !words_.at_end()) read_link();
     } catch (const InputError&) {
-      if (misfit_.empty()) throw;
-      throw InputError("{}", misfit_);
+      if (likely_cause_.empty()) throw;
+      throw InputError("{}", likely_cause_);
     }
     if (draft_.links.size() < header_.links) {
-      if (!misfit_.empty()) throw InputError("{}", misfit_);
+      if (!likely_cause_.empty()) throw InputError("{}", likely_cause_);
       throw InputError("{}: the header declares {} links, but only {} follow", name_, header_.links,
                        draft_.links.size());
     }
@@ -133,8 +134,8 @@ class Reader {
   std::string place() const { return fmt::format("{}:{}", name_, words_.line()); }
 
   /// Line breaks mean nothing in this format. But if it cannot be read, the first odd line is the likely cause.
-  void note_misfit(const std::string& what) {
-    if (misfit_.empty()) misfit_ = fmt::format("{}: {}", place(), what);
+  void note_likely_cause(const std::string& what) {
+    if (likely_cause_.empty()) likely_cause_ = fmt::format("{}: {}", place(), what);
   }
 
   template <typename Parse>
@@ -161,7 +162,7 @@ class Reader {
     for (Words ahead = words_; !ahead.at_end() && std::ranges::all_of(ahead.rest(), is_whole_number); ahead.next_line())
       listed += ahead.rest().size();
     if (listed != header_.switches)
-      note_misfit(fmt::format("the header declares {} switches, but {} are listed", header_.switches, listed));
+      note_likely_cause(fmt::format("the header declares {} switches, but {} are listed", header_.switches, listed));
   }
 
   void read_nodes() {
@@ -186,7 +187,7 @@ class Reader {
 
   void read_link() {
     if (const std::size_t fields = words_.rest().size(); words_.at_start_of_line() && fields % link_fields != 0)
-      note_misfit(fmt::format("has {} field{}; {}", fields, fields == 1 ? "" : "s", link_form));
+      note_likely_cause(fmt::format("has {} field{}; {}", fields, fields == 1 ? "" : "s", link_form));
     const std::uint32_t one = take([&](std::string_view word) { return parse_id(word); });
     const std::uint32_t other = take([&](std::string_view word) {
       if (parse_id(word) == one) throw InputError("links node {} to itself; a link joins two nodes", one);
@@ -226,10 +227,10 @@ class Reader {
   const std::string& name_;
   Header header_;
   GraphDraft draft_;
-  std::vector<std::uint32_t> indices_;  // in the draft, by id
-  std::size_t lossy_ = 0;
-  std::string misfit_;
-  std::string unused_links_;
+  std::vector<std::uint32_t> indices_;  // the draft's index for each node id of the file
+  std::size_t lossy_ = 0;               // the links that have a loss rate
+  std::string likely_cause_;
+  std::string unused_links_;  // the warning about links past the declared count, if any
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The link lists of ns-3 front ends, with the header of HPCC and ASTRA-sim or that of SimAI.
+// Reads the link lists of ns-3 front ends, with the header of HPCC and ASTRA-sim or that of SimAI.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace podsim {
 
-/// Throws an InputError that names the line.
+/// Parses the text of the file called `name`. Throws an InputError that names the line at fault.
 ImportedGraph parse_link_list(std::string_view text, const std::string& name);
 
 }  // namespace podsim

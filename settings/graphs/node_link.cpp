@@ -45,7 +45,7 @@ class Collector final : public nlohmann::json_sax<Json> {
     throw InputError("is not valid JSON: {}", printable(reason.substr(reason.find("] ") + 2, 300)));
   }
 
-  /// What to put after the file's name in a message.
+  /// Returns what to put after the file's name in a message.
   std::string place() const {
     if (!is_in_list()) return "";
     return record_ == nullptr ? ": " + section_ : fmt::format(": {}[{}]", section_, record_->where());
@@ -95,7 +95,7 @@ class Collector final : public nlohmann::json_sax<Json> {
   int depth_ = 0;
   std::string section_;
   std::string attribute_;
-  std::set<bool> lists_;  // that have been met: whether of nodes
+  std::set<bool> lists_;  // the lists met so far: true for the nodes, and false for the links
   GraphRecord* record_ = nullptr;
 };
 

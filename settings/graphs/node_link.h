@@ -1,4 +1,4 @@
-// A graph in JSON, as lists of nodes and links with the attributes that graph_export.h writes.
+// Reads a graph in JSON, as lists of nodes and links with the attributes that graph_export.h writes.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace podsim {
 
-/// Throws an InputError that names the node or link by its index.
+/// Parses the text of the file called `name`. Throws an InputError that names the node or link at fault by its index.
 ImportedGraph parse_node_link(std::string_view text, const std::string& name);
 
 }  // namespace podsim

@@ -1,14 +1,14 @@
-// From hardware to a blueprint, and from a blueprint to a fabric.
+// The two steps that build a fabric: sizing a system's hardware to a blueprint, and wiring that blueprint.
 #pragma once
 
 #include "topology/fabric.h"
 
 namespace podsim {
 
-/// Throws an InputError if the hardware cannot be built at that size.
+/// Sizes the hardware. Throws an InputError if it cannot be built at that size.
 Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request);
 
-/// Throws an InputError if a fault names something that is not there.
+/// Wires the blueprint and applies its faults. Throws an InputError if a fault names something that is not there.
 Fabric build_fabric(const Blueprint& blueprint);
 
 }  // namespace podsim

@@ -11,7 +11,7 @@
 namespace podsim {
 namespace {
 
-// What a domain without a size limit holds when no rank count is given.
+// The chips in a domain that has no size limit, when no rank count is given.
 constexpr std::uint32_t default_chips = 8;
 constexpr std::uint32_t default_torus_chips = 64;
 

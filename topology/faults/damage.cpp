@@ -41,8 +41,9 @@ std::string describe_neighbours(const Fabric& fabric, Node node) {
   return runs.empty() ? "nothing" : list_choices(runs);
 }
 
+/// Returns the share of its rate that each link has at that time.
 std::vector<double> capacities_at(const Fabric& fabric, Time now) {
-  std::map<std::pair<Node, LinkId>, const Fault*> in_force;  // by the switch, if it names one, and the link
+  std::map<std::pair<Node, LinkId>, const Fault*> in_force;  // keyed by the fault's switch (or 0) and the link
   for (const Fault& fault : fabric.blueprint().faults) {
     if (fault.time > now) continue;
     for (const LinkId link : links_hit(fabric, fault)) {
@@ -70,17 +71,17 @@ Fabric state_at(const Fabric& healthy, Time now) {
     if (health.capacity[link] == 0) dead.at(index_of(healthy.kind_of(link).tier)).push_back(link);
   }
   Fabric::Networks networks = healthy.networks();
-  health.apart.resize(health.capacity.size());
+  health.unbundled.resize(health.capacity.size());
   for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
     const std::vector<LinkId>& links = dead.at(index_of(tier));
     if (links.empty()) continue;
     auto& network = networks.at(index_of(tier));
     auto own = network->round_dead_links(healthy, links);
-    network = own ? std::move(own) : detour(healthy, tier, links, health.apart);
+    network = own ? std::move(own) : detour(healthy, tier, links, health.unbundled);
   }
   health.bundle_capacity = health.capacity;
   for (LinkId link = 0; link < health.capacity.size(); ++link) {
-    double& slowest = health.bundle_capacity[health.apart[link] ? link : healthy.link(link).leader];
+    double& slowest = health.bundle_capacity[health.unbundled[link] ? link : healthy.link(link).leader];
     slowest = std::min(slowest, health.capacity[link]);
   }
   return healthy.in_state(std::move(health), std::move(networks));

@@ -1,6 +1,6 @@
 // What faults do to a fabric. A slow link keeps its share of the routes, and only a dead one is routed round.
 //
-// Of several faults on one link, or on one switch, the latest in time holds, so 100% repairs it. A link runs at the
+// Of several faults on one link, or on one switch, the latest in time holds, so 100% is a repair. A link runs at the
 // least of its own capacity and its switches'.
 #pragma once
 
@@ -10,10 +10,11 @@
 
 namespace podsim {
 
-/// One direction of each link that the fault covers. Throws an InputError if there is none.
+/// Returns one direction of each link that the fault covers. Throws an InputError if there is none.
 std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault);
 
-/// With its blueprint's faults: those from the start in force, and a change for each later time.
+/// Returns the fabric with its blueprint's faults applied. Those from time zero are in force, and each later time at
+/// which a fault begins adds a change.
 Fabric with_faults(const Fabric& healthy);
 
 }  // namespace podsim

@@ -18,7 +18,7 @@ constexpr std::size_t most_kinds = 4096;
 constexpr std::size_t most_roles = 64;
 constexpr std::size_t most_named_bridges = 8;
 
-/// Puts the draft's nodes in the graph's order.
+/// Renumbers the draft's nodes role by role, chips first, and returns the roles.
 std::vector<ImportedGraph::Role> sort_by_role(GraphDraft& draft) {
   std::vector<ImportedGraph::Role> roles{{std::string(chip_role)}};
   std::vector<std::vector<std::uint32_t>> members(1);
@@ -48,7 +48,7 @@ std::vector<ImportedGraph::Role> sort_by_role(GraphDraft& draft) {
   return roles;
 }
 
-std::vector<bool> who_forwards(const GraphDraft& draft, std::uint32_t chips) {
+std::vector<bool> forwarding_nodes(const GraphDraft& draft, std::uint32_t chips) {
   std::vector<bool> forwards(draft.nodes.size());
   for (const GraphDraft::Edge& link : draft.links) {
     if (link.other < chips) forwards[link.one] = forwards[link.other] = true;
@@ -58,7 +58,7 @@ std::vector<bool> who_forwards(const GraphDraft& draft, std::uint32_t chips) {
   return forwards;
 }
 
-/// Leaves one of each set of equal cables between two nodes of a domain, and returns how many each stands for.
+/// Merges equal cables between two nodes of a domain into one link, and returns the number of cables in each link.
 std::vector<std::uint32_t> merge_stripes(std::vector<GraphDraft::Edge>& links) {
   std::map<std::tuple<Node, Node, double, Time, std::string>, std::size_t> firsts;
   std::vector<GraphDraft::Edge> merged;
@@ -82,7 +82,7 @@ std::vector<std::uint32_t> merge_stripes(std::vector<GraphDraft::Edge>& links) {
   return widths;
 }
 
-/// Links that the file gives no kind are called after their ends' roles. Where a name has several rates, it shows them.
+/// Links that the file gives no kind are called after their ends' roles. A name with several rates gets the rate added.
 void complete_kind_names(GraphDraft& draft) {
   std::map<std::string, std::set<double>> rates;
   for (GraphDraft::Edge& link : draft.links) {
@@ -94,14 +94,14 @@ void complete_kind_names(GraphDraft& draft) {
   }
 }
 
-/// Each link that is `apart` has a kind to itself.
-void add_links(const GraphDraft& draft, const std::vector<std::uint32_t>& widths, const std::set<std::size_t>& apart,
+/// Fills in the graph's links and kinds. Each of the `bridges` gets a kind to itself.
+void add_links(const GraphDraft& draft, const std::vector<std::uint32_t>& widths, const std::set<std::size_t>& bridges,
                ImportedGraph& graph) {
   std::map<std::tuple<std::string_view, Tier, double, Time, std::uint32_t, std::size_t>, std::size_t> kinds;
   for (std::size_t index = 0; index < draft.links.size(); ++index) {
     const GraphDraft::Edge& link = draft.links[index];
     const auto kind = kinds.try_emplace({link.kind, link.tier, link.bandwidth.bytes_per_second, link.latency,
-                                         widths[index], apart.contains(index) ? index + 1 : 0},
+                                         widths[index], bridges.contains(index) ? index + 1 : 0},
                                         kinds.size());
     if (kinds.size() > most_kinds) {
       throw InputError("the links are past the limit of {} combinations of kind, rate and latency; round them",
@@ -112,7 +112,8 @@ void add_links(const GraphDraft& draft, const std::vector<std::uint32_t>& widths
   }
 }
 
-/// A link like no other is called as a fault would call it, so that a bottleneck names the link itself.
+/// Names the kind of a link that is like no other as a fault would name the link, so that a bottleneck names the link
+/// itself. A kind whose name is empty is named in the same way.
 void name_lone_links(ImportedGraph& graph) {
   std::map<std::tuple<std::string, double, Time>, std::uint32_t> alike;
   std::vector<std::uint32_t> uses(graph.kinds.size());
@@ -143,16 +144,16 @@ void name_lone_links(ImportedGraph& graph) {
   }
 }
 
-/// A fault or a result that names a node must not be taken for the file's node of the same name.
+/// Warns if the file calls a node by a name such as chip3 that faults and results use for another node.
 void warn_of_renaming(const GraphDraft& draft, ImportedGraph& graph) {
   for (Node node = 0; node < graph.nodes(); ++node) {
-    const GraphDraft::Vertex& given = draft.nodes[node];
-    const bool looks_ours = given.id.size() > given.role.size() && given.id.starts_with(given.role) &&
-                            given.id.find_first_not_of("0123456789", given.role.size()) == std::string::npos;
-    if (!looks_ours || given.id == graph.node_name(node)) continue;
+    const GraphDraft::Vertex& in_file = draft.nodes[node];
+    const bool looks_ours = in_file.id.size() > in_file.role.size() && in_file.id.starts_with(in_file.role) &&
+                            in_file.id.find_first_not_of("0123456789", in_file.role.size()) == std::string::npos;
+    if (!looks_ours || in_file.id == graph.node_name(node)) continue;
     graph.warnings.push_back(
         fmt::format("the node {} is called {} here, since the nodes of each role are numbered from 0 without gaps",
-                    quote(given.id), graph.node_name(node)));
+                    quote(in_file.id), graph.node_name(node)));
     return;
   }
 }
@@ -162,19 +163,19 @@ void warn_of_renaming(const GraphDraft& draft, ImportedGraph& graph) {
 ImportedGraph assemble_graph(GraphDraft draft) {
   ImportedGraph graph{.roles = sort_by_role(draft), .warnings = std::move(draft.warnings)};
   if (graph.chips() == 0) throw InputError("has no chips; at least one node must be an endpoint, with the role 'chip'");
-  graph.forwards = who_forwards(draft, graph.chips());
+  graph.forwards = forwarding_nodes(draft, graph.chips());
   warn_of_renaming(draft, graph);
   settle_domains(draft, graph);
 
   const std::vector<std::uint32_t> widths = merge_stripes(draft.links);
   complete_kind_names(draft);
-  std::set<std::size_t> apart;
+  std::set<std::size_t> bridges;
   for (TightBridge& bridge : tightest_bridges(draft, widths, graph.chips(), most_named_bridges)) {
-    apart.insert(bridge.link);
+    bridges.insert(bridge.link);
     graph.behind_bridges.push_back(std::move(bridge.behind));
   }
-  add_links(draft, widths, apart, graph);
-  for (const std::size_t link : apart) graph.kinds[graph.links[link].kind].name.clear();
+  add_links(draft, widths, bridges, graph);
+  for (const std::size_t link : bridges) graph.kinds[graph.links[link].kind].name.clear();
   name_lone_links(graph);
   return graph;
 }

@@ -18,7 +18,7 @@ void add_nodes(const ImportedGraph& graph, std::uint32_t ranks, Wiring& wiring) 
     wiring.add_switches(role.name, role.count, 1);
 }
 
-/// Packets, efficiency and credits are those of the link's network.
+/// Returns the kind with the packet sizes, efficiency and credits of its tier, which a graph does not give.
 LinkKind completed(LinkKind kind, const Hardware& hardware) {
   Cable cable = kind.tier == Tier::scale_up ? hardware.scale_up.value().cable : hardware.scale_out.value().cable;
   cable.bandwidth = kind.cable.bandwidth;

@@ -1,14 +1,15 @@
-// A given graph as a fabric. The first chips are the ranks; the others stay in it, and forward if they did.
+// Builds a fabric from an imported graph. The graph's first chips are the ranks. Its other chips stay in the fabric,
+// and still forward if the graph says so.
 #pragma once
 
 #include "topology/fabric.h"
 
 namespace podsim {
 
-/// Throws an InputError if the hardware's graph cannot be had at that size.
+/// Sizes hardware that has a graph. Throws an InputError if the graph does not allow that size.
 Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& request);
 
-/// Without its faults.
+/// Returns the fabric of the blueprint's graph, without its faults.
 Fabric wire_graph(const Blueprint& blueprint);
 
 }  // namespace podsim

@@ -16,8 +16,10 @@
 
 namespace podsim {
 
+/// A cube's number in its pod.
 using Cube = std::uint32_t;
 
+/// A light path through one optical switch, from the + face of `from` to the - face of `to`.
 struct Circuit {
   std::uint32_t optical_switch = 0;  // axis x face positions + position
   Cube from = 0;
@@ -26,6 +28,7 @@ struct Circuit {
   auto operator<=>(const Circuit&) const = default;
 };
 
+/// The torus that a slice forms, with its sides in chips.
 struct SliceShape {
   Shape shape;
   bool twist = false;
@@ -33,19 +36,21 @@ struct SliceShape {
   bool operator==(const SliceShape&) const = default;
 };
 
-/// "4x4x8" or "4x4x8:twist".
+/// Reads "4x4x8" or "4x4x8:twist". Throws an InputError for text of any other form.
 SliceShape parse_slice_shape(std::string_view text);
 std::string format_slice_shape(const SliceShape& shape);
 
+/// A set of cubes that circuits join into one torus. A place is a position for a cube in the slice's grid of cubes.
 struct Slice {
   std::string name;
   SliceShape shape;
-  std::vector<Cube> cubes;  // by place in the slice, the first axis varying fastest
+  std::vector<Cube> cubes;  // the cube at each place, the first axis varying fastest
 };
 
-/// By place and then axis, the place that a + face must be joined to.
+/// For each place and then each axis, the place to which the + face is joined. It can hold cubes in the same way.
 using Successors = std::vector<std::vector<std::uint32_t>>;
 
+/// The fixed hardware of a pod, and the geometry of the slices that it can form. pod_state.h holds what changes.
 class CubePod {
  public:
   /// Throws an InputError if the domain has no optical switches, or they cannot reach all its cubes.
@@ -55,31 +60,34 @@ class CubePod {
   const OpticalSwitches& ocs() const { return ocs_; }
   std::uint32_t cubes() const { return domain_.chips / cube_.chips(); }
   std::uint32_t chips_per_cube() const { return cube_.chips(); }
+  /// Returns the number of chips, and so of optical links, on one face of a cube.
   std::uint32_t face_positions() const { return cube_.chips() / edge(); }
   std::uint32_t switches() const { return cube_.axes() * face_positions(); }
 
-  /// Throws an InputError unless it is a legal shape of whole cubes.
+  /// Returns the slice's torus of chips. Throws an InputError unless the shape is legal and made of whole cubes.
   Lattice torus_of(const SliceShape& shape) const;
 
-  /// Every shape of whole cubes with that many chips, regular and twisted, most cubic first. With `every_order`, also
-  /// the other orders of the same sides.
+  /// Returns every shape of whole cubes with that many chips, regular and twisted, most cubic first. With
+  /// `every_order`, it also returns the other orders of the same sides.
   std::vector<SliceShape> shapes(std::uint32_t chips, bool every_order) const;
 
-  /// Where a place lies in its slice, in cubes.
+  /// Returns the grid of the slice's places, with its sides in cubes.
   Lattice places_of(const SliceShape& shape) const;
   Successors successors(const SliceShape& shape) const;
 
-  /// The circuits that make the slice's torus.
+  /// Returns the circuits that make the slice's torus.
   std::vector<Circuit> circuits_for(const Slice& slice) const;
 
-  /// The link that a circuit between two of the slice's cubes makes, in the slice's chip numbers.
+  /// Returns the link that a circuit between two of the slice's cubes makes, in the slice's chip numbers.
   ChipLink link_of(const Slice& slice, const Circuit& circuit) const;
 
-  /// The copper inside the slice's cubes, and the links of those circuits that start in it.
+  /// Returns the copper links inside the slice's cubes, and the links of those circuits that start in the slice.
   std::vector<ChipLink> links_of(const Slice& slice, const std::vector<Circuit>& circuits) const;
 
  private:
+  /// Returns the side of a cube, in chips.
   std::uint32_t edge() const { return cube_.side(0); }
+  /// Returns the slice's number for the chip at a position inside the cube at `place`.
   Chip chip_of(const SliceShape& shape, std::uint32_t place, const Offset& inside) const;
 
   ScaleUp domain_;

@@ -22,6 +22,7 @@ Successors reversed(const Successors& forward) {
   return backward;
 }
 
+/// The cube at each place and the place of each cube. Either may be absent.
 struct Assignment {
   std::vector<Cube> cube_at;
   std::vector<Place> place_of;
@@ -43,6 +44,7 @@ struct Assignment {
   }
 };
 
+/// Maximises the kept faces: the + faces that are already wired to the cube that the slice needs there.
 class Search {
  public:
   explicit Search(const EmbeddingProblem& problem)
@@ -60,15 +62,15 @@ class Search {
 
   std::vector<Cube> run() {
     const Assignment empty{std::vector(problem_.wanted.size(), no_cube), std::vector(problem_.wired.size(), no_place)};
-    Assignment at_home = empty;
-    for (Place place = 0; place < problem_.homes.size(); ++place) {
-      if (problem_.homes[place] != no_cube) at_home.put(place, problem_.homes[place]);
+    Assignment unmoved = empty;
+    for (Place place = 0; place < problem_.current.size(); ++place) {
+      if (problem_.current[place] != no_cube) unmoved.put(place, problem_.current[place]);
     }
-    Assignment best = complete(at_home);
+    Assignment best = complete(unmoved);
     if (wired_cubes_.empty()) return best.cube_at;
     const std::array starts{best, complete(empty)};
     for (const Assignment& start : starts) {
-      for (const double heat : {0.3, 0.6, 1.0}) anneal(start, heat, best);
+      for (const double start_temperature : {0.3, 0.6, 1.0}) anneal(start, start_temperature, best);
     }
     return best.cube_at;
   }
@@ -88,7 +90,7 @@ class Search {
     return faces;
   }
 
-  /// The kept faces at a place, without those that come in from a place for which `counted` holds.
+  /// Counts the kept faces at a place, without those that come in from a place for which `counted` holds.
   template <typename Counted>
   int kept_at(const Assignment& assignment, Place place, const Counted& counted) const {
     int faces = 0;
@@ -166,7 +168,7 @@ class Search {
 
   std::uint32_t draw(std::size_t bound) { return static_cast<std::uint32_t>(mix(++draws_) % bound); }
 
-  /// Mostly the cube that a neighbour is already wired to.
+  /// Returns a cube to try at the place. It is mostly the cube that a neighbour is already wired to.
   Cube propose(const Assignment& assignment, Place place) {
     const std::size_t axis = draw(axes_);
     const std::uint32_t kind = draw(3);
@@ -176,7 +178,7 @@ class Search {
     return cube != no_cube && is_available_[cube] ? cube : wired_cubes_[draw(wired_cubes_.size())];
   }
 
-  void anneal(Assignment assignment, double heat, Assignment& best) {
+  void anneal(Assignment assignment, double start_temperature, Assignment& best) {
     const std::size_t steps = std::min<std::size_t>(3000 * assignment.cube_at.size(), 1'000'000);
     int faces = kept(assignment);
     int most = kept(best);
@@ -192,7 +194,7 @@ class Search {
       const int before = kept_at_either(assignment, place, other);
       assignment.swap_in(place, cube);
       const int gain = kept_at_either(assignment, place, other) - before;
-      const double temperature = heat * static_cast<double>(steps - step) / static_cast<double>(steps);
+      const double temperature = start_temperature * static_cast<double>(steps - step) / static_cast<double>(steps);
       if (gain >= 0 || draw(1U << 30) < 0x1p30 * std::exp(gain / temperature)) {
         faces += gain;
       } else {

@@ -1,8 +1,8 @@
-// Which cube goes in which place of a slice, so that as many circuits as possible can stay.
+// Chooses which cube goes in which place of a slice, so that as many existing circuits as possible can stay.
 //
-// This is a largest-common-subgraph problem, so it is searched: from the cubes staying where they are, and from the
-// largest pieces of the old wiring that fit, each followed by annealing. It is repeatable. Tests compare it with an
-// exhaustive search on small pods.
+// This is a largest-common-subgraph problem, so a heuristic solves it. It starts once from the cubes where they are,
+// and once from the largest pieces of the old wiring that fit, and anneals each start. The result is repeatable. Tests
+// compare it with an exhaustive search on small pods.
 #pragma once
 
 #include <cstdint>
@@ -15,14 +15,15 @@ namespace podsim {
 
 inline constexpr Cube no_cube = std::numeric_limits<Cube>::max();
 
+/// The wiring that a slice needs, and the wiring and cubes that the pod has.
 struct EmbeddingProblem {
-  Successors wanted;            // by place and axis
-  Successors wired;             // by cube and axis: where its + face is joined now, or no_cube
+  Successors wanted;            // for each place and axis, the place that its + face must join
+  Successors wired;             // for each cube and axis, the cube that its + face joins now, or no_cube
   std::vector<Cube> available;  // in order of preference; at least as many as places
-  std::vector<Cube> homes;      // by place: the available cube that is there now, or no_cube
+  std::vector<Cube> current;    // for each place, the available cube that is there now, or no_cube
 };
 
-/// By place, its cube. Among equally good answers, cubes stay in their homes.
+/// Returns the cube for each place. Among equally good answers, it prefers to leave cubes in their current places.
 std::vector<Cube> embed(const EmbeddingProblem& problem);
 
 }  // namespace podsim

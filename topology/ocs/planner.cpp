@@ -30,10 +30,10 @@ std::size_t count_new(const PodState& before, const PodState& after) {
 
 /// A slice whose cubes must be chosen.
 struct Pending {
-  std::size_t index;
-  const Slice* old;  // null if it is new
-  std::size_t needed;
-  std::size_t held;  // healthy cubes that it has now
+  std::size_t index;   // among the new state's slices
+  const Slice* old;    // null if it is new
+  std::size_t needed;  // cubes in its new shape
+  std::size_t held;    // healthy cubes that it has now
 };
 
 class Planner {
@@ -104,7 +104,7 @@ class Planner {
 
   bool is_healthy(Cube cube) const { return !state_.down.cubes.contains(cube); }
 
-  /// Those that shrink come first, since they free cubes, and new ones last.
+  /// Returns the slices to place. Those that shrink come first, since they free cubes, and new ones last.
   std::vector<Pending> pending_slices() const {
     std::vector<Pending> pending;
     for (std::size_t index = 0; index < state_.slices.size(); ++index) {
@@ -120,7 +120,7 @@ class Planner {
     return pending;
   }
 
-  /// Its own healthy cubes first, then those of no slice.
+  /// Returns the healthy cubes that the slice may take: its own first, and then those of no slice.
   std::vector<Cube> available_to(const Slice& slice) const {
     std::vector<bool> taken(pod_.cubes());
     for (const Slice& other : state_.slices) {
@@ -144,8 +144,8 @@ class Planner {
     return wired;
   }
 
-  /// By new place, the cube that has the same coordinates now.
-  std::vector<Cube> homes(const Slice& old, const SliceShape& shape) const {
+  /// Returns, for each place of the new shape, the healthy cube that has the same coordinates now, or no_cube.
+  std::vector<Cube> current_cubes(const Slice& old, const SliceShape& shape) const {
     const Lattice before = pod_.places_of(old.shape);
     const Lattice after = pod_.places_of(shape);
     std::vector<Cube> cubes;
@@ -170,8 +170,9 @@ class Planner {
 
   void place(const Pending& pending) {
     Slice& slice = state_.slices[pending.index];
-    const EmbeddingProblem problem{pod_.successors(slice.shape), old_wiring(), available_to(slice),
-                                   pending.old == nullptr ? std::vector<Cube>() : homes(*pending.old, slice.shape)};
+    const EmbeddingProblem problem{
+        pod_.successors(slice.shape), old_wiring(), available_to(slice),
+        pending.old == nullptr ? std::vector<Cube>() : current_cubes(*pending.old, slice.shape)};
     if (problem.available.size() < pending.needed) refuse(slice, pending.needed, problem.available.size());
     slice.cubes = embed(problem);
   }

@@ -1,5 +1,5 @@
-// From one state of a pod to the next. A slice that is not reshaped and has lost no cube keeps its cubes and circuits.
-// The others are placed one after another, each keeping as many circuits as it can (embedding.h).
+// Plans the next state of a pod after some changes. A slice that is not reshaped and has lost no cube keeps its cubes
+// and circuits. The others are placed one after another, each keeping as many circuits as it can (embedding.h).
 #pragma once
 
 #include <cstddef>
@@ -10,23 +10,25 @@
 
 namespace podsim {
 
+/// What the user asks of a pod, and what has failed or been repaired since its last state.
 struct PodChanges {
-  std::vector<Slice> slices;  // to add or reshape; their cubes are ignored
-  std::vector<std::string> releases;
+  std::vector<Slice> slices;          // to add or reshape; their cubes are ignored
+  std::vector<std::string> releases;  // the names of the slices to remove
   Outages failed;
   Outages repaired;
 };
 
+/// The next state of a pod, and the cost of reaching it.
 struct Plan {
   PodState state;
-  std::size_t moved_circuits = 0;  // those that the old state did not have
-  Time reconfigure_time;           // all switches move at once, so it is the same for any number but none
+  std::size_t moved_circuits = 0;  // the circuits that the old state did not have
+  Time reconfigure_time;           // zero if no circuit moves, and otherwise fixed, since all switches move at once
 };
 
-/// Throws an InputError that says what would fit if the changes do not.
+/// Applies the changes. If they do not fit, throws an InputError that says what would.
 Plan plan_pod(const CubePod& pod, const PodState& old, const PodChanges& changes);
 
-/// The circuits of `after` that start at the slice's cubes and are not in `before`.
+/// Counts the circuits of `after` that start at the slice's cubes and are not in `before`.
 std::size_t moved_in(const Slice& slice, const PodState& before, const PodState& after);
 
 }  // namespace podsim

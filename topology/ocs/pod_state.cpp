@@ -13,7 +13,7 @@ void check_number(std::uint32_t number, std::uint32_t count, std::string_view wh
   if (number >= count) throw InputError("there is no {} {}; the pod has 0 to {}", what, number, count - 1);
 }
 
-/// Returns, by cube, the slice that has it.
+/// Returns the slice that each cube is in, or null.
 std::vector<const Slice*> check_slices(const CubePod& pod, const PodState& state) {
   std::vector<const Slice*> owners(pod.cubes());
   Names names;

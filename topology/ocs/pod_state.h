@@ -1,4 +1,4 @@
-// How a pod is carved up at one time: its slices, its circuits and what is down.
+// The state of a pod of cubes at one time, and the checks that a state is consistent.
 #pragma once
 
 #include <cstdint>
@@ -10,17 +10,19 @@
 
 namespace podsim {
 
+/// A set of cubes and optical switches, such as those that are down.
 struct Outages {
   std::set<Cube> cubes;
   std::set<std::uint32_t> switches;
 };
 
+/// A pod's slices, its circuits and what is down.
 struct PodState {
   std::vector<Slice> slices;
   std::vector<Circuit> circuits;  // a switch that is down has none
   Outages down;
 
-  /// Throws an InputError with the nearest match.
+  /// Returns the slice of that name. If there is none, throws an InputError that suggests the nearest name.
   const Slice& slice(std::string_view name) const;
 };
 
@@ -31,7 +33,7 @@ void check_slice_name(std::string_view name);
 /// its slice's shape has. Circuits may be missing.
 void check_state(const CubePod& pod, const PodState& state);
 
-/// The links of the slice's torus that its copper and its working circuits do not make.
+/// Returns the links of the slice's torus that its copper and its working circuits do not make.
 std::vector<ChipLink> missing_links(const CubePod& pod, const PodState& state, const Slice& slice);
 
 }  // namespace podsim

@@ -14,7 +14,7 @@ namespace podsim {
 namespace {
 
 /// The cables between switches that a flow crosses, each numbered among the uplinks of its lower end.
-struct Choice {
+struct CableChoice {
   std::uint32_t leaf_up = 0;
   std::uint32_t leaf_down = 0;
   std::uint32_t spine_up = 0;
@@ -35,7 +35,7 @@ class Clos final : public Network {
     const std::uint16_t kind = wiring.add_kind({"nic", Tier::scale_out, network.cable, network.planes});
     for (Chip chip = 0; chip < layout.chips; ++chip) {
       const std::uint32_t leaf = layout.leaf_of(chip);
-      homes_.push_back({leaf, layout.pod_of(leaf), layout.slot_of(chip)});
+      positions_.push_back({leaf, layout.pod_of(leaf), layout.slot_of(chip)});
       wiring.connect({chip, wiring.ports[chip]}, {first_leaf_ + leaf, layout.leaf_uplinks + layout.slot_of(chip)},
                      kind);
     }
@@ -45,24 +45,24 @@ class Clos final : public Network {
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     load.add(fabric.nic_of(from), 1);
-    load.add(fabric.link_at(first_leaf_ + homes_[to].leaf, layout_.leaf_uplinks + homes_[to].slot), 1);
-    const std::uint32_t from_leaf = homes_[from].leaf;
-    const std::uint32_t to_leaf = homes_[to].leaf;
+    load.add(fabric.link_at(first_leaf_ + positions_[to].leaf, layout_.leaf_uplinks + positions_[to].slot), 1);
+    const std::uint32_t from_leaf = positions_[from].leaf;
+    const std::uint32_t to_leaf = positions_[to].leaf;
     if (from_leaf == to_leaf) return path_of(2);
 
-    const bool through_core = homes_[from].pod != homes_[to].pod;
+    const bool through_core = positions_[from].pod != positions_[to].pod;
     const std::uint32_t flows = network_.spray ? 1 : network_.queue_pairs;
     const double leaf_share = 1.0 / (network_.spray ? layout_.leaf_uplinks : flows);
     for (std::uint32_t flow = 0; flow < flows; ++flow) {
       // Sprayed traffic is counted on each bundle's leader, which is cable 0.
-      const Choice choice = network_.spray ? Choice{} : hashed(mix(load.seed()), from, to, flow);
+      const CableChoice choice = network_.spray ? CableChoice{} : hashed(mix(load.seed()), from, to, flow);
       load.add(leaf_uplink(fabric, from_leaf, choice.leaf_up), leaf_share);
       load.add(fabric.link(leaf_uplink(fabric, to_leaf, choice.leaf_down)).reverse, leaf_share);
       if (!through_core) continue;
       const double spine_share = leaf_share / (network_.spray ? layout_.spine_uplinks : 1);
       const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
-      load.add(pod_uplink(fabric, homes_[from].pod, plane + choice.spine_up), spine_share);
-      load.add(fabric.link(pod_uplink(fabric, homes_[to].pod, plane + choice.spine_down)).reverse, spine_share);
+      load.add(pod_uplink(fabric, positions_[from].pod, plane + choice.spine_up), spine_share);
+      load.add(fabric.link(pod_uplink(fabric, positions_[to].pod, plane + choice.spine_down)).reverse, spine_share);
     }
     return path_of(through_core ? 6 : 4);
   }
@@ -76,32 +76,32 @@ class Clos final : public Network {
       load.add(fabric.nic_of(chip), others);
       load.add(fabric.link(fabric.nic_of(chip)).reverse, others);
     }
-    const auto leaves = leaving(team, domain_chips, in_domain, 1);
-    const auto pods = leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
+    const auto leaves = connections_leaving(team, domain_chips, in_domain, 1);
+    const auto pods = connections_leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
     if (leaves.empty()) return path_of(2);
 
     if (!network_.spray && can_hash_each(team.size(), network_.queue_pairs)) {
       hash_exchange(fabric, team, load);
     } else {
       for (const auto& leaf : leaves) {
-        spread(fabric, leaf.second, layout_.leaf_uplinks, load,
-               [&](std::uint32_t cable) { return leaf_uplink(fabric, leaf.first, cable); });
+        add_to_uplinks(fabric, leaf.second, layout_.leaf_uplinks, load,
+                       [&](std::uint32_t cable) { return leaf_uplink(fabric, leaf.first, cable); });
       }
       for (const auto& pod : pods) {
-        spread(fabric, pod.second, pod_uplinks(), load,
-               [&](std::uint32_t cable) { return pod_uplink(fabric, pod.first, cable); });
+        add_to_uplinks(fabric, pod.second, pod_uplinks(), load,
+                       [&](std::uint32_t cable) { return pod_uplink(fabric, pod.first, cable); });
       }
     }
     return path_of(pods.empty() ? 4 : 6);
   }
 
-  // From the lowest bits: one more than the destination, then the four cables of a Choice.
+  // From the lowest bits, a route is one more than the destination, and then the four cables of a CableChoice.
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     if (layout_.leaves == 1) return request.to + 1;
-    const Choice choice = network_.spray
-                              ? sprayed(request)
-                              : hashed(mix(request.seed), request.from, request.to,
-                                       network_.queue_pairs == 1 ? 0 : request.sequence % network_.queue_pairs);
+    const CableChoice choice = network_.spray
+                                   ? sprayed(request)
+                                   : hashed(mix(request.seed), request.from, request.to,
+                                            network_.queue_pairs == 1 ? 0 : request.sequence % network_.queue_pairs);
     Route route = 0;
     for (const std::uint32_t cable : {choice.spine_down, choice.spine_up, choice.leaf_down, choice.leaf_up}) {
       route = route << choice_bits | cable;
@@ -115,15 +115,15 @@ class Clos final : public Network {
       return static_cast<std::uint32_t>(route >> (chip_bits + index * choice_bits)) % (1U << choice_bits);
     };
     const Chip to = static_cast<Chip>(route % (1U << chip_bits)) - 1;
-    const std::uint32_t leaf = homes_[to].leaf;
+    const std::uint32_t leaf = positions_[to].leaf;
     if (node < first_spine_) {
-      // Without a branch, since up and down come in no order that a processor could predict.
+      // This has no branch, since a processor cannot predict whether a packet goes up or down.
       const std::uint32_t up = node == first_leaf_ + leaf ? 0 : 1;
-      const std::uint32_t port = up * cable(0) + (1 - up) * (layout_.leaf_uplinks + homes_[to].slot);
+      const std::uint32_t port = up * cable(0) + (1 - up) * (layout_.leaf_uplinks + positions_[to].slot);
       route *= up;
       return fabric.link_at(node, port);
     }
-    const std::uint32_t pod = homes_[to].pod;
+    const std::uint32_t pod = positions_[to].pod;
     if (node >= first_core_) {
       return fabric.link(pod_uplink(fabric, pod, cable(0) * layout_.spine_uplinks + cable(3))).reverse;
     }
@@ -136,7 +136,7 @@ class Clos final : public Network {
 
  private:
   /// A chip's place in the layout, kept to spare each hop the divisions.
-  struct Home {
+  struct ChipPosition {
     std::uint32_t leaf;
     std::uint32_t pod;
     std::uint32_t slot;
@@ -193,17 +193,18 @@ class Clos final : public Network {
             network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)};
   }
 
-  /// Neighbours start on different cables, so that chips sending in step do not collide.
-  Choice sprayed(const RouteRequest& request) const {
-    const std::uint64_t turn = request.entropy + homes_[request.from].slot;
-    const auto leaf_cable = static_cast<std::uint32_t>(turn % layout_.leaf_uplinks);
+  /// Returns the cables of a sprayed packet. Neighbours start on different cables, so that chips sending in step do not
+  /// collide.
+  CableChoice sprayed(const RouteRequest& request) const {
+    const std::uint64_t rotation = request.entropy + positions_[request.from].slot;
+    const auto leaf_cable = static_cast<std::uint32_t>(rotation % layout_.leaf_uplinks);
     if (layout_.spine_uplinks == 0) return {leaf_cable, leaf_cable};
     const auto spine_cable = static_cast<std::uint32_t>(
-        (request.entropy / layout_.leaf_uplinks + turn + homes_[request.from].leaf) % layout_.spine_uplinks);
+        (request.entropy / layout_.leaf_uplinks + rotation + positions_[request.from].leaf) % layout_.spine_uplinks);
     return {leaf_cable, leaf_cable, spine_cable, spine_cable};
   }
 
-  Choice hashed(std::uint64_t mixed_seed, Chip from, Chip to, std::uint64_t queue_pair) const {
+  CableChoice hashed(std::uint64_t mixed_seed, Chip from, Chip to, std::uint64_t queue_pair) const {
     const std::uint64_t bits = mix(mixed_seed ^ ((queue_pair << chip_bits | from) << chip_bits | to));
     const auto pick = [bits](int field, std::uint32_t count) {
       return static_cast<std::uint32_t>((bits >> (16 * field) & 0xffffU) * count >> 16);
@@ -219,10 +220,10 @@ class Clos final : public Network {
     return {leaf.first, leaf.second, spine.first, spine.second};
   }
 
-  /// The connections of an exchange that leave each run of `leaves` leaves, where any do. As many come in.
-  std::map<std::uint32_t, double> leaving(std::span<const Chip> team, std::uint32_t domain_chips,
-                                          const std::map<std::uint32_t, double>& in_domain,
-                                          std::uint32_t leaves) const {
+  /// Returns how many connections of an exchange leave each run of `leaves` leaves, if any do. As many come in.
+  std::map<std::uint32_t, double> connections_leaving(std::span<const Chip> team, std::uint32_t domain_chips,
+                                                      const std::map<std::uint32_t, double>& in_domain,
+                                                      std::uint32_t leaves) const {
     std::map<std::uint32_t, double> in_group;
     std::map<std::pair<std::uint32_t, std::uint32_t>, double> in_both;
     for (const Chip chip : team) {
@@ -241,7 +242,8 @@ class Clos final : public Network {
   /// Shares `connections` among a group's uplinks, both ways: evenly if sprayed, and otherwise as the normal
   /// approximation to hashing does. The mean alone would hide the busiest link, which sets the time.
   template <typename Uplink>
-  void spread(const Fabric& fabric, double connections, std::uint32_t cables, Load& load, const Uplink& uplink) const {
+  void add_to_uplinks(const Fabric& fabric, double connections, std::uint32_t cables, Load& load,
+                      const Uplink& uplink) const {
     const double mean = connections / cables;
     for (const bool down : {false, true}) {
       const auto link = [&](std::uint32_t cable) { return down ? fabric.link(uplink(cable)).reverse : uplink(cable); };
@@ -266,17 +268,17 @@ class Clos final : public Network {
     const std::size_t leaf_cables = std::size_t{layout_.leaves} * layout_.leaf_uplinks;
     const std::size_t cables = leaf_cables + std::size_t{layout_.pods} * pod_uplinks();
     std::vector<std::uint32_t> flows(2 * cables);  // up, then down
-    std::vector<Place> places;
+    std::vector<ExchangeMember> members;
     for (const Chip chip : team) {
       const std::uint32_t leaf = layout_.leaf_of(chip);
-      places.push_back({chip, chip / fabric.blueprint().domain_chips, std::size_t{leaf} * layout_.leaf_uplinks,
-                        leaf_cables + std::size_t{layout_.pod_of(leaf)} * pod_uplinks()});
+      members.push_back({chip, chip / fabric.blueprint().domain_chips, std::size_t{leaf} * layout_.leaf_uplinks,
+                         leaf_cables + std::size_t{layout_.pod_of(leaf)} * pod_uplinks()});
     }
 #pragma omp parallel num_threads(load.threads()) if (team.size() >= 1024)
     {
       std::vector<std::uint32_t> mine(flows.size());
 #pragma omp for schedule(dynamic, 64) nowait
-      for (const Place& from : places) count_flows(from, places, mix(load.seed()), mine);
+      for (const ExchangeMember& from : members) count_flows(from, members, mix(load.seed()), mine);
 #pragma omp critical
       for (std::size_t index = 0; index < flows.size(); ++index) flows[index] += mine[index];
     }
@@ -291,20 +293,20 @@ class Clos final : public Network {
   }
 
   /// A chip, and where its leaf's and pod's uplinks begin in hash_exchange's counts.
-  struct Place {
+  struct ExchangeMember {
     Chip chip;
     std::uint32_t domain;
     std::size_t leaf;
     std::size_t pod;
   };
 
-  void count_flows(const Place& from, std::span<const Place> places, std::uint64_t mixed_seed,
+  void count_flows(const ExchangeMember& from, std::span<const ExchangeMember> members, std::uint64_t mixed_seed,
                    std::vector<std::uint32_t>& flows) const {
     const std::size_t down = flows.size() / 2;
-    for (const Place& to : places) {
+    for (const ExchangeMember& to : members) {
       if (to.domain == from.domain || to.leaf == from.leaf) continue;
       for (std::uint32_t queue_pair = 0; queue_pair < network_.queue_pairs; ++queue_pair) {
-        const Choice choice = hashed(mixed_seed, from.chip, to.chip, queue_pair);
+        const CableChoice choice = hashed(mixed_seed, from.chip, to.chip, queue_pair);
         ++flows[from.leaf + choice.leaf_up];
         ++flows[down + to.leaf + choice.leaf_down];
         if (to.pod == from.pod) continue;
@@ -320,7 +322,7 @@ class Clos final : public Network {
   Node first_leaf_;
   Node first_spine_;
   Node first_core_;
-  std::vector<Home> homes_;  // by chip
+  std::vector<ChipPosition> positions_;  // indexed by chip
 };
 
 ScaleOutLayout size_clos(const ScaleOut& network, std::uint32_t chips, std::uint32_t domain_chips) {

@@ -1,6 +1,6 @@
 // A switched domain: every chip reaches each of the domain's parallel switches, and stripes its traffic over all its
 // cables. Cables are dealt to the switches in turn, so 18 over 4 gives 5, 5, 4 and 4.
-// Where the switches add or multicast, the first of them stands for all as an end of a connection.
+// Where the switches reduce or multicast, a connection to or from the first of them is striped over all of them.
 #include "topology/fabric.h"
 #include "topology/scale_up/registry.h"
 
@@ -17,6 +17,7 @@ class Switched final : public Network {
         leader_share_(static_cast<double>(ceil_div(cables_, switches_)) / cables_),
         path_{domain.cable.latency * 2, 2, domain.cable.bandwidth * (cables_ * domain.cable.efficiency)} {}
 
+  /// Returns the share of a chip's traffic that takes the leader of its bundle, the link to the first switch.
   double leader_share() const { return leader_share_; }
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
@@ -34,7 +35,7 @@ class Switched final : public Network {
     return path_;
   }
 
-  // The high half is the plane to take, and the low half one more than the switch's port.
+  // The high half of a route is the plane to take, and the low half is one more than the switch's port.
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     return (request.entropy % cables_ % switches_) << 32 |
            (request.to < chips_ ? request.to % domain_chips_ + 1 : ends_at_switch);

@@ -12,7 +12,8 @@
 namespace podsim {
 namespace {
 
-enum Way : std::uint8_t { to_server, to_half, to_twin };
+/// A chip's three ports, in order.
+enum ChipPort : std::uint8_t { to_server, to_half, to_twin };
 
 class TwinSwitched final : public Network {
  public:
@@ -23,12 +24,12 @@ class TwinSwitched final : public Network {
         server_(domain.server_chips),
         latency_(domain.cable.latency) {
     std::array<std::uint16_t, 3> kinds{};
-    for (const Way way : {to_server, to_half, to_twin}) {
-      LinkKind kind{std::array{"server-switch", "half-switch", "twin"}.at(way), Tier::scale_up, domain.cable,
+    for (const ChipPort port : {to_server, to_half, to_twin}) {
+      LinkKind kind{std::array{"server-switch", "half-switch", "twin"}.at(port), Tier::scale_up, domain.cable,
                     domain.links};
-      if (way < domain.axis_rates.size()) kind.cable.bandwidth = kind.cable.bandwidth * domain.axis_rates[way];
-      rates_.at(way) = kind.usable();
-      kinds.at(way) = wiring.add_kind(kind);
+      if (port < domain.axis_rates.size()) kind.cable.bandwidth = kind.cable.bandwidth * domain.axis_rates[port];
+      rates_.at(port) = kind.usable();
+      kinds.at(port) = wiring.add_kind(kind);
     }
     // A switch begins at the first chip of each server or half.
     std::uint32_t switches = 0;
@@ -36,10 +37,10 @@ class TwinSwitched final : public Network {
       switches += (slot(chip, to_server) == 0 ? 1 : 0) + (slot(chip, to_half) == 0 ? 1 : 0);
     }
     Node current = wiring.add_switches("switch", switches, 1) - 1;
-    for (const Way way : {to_server, to_half}) {
+    for (const ChipPort port : {to_server, to_half}) {
       for (Chip chip = 0; chip < chips_; ++chip) {
-        if (slot(chip, way) == 0) ++current;
-        wiring.connect({chip, way}, {current, slot(chip, way)}, kinds.at(way));
+        if (slot(chip, port) == 0) ++current;
+        wiring.connect({chip, port}, {current, slot(chip, port)}, kinds.at(port));
       }
     }
     for (Chip chip = 0; chip < chips_; ++chip) {
@@ -61,13 +62,13 @@ class TwinSwitched final : public Network {
     return add_exchange_by_pairs(*this, fabric, team, load);
   }
 
-  // A stack of up to three ports, each plus one, the next in the lowest bits.
+  // A route is a stack of up to three ports, each plus one, the next in the lowest bits.
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     boost::container::static_vector<std::uint32_t, 3> ports;
     const auto through_switch = [&](Chip from, Chip to) {
       if (from == to) return;
-      const Way way = from - slot(from, to_server) == to - slot(to, to_server) ? to_server : to_half;
-      ports.insert(ports.end(), {way, slot(to, way)});
+      const ChipPort port = from - slot(from, to_server) == to - slot(to, to_server) ? to_server : to_half;
+      ports.insert(ports.end(), {port, slot(to, port)});
     };
     const Chip from = request.from;
     const Chip to = request.to;
@@ -96,8 +97,9 @@ class TwinSwitched final : public Network {
   static constexpr int port_bits = 21;
 
   bool in_second_half(Chip chip) const { return chip % domain_chips_ >= half_; }
-  std::uint32_t slot(Chip chip, Way way) const {
-    return chip % domain_chips_ % half_ % (way == to_server ? server_ : half_);
+  /// Returns the chip's port on the switch that its own `port` leads to.
+  std::uint32_t slot(Chip chip, ChipPort port) const {
+    return chip % domain_chips_ % half_ % (port == to_server ? server_ : half_);
   }
 
   std::uint32_t chips_;

@@ -43,7 +43,7 @@ Lattice::Wraps wrapping_axes(const SliceRules& rules, const Shape& shape) {
   return wraps;
 }
 
-/// Every way to write `product` as `count` factors, smallest first.
+/// Returns every way to write `product` as `count` factors, smallest first.
 std::vector<Shape> factorisations(std::uint32_t product, std::size_t count) {
   std::vector<Shape> found{{product}};
   for (std::size_t factors = 1; factors < count; ++factors) {
@@ -81,7 +81,7 @@ std::optional<Shape> best_shape(const ScaleUp& domain, std::uint32_t chips, bool
   return std::nullopt;
 }
 
-/// The nearest smaller and larger counts that have a shape.
+/// Describes the nearest smaller and larger chip counts that have a shape.
 std::vector<std::string> nearest_counts(const ScaleUp& domain, std::uint32_t chips, bool twist) {
   std::vector<std::uint32_t> candidates;
   if (twist) {

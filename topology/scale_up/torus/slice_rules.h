@@ -1,4 +1,5 @@
-// Which torus a request gets: legal shapes, the most cubic one for a chip count, wrapping and twisting.
+// The rules that decide which torus (slice) a request gets: legal shapes, the most cubic one for a chip count, wrapping
+// and twisting.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +11,15 @@
 
 namespace podsim {
 
-/// Every legal shape of `chips` chips, most cubic first. Orders of the same sides count once.
+/// Returns every legal shape of `chips` chips, most cubic first. Orders of the same sides count once.
 std::vector<Shape> legal_shapes(const ScaleUp& domain, std::uint32_t chips);
 
 bool can_twist(const ScaleUp& domain, const Shape& shape);
 
-/// The torus of that shape, or an InputError that says what is legal.
+/// Returns the torus of that shape. Throws an InputError that says what is legal if the domain cannot form it.
 Lattice make_slice(const ScaleUp& domain, const Shape& shape, bool twist);
 
-/// The most cubic legal shape, or an InputError that names the nearest counts that have one.
+/// Returns the most cubic legal shape. If there is none, throws an InputError that names the nearest counts with one.
 Shape most_cubic_shape(const ScaleUp& domain, std::uint32_t chips, bool twist);
 
 }  // namespace podsim

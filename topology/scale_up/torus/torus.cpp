@@ -19,11 +19,11 @@ namespace {
 constexpr int direction_bits = 3;
 constexpr std::uint32_t most_legs = 8;
 
-/// The links that one domain has left, and the ways round the rest.
-struct Links {
-  Links(const Lattice& torus, std::span<const ChipLink> dead) : grid(torus, dead), detours(grid) {}
+/// The live links of one domain, and the detours round its dead ones.
+struct DomainLinks {
+  DomainLinks(const Lattice& torus, std::span<const ChipLink> dead) : grid(torus, dead), detours(grid) {}
 
-  bool damaged() const { return !grid.dead_ends().empty(); }
+  bool damaged() const { return !grid.dead_exits().empty(); }
 
   TorusGrid grid;
   Detours detours;
@@ -31,7 +31,7 @@ struct Links {
 
 class Torus final : public Network {
  public:
-  using DeadLinks = std::map<Chip, std::vector<ChipLink>>;  // by a domain's first chip, in the domain's own numbers
+  using DeadLinks = std::map<Chip, std::vector<ChipLink>>;  // keyed by a domain's first chip; numbered within it
 
   Torus(const Lattice& torus, Time latency, const std::array<Bandwidth, max_axes>& rates, const DeadLinks& dead)
       : healthy_(torus, {}), grid_(healthy_.grid), lattice_(grid_.lattice()), latency_(latency), rates_(rates) {
@@ -59,11 +59,11 @@ class Torus final : public Network {
       load.add(link_of(fabric, first, from - first, direction), 1);
       return {latency_, 1, rates_[axis_of(direction)]};
     }
-    const Displacements ways = shortest(from, to);
+    const Displacements ties = shortest(from, to);
     Path path{.rate = {std::numeric_limits<double>::infinity()}};
-    for (const Offset& way : ways) {
-      const Walks walks = walks_of(fabric, links_of(first), from, way);
-      const double share = 1 / static_cast<double>(ways.size() * walks.size());
+    for (const Offset& displacement : ties) {
+      const Walks walks = walks_of(fabric, links_of(first), from, displacement);
+      const double share = 1 / static_cast<double>(ties.size() * walks.size());
       for (const Walk& walk : walks) {
         path.hops = std::max(path.hops, length_of(walk));
         grid_.follow(from - first, walk, [&](Chip chip, Direction direction) {
@@ -81,7 +81,7 @@ class Torus final : public Network {
     const AddLoad add = [&](Chip chip, Direction direction, double connections) {
       load.add(link_of(fabric, first, chip, direction), connections);
     };
-    const Links& links = links_of(first);
+    const DomainLinks& links = links_of(first);
     const bool whole = team.size() == lattice_.chips();
     std::vector<Chip> local(whole && !links.damaged() ? team.end() : team.begin(), team.end());
     for (Chip& chip : local) chip -= first;
@@ -98,21 +98,22 @@ class Torus final : public Network {
       } else {
         return add_exchange_by_pairs(*this, fabric, team, load);
       }
-    } catch (const CutApart&) {
+    } catch (const NoRoute&) {
       report_cut_off(fabric, Tier::scale_up, first);
     }
     return {latency_ * hops, hops, {}};
   }
 
   Route route(const Fabric& fabric, const RouteRequest& request) const override {
-    const Displacements ways = shortest(request.from, request.to);
+    const Displacements ties = shortest(request.from, request.to);
     // Connections start at different ties, so that one-packet messages are spread too.
-    const std::uint64_t turn =
-        request.sequence + (ways.size() == 1 ? 0 : mix(encode(walk_of(ways.front()))) % ways.size());
-    const Offset& way = ways[turn % ways.size()];
-    if (damaged_.empty()) return encode(walk_of(way));
-    const Walks walks = walks_of(fabric, links_of(request.from - request.from % lattice_.chips()), request.from, way);
-    return encode(walks[(turn / ways.size() + hash(request.from, request.to) % walks.size()) % walks.size()]);
+    const std::uint64_t rotation =
+        request.sequence + (ties.size() == 1 ? 0 : mix(encode(walk_of(ties.front()))) % ties.size());
+    const Offset& displacement = ties[rotation % ties.size()];
+    if (damaged_.empty()) return encode(walk_of(displacement));
+    const Walks walks =
+        walks_of(fabric, links_of(request.from - request.from % lattice_.chips()), request.from, displacement);
+    return encode(walks[(rotation / ties.size() + hash(request.from, request.to) % walks.size()) % walks.size()]);
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
@@ -125,7 +126,7 @@ class Torus final : public Network {
 
   std::uint32_t lanes() const override { return damaged_.empty() ? 1 : most_legs; }
 
-  /// Detours take the axes out of order, and each axis is a kind of link.
+  /// Each axis is a kind of link, and a detour changes virtual channel wherever it turns to an earlier axis.
   bool takes_next_lane(Route, std::uint16_t kind, std::uint16_t next_kind) const override { return next_kind < kind; }
 
   std::shared_ptr<const Network> round_dead_links(const Fabric& fabric, std::span<const LinkId> dead) const override {
@@ -142,15 +143,15 @@ class Torus final : public Network {
   }
 
  private:
-  const Links& links_of(Chip first) const {
+  const DomainLinks& links_of(Chip first) const {
     const auto found = damaged_.find(first);
     return found == damaged_.end() ? healthy_ : found->second;
   }
 
-  Walks walks_of(const Fabric& fabric, const Links& links, Chip from, const Offset& way) const {
+  Walks walks_of(const Fabric& fabric, const DomainLinks& links, Chip from, const Offset& displacement) const {
     try {
-      return links.detours.walks(from % lattice_.chips(), way);
-    } catch (const CutApart&) {
+      return links.detours.walks(from % lattice_.chips(), displacement);
+    } catch (const NoRoute&) {
       report_cut_off(fabric, Tier::scale_up, from);
     }
   }
@@ -187,13 +188,13 @@ class Torus final : public Network {
     return route;
   }
 
-  Links healthy_;  // of one domain
+  DomainLinks healthy_;  // of any domain without dead links
   const TorusGrid& grid_;
   const Lattice& lattice_;
-  std::map<Chip, Links> damaged_;
+  std::map<Chip, DomainLinks> damaged_;  // keyed by a domain's first chip
   Time latency_;
   std::array<Bandwidth, max_axes> rates_;
-  std::array<int, max_axes> leg_bits_{};
+  std::array<int, max_axes> leg_bits_{};  // the bits of a route that a leg along each axis takes
 };
 
 std::uint64_t count_links(const Blueprint& blueprint) { return std::uint64_t{blueprint.chips} * max_axes; }

@@ -8,12 +8,12 @@
 namespace podsim {
 namespace {
 
-/// Calls `visit(way, share)` for each shortest displacement from chip 0 to every other.
+/// Calls `visit(displacement, share)` for each shortest displacement from chip 0 to every other.
 template <typename Visit>
-void for_each_way(const Lattice& torus, const Visit& visit) {
+void for_each_displacement(const Lattice& torus, const Visit& visit) {
   for (Chip chip = 1; chip < torus.chips(); ++chip) {
-    const Displacements ways = torus.shortest(0, chip);
-    for (const Offset& way : ways) visit(way, 1 / static_cast<double>(ways.size()));
+    const Displacements ties = torus.shortest(0, chip);
+    for (const Offset& displacement : ties) visit(displacement, 1 / static_cast<double>(ties.size()));
   }
 }
 
@@ -23,35 +23,36 @@ struct RingLoads {
   std::uint32_t diameter = 0;
 
   explicit RingLoads(const Lattice& torus) {
-    for_each_way(torus, [&](const Offset& way, double share) {
-      diameter = std::max(diameter, length_of(way));
-      for (const Leg& leg : walk_of(way)) steps[leg.direction] += leg.steps * share;
+    for_each_displacement(torus, [&](const Offset& displacement, double share) {
+      diameter = std::max(diameter, length_of(displacement));
+      for (const Leg& leg : walk_of(displacement)) steps[leg.direction] += leg.steps * share;
     });
   }
 };
 
-/// The connections over a link of an open axis: from those behind it on its line, to all beyond it.
+/// Returns the connections over a link of an open axis: from the chips behind it on its line to all chips beyond it.
 double across_line(const Lattice& torus, Chip chip, Direction direction) {
   const double side = torus.side(axis_of(direction));
   const double before = torus.position(chip)[axis_of(direction)] + (direction % 2 == 0 ? 1 : 0);
   return before * (side - before) * torus.chips() / side;
 }
 
-/// Calls `visit(source)` for each chip from which the first dead link on `way` is `dead`.
+/// Calls `visit(source)` for each chip from which the first dead link on `walk` is `dead`.
 template <typename Visit>
-void for_each_source(const TorusGrid& grid, const TorusGrid& healthy, const Offset& way, const Walk& walk,
+void for_each_source(const TorusGrid& grid, const TorusGrid& healthy, const Offset& displacement, const Walk& walk,
                      TorusGrid::Exit dead, const Visit& visit) {
   const int axis = axis_of(dead.direction);
-  if (way[axis] == 0 || direction_of(axis, way[axis] < 0) != dead.direction) return;
+  if (displacement[axis] == 0 || direction_of(axis, displacement[axis] < 0) != dead.direction) return;
   Offset back{};
-  for (int earlier = 0; earlier < axis; ++earlier) back[earlier] = -way[earlier];
+  for (int earlier = 0; earlier < axis; ++earlier) back[earlier] = -displacement[earlier];
   Chip source = grid.lattice().shift(dead.chip, back);
-  for (std::uint32_t step = 0; std::cmp_less(step, std::abs(way[axis])); ++step) {
+  for (std::uint32_t step = 0; std::cmp_less(step, std::abs(displacement[axis])); ++step) {
     if (grid.steps_possible(source, walk) == length_of(back) + step) visit(source);
     source = healthy.neighbour(source, opposite(dead.direction));
   }
 }
 
+/// The connections that leave each chip in each direction.
 using Loads = std::vector<std::array<double, directions>>;
 
 /// Splits a share among the walks, and returns their length.
@@ -71,8 +72,8 @@ void report(const TorusGrid& grid, const Loads& loads, const AddLoad& add) {
   }
 }
 
-/// By coordinate on one axis, how many members are there.
-using Census = std::map<std::uint32_t, double>;
+/// The number of members at each coordinate of one axis.
+using MembersByCoordinate = std::map<std::uint32_t, double>;
 
 /// The loads on the links of one line or ring, up and down, kept as differences until all pairs are in.
 class LineLoads {
@@ -119,8 +120,9 @@ std::uint32_t most_hops(const Lattice& torus, std::span<const Chip> team) {
     for (std::size_t other = 0; other < one; ++other) {
       std::int32_t hops = 0;
       for (int axis = 0; axis < torus.axes(); ++axis) {
-        const std::int32_t apart = std::abs(points[one][axis] - points[other][axis]);
-        hops += torus.wraps(axis) ? std::min(apart, static_cast<std::int32_t>(torus.side(axis)) - apart) : apart;
+        const std::int32_t distance = std::abs(points[one][axis] - points[other][axis]);
+        hops +=
+            torus.wraps(axis) ? std::min(distance, static_cast<std::int32_t>(torus.side(axis)) - distance) : distance;
       }
       most = std::max(most, hops);
     }
@@ -132,8 +134,8 @@ std::uint32_t most_hops(const Lattice& torus, std::span<const Chip> team) {
 void add_axis(const Lattice& torus, std::span<const Chip> team, int axis, const AddLoad& add) {
   const std::uint32_t side = torus.side(axis);
   const std::uint32_t pitch = chips_in(Shape(torus.shape().begin(), torus.shape().begin() + axis));
-  std::map<Chip, Census> sources;
-  std::map<Chip, Census> destinations;
+  std::map<Chip, MembersByCoordinate> sources;
+  std::map<Chip, MembersByCoordinate> destinations;
   for (const Chip chip : team) {
     ++sources[chip - chip % (pitch * side)][chip / pitch % side];
     ++destinations[chip % pitch][chip / pitch % side];
@@ -171,13 +173,14 @@ std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours
   const RingLoads rings(grid.lattice());
   Loads loads(grid.lattice().chips(), rings.steps);
   std::uint32_t longest = rings.diameter;
-  for_each_way(grid.lattice(), [&](const Offset& way, double share) {
-    const Walk walk = walk_of(way);
+  for_each_displacement(grid.lattice(), [&](const Offset& displacement, double share) {
+    const Walk walk = walk_of(displacement);
     const auto reroute = [&](Chip source) {
       healthy.follow(source, walk, [&](Chip chip, Direction direction) { loads[chip][direction] -= share; });
-      longest = std::max(longest, add_walks(grid, source, detours.walks(source, way), share, loads));
+      longest = std::max(longest, add_walks(grid, source, detours.walks(source, displacement), share, loads));
     };
-    for (const TorusGrid::Exit dead : grid.dead_ends()) for_each_source(grid, healthy, way, walk, dead, reroute);
+    for (const TorusGrid::Exit dead : grid.dead_exits())
+      for_each_source(grid, healthy, displacement, walk, dead, reroute);
   });
   report(grid, loads, add);
   return longest;
@@ -190,7 +193,7 @@ std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours,
 
   std::vector<Offset> points;
   std::ranges::transform(team, std::back_inserter(points), [&](Chip chip) { return torus.position(chip); });
-  std::vector<Displacements> ways_by_offset(torus.chips());
+  std::vector<Displacements> ties_by_offset(torus.chips());
   std::uint32_t longest = 0;
   for (std::size_t from = 0; from < team.size(); ++from) {
     poll();
@@ -198,11 +201,11 @@ std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours,
       std::ranges::transform(offset, points[from], offset.begin(), std::minus());
       const Chip difference = torus.chip_at(offset);
       if (difference == 0) continue;
-      Displacements& ways = ways_by_offset[difference];
-      if (ways.empty()) ways = torus.shortest(0, difference);
-      for (const Offset& way : ways) {
-        longest = std::max(longest, add_walks(grid, team[from], detours.walks(team[from], way),
-                                              1 / static_cast<double>(ways.size()), loads));
+      Displacements& ties = ties_by_offset[difference];
+      if (ties.empty()) ties = torus.shortest(0, difference);
+      for (const Offset& displacement : ties) {
+        longest = std::max(longest, add_walks(grid, team[from], detours.walks(team[from], displacement),
+                                              1 / static_cast<double>(ties.size()), loads));
       }
     }
   }

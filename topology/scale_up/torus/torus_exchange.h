@@ -1,4 +1,5 @@
-// The link loads of an exchange on a torus, without listing its pairs.
+// The link loads of an exchange, in which every member sends to every other, on a torus. Each function covers one case
+// faster than adding the pairs one by one would, reports the loads to `add`, and returns the most hops of any route.
 #pragma once
 
 #include <cstdint>
@@ -11,21 +12,22 @@
 
 namespace podsim {
 
-/// Hears that some connections leave a chip in a direction. It may hear of one link several times.
+/// Receives the connections that leave a chip in a direction. It may be called several times for one link.
 using AddLoad = std::function<void(Chip, Direction, double connections)>;
 
-/// Among all chips of a healthy torus. Only the links of the first `simulated` are reported. Returns the most hops.
+/// The team is all the chips of a healthy torus. Only the links of the first `simulated` chips are reported.
 std::uint32_t add_whole_exchange(const TorusGrid& grid, std::uint32_t simulated, const AddLoad& add);
 
-/// Among all chips of a torus that wraps everywhere and has dead links: the healthy loads, with the routes through each
-/// dead link moved to their detours.
+/// The team is all the chips of a torus that wraps everywhere and has dead links. It starts from the healthy loads, and
+/// moves the routes through each dead link to their detours.
 std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours, const AddLoad& add);
 
-/// Among any chips of a torus that wraps everywhere, pair by pair but with each displacement's ways found once.
+/// The team is any chips of a torus that wraps everywhere. It goes pair by pair, but finds the shortest displacements
+/// only once for each difference. It calls `poll` once for each member.
 std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours, std::span<const Chip> team,
                                   const AddLoad& add, const std::function<void()>& poll);
 
-/// Among any chips of a healthy torus without a twist, line by line.
+/// The team is any chips of a healthy torus without a twist. It adds up the loads one line of chips at a time.
 std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const Chip> team, const AddLoad& add);
 
 }  // namespace podsim

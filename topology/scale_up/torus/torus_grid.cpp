@@ -5,23 +5,22 @@
 namespace podsim {
 
 TorusGrid::TorusGrid(Lattice lattice, std::span<const ChipLink> dead_links)
-    : lattice_(std::move(lattice)), sockets_(lattice_.chips()) {
+    : lattice_(std::move(lattice)), ports_(lattice_.chips()) {
   for (Chip chip = 0; chip < lattice_.chips(); ++chip) {
     for (Direction direction = 0; direction < directions; ++direction) {
-      sockets_[chip].neighbour[direction] =
-          lattice_.has_link(chip, direction) ? lattice_.step(chip, direction) : no_chip;
+      ports_[chip].neighbour[direction] = lattice_.has_link(chip, direction) ? lattice_.step(chip, direction) : no_chip;
     }
   }
-  for (Sockets& sockets : sockets_) {
+  for (Ports& ports : ports_) {
     std::uint8_t port = 0;
     for (Direction direction = 0; direction < directions; ++direction) {
-      sockets.port[direction] = sockets.neighbour[direction] == no_chip ? 0 : port++;
+      ports.port[direction] = ports.neighbour[direction] == no_chip ? 0 : port++;
     }
   }
   for (const ChipLink& link : dead_links) {
     const Direction direction = direction_between(lattice_, link);
     for (const Exit end : {Exit{link.one, direction}, Exit{link.other, opposite(direction)}}) {
-      if (std::exchange(sockets_[end.chip].neighbour[end.direction], no_chip) != no_chip) dead_ends_.push_back(end);
+      if (std::exchange(ports_[end.chip].neighbour[end.direction], no_chip) != no_chip) dead_exits_.push_back(end);
     }
   }
 }
