@@ -8,13 +8,13 @@
 namespace podsim {
 
 void report_cut_off(const Fabric& fabric, Tier tier, Chip chip) {
-  const std::vector<std::uint32_t> components = connected_components(
+  const std::vector<Node> components = connected_components(
       fabric, [&](LinkId link) { return fabric.kind_of(link).tier == tier && fabric.capacity(link) > 0; });
   const std::uint32_t span = tier == Tier::scale_up ? fabric.blueprint().domain_chips : fabric.chips();
   const auto members = std::views::iota(chip - chip % span, std::min(chip - chip % span + span, fabric.chips()));
   std::vector<std::uint32_t> sizes(fabric.chips());
   for (const Chip member : members) ++sizes[components[member]];
-  const auto largest = static_cast<std::uint32_t>(std::ranges::max_element(sizes) - sizes.begin());
+  const auto largest = static_cast<Node>(std::ranges::max_element(sizes) - sizes.begin());
   std::vector<Chip> cut_off;
   std::vector<Chip> connected;
   for (const Chip member : members) (components[member] == largest ? connected : cut_off).push_back(member);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <boost/graph/breadth_first_search.hpp>
-#include <boost/graph/connected_components.hpp>
 #include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/filtered_graph.hpp>
 
@@ -18,7 +17,25 @@ struct EdgeFilter {
   bool operator()(const Graph::edge_descriptor& edge) const { return (*may_take)(edge.idx); }
 };
 
-using FilteredGraph = boost::filtered_graph<Graph, EdgeFilter>;
+/// Boost.Graph's marks on the nodes. A node is white until a search reaches it.
+using Colours = std::vector<boost::default_color_type>;
+
+struct ReachVisitor : boost::default_bfs_visitor {
+  std::function<void(Node from, Node to)> on_reach;
+
+  template <typename Filtered>
+  void tree_edge(Graph::edge_descriptor edge, const Filtered& graph) const {
+    on_reach(boost::source(edge, graph), boost::target(edge, graph));
+  }
+};
+
+/// Calls `on_reach(from, to)` for each white node that it reaches from `start`.
+void search_breadth_first(const Fabric& fabric, Node start, const LinkFilter& may_take, Colours& colours,
+                          std::function<void(Node, Node)> on_reach) {
+  boost::queue<Node> queue;
+  boost::breadth_first_visit(boost::make_filtered_graph(fabric.store().graph, EdgeFilter{&may_take}), start, queue,
+                             ReachVisitor{{}, std::move(on_reach)}, colours.data());
+}
 
 /// Holds each undirected edge once in each direction, with its index as the property.
 using EdgeGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, std::uint32_t,
@@ -68,19 +85,19 @@ struct BridgeVisitor : boost::default_dfs_visitor {
 std::vector<std::uint32_t> hops_from(const Fabric& fabric, Node start, const LinkFilter& may_take) {
   std::vector<std::uint32_t> hops(fabric.nodes(), unreachable);
   hops[start] = 0;
-  std::vector<boost::default_color_type> colours(fabric.nodes());
-  boost::queue<Node> queue;
-  boost::breadth_first_visit(FilteredGraph(fabric.store().graph, {&may_take}), start, queue,
-                             boost::make_bfs_visitor(boost::record_distances(hops.data(), boost::on_tree_edge())),
-                             colours.data());
+  Colours colours(fabric.nodes());
+  search_breadth_first(fabric, start, may_take, colours, [&](Node from, Node to) { hops[to] = hops[from] + 1; });
   return hops;
 }
 
-std::vector<std::uint32_t> connected_components(const Fabric& fabric, const LinkFilter& may_take) {
-  std::vector<std::uint32_t> components(fabric.nodes());
-  std::vector<boost::default_color_type> colours(fabric.nodes());
-  boost::connected_components(FilteredGraph(fabric.store().graph, {&may_take}), components.data(),
-                              boost::color_map(colours.data()));
+std::vector<Node> connected_components(const Fabric& fabric, const LinkFilter& may_take) {
+  std::vector<Node> components(fabric.nodes());
+  Colours colours(fabric.nodes());
+  for (Node start = 0; start < fabric.nodes(); ++start) {
+    if (colours[start] != boost::white_color) continue;
+    components[start] = start;
+    search_breadth_first(fabric, start, may_take, colours, [&](Node, Node to) { components[to] = start; });
+  }
   return components;
 }
 
@@ -92,8 +109,10 @@ Bridges find_bridges(std::uint32_t nodes, std::span<const std::pair<Node, Node>>
     indices.insert(indices.end(), 2, index);
   }
   const EdgeGraph graph(boost::edges_are_unsorted_multi_pass, directed.begin(), directed.end(), indices.begin(), nodes);
-  BridgeSearch search{{.preorder = std::vector(nodes, unreachable)}, std::vector<BridgeSearch::Subtree>(nodes)};
-  std::vector<boost::default_color_type> colours(nodes);
+  BridgeSearch search;
+  search.bridges.preorder.assign(nodes, unreachable);
+  search.subtrees.resize(nodes);
+  Colours colours(nodes);
   boost::depth_first_visit(graph, Node{0}, BridgeVisitor{{}, &search}, colours.data());
   return std::move(search.bridges);
 }

@@ -20,8 +20,8 @@ inline constexpr std::uint32_t unreachable = ~0U;
 /// Returns the fewest hops from `start` to each node, or `unreachable`. Every node counts as forwarding.
 std::vector<std::uint32_t> hops_from(const Fabric& fabric, Node start, const LinkFilter& may_take);
 
-/// Returns the number of each node's connected component. Components are numbered in the order of their lowest nodes.
-std::vector<std::uint32_t> connected_components(const Fabric& fabric, const LinkFilter& may_take);
+/// Returns, for each node, the lowest node of its connected component.
+std::vector<Node> connected_components(const Fabric& fabric, const LinkFilter& may_take);
 
 /// The bridges of an undirected graph: the edges whose loss would cut some nodes off from node 0.
 struct Bridges {
