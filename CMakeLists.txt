@@ -4,9 +4,10 @@ project(podsim VERSION 0.1.0 DESCRIPTION "Simulator of collective communication 
 
 option(PODSIM_TESTS "Build the tests" ON)
 option(PODSIM_MPI "Build the MPI plugin, if MPI is found" ON)
-option(PODSIM_UNITY "Compile the files of each folder as one unit" ON)
+option(PODSIM_CCACHE "Compile through ccache, if it is found" ON)
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
 option(PODSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(PODSIM_UNITY FOLDER CACHE STRING "What is compiled as one unit: each TARGET, each FOLDER, or each file (OFF)")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,8 +25,12 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Keep the libraries' folders in installed files" ON)
 
 include(cmake/dependencies.cmake)
+include(cmake/ccache.cmake)
+include(cmake/build_time.cmake)
 include(cmake/folders.cmake)
 
+# podsim's own headers are included in quotes, by their path from the root. All other include paths are the system's.
+add_compile_options(-iquote${PROJECT_SOURCE_DIR})
 # Fused multiply-add is off so that results do not depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
                     -ffp-contract=off)
@@ -64,5 +69,3 @@ if(PODSIM_TESTS)
   add_subdirectory(tests)
   add_subdirectory(fuzz)
 endif()
-
-include(cmake/build_time.cmake)

@@ -1,6 +1,5 @@
 podsim_add_library(podsim_core FOLDERS . files)
-target_include_directories(podsim_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(podsim_core
-  PUBLIC fmt::fmt Boost::headers nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX
+  PUBLIC fmt::fmt Boost::headers nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE ZLIB::ZLIB)
 target_compile_definitions(podsim_core PRIVATE PODSIM_VERSION="${PROJECT_VERSION}")

@@ -11,20 +11,20 @@ endforeach()
 
 # The linters see the sources in every build, but only clang can link them.
 list(TRANSFORM targets PREPEND fuzz_)
-if(NOT (PODSIM_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang))
+if(NOT can_fuzz)
   set_target_properties(${targets} PROPERTIES EXCLUDE_FROM_ALL ON)
   return()
 endif()
 foreach(target IN LISTS targets)
-  target_compile_options(${target} PRIVATE -fsanitize=fuzzer)
+  podsim_compile_as(${target} fuzzed)
   target_link_options(${target} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
-# Coverage counters go only where files are read, or the other tests of this build would crawl.
-foreach(library IN ITEMS core settings workloads studies)
-  target_compile_options(podsim_${library} PRIVATE -fsanitize=fuzzer-no-link)
-endforeach()
-set(readers fault.cpp imported/bridges.cpp imported/domains.cpp imported/imported_graph.cpp)
-list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/topology/)
-set_source_files_properties(${readers} TARGET_DIRECTORY podsim_topology
-                            PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
+# cmake/build_time.cmake lists the folders that get coverage counters. The reader of faults shares its folder with hot
+# code, so it gets them alone. Having options of its own takes it out of its unit.
+set(fault_reader ${PROJECT_SOURCE_DIR}/topology/fault.cpp)
+if(NOT EXISTS ${fault_reader})
+  message(FATAL_ERROR "${fault_reader} is missing")
+endif()
+set_source_files_properties(${fault_reader} TARGET_DIRECTORY podsim_topology
+                            PROPERTIES COMPILE_OPTIONS ${fuzzed_options} SKIP_PRECOMPILE_HEADERS ON)

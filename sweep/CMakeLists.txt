@@ -3,7 +3,6 @@ target_link_libraries(podsim_sweep PUBLIC podsim_workloads HDF5::HDF5 Threads::T
 
 if(PODSIM_MPI AND MPI_FOUND)
   add_library(podsim_mpi MODULE distributed/plugin/mpi_channel.cpp)
-  target_include_directories(podsim_mpi PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(podsim_mpi PRIVATE MPI::MPI_CXX)
   set_target_properties(podsim_mpi PROPERTIES PREFIX "" OUTPUT_NAME podsim-mpi
                                               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -9,8 +9,8 @@ else()
   target_link_libraries(podsim_catch INTERFACE Catch2::Catch2WithMain)
 endif()
 
-add_executable(podsim_tests support/fabrics.cpp)
-podsim_add_sources(podsim_tests FOLDERS ${folders} workloads/training)
+add_executable(podsim_tests)
+podsim_add_sources(podsim_tests FOLDERS ${folders} support workloads/training EXCEPT support/catch_main.cpp)
 target_link_libraries(podsim_tests PRIVATE podsim_studies podsim_catch)
 # The sanitizers are ten times slower, so under them the property tests take every third fabric.
 target_compile_definitions(podsim_tests PRIVATE PODSIM_FABRIC_STRIDE=$<IF:$<BOOL:${PODSIM_SANITIZE}>,3,1>)
@@ -21,6 +21,7 @@ add_test(NAME slow COMMAND podsim_tests "[slow]")
 
 add_executable(podsim_race_check threads/race_check.cpp)
 target_link_libraries(podsim_race_check PRIVATE podsim_engine)
+podsim_compile_as(podsim_race_check hot)
 add_test(NAME threads COMMAND podsim_race_check)
 
 set(cli_tests ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
@@ -33,8 +34,8 @@ set_tests_properties(cli slow PROPERTIES COST 100)  # so that they start first
 
 # The facade is tested through the shared library alone, as its users have it.
 add_executable(podsim_api_tests api/facade_test.cpp)
-target_include_directories(podsim_api_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(podsim_api_tests PRIVATE podsim_api podsim_catch fmt::fmt)
+target_compile_options(podsim_api_tests PRIVATE ${test_options})
 add_test(NAME api COMMAND podsim_api_tests)
 
 # The tests and the docs' examples run the Python package through these two.
