@@ -3,6 +3,10 @@
 
 root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+clang_packages=(clang-19 libclang-rt-19-dev libomp-19-dev lld-19)
+# shellcheck disable=SC2034 # for scripts/lint and .ci/run
+lint_packages=(clang-format-19 shellcheck mypy git libsimgrid-dev libns3-dev)
+
 say() { echo "podsim: $*" >&2; }
 
 # Whether the environment of environment.yml is active. Any other, such as conda's base, lacks the libraries.
@@ -76,9 +80,10 @@ configure() {
 # configure_with_clang FOLDER FLAGS [CMAKE ARGUMENTS]: for the sanitizers and libFuzzer.
 configure_with_clang() {
   install_test_packages
-  install_packages clang-19 libclang-rt-19-dev libomp-19-dev
+  install_packages "${clang_packages[@]}"
   configure "$1" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug \
-    "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1 -Wno-deprecated-declarations $2" -DPODSIM_TESTS=ON "${@:3}"
+    "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1 -Wno-deprecated-declarations $2" -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19 \
+    -DPODSIM_TESTS=ON "${@:3}"
 }
 
 configure_sanitized() { configure_with_clang "$root/build-sanitize" "" -DPODSIM_SANITIZE=ON "$@"; }
