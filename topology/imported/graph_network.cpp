@@ -60,11 +60,11 @@ class NextHopCache {
   };
 
   void fill_row(Node node) {
-    const NextHops next = paths_.next_hops(fabric_, node, destination_);
-    rows_[node] = {destination_, static_cast<std::uint32_t>(hops_.size()),
-                   static_cast<std::uint32_t>(next.links.size())};
-    for (const LinkId link : next.links)
+    const auto first = static_cast<std::uint32_t>(hops_.size());
+    paths_.for_each_next_hop(node, destination_, [&](LinkId link) {
       hops_.push_back({fabric_.link(link).target, link, fabric_.kind_of(link).cable.latency});
+    });
+    rows_[node] = {destination_, first, static_cast<std::uint32_t>(hops_.size()) - first};
   }
 
   const ShortestPaths& paths_;
@@ -146,15 +146,8 @@ class GraphNetwork final : public Network {
     throw RunError("dead links cut chip{} off from chip{}", from, to);
   }
 
-  /// The path's rate is that of a connection only if there is a single source.
   Path add_split(const Fabric& fabric, std::span<const Chip> sources, Chip to, Load& load) const {
-    Bandwidth rate = unlimited;
-    Path longest = split_evenly(paths_, fabric, sources, to, [&](LinkId link, double connections) {
-      load.add(link, connections);
-      rate = std::min(rate, fabric.kind_of(link).usable() * (1 / connections));
-    });
-    longest.rate = rate;
-    return longest;
+    return split_evenly(paths_, fabric, sources, to, [&](LinkId link, double share) { load.add(link, share); });
   }
 
   Path add_hashed_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const {

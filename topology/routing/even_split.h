@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -11,7 +12,8 @@
 namespace podsim {
 
 /// Sends one connection from each source to the destination, and calls `on_link(link, connections)` for each share
-/// that crosses a link. Returns the greatest latency and the most hops of the paths, without a rate.
+/// that crosses a link. Returns the greatest latency and the most hops of the paths. The rate is that of the
+/// connection if there is only one source.
 ///
 /// Nodes pass their traffic on in order of distance, the farthest first, so each link between two forwarding nodes is
 /// visited once however many sources there are.
@@ -27,31 +29,34 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
   const ShortestPaths::Distances* distances = nullptr;  // stays null if every source is a neighbour
   std::vector<Traffic> waiting;                         // indexed as the distances are
   std::vector<std::vector<Node>> at_distance;           // the nodes at which traffic waits
-  Path longest;
+  Path longest{.rate = {std::numeric_limits<double>::infinity()}};
 
+  const auto start_waiting = [&](Node node) {
+    const std::size_t distance = (*distances)[paths.index_in_island(node)];
+    if (distance >= at_distance.size()) at_distance.resize(distance + 1);
+    at_distance[distance].push_back(node);
+  };
   const auto arrive = [&](Node node, const Traffic& traffic) {
-    if (distances == nullptr) {
-      distances = &paths.distances_to(destination);
-      waiting.resize(distances->size());
-    }
     Traffic& sum = waiting[paths.index_in_island(node)];
-    if (sum.connections == 0) {
-      const std::size_t distance = (*distances)[paths.index_in_island(node)];
-      if (distance >= at_distance.size()) at_distance.resize(distance + 1);
-      at_distance[distance].push_back(node);
-    }
+    if (sum.connections == 0) start_waiting(node);
     sum = {sum.connections + traffic.connections, std::max(sum.latency, traffic.latency),
            std::max(sum.hops, traffic.hops)};
   };
   const auto pass_on = [&](Node node, Traffic traffic) {
     const NextHops next = paths.next_hops(fabric, node, destination);
+    const LinkKind* kind = nullptr;
+    Traffic share;
     for (const LinkId link : next.links) {
-      const LinkKind& kind = fabric.kind_of(link);
-      const Traffic share{traffic.connections * kind.width / static_cast<double>(next.cables),
-                          traffic.latency + kind.cable.latency, traffic.hops + 1};
+      // Most next hops are of the same kind as the one before, and so get the same share.
+      if (kind != &fabric.kind_of(link)) {
+        kind = &fabric.kind_of(link);
+        share = {traffic.connections * kind->width / static_cast<double>(next.cables),
+                 traffic.latency + kind->cable.latency, traffic.hops + 1};
+        longest.rate = std::min(longest.rate, kind->usable() * (1 / share.connections));
+      }
       on_link(link, share.connections);
       if (fabric.link(link).target == destination) {
-        longest = longer_of(longest, {share.latency, share.hops});
+        longest = longer_of({share.latency, share.hops}, longest);
       } else if (share.connections > 0) {
         arrive(fabric.link(link).target, share);
       }
@@ -59,7 +64,12 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
   };
 
   for (const Node source : sources) {
-    if (paths.forwards(source) && paths.links_between(source, destination).empty()) {
+    const bool is_neighbour = !paths.links_between(source, destination).empty();
+    if (!is_neighbour && distances == nullptr) {
+      distances = &paths.distances_to(destination);
+      waiting.resize(distances->size());
+    }
+    if (!is_neighbour && paths.forwards(source)) {
       arrive(source, {1});
     } else {
       pass_on(source, {1});

@@ -12,7 +12,6 @@ namespace podsim {
 namespace {
 
 constexpr Node no_node = ~Node{0};
-constexpr std::uint16_t unreached = 0xffff;
 
 }  // namespace
 
@@ -131,15 +130,9 @@ bool ShortestPaths::share_a_component(Node one, Node other) const {
       components_of(one), [&](Node component) { return std::ranges::binary_search(components_of(other), component); });
 }
 
-std::span<const LinkId> ShortestPaths::links_between(Node from, Node to) const {
-  const auto candidates = forwards_[to] ? transit_links(from) : slice(nodes_[from].transit_end, nodes_[from + 1].first);
-  const auto found = std::ranges::equal_range(candidates, to, {}, [&](LinkId link) { return target(link); });
-  return {found.begin(), found.end()};
-}
-
-const ShortestPaths::Distances& ShortestPaths::distances_to(Node destination) const {
+void ShortestPaths::search_from(Node destination) const {
   const Search& search = searches_[nodes_[destination].search];
-  std::call_once(search.done, [&] {
+  std::call_once(search.once, [&] {
     Distances distances(island_sizes_[island_of(destination)], unreached);
     // The search comes back to a destination that forwards and gives it 2, which is right for the rest of its group.
     breadth_first(destination, true, [&](Node from, Node to) {
@@ -149,33 +142,12 @@ const ShortestPaths::Distances& ShortestPaths::distances_to(Node destination) co
       return distance != unreached;
     });
     search.distances = std::move(distances);
+    search.is_done.store(true, std::memory_order_release);
   });
-  return search.distances;
 }
 
-NextHops ShortestPaths::next_hops(const Fabric& fabric, Node node, Node destination) const {
-  NextHops hops;
-  const auto add = [&](LinkId link) {
-    hops.links.push_back(link);
-    hops.cables += fabric.kind_of(link).width;
-  };
-  for (const LinkId link : links_between(node, destination)) add(link);
-  if (!hops.links.empty()) return hops;
-
-  const Distances& distances = distances_to(destination);
-  const auto distance_after = [&](LinkId link) { return distances[index_in_island(target(link))]; };
-  std::uint16_t nearest = unreached;
-  if (!forwards_[node]) {
-    for (const LinkId link : transit_links(node)) nearest = std::min(nearest, distance_after(link));
-  } else if (distances[index_in_island(node)] != unreached) {
-    nearest = static_cast<std::uint16_t>(distances[index_in_island(node)] - 1);
-  }
-  if (nearest == unreached) throw RunError("a route is past the limit of {} hops", format_count(unreached - 1));
-  for (const LinkId link : transit_links(node)) {
-    if (distance_after(link) == nearest) add(link);
-  }
-  if (order_ == Order::by_port && !std::ranges::is_sorted(hops.links)) std::ranges::sort(hops.links);
-  return hops;
+void ShortestPaths::refuse_long_route() {
+  throw RunError("a route is past the limit of {} hops", format_count(unreached - 1));
 }
 
 Bytes ShortestPaths::memory(std::uint32_t destinations) const {

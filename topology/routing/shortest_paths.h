@@ -8,6 +8,8 @@
 // largest set of forwarding nodes that can all reach each other.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <span>
@@ -63,15 +65,51 @@ class ShortestPaths {
 
   /// Each returns usable links only.
   std::span<const LinkId> links_from(Node node) const { return slice(nodes_[node].first, nodes_[node + 1].first); }
-  std::span<const LinkId> links_between(Node from, Node to) const;
+  std::span<const LinkId> links_between(Node from, Node to) const {
+    const auto among = forwards_[to] ? transit_links(from) : slice(nodes_[from].transit_end, nodes_[from + 1].first);
+    const auto found = std::ranges::equal_range(among, to, {}, [&](LinkId link) { return target(link); });
+    return {found.begin(), found.end()};
+  }
 
   bool has_route(Node from, Node to) const { return share_a_component(from, to) || !links_between(from, to).empty(); }
 
   /// The entry of the destination itself means nothing, since other destinations may share the table.
-  const Distances& distances_to(Node destination) const;
+  const Distances& distances_to(Node destination) const {
+    const Search& search = searches_[nodes_[destination].search];
+    if (!search.is_done.load(std::memory_order_acquire)) search_from(destination);
+    return search.distances;
+  }
 
-  /// The two nodes must differ and have a route. Throws a RunError if the route has too many hops to count.
-  NextHops next_hops(const Fabric& fabric, Node node, Node destination) const;
+  /// Calls `visit(link)` for each link that begins a shortest path, in order of neighbour. The two nodes must differ
+  /// and have a route. Throws a RunError if the route has too many hops to count.
+  template <typename Visit>
+  void for_each_next_hop(Node node, Node destination, const Visit& visit) const {
+    if (const std::span<const LinkId> direct = links_between(node, destination); !direct.empty()) {
+      for (const LinkId link : direct) visit(link);
+      return;
+    }
+    const Distances& distances = distances_to(destination);
+    const std::uint16_t nearest = nearest_neighbour(node, distances);
+    for (const LinkId link : transit_links(node)) {
+      if (distances[index_in_island(target(link))] == nearest) visit(link);
+    }
+  }
+
+  /// Returns those links in the router's order.
+  NextHops next_hops(const Fabric& fabric, Node node, Node destination) const {
+    NextHops hops;
+    hops.links.resize(links_from(node).size(), boost::container::default_init);
+    LinkId* end = hops.links.data();
+    std::uint64_t cables = 0;
+    for_each_next_hop(node, destination, [&](LinkId link) {
+      *end++ = link;
+      cables += fabric.kind_of(link).width;
+    });
+    hops.links.resize(end - hops.links.data(), boost::container::default_init);
+    hops.cables = cables;
+    if (order_ == Order::by_port && !std::ranges::is_sorted(hops.links)) std::ranges::sort(hops.links);
+    return hops;
+  }
 
   /// Returns an upper bound on the hops of any route.
   std::uint32_t most_hops() const { return most_hops_; }
@@ -80,6 +118,8 @@ class ShortestPaths {
   Bytes memory(std::uint32_t destinations) const;
 
  private:
+  static constexpr std::uint16_t unreached = 0xffff;
+
   /// What the router knows of one node. Its links to forwarding nodes come first in `sorted_`, then the others.
   struct NodeEntry {
     std::uint32_t first = 0;        // the start of its links in `sorted_`
@@ -92,7 +132,8 @@ class ShortestPaths {
   /// What the destinations with the same forwarding neighbours have in common.
   struct Search {
     std::vector<Node> components;
-    mutable std::once_flag done;
+    mutable std::once_flag once;
+    mutable std::atomic<bool> is_done;  // lets each hop skip the call that checks `once`
     mutable Distances distances;
   };
 
@@ -103,6 +144,21 @@ class ShortestPaths {
   std::span<const LinkId> transit_links(Node node) const { return slice(nodes_[node].first, nodes_[node].transit_end); }
   Node target(LinkId link) const { return links_[link].target; }
 
+  /// Returns the least distance of any neighbour of the node.
+  std::uint16_t nearest_neighbour(Node node, const Distances& distances) const {
+    std::uint16_t nearest = unreached;
+    if (!forwards_[node]) {
+      for (const LinkId link : transit_links(node))
+        nearest = std::min(nearest, distances[index_in_island(target(link))]);
+    } else if (distances[index_in_island(node)] != unreached) {
+      nearest = static_cast<std::uint16_t>(distances[index_in_island(node)] - 1);
+    }
+    if (nearest == unreached) refuse_long_route();
+    return nearest;
+  }
+  [[noreturn]] static void refuse_long_route();
+
+  void search_from(Node destination) const;
   template <typename Enter>
   void breadth_first(Node start, bool transit_only, const Enter& enter) const;
   void sort_links();
