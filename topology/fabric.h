@@ -24,7 +24,7 @@ struct GraphStore;
 /// What faults have done to the links in one state of a fabric. Each vector is indexed by link.
 struct Health {
   std::vector<double> capacity;         // the share of the link's rate that is left; 0 if it is dead
-  std::vector<double> bundle_capacity;  // for the leader of a bundle, the least capacity in the bundle
+  std::vector<double> bundle_capacity;  // for a leader, the least in its bundle; empty if that is always its own
   std::vector<bool> unbundled;          // whether detours have taken the link out of its bundle
 };
 
@@ -87,7 +87,9 @@ class Fabric {
   bool is_healthy() const { return !health_; }
   /// These three read the members of Health.
   double capacity(LinkId link) const { return health_ ? health_->capacity[link] : 1; }
-  double bundle_capacity(LinkId leader) const { return health_ ? health_->bundle_capacity[leader] : 1; }
+  double bundle_capacity(LinkId leader) const {
+    return health_ && !health_->bundle_capacity.empty() ? health_->bundle_capacity[leader] : capacity(leader);
+  }
   bool is_apart(LinkId link) const { return health_ && health_->unbundled[link]; }
   /// Returns the link on which the load of this link's bundle is counted.
   LinkId leader(LinkId link) const { return is_apart(link) ? link : links_[link].leader; }

@@ -79,10 +79,11 @@ Fabric state_at(const Fabric& healthy, Time now) {
     auto own = network->round_dead_links(healthy, links);
     network = own ? std::move(own) : detour(healthy, tier, links, health.unbundled);
   }
-  health.bundle_capacity = health.capacity;
   for (LinkId link = 0; link < health.capacity.size(); ++link) {
-    double& slowest = health.bundle_capacity[health.unbundled[link] ? link : healthy.link(link).leader];
-    slowest = std::min(slowest, health.capacity[link]);
+    const LinkId leader = health.unbundled[link] ? link : healthy.link(link).leader;
+    if (health.capacity[link] >= health.capacity[leader]) continue;
+    if (health.bundle_capacity.empty()) health.bundle_capacity = health.capacity;
+    health.bundle_capacity[leader] = std::min(health.bundle_capacity[leader], health.capacity[link]);
   }
   return healthy.in_state(std::move(health), std::move(networks));
 }
