@@ -5,10 +5,10 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "settings/system_files.h"
-#include "settings/toml.h"
 #include "settings/values.h"
-#include "sweep/run.h"
+#include "sweep/session/session.h"
 #include "sweep/study_loader.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 inline namespace v1 {
@@ -29,29 +29,13 @@ auto with_public_errors(const Action& action) {
 Settings read_key_values(const KeyValues& written) {
   Settings settings;
   for (const auto& entry : written) {
-    const Key& key = find_key(entry.first);
+    const Key& key = all_keys().require(entry.first);
     if (!settings.emplace(key.name, make_setting(key, {entry.second}, std::string(key.name))).second) {
       throw InputError("{} is given twice; to sweep it, separate the values with commas", key.name);
     }
   }
+  if (auto base = take_base(settings)) settings["system"] = std::move(*base);  // as a flag, `extends` is `system`
   return settings;
-}
-
-/// The loader takes text only from a file, so the study goes in as flags, which know `extends` as `system`.
-Settings as_flags(Settings settings) {
-  if (auto base = take_base(settings)) settings["system"] = std::move(*base);
-  return settings;
-}
-
-std::vector<Settings> systems_of(Settings study) {
-  if (study.contains("system") || study.contains("pod")) return load_study(std::nullopt, std::move(study)).systems;
-  if (!study.contains("scale_up.kind") && !study.contains("scale_out.kind")) {
-    throw InputError("no system is named; set the key system to a preset or a system file");
-  }
-  // The study is a whole system, as a stored scenario is.
-  read_named_files(study, {});
-  study.try_emplace("name", Setting{{"system"}, "name"});
-  return {std::move(study)};
 }
 
 const Cell& cell_of(const Table& table, std::size_t row, std::string_view column) {
@@ -97,17 +81,18 @@ Results run(const KeyValues& settings) { return run_toml("", settings); }
 
 Results run_toml(std::string_view study, const KeyValues& overrides) {
   return with_public_errors([&] {
-    Settings settings = as_flags(parse_toml(study, "study"));
-    extend(settings, as_flags(read_key_values(overrides)));
-    const Sweep sweep(systems_of(std::move(settings)));
-    const Point point = sweep.point(0);
+    Study loaded = load_study_text(study, read_key_values(overrides));
+    refuse_mix(loaded);
+    refuse_phases(loaded);
 
     auto data = std::make_shared<Results::Data>();
-    RunOptions options;
-    options.warn = [&](const std::string& message) { data->warnings.push_back(message); };
-    if (point.has("threads")) options.threads = static_cast<int>(point.count("threads"));
-    if (point.has("output")) options.warn(point.origin("output") + " has no effect, since the library writes no files");
-    data->table = run_sweep(sweep, options);
+    const SessionOptions options{.warn = [&](const std::string& message) { data->warnings.push_back(message); }};
+    if (const Point point(loaded.systems.front()); point.has("output"))
+      options.warn(point.origin("output") + " has no effect, since the library writes no files");
+    for (Settings& system : loaded.systems) {
+      for (const char* key : {"output", "detail", "no_detail", "explain"}) system.erase(key);
+    }
+    data->table = Session(std::move(loaded.systems), options).run().rows;
     return Results(std::move(data));
   });
 }

@@ -1,22 +1,21 @@
+// `podsim calibrate`, which compares a system with measurements, or fits it to them.
 #include <algorithm>
 #include <cmath>
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/support.h"
 #include "core/error.h"
 #include "core/files/output_file.h"
-#include "core/quantity.h"
+#include "core/parallel.h"
 #include "studies/calibration/accuracy.h"
-#include "studies/calibration/calibration.h"
+#include "studies/calibration/fit.h"
 #include "studies/calibration/fitted_system.h"
-#include "workloads/simulate.h"
 
 namespace podsim {
 namespace {
 
 /// For the terminal: errors as percentages, under short titles.
-Table readable(const Table& table) {
+Table as_percentages(const Table& table) {
   Table shown;
   for (Column column : table.columns()) {
     if (column.name.find("error") != std::string::npos) {
@@ -33,22 +32,19 @@ Table readable(const Table& table) {
   return shown;
 }
 
-bool wants_summary(const Invocation& invocation) {
-  return at_place("--summary", [&] { return parse_flag(invocation.option("summary").value_or("false")); });
-}
-
-void report(const Invocation& invocation, const Table& comparison, const Table& scores) {
+void report(const Invocation& invocation, Console& console, const Table& comparison, const Table& scores) {
   const Point flags(invocation.settings);
+  console.clear_progress();
   if (flags.text("format") != "table") {
-    print(wants_summary(invocation) ? scores : comparison, flags);
+    console.print(invocation.is_on("summary") ? scores : comparison, flags);
     return;
   }
-  if (!wants_summary(invocation)) {
-    print(readable(comparison), flags);
+  if (!invocation.is_on("summary")) {
+    console.print(as_percentages(comparison), flags);
     std::cout << '\n';
   }
   std::cout << "# mean |simulated / measured - 1|, by size\n";
-  print(readable(scores), flags);
+  console.print(as_percentages(scores), flags);
 }
 
 std::vector<const Key*> keys_to_fit(const Invocation& invocation, std::span<const Series> all) {
@@ -56,7 +52,7 @@ std::vector<const Key*> keys_to_fit(const Invocation& invocation, std::span<cons
   if (!listed) return usual_keys_to_fit(all);
   std::vector<const Key*> wanted;
   for (const std::string_view name : split(*listed, ",")) {
-    const Key* key = at_place("--fit", [&] { return &find_key(name); });
+    const Key* key = at_place("--fit", [&] { return &core_keys().require(name); });
     if (!can_fit(*key)) throw InputError("--fit: {} is not a time, a rate or a plain number of a system", key->name);
     if (std::ranges::count(wanted, key) == 0) wanted.push_back(key);
   }
@@ -88,52 +84,51 @@ Table changes_table(const Settings& system, const Settings& fitted) {
   return table;
 }
 
-void fit_and_write(const Invocation& invocation, const Measurements& measurements, int threads, ProgressLine& line) {
+void fit_and_write(const Invocation& invocation, const Measurements& measurements, int threads,
+                   const Progress& progress, Console& console) {
   const Point flags(invocation.settings);
   const std::vector<Series>& all = measurements.series;
   const SystemSource& base = only_system(measurements, flags.text("output"));
   const std::vector<const Key*> wanted = keys_to_fit(invocation, all);
-  std::optional<OutputFile> output(std::in_place, flags.text("output"), forced(invocation));
+  std::optional<OutputFile> output(std::in_place, flags.text("output"), invocation.is_on("force"));
 
-  const Predictions before = predict(all, {}, threads, [&](double) { line.show(0); });
-  const Settings fitted = fit_keys(all, wanted, threads, [&](double share) { line.show(share); });
-  const Predictions after = predict(all, fitted, threads, [&](double) { line.show(1); });
+  const Predictions before = predict(all, {}, threads, [&](double) { progress(0); });
+  const Settings fitted = fit_keys(all, wanted, threads, progress);
+  const Predictions after = predict(all, fitted, threads, [&](double) { progress(1); });
   for (const Key* key : wanted) {
     if (invocation.option("fit") && !fitted.contains(key->name)) {
-      line.warn(fmt::format("--fit: {} changes no point's time, and is left alone", key->name));
+      console.warn(fmt::format("--fit: {} changes no point's time, and is left alone", key->name));
     }
   }
-  line.clear();
   output->write(
       [&](std::ostream& out) { out << format_fitted_system(output->path(), base, invocation.settings, fitted); });
   output.reset();
 
-  report(invocation, fit_comparison_table(all, before, after), fit_score_table(all, before, after));
-  if (flags.text("format") == "table" && !wants_summary(invocation) && !fitted.empty()) {
+  report(invocation, console, fit_comparison_table(all, before, after), fit_score_table(all, before, after));
+  if (flags.text("format") == "table" && !invocation.is_on("summary") && !fitted.empty()) {
     std::cout << '\n';
-    print(changes_table(all.front().system, fitted), flags);
+    console.print(changes_table(all.front().system, fitted), flags);
   }
 }
 
 }  // namespace
 
-int calibrate_command(const Invocation& invocation) {
+int calibrate_command(const Invocation& invocation, Console& console) {
   if (invocation.operands.empty()) {
     throw InputError("name the logs or tables to read, as in `podsim calibrate all_reduce.log --system NAME`");
   }
   const Point flags(invocation.settings);
   if (invocation.option("fit") && !flags.has("output")) throw InputError("--fit: needs -o FILE.toml too");
-  ProgressLine line;
-  const RunOptions options = options_for(flags, line);
+  const RunOptions options = console.start_work(flags);
   const int threads = options.threads.value_or(available_threads());
   const Measurements measurements = load_measurements(invocation.operands, invocation.settings, options.warn);
   if (flags.has("output")) {
-    fit_and_write(invocation, measurements, threads, line);
+    fit_and_write(invocation, measurements, threads, options.progress, console);
     return 0;
   }
   const Predictions predictions = predict(measurements.series, {}, threads, options.progress);
-  line.clear();
-  report(invocation, comparison_table(measurements.series, predictions), score_table(measurements.series, predictions));
+  report(invocation, console, comparison_table(measurements.series, predictions),
+         score_table(measurements.series, predictions));
   return 0;
 }
 

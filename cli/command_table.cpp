@@ -5,143 +5,72 @@
 namespace podsim {
 namespace {
 
-using Flags = std::vector<Flag>;
-
-constexpr Flag format_flag{"--format", "NAME", "table (default), json or csv"};
-constexpr Flag force_flag{"--force", "", "Replace the output file if it exists", FlagUse::option};
-constexpr Flag threads_flag{"--threads", "N", "Default: as many as help. Never changes a result"};
-
-constexpr Flag placement_flag{"--placement", "NAME|FILE",
-                              "Which chip each rank runs on: packed (default), random or a file"};
-
-Flags operator+(Flags first, const Flags& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
+Flags force_flag() { return {{"--force", "", "Replace the output file if it exists"}}; }
 
 Flags system_flags() {
-  return {{"--system", "NAME|FILE",
-           "A preset (see `podsim systems`), a system file, or a graph: ns-3 link list, GraphML or JSON"},
-          {"--set", "KEY=VALUE", "Override a key of the system; repeatable", FlagUse::override}};
+  return key_flags({"system"}) +
+         Flags{{"--set", "KEY=VALUE", "Override a key of the system; repeatable", FlagUse::override}};
 }
 
 Flags fabric_flags() {
-  return system_flags() +
-         Flags{{"--ranks", "N", "Chips taking part. Default: one scale-up domain"},
-               {"--ranks-per-domain", "N", "Use only N chips of each server, rack or slice"},
-               {"--shape", "AxBxC", "The sides of a torus. Default: the most cubic legal shape"},
-               {"--twist", "", "Twist the torus; --twist=false,true compares both"},
-               {"--pod", "FILE", "A pod file of `podsim ocs plan`, in place of a system and its size"},
-               {"--slice", "NAME", "Which slice of the pod"},
-               {"--fault", "SPEC",
-                "link:chip0-switch0:50%, link:chip0-chip1:down, switch:spine3:down@2ms or rank:7:late=1ms; repeatable",
-                FlagUse::listed}};
+  return system_flags() + key_flags({"ranks", "ranks_per_domain", "shape", "twist", "pod", "slice", "faults"});
 }
 
-Flags engine_flags() {
-  return {{"--engine", "NAME", "flow (default) or packet"},
-          threads_flag,
-          {"--max-events", "N", "Refuse packet runs larger than this. Default: 1e10"},
-          format_flag};
-}
+Flags engine_flags() { return key_flags({"engine", "threads", "max_events", "format"}); }
 
 Flags collective_flags() {
-  return {
-      {"--collective", "NAME", "all-reduce (default), all-to-all, all-gather, reduce-scatter, broadcast or send-recv"},
-      {"--size", "SIZE", "A rank's whole buffer, as in nccl-tests. Default: 1GiB"},
-      {"--algorithm", "NAME",
-       "auto (default), all, ring, tree, halving-doubling, direct, hierarchical, torus, in-switch, in-switch-ring or "
-       "pxn"},
-      {"--protocol", "NAME", "auto (default), ll, ll128, simple, p2p or nvls, where the system has them"},
-      placement_flag,
-      {"--group-size", "N", "Split the ranks into groups of N, which all run at once"},
-      {"--group-stride", "S", "How far apart a group's ranks are. Default: 1"}};
+  return key_flags({"collective", "size", "algorithm", "protocol", "placement", "group_size", "group_stride"});
 }
 
 Flags outcome_flags() {
-  return {{"--seed", "N", "For ECMP hashing, losses, marks and random placement. Default: 0"},
-          {"--trials", "N", "Run N seeds, and report the median, 99th percentile and worst time"},
-          {"--explain", "", "List the time of each phase, and the busiest links"},
-          {"-o,--output", "FILE.h5", "Also write the results as HDF5"},
-          {"--resume", "", "Run only the rows that an earlier run to that file left unfinished", FlagUse::option},
-          {"--trace", "FILE.json", "Write a timeline of one run, which Perfetto opens", FlagUse::option},
-          force_flag,
-          {"--detail", "", "Store per-link and per-rank detail (default for a single row)"},
-          {"--no-detail", "", "Store no detail"}};
+  return key_flags({"seed", "trials", "explain", "output"}) +
+         Flags{{"--resume", "", "Run only the rows that an earlier run to that file left unfinished"},
+               {"--trace", "FILE.json", "Write a timeline of one run, which Perfetto opens"}} +
+         force_flag() + key_flags({"detail", "no_detail"});
 }
 
 Flags run_flags() {
-  return fabric_flags() + collective_flags() +
-         Flags{{"--skew", "S", "Uneven all-to-all: a group's k-th rank receives in proportion to 1 / k^S"},
-               {"--matrix", "FILE.csv", "Uneven all-to-all: bytes from each rank (row) to each; --size rescales them"},
-               {"--no-fold", "", "Simulate every chip of a torus, even where one could stand for all"}} +
-         engine_flags() + outcome_flags();
+  return fabric_flags() + collective_flags() + key_flags({"skew", "matrix"}) + workload_flags("run") +
+         key_flags({"no_fold"}) + engine_flags() + outcome_flags();
 }
 
 Flags replay_flags() {
-  return fabric_flags() +
-         Flags{placement_flag,
-               {"--size", "SIZE", "Of an MSCCL algorithm's larger buffer, as in nccl-tests. Default: 1GiB"},
-               {"--algorithm", "NAME",
-                "For those of a trace's collectives that it can run, or to compare with an MSCCL algorithm. Default: "
-                "auto"},
-               {"--protocol", "NAME", "Likewise for a trace's collectives. Default: auto"},
-               {"--comm-size", "NAME",
-                "What a trace's sizes count: a rank's input (default), its whole buffer, or both input and output"}} +
-         engine_flags() + outcome_flags();
+  return fabric_flags() + key_flags({"placement"}) +
+         Flags{key_flag("size", "Of an MSCCL algorithm's larger buffer, as in nccl-tests. Default: 1GiB"),
+               key_flag("algorithm",
+                        "For those of a trace's collectives that it can run, or to compare with an MSCCL algorithm. "
+                        "Default: auto"),
+               key_flag("protocol", "Likewise for a trace's collectives. Default: auto")} +
+         workload_flags("replay") + engine_flags() + outcome_flags();
 }
 
 Flags train_flags() {
-  return Flags{{"--model", "FILE|NAME", "A Hugging Face config.json, or a built-in model such as llama-3.1-70b"}} +
-         fabric_flags() +
-         Flags{{"--tp", "N", "Tensor parallelism. Default: 1, as for the next three"},
-               {"--cp", "N", "Context parallelism"},
-               {"--pp", "N", "Pipeline stages"},
-               {"--ep", "N", "Expert parallelism, which divides the data parallelism: ranks / (tp cp pp)"},
-               {"--virtual-stages", "N",
-                "Chunks of each stage; 1 is plain 1F1B. Default: the shortest pipeline, up to 8"},
-               {"--zero", "0..3", "Shard the optimizer's state (1), gradients too (2), weights too (3). Default: 0"},
-               {"--sequence-parallel", "", "Split what lies between the tensor-parallel blocks too"},
-               {"--recompute", "NAME", "none (default), selective or full"},
-               {"--layout", "auto|best",
-                "Choose those of the above that are not given: the ten fastest that fit, or one"},
-               {"--sequence", "N", "Tokens in a sequence. Default: 4096"},
-               {"--micro-batch", "N", "Sequences in a micro-batch. Default: 1, or more of a global batch if pp is 1"},
-               {"--global-batch", "N", "Sequences in a step. Default: one micro-batch for each rank"},
-               {"--accumulation", "N", "Micro-batches of each replica in a step, in place of --global-batch"},
-               {"--tokens", "N", "The length of the whole run, such as 2T or 2e12, for its days, cost and energy"},
-               placement_flag,
-               threads_flag,
-               format_flag} +
-         outcome_flags();
+  return workload_flags("train") + fabric_flags() + key_flags({"placement", "threads", "format"}) + outcome_flags();
 }
 
 Flags plan_flags() {
   return system_flags() +
-         Flags{{"--from", "FILE", "The pod file to change, in place of a system", FlagUse::option},
+         Flags{{"--from", "FILE", "The pod file to change, in place of a system"},
                {"--slice", "NAME=SHAPE", "Add or reshape a slice, as a=4x4x8 or a=4x4x8:twist; repeatable",
                 FlagUse::repeated},
                {"--release", "NAME", "Free a slice's cubes; repeatable", FlagUse::repeated},
                {"--down", "cube:N|ocs:N", "A cube or an optical switch has failed; repeatable", FlagUse::repeated},
                {"--up", "cube:N|ocs:N", "It has been repaired; repeatable", FlagUse::repeated},
-               {"-o,--output", "FILE.json", "Write the pod file. It may be the one of --from"},
-               force_flag,
-               format_flag};
+               key_flag("output", "Write the pod file. It may be the one of --from", "FILE.json")} +
+         force_flag() + key_flags({"format"});
 }
 
 Flags calibrate_flags() {
   return system_flags() +
-         Flags{{"--ranks", "N", "Chips that took part. Default: as the file says"},
-               {"--ranks-per-domain", "N", "Chips used in each domain. Default: as the file says"},
-               {"--collective", "NAME", "What ran; in a file that names several, which one to read"},
-               {"--algorithm", "NAME", "The algorithm that the library was held to. Default: auto"},
-               {"--summary", "", "Print only the mean errors", FlagUse::option},
-               threads_flag,
-               format_flag,
-               {"-o,--output", "FILE.toml", "Fit the system to the measurements, and write it"},
-               {"--fit", "KEY,KEY", "Fit only these. Default: the library's costs and the links' efficiencies",
-                FlagUse::option},
-               force_flag};
+         Flags{key_flag("ranks", "Chips that took part. Default: as the file says"),
+               key_flag("ranks_per_domain", "Chips used in each domain. Default: as the file says"),
+               key_flag("collective", "What ran; in a file that names several, which one to read"),
+               key_flag("algorithm", "The algorithm that the library was held to. Default: auto"),
+               {"--summary", "", "Print only the mean errors"}} +
+         key_flags({"threads", "format"}) +
+         Flags{key_flag("output", "Fit the system to the measurements, and write it", "FILE.toml"),
+               {"--fit", "KEY,KEY", "Fit only these. Default: the library's costs and the links' efficiencies"}} +
+         force_flag();
 }
 
 std::vector<Command> make_commands() {
@@ -168,7 +97,7 @@ Examples:
   podsim replay configs/import/ring.xml --system h100 --size 1MiB..64MiB)",
        replay_command},
       {"scale", "Run over growing rank counts, with scaling efficiency", "STUDY.toml", study_help,
-       run_flags() + Flags{{"--compute", "TIME", "Computation per step, not overlapped. Default: 0"}},
+       run_flags() + key_flags({"compute"}),
        R"(Efficiency is (compute + time at the smallest rank count) / (compute + time).
 
 Examples:
@@ -184,28 +113,20 @@ Examples:
   podsim train --model llama-3.1-8b --system h100,tpu-v5p --ranks 64 --layout best --tokens 1e12)",
        train_command},
       {"topology", "Count a fabric's chips, switches and links, and find its diameter and bisection", "", "",
-       fabric_flags() + Flags{threads_flag,
-                              format_flag,
-                              {"--export", "FILE", "Write the graph as .graphml, .dot or .json", FlagUse::option},
-                              force_flag},
+       fabric_flags() + key_flags({"threads", "format"}) +
+           Flags{{"--export", "FILE", "Write the graph as .graphml, .dot or .json"}} + force_flag(),
        R"(Examples:
   podsim topology --system h100 --ranks 1024..16384
   podsim topology --system tpu-v4 --shape 4x4x8 --twist --export slice.graphml)",
        topology_command},
-      {"systems",
-       "List the presets, or print one as TOML that --system accepts",
-       "NAME",
-       "The preset to print",
-       {format_flag},
+      {"systems", "List the presets, or print one as TOML that --system accepts", "NAME", "The preset to print",
+       key_flags({"format"}),
        R"(Examples:
   podsim systems
   podsim systems h100 > mine.toml)",
        systems_command},
-      {"show",
-       "Print stored results",
-       "FILE.h5",
-       "A file written with -o",
-       {format_flag, {"--scenario", "ROW", "Print that row's input (from 0) as a study file", FlagUse::option}},
+      {"show", "Print stored results", "FILE.h5", "A file written with -o",
+       key_flags({"format"}) + Flags{{"--scenario", "ROW", "Print that row's input (from 0) as a study file"}},
        R"(Examples:
   podsim show results.h5 --format csv
   podsim show results.h5 --scenario 0 > again.toml)",
@@ -236,7 +157,7 @@ Examples:
        ocs_plan_command},
       {"ocs search", "Rank every shape and twist of a chip count by simulated time", "STUDY.toml",
        "A study file, which may have a weighted [[mix]] of collectives",
-       system_flags() + Flags{{"--ranks", "N", "Chips in the slice. Default: the whole pod"}} + collective_flags() +
+       system_flags() + Flags{key_flag("ranks", "Chips in the slice. Default: the whole pod")} + collective_flags() +
            engine_flags(),
        R"(Examples:
   podsim ocs search --system tpu-v4 --ranks 128 --collective all-to-all --size 1GiB
@@ -249,9 +170,8 @@ Examples:
   podsim ocs schedule configs/ocs/job.toml --set scale_up.reconfigure_time=20ms)",
        ocs_schedule_command},
       {"ocs goodput", "The share of a pod that is usable as hosts fail, with OCS and with static wiring", "", "",
-       system_flags() + Flags{{"--ranks", "N", "Chips in a slice. Default: from one cube, doubling"},
-                              {"--host-availability", "P", "The chance that a host is up. Default: 0.99,0.995,0.999"},
-                              format_flag},
+       system_flags() + Flags{key_flag("ranks", "Chips in a slice. Default: from one cube, doubling")} +
+           key_flags({"host_availability", "format"}),
        R"(Examples:
   podsim ocs goodput --system tpu-v4 --ranks 64..2048 --host-availability 0.99,0.999)",
        ocs_goodput_command},

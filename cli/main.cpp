@@ -1,3 +1,4 @@
+// The entry point, and the only place where an exception becomes an exit status.
 #include <csignal>
 #include <iostream>
 #include <span>
@@ -49,7 +50,9 @@ int run(Arguments arguments, Communicator* communicator) {
   auto invocation = parse_command_line(static_cast<int>(arguments.size()), arguments.data());
   if (!invocation) return 0;
   invocation->communicator = communicator;
-  const int status = commands()[require_name(invocation->command, names_of(commands()), "command")].run(*invocation);
+  Console console;
+  const int status =
+      commands()[require_name(invocation->command, names_of(commands()), "command")].run(*invocation, console);
   if (!std::cout.flush()) throw RunError("cannot write to standard output");
   return status;
 }

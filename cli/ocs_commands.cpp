@@ -1,17 +1,19 @@
+// The commands of `podsim ocs`.
 #include <cmath>
 #include <iostream>
 
 #include "cli/commands.h"
 #include "cli/pod_map.h"
-#include "cli/support.h"
 #include "core/error.h"
 #include "core/files/output_file.h"
 #include "core/limits.h"
 #include "core/quantity.h"
+#include "settings/pod.h"
 #include "settings/pod_file.h"
 #include "studies/ocs/mix.h"
-#include "studies/ocs/ocs_study.h"
+#include "studies/ocs/ocs_studies.h"
 #include "sweep/study_loader.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -62,7 +64,7 @@ PodFile read_start(const Invocation& invocation) {
     }
     return {load_study(std::nullopt, invocation.settings).systems.at(0), {}};
   }
-  PodFile file = read_pod_file(*from, invocation.settings);
+  PodFile file = read_pod_file(*from, invocation.settings, all_keys());
   const Point point(file.system);
   if (point.has("system") && !find_name(point.text("system"), {point.text("name")})) {
     throw InputError("--system: {} is a pod of {}; leave --system out", quote(*from), point.text("name"));
@@ -73,10 +75,11 @@ PodFile read_start(const Invocation& invocation) {
 /// Changing a pod file in place is what --from is for, so that needs no --force.
 bool may_replace(const Invocation& invocation, const std::filesystem::path& output) {
   std::error_code ignored;
-  return forced(invocation) || std::filesystem::equivalent(invocation.option("from").value_or(""), output, ignored);
+  return invocation.is_on("force") ||
+         std::filesystem::equivalent(invocation.option("from").value_or(""), output, ignored);
 }
 
-void write_verdict(const Table& job) {
+void write_conclusion(const Table& job) {
   const std::size_t last = job.rows() - 1;
   const double gain_s = to_number(job.at("fixed_time_s", last)) - to_number(job.at("time_s", last));
   const double break_even = to_number(job.at("break_even_repeats", last));
@@ -99,7 +102,7 @@ Study load_ocs_study(const Invocation& invocation) {
 
 }  // namespace
 
-int ocs_plan_command(const Invocation& invocation) {
+int ocs_plan_command(const Invocation& invocation, Console& console) {
   const PodChanges changes = read_changes(invocation);
   const PodFile start = read_start(invocation);
   if (split(Point(start.system).text("system"), ",").size() > 1) {
@@ -126,14 +129,14 @@ int ocs_plan_command(const Invocation& invocation) {
                  {"moved_circuits", count(plan.moved_circuits), "1"},
                  {"reconfigure_s", plan.reconfigure_time.seconds(), "s"}});
   if (point.text("format") == "table") write_pod_map(std::cout, pod, start.state, plan.state);
-  print(table, point);
+  console.print(table, point);
   return 0;
 }
 
-int ocs_search_command(const Invocation& invocation) {
+int ocs_search_command(const Invocation& invocation, Console& console) {
   const Study study = load_ocs_study(invocation);
-  refuse_phases(study.workload);
-  for (const Entry& entry : study.workload.mix) {
+  refuse_phases(study);
+  for (const Entry& entry : study.ocs_tables.mix) {
     for (const char* key : {"collective", "size", "algorithm", "group_size", "group_stride"}) {
       if (!invocation.settings.contains(key)) continue;
       throw InputError("{}: the mix at {} says what runs; change it there", invocation.settings.at(key).origin,
@@ -141,39 +144,36 @@ int ocs_search_command(const Invocation& invocation) {
     }
   }
   const Point point(study.systems.front());
-  ProgressLine line;
-  const Table table = search_shapes(study.systems, study.workload.mix, options_for(point, line));
-  line.clear();
-  print(table, point);
+  const Table table = search_shapes(study.systems, study.ocs_tables.mix, console.start_work(point));
+  console.print_results(table, point);
   return report_failed_rows(table);
 }
 
-int ocs_schedule_command(const Invocation& invocation) {
+int ocs_schedule_command(const Invocation& invocation, Console& console) {
   if (!invocation.operand) throw InputError("name the job's file, as in `podsim ocs schedule job.toml`");
   const Study study = load_ocs_study(invocation);
-  refuse_mix(study.workload);
-  if (study.workload.phases.empty()) throw InputError("{} has no [[phase]] tables", quote(*invocation.operand));
+  refuse_mix(study);
+  if (study.ocs_tables.phases.empty()) throw InputError("{} has no [[phase]] tables", quote(*invocation.operand));
   const Point point(study.systems.front());
-  ProgressLine line;
-  const Table table = schedule_job(study.systems, study.workload.phases, options_for(point, line));
-  line.clear();
+  const Table table = schedule_job(study.systems, study.ocs_tables.phases, console.start_work(point));
   if (point.text("format") != "table") {
-    print(table, point);
+    console.print(table, point);
     return 0;
   }
+  console.clear_progress();
   std::cout << fmt::format("# {}, {} ranks\n", point.text("name"), to_text(table.at("ranks", 0)));
   Table shown = without(table, {"system", "ranks", "twist", "fixed_shape", "fixed_twist"});
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (to_number(table.at("twist", row)) == 1) shown.set("shape", row, to_text(table.at("shape", row)) + ":twist");
   }
-  print(shown, point);
-  write_verdict(table);
+  console.print(shown, point);
+  write_conclusion(table);
   return 0;
 }
 
-int ocs_goodput_command(const Invocation& invocation) {
+int ocs_goodput_command(const Invocation& invocation, Console& console) {
   const Study study = load_ocs_study(invocation);
-  print(goodput_table(study.systems), Point(study.systems.front()));
+  console.print(goodput_table(study.systems), Point(study.systems.front()));
   return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/version.h"
 #include "settings/values.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -25,9 +26,8 @@ void declare(CLI::App& app, const Command& command) {
     if (command.operand.ends_with("...")) operand->expected(1, -1)->allow_extra_args();
   }
   for (const Flag& flag : command.flags) {
-    const std::string names(flag.names);
-    CLI::Option* option = flag.value.empty() ? parser->add_flag(names) : parser->add_option(names);
-    option->description(std::string(flag.help))->type_name(std::string(flag.value));
+    CLI::Option* option = flag.value_name.empty() ? parser->add_flag(flag.names) : parser->add_option(flag.names);
+    option->description(flag.help)->type_name(std::string(flag.value_name));
     option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
 }
@@ -37,7 +37,7 @@ void add_override(std::string_view text, Settings& settings) {
   if (equals == std::string_view::npos) {
     throw InputError("--set {}: write KEY=VALUE, such as scale_out.oversubscription=4", quote(text));
   }
-  const Key& key = *at_place("--set", [&] { return &find_key(trim(text.substr(0, equals))); });
+  const Key& key = *at_place("--set", [&] { return &all_keys().require(trim(text.substr(0, equals))); });
   const std::string origin = fmt::format("--set {}", key.name);
   if (key.scope != Scope::system) {
     throw InputError("{}: this is not a key of a system; use the flag of that name", origin);
@@ -53,15 +53,15 @@ void read_flag(const Flag& flag, const std::vector<std::string>& values, Invocat
     for (const std::string& value : values) add_override(value, invocation.settings);
     return;
   }
-  if (values.size() > 1 && flag.use != FlagUse::repeated && flag.use != FlagUse::listed) {
+  const bool is_repeatable = flag.use == FlagUse::key ? flag.key->arity == Arity::list : flag.use == FlagUse::repeated;
+  if (values.size() > 1 && !is_repeatable) {
     throw InputError("{} is given twice; to sweep a value, write a list with commas", name);
   }
-  if (flag.use != FlagUse::setting && flag.use != FlagUse::listed) {
+  if (flag.use != FlagUse::key) {
     invocation.options[name.substr(2)] = values;
     return;
   }
-  const Key& key = find_key(name.substr(2));
-  invocation.settings.emplace(key.name, make_setting(key, values, name));
+  invocation.settings.emplace(flag.key->name, make_setting(*flag.key, values, name));
 }
 
 [[noreturn]] void refuse_extra(const Command& command, const std::string& word) {

@@ -1,3 +1,4 @@
+// Turns the words of a command line into an Invocation, by the table of commands.
 #pragma once
 
 #include <optional>

@@ -57,11 +57,6 @@ void ProgressLine::show(double share_done) {
   drawn_ = true;
 }
 
-void ProgressLine::warn(const std::string& message) {
-  clear();
-  std::cerr << "podsim: warning: " << message << '\n';
-}
-
 void ProgressLine::clear() {
   if (std::exchange(drawn_, false)) std::cerr << erase_line;
 }

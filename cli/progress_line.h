@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <string>
 
 namespace podsim {
 
@@ -20,7 +19,6 @@ class ProgressLine {
   void show(double share_done);
 
   /// Erases the bar and prints a warning.
-  void warn(const std::string& message);
 
   /// Erases the bar until `show` next draws it.
   void clear();

@@ -1,7 +1,6 @@
 #include "cli/terminal_table.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 
@@ -10,11 +9,13 @@
 
 #include "core/names.h"
 #include "core/units.h"
-#include "sweep/results.h"
+#include "sweep/point_run.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
 
+/// A column as it is printed.
 struct Shown {
   std::string title;
   std::string unit;
@@ -24,51 +25,33 @@ struct Shown {
 
 std::string decimals(double number, int places) { return fmt::format("{:.{}f}", number, places); }
 
-/// As the sizes of models are written: "70.6B".
-std::string with_prefix(double count) {
-  if (count >= 999.5e9) return fmt::format("{:.4g}T", count / 1e12);
-  return count >= 999.5e6 ? fmt::format("{:.3g}B", count / 1e9) : fmt::format("{:.3g}M", count / 1e6);
-}
-
-/// Empty unless the column is one of a training step.
-std::string training_figure(const Column& column, double number) {
-  if (column.name == "memory_bytes") return decimals(number / 1e9, 1) + " GB";
-  if (column.unit == "USD") return format_count(static_cast<std::uint64_t>(std::llround(number)));
-  if (column.unit == "d" || column.unit == "MWh")
-    return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);
-  if (column.name == "parameters" || column.name == "tokens") return with_prefix(number);
-  return "";
-}
-
-std::string readable(const Column& column, const Cell& cell) {
+std::string readable(const Column& column, const Cell& cell, const ColumnView& view) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   std::string text = printable(to_text(cell));
   const double number = to_number(cell);
   if (text.empty()) return "-";
   if (std::isnan(number) || number < 0 || number >= 1e18) return text;
+  if (view.format != nullptr) return view.format(number);
   if (column.unit == "s") return format_seconds(number);
   if (column.name == "max_queue_bytes" && number >= 1000)
     return number < 999'500 ? fmt::format("{:.3g} kB", number / 1e3) : fmt::format("{:.3g} MB", number / 1e6);
-  if (std::string figure = training_figure(column, number); !figure.empty()) return figure;
+  if (column.unit == "USD") return format_count(static_cast<std::uint64_t>(std::llround(number)));
+  if (column.unit == "d" || column.unit == "MWh")
+    return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
   if (column.name == "slowdown") return decimals(number, 2) + "x";
-  if (column.name == "scaling_efficiency" || column.name == "utilization" || column.name == "mfu" ||
-      column.name.starts_with("goodput"))
-    return decimals(100 * number, 1) + "%";
+  if (column.name == "utilization" || column.name.starts_with("goodput")) return format_percent(number);
   return column.name == "mean_hops" ? decimals(number, 3) : text;
 }
 
-Shown show(const Column& column) {
+Shown show(const Column& column, const ColumnView& view = {}) {
   Shown shown{printable(column.name), column.unit == "GB/s" ? "(GB/s)" : "", !column.unit.empty(), {}};
   for (const std::string_view suffix : {"_s", "_bytes", "_GBps"}) {
     if (shown.title.ends_with(suffix)) shown.title.resize(shown.title.size() - suffix.size());
   }
-  if (shown.title.starts_with("time_")) shown.title.erase(0, 5);
-  if (shown.title.starts_with("exposed_")) shown.title.erase(0, 8);
-  if (shown.title.starts_with("builtin")) shown.title = column.unit.empty() ? "built-in" : "its time";
-  if (shown.title == "scaling_efficiency") shown.title = "efficiency";
-  for (const Cell& cell : column.cells) shown.cells.push_back(readable(column, cell));
+  if (!view.title.empty()) shown.title = view.title;
+  for (const Cell& cell : column.cells) shown.cells.push_back(readable(column, cell, view));
   return shown;
 }
 
@@ -108,86 +91,11 @@ void write_grid(std::ostream& out, const std::vector<Shown>& columns) {
   }
 }
 
-/// A column that says what ran, and how it reads in the heading.
-struct Input {
-  std::string_view name;
-  std::string_view phrase;
-};
-
-constexpr std::array inputs{Input{"system", "{}"},
-                            Input{"job", "job {}"},
-                            Input{"slice", "slice {}"},
-                            Input{"ranks", "{} ranks"},
-                            Input{"ranks_per_domain", "{} a domain"},
-                            Input{"placement", "{} placement"},
-                            Input{"shape", "{}"},
-                            Input{"twist", "twisted"},
-                            Input{"faults", "{}"},
-                            Input{"group_size", "groups of {}"},
-                            Input{"group_stride", "{} apart"},
-                            Input{"collective", "{}"},
-                            Input{"traffic", "{}"},
-                            Input{"skew", "skew {}"},
-                            Input{"start_s", "from {}"},
-                            Input{"repeats", "{} times"},
-                            Input{"engine", "{} engine"},
-                            Input{"seed", "seed {}"},
-                            Input{"trials", "median of {} trials"},
-                            Input{"compute_s", "{} of compute"}};
-
-constexpr std::array training_inputs{Input{"model", "{}"},
-                                     Input{"parameters", "{} parameters"},
-                                     Input{"tokens", "{} tokens"},
-                                     Input{"global_batch", "batches of {}"},
-                                     Input{"sequence", "sequences of {}"},
-                                     Input{"micro_batch", "micro-batches of {}"},
-                                     Input{"tp", "tp {}"},
-                                     Input{"cp", "cp {}"},
-                                     Input{"pp", "pp {}"},
-                                     Input{"dp", "dp {}"},
-                                     Input{"ep", "ep {}"},
-                                     Input{"virtual_stages", "{} virtual stages"},
-                                     Input{"zero", "ZeRO {}"},
-                                     Input{"sequence_parallel", "sequence parallel"},
-                                     Input{"recompute", "{} recomputation"}};
-
-/// A column that says what came of it. Most are left out where they have nothing to say.
-struct Measure {
-  std::string_view name;
-  bool always = false;
-};
-
-constexpr std::array measures{
-    Measure{"size_bytes", true}, Measure{"algorithm"},          Measure{"protocol"},  Measure{"time_s", true},
-    Measure{"time_p99_s"},       Measure{"time_worst_s"},       Measure{"alone_s"},   Measure{"algbw_GBps"},
-    Measure{"busbw_GBps"},       Measure{"builtin_algorithm"},  Measure{"builtin_s"}, Measure{"bound_s", true},
-    Measure{"bottleneck"},       Measure{"scaling_efficiency"}, Measure{"slowdown"},  Measure{"drops"},
-    Measure{"pauses"},           Measure{"ecn_marks"},          Measure{"status"}};
-
-constexpr std::array training_measures{Measure{"step_s", true},
-                                       Measure{"time_p99_s"},
-                                       Measure{"time_worst_s"},
-                                       Measure{"compute_s", true},
-                                       Measure{"exposed_tensor_s"},
-                                       Measure{"exposed_context_s"},
-                                       Measure{"exposed_expert_s"},
-                                       Measure{"exposed_pipeline_s"},
-                                       Measure{"exposed_data_s"},
-                                       Measure{"bubble_s"},
-                                       Measure{"mfu"},
-                                       Measure{"scaling_efficiency"},
-                                       Measure{"memory_bytes"},
-                                       Measure{"fits", true},
-                                       Measure{"days"},
-                                       Measure{"cost_usd"},
-                                       Measure{"energy_MWh"},
-                                       Measure{"status"}};
-
 bool counts_nothing(const Shown& shown) {
   return std::ranges::all_of(shown.cells, [](const std::string& cell) { return cell == "0" || cell == "-"; });
 }
 
-/// Says less, or more, than the bare cell: "-" for what goes without saying.
+/// Returns how an input's cell reads, given its `bare` text. It is "-" for a value that goes without saying.
 std::string input_text(const Table& results, std::string_view name, std::size_t row, const std::string& bare) {
   const auto number = [&](std::string_view column) {
     return results.find(column) == nullptr ? undefined : to_number(results.at(column, row));
@@ -208,13 +116,14 @@ std::string input_text(const Table& results, std::string_view name, std::size_t 
   return name == "shape" && tori > 1 ? fmt::format("{} of {}", tori, bare) : bare;
 }
 
-Shown show_input(const Table& results, const Column& column) {
-  Shown shown = show(column);
+Shown show_input(const Table& results, const Column& column, const ColumnView& view) {
+  Shown shown = show(column, view);
   for (std::size_t row = 0; row < results.rows(); ++row) {
     shown.cells[row] = input_text(results, column.name, row, shown.cells[row]);
   }
   if (column.name != "ranks_per_domain") return shown;
-  // It earns a column only where it is swept: it differs among systems, and below one domain, as a matter of course.
+  // The ranks in a domain earn a column only where they are swept: they differ among systems, and below one domain, as
+  // a matter of course.
   Shown spanning = shown;
   std::erase(spanning.cells, "-");
   const Column* systems = results.find("system");
@@ -223,27 +132,25 @@ Shown show_input(const Table& results, const Column& column) {
   return is_constant(spanning) ? spanning : show(column);
 }
 
-/// Returns whether there were any.
-bool mark_approximate_times(const Table& results, std::vector<Shown>& columns) {
+/// Puts a ~ before the time of each approximate row. Returns whether there were any.
+bool mark_approximate_times(const Table& results, Shown& times) {
   const Column* approximate = results.find("approximate");
-  const auto time = std::ranges::find(columns, results.find("step_s") == nullptr ? "time" : "step", &Shown::title);
   bool any = false;
   for (std::size_t row = 0; approximate != nullptr && row < results.rows(); ++row) {
     if (to_number(approximate->cells[row]) != 1) continue;
-    time->cells[row].insert(0, 1, '~');
+    times.cells[row].insert(0, 1, '~');
     any = true;
   }
   return any;
 }
 
-void write_results(std::ostream& out, const Table& results, std::span<const Input> what_ran,
-                   std::span<const Measure> what_came) {
-  std::vector<std::string> heading;
+/// Returns the inputs that differ among the rows, and adds those that all share to `heading`.
+std::vector<Shown> varying_inputs(const Table& results, const TableView& view, std::vector<std::string>& heading) {
   std::vector<Shown> columns;
-  for (const Input& input : what_ran) {
+  for (const ColumnView& input : view.inputs) {
     const Column* column = results.find(input.name);
     if (column == nullptr) continue;
-    Shown shown = show_input(results, *column);
+    Shown shown = show_input(results, *column, input);
     if (!is_constant(shown)) {
       columns.push_back(std::move(shown));
     } else if (!says_nothing(shown) && shown.cells[0] != "0") {
@@ -251,63 +158,34 @@ void write_results(std::ostream& out, const Table& results, std::span<const Inpu
     }
   }
   for (const Column& column : results.columns()) {
-    if (column.name.find('.') != std::string::npos) columns.push_back(show(column));
+    if (column.name.find('.') != std::string::npos) columns.push_back(show(column));  // a swept key of the system
   }
-  for (const Measure& measure : what_came) {
+  return columns;
+}
+
+void write_result_table(std::ostream& out, const Table& results, const TableView& view) {
+  std::vector<std::string> heading;
+  std::vector<Shown> columns = varying_inputs(results, view, heading);
+  bool approximate = false;
+  for (const ColumnView& measure : view.measures) {
     const Column* column = results.find(measure.name);
     if (column == nullptr) continue;
-    Shown shown = show(*column);
+    Shown shown = show(*column, measure);
+    if (measure.name == view.time) approximate = mark_approximate_times(results, shown);
     if (measure.always || !(says_nothing(shown) || counts_nothing(shown))) columns.push_back(std::move(shown));
   }
-  const bool approximate = mark_approximate_times(results, columns);
+
   if (!heading.empty()) out << fmt::format("# {}\n", fmt::join(heading, ", "));
   write_grid(out, columns);
   if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
-}
-
-void write_trace_results(std::ostream& out, const Table& results) {
-  std::vector<Input> what_ran(inputs.begin(), inputs.end());
-  std::erase_if(what_ran, [](const Input& input) { return input.name == "compute_s"; });
-  std::vector<Measure> what_came(measures.begin() + 1, measures.end());  // sizes are in the inventory
-  what_came.insert(std::ranges::find(what_came, "bound_s", &Measure::name),
-                   {{"compute_s", true}, {"host_s", true}, {"exposed_s", true}, {"hidden_s", true}});
-  write_results(out, results, what_ran, what_came);
-}
-
-/// Leaves out the columns that have only their plain value, which for a step would be most.
-void write_training(std::ostream& out, const Table& results) {
-  const auto always = [&](std::string_view name, const Cell& cell) {
-    return std::ranges::count(results.find(name)->cells, cell) == std::ssize(results.find(name)->cells);
-  };
-  std::vector<Input> what_ran(training_inputs.begin(), training_inputs.end());
-  what_ran.insert(what_ran.begin() + 2, inputs.begin(), inputs.end());
-  std::erase_if(what_ran, [&](const Input& input) {
-    if (input.name == "compute_s" || input.name == "engine" || input.name == "ranks_per_domain") return true;
-    return results.find(input.name) != nullptr && input.name != "ranks" && input.name != "zero" &&
-           input.name != "seed" && (always(input.name, std::int64_t{1}) || always(input.name, std::string("none")));
-  });
-  std::vector<Measure> what_came(training_measures.begin(), training_measures.end());
-  std::erase_if(what_came, [&](const Measure& measure) {
-    if (measure.name == "scaling_efficiency") return always("ranks", results.at("ranks", 0));
-    return always(measure.name, measure.name == "fits" ? Cell{true} : Cell{0.0});
-  });
-  write_results(out, results, what_ran, what_came);
 }
 
 }  // namespace
 
 void write_terminal_table(std::ostream& out, const Table& table) {
   if (table.rows() == 0) return;
-  if (table.find("step_s") != nullptr) {
-    write_training(out, table);
-    return;
-  }
-  if (table.find("hidden_s") != nullptr) {
-    write_trace_results(out, table);
-    return;
-  }
-  if (table.find("time_s") != nullptr && table.find("bound_s") != nullptr) {
-    write_results(out, table, inputs, measures);
+  if (const auto view = view_of(table)) {
+    write_result_table(out, table, *view);
     return;
   }
   std::vector<Shown> columns;
@@ -318,8 +196,8 @@ void write_terminal_table(std::ostream& out, const Table& table) {
 
 void write_inventory(std::ostream& out, const Inventory& inventory) {
   out << "# " << inventory.heading << '\n';
-  write_terminal_table(out, inventory.nodes);
-  if (inventory.nodes.rows() > 0) out << '\n';
+  write_terminal_table(out, inventory.table);
+  if (inventory.table.rows() > 0) out << '\n';
   out.flush();
 }
 

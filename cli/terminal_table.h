@@ -1,16 +1,19 @@
+// Prints tables for people: only the columns that matter, aligned, and in readable units.
 #pragma once
 
+#include <cstddef>
 #include <ostream>
 
 #include "core/table.h"
 #include "sweep/explanation.h"
-#include "workloads/chakra/replay_results.h"
+#include "workloads/workload_kind.h"
 
 namespace podsim {
 
-/// For people: only the columns that matter, in readable units. In results, what all rows share goes in a heading.
+/// In a table of results, the inputs that all rows share go in a heading, and the kind of workload picks the columns.
 void write_terminal_table(std::ostream& out, const Table& table);
 
+/// Prints where the time of one row of `results` went.
 void write_explanation(std::ostream& out, const Table& results, std::size_t row, const Explanation& explanation);
 
 void write_inventory(std::ostream& out, const Inventory& inventory);

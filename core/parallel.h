@@ -1,3 +1,4 @@
+// Loops that run on several threads, with OpenMP.
 #pragma once
 
 #include <atomic>
@@ -5,9 +6,15 @@
 #include <exception>
 #include <vector>
 
+#include <omp.h>
+
 namespace podsim {
 
-/// Calls `work(index)` for each index below `count`. If any throw, what the lowest threw is thrown, as in a plain loop.
+/// Returns how many threads OpenMP would use: the cores, unless OMP_NUM_THREADS says otherwise.
+inline int available_threads() { return omp_get_max_threads(); }
+
+/// Calls `work(index)` for each index below `count`, on up to `threads` threads. If several calls throw, the exception
+/// of the lowest index is rethrown, as in a plain loop.
 template <typename Work>
 void in_parallel(std::size_t count, int threads, const Work& work) {
   if (count == 1 || threads == 1) {  // outside any parallel region, so that the work may open its own

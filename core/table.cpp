@@ -37,6 +37,14 @@ void Table::set(std::string_view name, std::size_t row, Cell cell) {
   columns_[index_of(name)].cells.at(row) = std::move(cell);
 }
 
+Table without(const Table& table, const std::vector<std::string_view>& columns) {
+  Table rest;
+  for (const Column& column : table.columns()) {
+    if (std::ranges::count(columns, column.name) == 0) rest.add_column(column);
+  }
+  return rest;
+}
+
 std::string to_text(const Cell& cell) {
   if (const auto* number = std::get_if<double>(&cell); number != nullptr && !std::isfinite(*number)) return "";
   return std::visit([](const auto& value) { return fmt::format("{}", value); }, cell);

@@ -17,10 +17,11 @@ inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 struct Column {
   std::string name;
-  std::string unit;
+  std::string unit;         // "s", "B", "GB/s", or "1" for a plain number; empty for text and flags
   std::vector<Cell> cells;  // all of one type
 };
 
+/// One cell of a row that is being made, with the name and the unit of its column.
 struct Field {
   std::string_view name;
   Cell cell;
@@ -35,8 +36,10 @@ class Table {
 
   std::size_t rows() const { return columns_.empty() ? 0 : columns_.front().cells.size(); }
   const std::vector<Column>& columns() const { return columns_; }
+  /// Returns null if there is no such column.
   const Column* find(std::string_view name) const;
 
+  /// The column must exist, here and in `set`.
   const Cell& at(std::string_view name, std::size_t row) const;
   void set(std::string_view name, std::size_t row, Cell cell);
 
@@ -46,10 +49,13 @@ class Table {
   std::vector<Column> columns_;
 };
 
-/// At full precision; empty for an undefined number.
+/// Returns the table without the named columns.
+Table without(const Table& table, const std::vector<std::string_view>& columns);
+
+/// Returns a cell at full precision, or nothing for an undefined number.
 std::string to_text(const Cell& cell);
 
-/// NaN for text.
+/// Returns a cell as a number: 0 or 1 for a flag, and NaN for text.
 double to_number(const Cell& cell);
 
 }  // namespace podsim

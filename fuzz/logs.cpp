@@ -4,7 +4,7 @@
 #include "studies/calibration/nccl_inference.h"
 
 void podsim::fuzz(std::string_view input) {
-  static const Settings system = load_system("h100", {}, "the target");
+  static const Settings system = load_system("h100", {}, "the target", core_keys());
   static const Settings flags;
   for (const NcclRun& run :
        unless_refused([&] { return read_nccl_log(input, "log"); }).value_or(std::vector<NcclRun>())) {

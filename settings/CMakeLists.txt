@@ -14,5 +14,5 @@ configure_file(presets.cpp.in presets.cpp @ONLY)
 podsim_add_library(podsim_settings FOLDERS . graphs)
 target_sources(podsim_settings PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
 target_link_libraries(podsim_settings
-  PUBLIC podsim_library podsim_studies
+  PUBLIC podsim_library
   PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus)

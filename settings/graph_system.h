@@ -1,23 +1,28 @@
 // A system whose `graph` key gives its wiring. Of the networks' keys it takes only those that a graph leaves open.
 #pragma once
 
+#include <filesystem>
+#include <memory>
 #include <string>
-#include <string_view>
 
 #include "settings/point.h"
 #include "topology/imported/imported_graph.h"
 
 namespace podsim {
 
-/// Null if the system has generators instead.
-const ImportedGraph* graph_in(const Point& point);
+/// Returns the `graph` key for a file with this text. A small file's text becomes the key's value, so that a stored
+/// scenario needs no file.
+Setting graph_setting(std::string text, const std::filesystem::path& path);
 
+/// Parses the graph of a `graph` key. A value of several lines is the graph itself, and any other a path from `folder`.
+void read_graph(Setting& setting, const std::filesystem::path& folder);
+
+/// Returns the point's graph, or null if its system has generators instead.
+std::shared_ptr<const ImportedGraph> graph_in(const Point& point);
+
+bool has_links_in(const ImportedGraph& graph, Tier tier);
+
+/// The point must have a graph.
 Hardware read_graph_hardware(const Point& point);
-
-/// Whether a key means anything beside this graph.
-bool applies_to_graph(std::string_view key, const ImportedGraph& graph);
-
-/// The same text for two graphs only if they give the same rows.
-std::string spell_out(const ImportedGraph& graph);
 
 }  // namespace podsim

@@ -11,9 +11,9 @@
 #include "core/files/table_formats.h"
 #include "core/files/text_file.h"
 #include "core/limits.h"
+#include "settings/pod.h"
 #include "settings/system_files.h"
 #include "settings/toml.h"
-#include "studies/ocs/ocs_study.h"
 
 namespace podsim {
 namespace {
@@ -22,7 +22,7 @@ using Json = nlohmann::json;
 
 constexpr std::uint32_t pod_format_version = 1;
 
-/// A value of the file, and the way to it.
+/// A value of the JSON file, with its path for messages, such as "slices[2].shape".
 class Value {
  public:
   Value(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
@@ -116,10 +116,10 @@ PodState read_state(const Value& root) {
   return state;
 }
 
-Settings read_system_of(const Value& root, const std::filesystem::path& folder) {
+Settings read_system_of(const Value& root, const std::filesystem::path& folder, const KeyTable& keys) {
   const auto whole = root.find("system_toml");
-  if (!whole) return load_system(root["system"].text(), folder, "system");
-  Settings system = parse_toml(whole->text(), "system_toml");
+  if (!whole) return load_system(root["system"].text(), folder, "system", keys);
+  Settings system = parse_toml(whole->text(), "system_toml", keys);
   refuse_run_keys(system);
   system.try_emplace("name", Setting{{"pod"}, "system"});
   return system;
@@ -134,7 +134,7 @@ std::string json_lines(const Items& items, const Format& format) {
 
 }  // namespace
 
-PodFile read_pod_file(const std::filesystem::path& path, const Settings& overrides) {
+PodFile read_pod_file(const std::filesystem::path& path, const Settings& overrides, const KeyTable& keys) {
   const std::string text = read_text_file(path);
   return at_place(printable(path.string()), [&] {
     const Json json = parse_json(text);
@@ -145,7 +145,7 @@ PodFile read_pod_file(const std::filesystem::path& path, const Settings& overrid
     }
     root.allow_only({"format_version", "system", "system_toml", "slices", "circuits", "down_cubes", "down_switches",
                      "moved_circuits", "reconfigure_s"});
-    PodFile file{read_system_of(root, path.parent_path()), read_state(root)};
+    PodFile file{read_system_of(root, path.parent_path(), keys), read_state(root)};
     extend(file.system, overrides);
     check_state(read_cube_pod(Point(file.system)), file.state);
     return file;
@@ -154,11 +154,11 @@ PodFile read_pod_file(const std::filesystem::path& path, const Settings& overrid
 
 void write_pod_file(std::ostream& out, const Settings& system, const Plan& plan) {
   Settings own = system;
-  std::erase_if(own, [](const auto& entry) { return key_named(entry.first).scope != Scope::system; });
+  std::erase_if(own, [](const auto& entry) { return !is_system_key(entry.first); });
   out << fmt::format("{{\n  \"format_version\": {},\n  \"system\": {},\n", pod_format_version,
                      json_string(Point(system).text("name")));
-  if (!std::ranges::all_of(own, [](const auto& entry) { return entry.second.from_preset; })) {
-    out << fmt::format("  \"system_toml\": {},\n", json_string(format_toml(own)));
+  if (!std::ranges::all_of(own, [](const auto& entry) { return entry.second.source == Source::preset; })) {
+    out << fmt::format("  \"system_toml\": {},\n", json_string(format_toml(own, core_keys())));
   }
   const PodState& state = plan.state;
   const std::string slices = json_lines(state.slices, [](const Slice& slice) {

@@ -1,7 +1,8 @@
 #include "settings/point.h"
 
+#include <algorithm>
+
 #include "core/quantity.h"
-#include "settings/keys.h"
 
 namespace podsim {
 
@@ -26,7 +27,7 @@ std::string Point::origin(std::string_view key) const {
 
 std::string_view Point::text(std::string_view key) const {
   const Setting* setting = find(key);
-  if (setting == nullptr || setting->values.empty()) return key_named(key).fallback;
+  if (setting == nullptr || setting->values.empty()) return keys_->at(key).fallback;
   for (const auto& pick : picks_) {
     if (pick.first == setting) return setting->values[pick.second];
   }
@@ -44,5 +45,19 @@ Bytes Point::bytes(std::string_view key) const { return parse_bytes(text(key)); 
 Bandwidth Point::bandwidth(std::string_view key) const { return parse_bandwidth(text(key)); }
 Time Point::time(std::string_view key) const { return parse_time(text(key)); }
 std::uint64_t Point::count(std::string_view key) const { return has(key) ? parse_count(text(key)) : 0; }
+
+std::size_t Point::index_of_choice(std::string_view key) const {
+  return require_name(text(key), choices_of(keys_->at(key)), key);
+}
+
+std::string series_of(const Point& point, const Names& left_out) {
+  std::string series;
+  for (const Key& key : point.keys()) {
+    if (std::ranges::count(left_out, key.name) > 0) continue;
+    series += point.text(key.name);
+    series += '\n';
+  }
+  return series;
+}
 
 }  // namespace podsim

@@ -1,3 +1,4 @@
+// A point of a sweep: one value for each key, read as a number, a size, a time or text.
 #pragma once
 
 #include <cstdint>
@@ -9,56 +10,77 @@
 #include <vector>
 
 #include "core/units.h"
+#include "settings/core_keys.h"
 #include "settings/settings.h"
 
 namespace podsim {
 
 /// Settings with one value picked from each swept list. Values were checked when they were set, and an unset key reads
-/// as its default. It refers to the settings, and must not outlive them.
+/// as its default. A point refers to the settings, and must not outlive them.
 class Point {
  public:
+  /// For each swept setting, the index of the value that is picked. Any other setting reads as its first value.
   using Picks = std::vector<std::pair<const Setting*, std::size_t>>;
 
-  explicit Point(const Settings& settings, Picks picks = {}) : settings_(&settings), picks_(std::move(picks)) {}
+  /// `keys` supplies the defaults, so a point that a workload reads needs `all_keys()`.
+  explicit Point(const Settings& settings, const KeyTable& keys = core_keys(), Picks picks = {})
+      : settings_(&settings), keys_(&keys), picks_(std::move(picks)) {}
 
-  /// With these laid over it. It refers to them too.
+  /// Returns this point with `changes` laid over it. The result refers to them too.
   Point with(const Settings& changes) const;
 
+  const KeyTable& keys() const { return *keys_; }
+
+  /// Returns the key's setting, or null if the key is not set.
   const Setting* find(std::string_view key) const;
 
-  /// What has been read for a key, or null.
+  /// Returns what was read from the file that the key names, or null if it holds something other than `Contents`.
   template <typename Contents>
-  const Contents* contents(std::string_view key) const {
+  std::shared_ptr<const Contents> contents(std::string_view key) const {
     const Setting* setting = find(key);
-    const auto* held =
-        setting == nullptr ? nullptr : std::any_cast<std::shared_ptr<const Contents>>(&setting->contents);
-    return held == nullptr ? nullptr : held->get();
+    return setting == nullptr ? nullptr : std::dynamic_pointer_cast<const Contents>(setting->contents);
   }
 
-  /// Whether it is set or has a default.
+  /// Whether the key is set or has a default.
   bool has(std::string_view key) const { return !text(key).empty(); }
 
-  /// Where it was set, or its name if it was not.
+  /// Returns where the key was set, for a message, or its name if it was not set.
   std::string origin(std::string_view key) const;
 
+  /// Returns the key's value as it was written, or else its default, which may be empty.
   std::string_view text(std::string_view key) const;
+
+  /// Returns all the values that the key was set to, whichever is picked.
   std::span<const std::string> list(std::string_view key) const;
+
   bool flag(std::string_view key) const { return text(key) == "true"; }
   double number(std::string_view key) const;
   Bytes bytes(std::string_view key) const;
   Bandwidth bandwidth(std::string_view key) const;
   Time time(std::string_view key) const;
 
-  /// Zero if it has no value.
+  /// Returns zero if the key has no value.
   std::uint64_t count(std::string_view key) const;
 
-  /// For keys whose range fits.
+  /// The same as `count`, for a key whose range fits 32 bits.
   std::uint32_t small_count(std::string_view key) const { return static_cast<std::uint32_t>(count(key)); }
 
+  /// Returns the value of a choice as an enumerator. The enumerators must be in the order of the key's choices.
+  template <typename Enum>
+  Enum choice(std::string_view key) const {
+    return static_cast<Enum>(index_of_choice(key));
+  }
+
  private:
+  std::size_t index_of_choice(std::string_view key) const;
+
   const Settings* settings_;
+  const KeyTable* keys_;
   Picks picks_;
-  std::vector<const Settings*> changes_;  // the topmost first
+  std::vector<const Settings*> changes_;  // laid over `settings_`, the topmost first
 };
+
+/// Returns a text that is equal for two points if they differ only in the keys that are `left_out`.
+std::string series_of(const Point& point, const Names& left_out);
 
 }  // namespace podsim

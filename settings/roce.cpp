@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "engine/packet/packet_engine.h"
+#include "engine/packet/credits.h"
 #include "engine/packet/switch_buffers.h"
 
 namespace podsim {
@@ -49,8 +49,7 @@ Roce read_roce(const Point& point) {
   const auto size = [&](std::string_view key) {
     return point.has(key) ? std::optional(point.bytes(key)) : std::nullopt;
   };
-  Roce roce{static_cast<FlowControl>(
-                require_name(point.text("scale_out.flow_control"), {"credits", "pfc", "none"}, "flow control")),
+  Roce roce{point.choice<FlowControl>("scale_out.flow_control"),
             size("scale_out.switch_buffer"),
             size("scale_out.headroom"),
             point.number("scale_out.pause_share"),
@@ -64,25 +63,6 @@ Roce read_roce(const Point& point) {
   if (roce.xon) require_order(point, "scale_out.resume_at", *roce.xon, "scale_out.pause_at", *roce.xoff);
   if (point.text("scale_out.congestion_control") == "dcqcn") roce.dcqcn = read_dcqcn(point);
   return roce;
-}
-
-std::string_view why_roce_ignores(std::string_view key, const Point& point, bool by_packets) {
-  const std::string_view name = key.substr(key.find('.') + 1);
-  const bool of_pfc = name.starts_with("pause_") || name == "resume_at" || name == "headroom";
-  const bool of_dcqcn = name.starts_with("dcqcn.");
-  if (!of_pfc && !of_dcqcn &&
-      !find_name(name, {"credits", "flow_control", "congestion_control", "switch_buffer", "loss_rate", "ack_interval",
-                        "retransmit_timeout"})) {
-    return "";
-  }
-  const std::string_view flow_control = point.text("scale_out.flow_control");
-  if (!by_packets) return "only --engine packet models it";
-  if (of_dcqcn && point.text("scale_out.congestion_control") != "dcqcn")
-    return "scale_out.congestion_control is not \"dcqcn\"";
-  if (of_pfc && flow_control != "pfc") return "scale_out.flow_control is not \"pfc\"";
-  if (name == "pause_share" && point.has("scale_out.pause_at")) return "scale_out.pause_at is given";
-  if (name == "switch_buffer" && flow_control == "credits") return "scale_out.flow_control is \"credits\"";
-  return name == "credits" && flow_control != "credits" ? "scale_out.flow_control is not \"credits\"" : "";
 }
 
 std::vector<std::string> check_buffers(const Fabric& fabric) {

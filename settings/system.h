@@ -1,37 +1,26 @@
-// From settings to a system's hardware and library, with the checks that involve more than one key.
+// Turns a point's keys into a system's hardware and library, with the checks that involve more than one key.
 #pragma once
 
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "collectives/algorithms.h"
-#include "settings/keys.h"
+#include "collectives/library_parameters.h"
 #include "settings/point.h"
-#include "topology/blueprint.h"
+#include "topology/hardware.h"
 
 namespace podsim {
 
+/// A kind of cluster, before a rank count gives it a size.
 struct System {
   std::string name;
   Hardware hardware;
   LibraryParameters library;
 };
 
+/// Throws an InputError if a key is missing, or contradicts another.
 System read_system(const Point& point);
 
-/// The system at the point's rank count, shape and twist.
-Blueprint read_blueprint(const Point& point, const System& system);
-
-/// Throws an InputError if a fault names something that is not there. Returns warnings.
-std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint);
-
-/// Whether a key of a system means anything with that system's kinds of network.
-bool applies(const Key& key, const Point& point);
-
-/// One message for each key that the user set in vain.
-std::vector<std::string> idle_keys(const Point& point);
-
-/// Why a key of the scale-out network changes nothing at this size, or nothing if it does.
-std::string_view why_unused(std::string_view key, const Point& point, const Blueprint& blueprint);
+/// Whether the point's system has a generator for the network of `table`, which is "scale_up" or "scale_out".
+bool has_network(const Point& point, std::string_view table);
 
 }  // namespace podsim

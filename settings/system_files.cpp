@@ -3,8 +3,8 @@
 #include "core/error.h"
 #include "core/files/text_file.h"
 #include "core/limits.h"
+#include "settings/graph_system.h"
 #include "settings/graphs/graph_file.h"
-#include "settings/keys.h"
 #include "settings/point.h"
 #include "settings/toml.h"
 
@@ -14,41 +14,42 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// By its name, or else one of its aliases.
+/// Finds a preset by its name, or else by one of its aliases. Returns null if there is none.
 const Preset* preset_called(std::string_view name) {
   if (const auto index = find_name(name, names_of(presets()))) return &presets()[*index];
   for (const Preset& preset : presets()) {
-    const Settings settings = parse_toml(preset.toml, preset.name);
+    const Settings settings = parse_toml(preset.toml, preset.name, core_keys());
     const auto aliases = Point(settings).list("aliases");
     if (find_name(name, {aliases.begin(), aliases.end()})) return &preset;
   }
   return nullptr;
 }
 
-struct Source {
+/// One preset or file, and the folder that its own `extends` is relative to.
+struct Layer {
   Settings settings;
   fs::path folder;
 };
 
-Source read_source(std::string_view name, const fs::path& folder) {
+Layer read_layer(std::string_view name, const fs::path& folder, const KeyTable& keys) {
   const fs::path path = folder / name;
   const bool looks_like_path = name.find('/') != std::string_view::npos ||
                                find_name(path.extension().string(), {".toml", ".graphml", ".json", ".txt"});
   if (!looks_like_path && (preset_called(name) != nullptr || !is_present(path))) {
     const Preset& preset = find_preset(name);
-    Settings settings = parse_toml(preset.toml, preset.name);
+    Settings settings = parse_toml(preset.toml, preset.name, core_keys());
     settings["name"].values = {std::string(preset.name)};
-    for (auto& entry : settings) entry.second.from_preset = true;
+    for (auto& entry : settings) entry.second.source = Source::preset;
     return {std::move(settings), {}};
   }
-  Settings settings = read_system_file(path);
+  Settings settings = read_system_file(path, keys);
   name_after_file(path, settings);
   return {std::move(settings), path.parent_path()};
 }
 
 }  // namespace
 
-Settings read_system_file(const fs::path& path) {
+Settings read_system_file(const fs::path& path, const KeyTable& keys) {
   std::string text = lower_case(path.extension().string()) == ".toml" ? read_text_file(path) : read_table_file(path);
   if (text.empty()) throw InputError("{}: the file is empty", printable(path.string()));
   if (is_graph(text)) return {{"graph", graph_setting(std::move(text), path)}};
@@ -56,7 +57,7 @@ Settings read_system_file(const fs::path& path) {
     throw InputError("{} is past the limit of {} for a configuration file", quote(path.string()),
                      format_bytes({limits::file_bytes}));
   }
-  Settings settings = parse_toml(text, printable(path.string()));
+  Settings settings = parse_toml(text, printable(path.string()), keys);
   if (settings.contains("graph")) read_graph(settings["graph"], path.parent_path());
   return settings;
 }
@@ -83,25 +84,25 @@ std::optional<Setting> take_base(Settings& settings) {
 
 void refuse_run_keys(const Settings& system) {
   for (const auto& entry : system) {
-    if (key_named(entry.first).scope == Scope::system || entry.first == "format_version") continue;
+    if (is_system_key(entry.first) || entry.first == "format_version") continue;
     throw InputError("{}: belongs in a study file (podsim run FILE), not in a system file", entry.second.origin);
   }
 }
 
-Settings load_system(std::string name, fs::path folder, std::string origin) {
+Settings load_system(std::string name, fs::path folder, std::string origin, const KeyTable& keys) {
   std::vector<Settings> layers;
   while (true) {
     if (std::ssize(layers) == limits::nesting) {
       throw InputError("{}: files extend each other in a circle, or more than {} deep", origin, limits::nesting);
     }
-    Source source = at_place(origin, [&] { return read_source(name, folder); });
-    const std::optional<Setting> base = take_base(source.settings);
-    refuse_run_keys(source.settings);
-    layers.push_back(std::move(source.settings));
+    Layer layer = at_place(origin, [&] { return read_layer(name, folder, keys); });
+    const std::optional<Setting> base = take_base(layer.settings);
+    refuse_run_keys(layer.settings);
+    layers.push_back(std::move(layer.settings));
     if (!base) break;
     if (base->values.size() > 1) throw InputError("{}: a system extends one other, not a list", base->origin);
     name = base->values.front();
-    folder = source.folder;
+    folder = layer.folder;
     origin = base->origin;
   }
   Settings system;

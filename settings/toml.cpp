@@ -15,7 +15,7 @@
 namespace podsim {
 namespace {
 
-/// Where the string that opens at `start` ends.
+/// Returns where the TOML string that opens at `start` ends.
 std::size_t end_of_string(std::string_view text, std::size_t start) {
   const char mark = text[start];
   const std::string closer(text.substr(start, 3) == std::string(3, mark) ? 3 : 1, mark);
@@ -86,100 +86,115 @@ std::string scalar_text(const toml::node& node, std::string_view origin) {
   throw InputError("{}: expected text, a number, true or false, or a flat list of those", origin);
 }
 
-void add_setting(const std::string& name, const toml::node& node, std::string_view source, Settings& settings) {
-  const std::string place = fmt::format("{}:{}", source, node.source().begin.line);
-  const Key& key = *at_place(place, [&] { return &find_key(name); });
-  const std::string origin = fmt::format("{}: {}", place, key.name);
-  std::vector<std::string> written;
-  if (const auto* list = node.as_array()) {
-    for (const toml::node& element : *list) written.push_back(scalar_text(element, origin));
-  } else {
-    written.push_back(scalar_text(node, origin));
-  }
-  const auto entry = settings.emplace(key.name, make_setting(key, written, origin));
-  if (!entry.second) throw InputError("{}: also set at {}; keep one", origin, entry.first->second.origin);
-}
+/// Turns the tables of one TOML text into settings.
+class TableReader {
+ public:
+  TableReader(std::string_view source, const KeyTable& keys) : source_(source), keys_(keys) {}
 
-void add_table(const toml::table& table, const std::string& prefix, std::string_view source, Settings& settings) {
-  for (const auto& entry : table) {
-    const std::string name = prefix + std::string(entry.first.str());
-    const auto* inner = entry.second.as_table();
-    if (inner == nullptr || (inner->empty() && !find_name(name, {"chip", "scale_up", "scale_out", "library"}))) {
-      add_setting(name, entry.second, source, settings);
+  /// Adds the keys of `table`, and of the tables inside it, with `prefix` before their names.
+  void add_table(const toml::table& table, const std::string& prefix, Settings& settings) const {
+    for (const auto& entry : table) {
+      const std::string name = prefix + std::string(entry.first.str());
+      const auto* inner = entry.second.as_table();
+      if (inner == nullptr || (inner->empty() && !find_name(name, {"chip", "scale_up", "scale_out", "library"}))) {
+        add_setting(name, entry.second, settings);
+      } else {
+        add_table(*inner, name + ".", settings);
+      }
+    }
+  }
+
+  /// Takes [[mix]] and [[phase]] out of `table`.
+  OcsTables take_ocs_tables(toml::table& table) const {
+    OcsTables tables{take_mix(table), {}};
+    for (toml::node& phase : take_list(table, "phase")) {
+      std::vector<Entry> mix = take_mix(*phase.as_table());
+      tables.phases.push_back(
+          {read_ocs_entry(*phase.as_table(), {"name", "shape", "twist", "repeats"}), std::move(mix)});
+    }
+    return tables;
+  }
+
+  /// Takes the tables of a key such as `job` out of `table`. The setting's values are the tables' names, so that a
+  /// sweep has a row for each.
+  void take_tables(const Key& key, toml::table& table, Settings& settings) const {
+    std::vector<Entry> entries;
+    Setting setting;
+    for (const toml::node& node : take_list(table, key.name)) {
+      Entry& entry = entries.emplace_back(read_entry(*node.as_table(), choices_of(key)));
+      const Setting numbered{{fmt::format("{}{}", key.name, entries.size() - 1)}};
+      const std::string name = entry.settings.try_emplace("name", numbered).first->second.values.front();
+      if (std::ranges::count(setting.values, name) > 0)
+        throw InputError("{}: another {} is named {}", entry.origin, key.name, quote(name));
+      if (const std::uint64_t most = parse_count(key.most); entries.size() > most)
+        throw InputError("{}: past the limit of {} {}s", entry.origin, format_count(most), key.name);
+      setting.values.push_back(name);
+    }
+    if (entries.empty()) return;
+    setting.origin = fmt::format("{}: [[{}]]", entries.front().origin, key.name);
+    setting.contents = std::make_shared<const EntryList>(std::move(entries));
+    settings.emplace(key.name, std::move(setting));
+  }
+
+ private:
+  std::string place_of(const toml::node& node) const { return fmt::format("{}:{}", source_, node.source().begin.line); }
+
+  void add_setting(const std::string& name, const toml::node& node, Settings& settings) const {
+    const std::string place = place_of(node);
+    const Key& key = *at_place(place, [&] { return &keys_.require(name); });
+    const std::string origin = fmt::format("{}: {}", place, key.name);
+    std::vector<std::string> written;
+    if (const auto* list = node.as_array()) {
+      for (const toml::node& element : *list) written.push_back(scalar_text(element, origin));
     } else {
-      add_table(*inner, name + ".", source, settings);
+      written.push_back(scalar_text(node, origin));
     }
+    const auto entry = settings.emplace(key.name, make_setting(key, written, origin));
+    if (!entry.second) throw InputError("{}: also set at {}; keep one", origin, entry.first->second.origin);
   }
-}
 
-/// Takes a list of tables out of `table`.
-toml::array take_list(toml::table& table, std::string_view name, std::string_view source) {
-  for (auto entry = table.begin(); entry != table.end(); ++entry) {
-    if (!find_name(entry->first.str(), {name})) continue;
-    if (!entry->second.is_array_of_tables()) {
-      throw InputError("{}:{}: write each {} under a heading in double brackets", source,
-                       entry->second.source().begin.line, name);
+  /// Takes the list of tables [[name]] out of `table`. Returns an empty list if there is none.
+  toml::array take_list(toml::table& table, std::string_view name) const {
+    for (auto entry = table.begin(); entry != table.end(); ++entry) {
+      if (!find_name(entry->first.str(), {name})) continue;
+      if (!entry->second.is_array_of_tables())
+        throw InputError("{}: write each {} under a heading in double brackets", place_of(entry->second), name);
+      toml::array list = std::move(*entry->second.as_array());
+      table.erase(entry);
+      return list;
     }
-    toml::array list = std::move(*entry->second.as_array());
-    table.erase(entry);
-    return list;
+    return {};
   }
-  return {};
-}
 
-Entry read_entry(const toml::table& table, std::string_view source, Names allowed) {
-  allowed.insert(allowed.end(), {"collective", "size", "algorithm", "group_size", "group_stride"});
-  Entry entry{{}, fmt::format("{}:{}", source, table.source().begin.line)};
-  for (const auto& item : table) {
-    const std::string place = fmt::format("{}:{}", source, item.second.source().begin.line);
-    const std::string name(allowed[at_place(place, [&] { return require_name(item.first.str(), allowed, "key"); })]);
-    add_setting(name, item.second, source, entry.settings);
-    if (entry.settings.at(name).values.size() > 1) {
-      throw InputError("{}: {}: takes one value here, not a list", place, name);
+  Entry read_entry(const toml::table& table, const Names& allowed) const {
+    Entry entry{{}, place_of(table)};
+    for (const auto& item : table) {
+      const std::string place = place_of(item.second);
+      const std::string name(allowed[at_place(place, [&] { return require_name(item.first.str(), allowed, "key"); })]);
+      add_setting(name, item.second, entry.settings);
+      if (entry.settings.at(name).values.size() > 1) {
+        throw InputError("{}: {}: takes one value here, not a list", place, name);
+      }
     }
+    return entry;
   }
-  return entry;
-}
 
-std::vector<Entry> take_mix(toml::table& table, std::string_view source) {
-  std::vector<Entry> mix;
-  for (const toml::node& entry : take_list(table, "mix", source)) {
-    mix.push_back(read_entry(*entry.as_table(), source, {"weight"}));
+  /// Reads a table that may have the keys of a collective, and those that are `allowed`.
+  Entry read_ocs_entry(const toml::table& table, Names allowed) const {
+    allowed.insert(allowed.end(), {"collective", "size", "algorithm", "group_size", "group_stride"});
+    return read_entry(table, allowed);
   }
-  return mix;
-}
 
-StudyTables take_workload(toml::table& table, std::string_view source) {
-  StudyTables workload{take_mix(table, source), {}};
-  for (toml::node& phase : take_list(table, "phase", source)) {
-    std::vector<Entry> mix = take_mix(*phase.as_table(), source);
-    workload.phases.push_back(
-        {read_entry(*phase.as_table(), source, {"name", "shape", "twist", "repeats"}), std::move(mix)});
+  std::vector<Entry> take_mix(toml::table& table) const {
+    std::vector<Entry> mix;
+    for (const toml::node& entry : take_list(table, "mix"))
+      mix.push_back(read_ocs_entry(*entry.as_table(), {"weight"}));
+    return mix;
   }
-  return workload;
-}
 
-/// Its values are the jobs' names, so a sweep has a row for each.
-std::optional<Setting> take_jobs(toml::table& table, std::string_view source) {
-  constexpr std::size_t most_jobs = 1024;
-  std::vector<Entry> jobs;
-  Setting setting;
-  for (const toml::node& node : take_list(table, "job", source)) {
-    Entry& job = jobs.emplace_back(
-        read_entry(*node.as_table(), source,
-                   {"name", "ranks", "first_rank", "rank_stride", "start", "repeats", "protocol", "skew"}));
-    const std::string name =
-        job.settings.try_emplace("name", Setting{{fmt::format("job{}", jobs.size() - 1)}}).first->second.values.front();
-    if (std::ranges::count(setting.values, name) > 0)
-      throw InputError("{}: another job is named {}", job.origin, quote(name));
-    if (jobs.size() > most_jobs) throw InputError("{}: past the limit of {} jobs", job.origin, format_count(most_jobs));
-    setting.values.push_back(name);
-  }
-  if (jobs.empty()) return std::nullopt;
-  setting.origin = jobs.front().origin + ": [[job]]";
-  setting.contents = std::make_shared<const std::vector<Entry>>(std::move(jobs));
-  return setting;
-}
+  std::string_view source_;
+  const KeyTable& keys_;
+};
 
 void append_value(toml::array& values, ValueType type, const std::string& text) {
   switch (type) {
@@ -197,23 +212,23 @@ void append_value(toml::array& values, ValueType type, const std::string& text) 
   }
 }
 
-toml::table table_of(const Settings& settings) {
+toml::table toml_table_of(const Settings& settings, const KeyTable& keys) {
   toml::table root;
   for (const auto& entry : settings) {
-    const Key& key = key_named(entry.first);
+    const Key& key = keys.at(entry.first);
     const auto path = split(key.name, ".");
     toml::table* table = &root;
     for (const std::string_view name : std::span(path).first(path.size() - 1)) {
       table = table->emplace<toml::table>(name).first->second.as_table();
     }
     toml::array values;
-    if (key.name == "job") {
-      for (const Entry& job : *Point(settings).contents<std::vector<Entry>>("job"))
-        values.push_back(table_of(job.settings));
+    if (key.type == ValueType::tables) {
+      const auto list = Point(settings).contents<EntryList>(key.name);
+      for (const Entry& listed : list->entries) values.push_back(toml_table_of(listed.settings, keys));
     } else {
       for (const std::string& text : entry.second.values) append_value(values, key.type, text);
     }
-    if (key.arity == Arity::list || key.name == "job" || values.size() != 1) {
+    if (key.arity == Arity::list || key.type == ValueType::tables || values.size() != 1) {
       table->insert_or_assign(path.back(), std::move(values));
     } else {
       table->insert_or_assign(path.back(), values.front());
@@ -224,7 +239,7 @@ toml::table table_of(const Settings& settings) {
 
 }  // namespace
 
-Settings parse_toml(std::string_view text, std::string_view source, StudyTables* workload) {
+Settings parse_toml(std::string_view text, std::string_view source, const KeyTable& keys, OcsTables* ocs_tables) {
   toml::table table = parse_syntax(text, source);
   // A newer file may well have keys that are unknown here, so its version is the more useful complaint.
   const std::int64_t version = table["format_version"].value_or(std::int64_t{0});
@@ -232,20 +247,24 @@ Settings parse_toml(std::string_view text, std::string_view source, StudyTables*
     throw InputError("{}: format_version is {}, but this podsim reads up to {}; upgrade podsim", source, version,
                      toml_format_version);
   }
-  if (workload != nullptr) *workload = take_workload(table, source);
+
+  const TableReader reader(source, keys);
+  if (ocs_tables != nullptr) *ocs_tables = reader.take_ocs_tables(table);
   Settings settings;
-  if (auto jobs = take_jobs(table, source)) settings["job"] = std::move(*jobs);
-  add_table(table, "", source, settings);
+  for (const Key& key : keys) {
+    if (key.type == ValueType::tables) reader.take_tables(key, table, settings);
+  }
+  reader.add_table(table, "", settings);
   for (const auto& entry : settings) {
-    if (key_named(entry.first).scope == Scope::entry) {
+    if (keys.at(entry.first).scope == Scope::entry) {
       throw InputError("{}: belongs under a [[mix]], [[phase]] or [[job]] heading", entry.second.origin);
     }
   }
   return settings;
 }
 
-std::string format_toml(const Settings& settings) {
-  toml::table root = table_of(settings);
+std::string format_toml(const Settings& settings, const KeyTable& keys) {
+  toml::table root = toml_table_of(settings, keys);
   root.insert("format_version", static_cast<std::int64_t>(toml_format_version));
   std::ostringstream text;
   text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';

@@ -47,13 +47,19 @@ std::string without_prefix(std::string_view text) {
   return fmt::format("{}e{}", figure, 3 * (prefix + 1));
 }
 
+std::string checked_choice(const Key& key, std::string_view text) {
+  const Names choices = choices_of(key);
+  return std::string(choices[require_name(text, choices, key.name.substr(key.name.find('.') + 1))]);
+}
+
+/// Returns one value in the spelling in which it is kept, or throws an InputError.
 std::string checked(const Key& key, std::string_view text) {
   if (text.empty() && key.name != "description") throw InputError("a value is empty");
   if (key.type == ValueType::number && (key.most == "1" || key.most == "0.1") && text.ends_with('%')) {
     const std::string share = fmt::format("{:.12g}", parse_number(text.substr(0, text.size() - 1)) / 100);
     return checked(key, share);
   }
-  if (key.name == "tokens" && without_prefix(text) != text) return checked(key, without_prefix(text));
+  if (key.takes_prefix && without_prefix(text) != text) return checked(key, without_prefix(text));
   switch (key.type) {
     case ValueType::text:
       if (key.scope == Scope::system && key.name != "graph" && !is_plain_text(text)) {
@@ -61,7 +67,9 @@ std::string checked(const Key& key, std::string_view text) {
       }
       return std::string(text);
     case ValueType::choice:
-      return std::string(key.choices[require_name(text, key.choices, key.name.substr(key.name.find('.') + 1))]);
+      return checked_choice(key, text);
+    case ValueType::tables:
+      throw InputError("cannot be given here; write each under a heading [[{}]] in a study file", key.name);
     case ValueType::flag:
       return parse_flag(text) ? "true" : "false";
     case ValueType::fault:
@@ -135,7 +143,7 @@ Setting make_setting(const Key& key, const std::vector<std::string>& written, st
   });
   if (key.name == "algorithm" && std::ranges::count(setting.values, "all") > 0) {
     std::erase(setting.values, "all");
-    for (const std::string_view name : std::span(key.choices).subspan(2)) {
+    for (const std::string_view name : key.registered_choices()) {
       if (std::ranges::count(setting.values, name) == 0) setting.values.emplace_back(name);
     }
     setting.where_possible = true;

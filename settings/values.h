@@ -1,9 +1,10 @@
+// Checks the values that a user wrote against their key's entry.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "settings/keys.h"
+#include "settings/key.h"
 #include "settings/settings.h"
 
 namespace podsim {

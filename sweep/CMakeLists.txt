@@ -1,4 +1,4 @@
-podsim_add_library(podsim_sweep FOLDERS . distributed store)
+podsim_add_library(podsim_sweep FOLDERS . distributed session store)
 target_link_libraries(podsim_sweep PUBLIC podsim_workloads HDF5::HDF5 Threads::Threads ${CMAKE_DL_LIBS})
 
 if(PODSIM_MPI AND MPI_FOUND)

@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include "workloads/training/training_columns.h"
-
 namespace podsim {
 namespace {
 
@@ -23,12 +21,13 @@ struct PhaseTime {
   StageTime last;
 };
 
-/// Past `most_phases`, those that do the same thing at any depth are joined.
+/// Returns the phases in order of their starts. Past `most_phases`, those that do the same thing at any depth are
+/// joined.
 std::vector<PhaseTime> find_phases(const RowResult& result, bool by_depth) {
   const Program& program = *result.simulation.program;
   std::vector<std::uint32_t> depths(program.stages.size());
   std::map<std::tuple<std::uint32_t, std::string_view, Pattern, std::uint32_t>, PhaseTime> alike;
-  for (StageId id = result.first_stage; id < result.end_stage; ++id) {
+  for (StageId id = result.first_stage; id < result.stages_end(); ++id) {
     const Stage& stage = program.stages[id];
     for (const StageId earlier : stage.after) depths[id] = std::max(depths[id], by_depth ? depths[earlier] + 1 : 0);
     if (stage.pattern == Pattern::delay) continue;
@@ -56,7 +55,7 @@ std::string describe_teams(const PhaseTime& phase) {
                      format_count(phase.stage->team_size));
 }
 
-Table list_phases(const Fabric& fabric, const RowResult& result) {
+Table list_phases(const Fabric& fabric, const RowResult& result, const RunSettings& settings) {
   Table table;
   const auto add = [&](std::string_view name, std::string teams, double start_s, double end_s, std::string cause) {
     table.add_row({{"phase", std::string(name)},
@@ -70,9 +69,9 @@ Table list_phases(const Fabric& fabric, const RowResult& result) {
   if (phases.empty()) return table;
   const double begin_s = std::fmax(result.start_s, 0);
   const double launch_s = phases[0].start_s - phases[0].stage->wait.seconds();
-  const bool computes_first = result.scenario.training || result.scenario.replay;
-  double late_s = computes_first ? 0 : launch_s;
-  for (const auto& late : result.scenario.late)
+
+  double late_s = result.computes_first ? 0 : launch_s;
+  for (const auto& late : settings.late)
     late_s = std::max(late_s, std::isnan(result.start_s) ? late.second.seconds() : 0);
   if (late_s > begin_s + 1e-12)
     add("wait", "", begin_s, late_s, name_of(fabric, cause_of(fabric, OtherCause::late_rank)));
@@ -82,8 +81,8 @@ Table list_phases(const Fabric& fabric, const RowResult& result) {
   }
   for (const PhaseTime& phase : phases)
     add(phase.stage->name, describe_teams(phase), phase.start_s, phase.last.end_s, name_of(fabric, phase.last.cause));
-  if (const auto rest = extrapolated_part(result))
-    add("extrapolated", rest->micro_batches, rest->start_s, result.simulation.outcome.time_s, "");
+  if (const auto& rest = result.extrapolated)
+    add("extrapolated", rest->what, rest->start_s, result.simulation.outcome.time_s, "");
   return table;
 }
 
@@ -141,9 +140,9 @@ void list_links(const Fabric& fabric, const Detail& detail, Explanation& explana
 
 }  // namespace
 
-Explanation explain(const Fabric& fabric, const RowResult& result) {
-  Explanation explanation{result.scenario.given ? list_last_transfers(fabric, result.simulation)
-                                                : list_phases(fabric, result)};
+Explanation explain(const Fabric& fabric, const RowResult& result, const RunSettings& settings) {
+  Explanation explanation{result.lists_transfers ? list_last_transfers(fabric, result.simulation)
+                                                 : list_phases(fabric, result, settings)};
   list_links(fabric, result.simulation.outcome.detail, explanation);
   return explanation;
 }

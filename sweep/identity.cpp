@@ -8,30 +8,16 @@
 
 #include "core/checksum.h"
 #include "core/quantity.h"
-#include "settings/graph_system.h"
-#include "settings/keys.h"
+#include "settings/entries.h"
+#include "settings/input_file.h"
 #include "settings/point.h"
-#include "settings/study_tables.h"
-#include "workloads/chakra/trace.h"
-#include "workloads/msccl/chunk_algorithm.h"
-#include "workloads/traffic/traffic.h"
-#include "workloads/training/training.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
 
-std::string tagged(std::string_view what, std::string_view contents) {
-  return fmt::format("{} (checksum {:016x})", what, checksum(contents));
-}
-
-std::string describe_traffic(const Traffic& traffic) {
-  std::string lines;
-  for (const Transfer& line : traffic.transfers)
-    lines += fmt::format("{},{},{},{}\n", line.from, line.to, line.size.count, line.start.picoseconds);
-  return tagged(fmt::format("a table of {} transfers", traffic.transfers.size()), lines);
-}
-
-/// A system's quantities stay as they were written, since they show so in the rows.
+/// Returns a value in a standard spelling. A system's quantities stay as they were written, since they show so in the
+/// rows.
 std::string spelled_alike(const Key& key, std::string_view value) {
   if (key.type == ValueType::count) return std::to_string(parse_count(value));
   if (key.scope != Scope::system && key.type == ValueType::size) return format_bytes(parse_bytes(value));
@@ -39,20 +25,15 @@ std::string spelled_alike(const Key& key, std::string_view value) {
 }
 
 std::string describe_values(const Key& key, const Point& point) {
-  if (const auto* traffic = point.contents<Traffic>(key.name)) return describe_traffic(*traffic);
-  if (const auto* trace = point.contents<chakra::Trace>(key.name))
-    return fmt::format("a trace of {} nodes (checksum {:016x})", trace->nodes.size(), trace->checksum);
-  if (const auto* algorithm = point.contents<msccl::ChunkAlgorithm>(key.name))
-    return fmt::format("an algorithm of {} steps (checksum {:016x})", algorithm->steps.size(), algorithm->checksum);
-  if (const auto* matrix = point.contents<Matrix>(key.name))
-    return tagged(fmt::format("a matrix of {} ranks", matrix->ranks), fmt::to_string(fmt::join(matrix->weights, ",")));
-  if (const auto* graph = point.contents<ImportedGraph>(key.name))
-    return tagged(fmt::format("a graph of {} chips", graph->chips()), spell_out(*graph));
+  if (const auto contents = point.contents<SettingContents>(key.name)) {
+    if (std::string identity = contents->identity(); !identity.empty()) return identity;
+  }
   std::vector<std::string> values;
   for (const std::string& value : point.list(key.name)) values.push_back(spelled_alike(key, value));
   const std::string text = fmt::to_string(fmt::join(values, ","));
   constexpr std::size_t longest = 100;
-  return text.size() <= longest ? text : tagged(values.size() == 1 ? "a long value" : "a long list", text);
+  return text.size() <= longest ? text
+                                : with_checksum(values.size() == 1 ? "a long value" : "a long list", checksum(text));
 }
 
 bool decides_rows(const Key& key) {
@@ -60,20 +41,15 @@ bool decides_rows(const Key& key) {
   return key.name != "description" && key.name != "evidence" && key.name != "aliases";
 }
 
-/// Giving such a key its default is not the same as leaving it out.
-bool is_chosen_if_left_out(std::string_view key, const Point& point) {
-  return key == "micro_batch" || (key == "size" && point.has("matrix")) ||
-         (point.has("layout") && std::ranges::count(layout_keys(), key) > 0);
-}
-
 /// With `defaults_count`, setting a key to its default is a difference.
 void add_lines(const Settings& settings, const std::string& prefix, bool defaults_count, std::string& lines) {
   const Point point(settings);
   for (const auto& entry : settings) {
-    const Key& key = key_named(entry.first);
+    const Key& key = all_keys().at(entry.first);
     if (!decides_rows(key)) continue;
     const std::string values = describe_values(key, point);
-    const bool may_be_left_out = !defaults_count && !key.fallback.empty() && !is_chosen_if_left_out(key.name, point);
+    // Where podsim would choose a value, giving the default is not the same as leaving the key out.
+    const bool may_be_left_out = !defaults_count && !key.fallback.empty() && !settings.contains(key.chosen_with);
     if (may_be_left_out && values == spelled_alike(key, key.fallback)) continue;
     lines += fmt::format("{}{} = {}\n", prefix, key.name, values);
   }
@@ -96,9 +72,12 @@ std::string identity_of(const std::vector<Settings>& systems) {
   for (std::size_t index = 0; index < systems.size(); ++index) {
     const std::string prefix = index == 0 ? "" : fmt::format("system {}'s ", index + 1);
     add_lines(systems[index], prefix, false, lines);
-    const auto* jobs = Point(systems[index]).contents<std::vector<Entry>>("job");
-    for (std::size_t job = 0; jobs != nullptr && job < jobs->size(); ++job)
-      add_lines((*jobs)[job].settings, fmt::format("{}job {}'s ", prefix, job + 1), true, lines);
+    for (const auto& setting : systems[index]) {
+      const auto list = Point(systems[index]).contents<EntryList>(setting.first);
+      for (std::size_t entry = 0; list && entry < list->entries.size(); ++entry)
+        add_lines(list->entries[entry].settings, fmt::format("{}{} {}'s ", prefix, setting.first, entry + 1), true,
+                  lines);
+    }
   }
   return lines;
 }

@@ -1,4 +1,4 @@
-// What makes two studies the same study, so that rows of one may stand for rows of the other.
+// What makes two studies the same study, so that `--resume` may take the rows of one for the other.
 #pragma once
 
 #include <optional>
@@ -9,11 +9,11 @@
 
 namespace podsim {
 
-/// A line "KEY = VALUES" for everything that decides the rows, with a checksum in place of a table or a long list.
-/// Files store this text, so a change to its form stops them from being resumed.
+/// Returns a line "KEY = VALUES" for everything that decides the rows, with a checksum in place of a file or a long
+/// list. Results files store this text, so a change to its form stops them from being resumed.
 std::string identity_of(const std::vector<Settings>& systems);
 
-/// In words, for a message.
+/// Returns how two identities differ, in words for a message, or nothing if they do not.
 std::optional<std::string> difference_between(const std::string& stored, const std::string& wanted);
 
 }  // namespace podsim

@@ -6,7 +6,7 @@
 #include "collectives/lower_bound.h"
 #include "core/parallel.h"
 #include "sweep/batch.h"
-#include "sweep/results.h"
+#include "sweep/columns.h"
 #include "topology/builder/builder.h"
 
 namespace podsim {
@@ -15,6 +15,7 @@ namespace {
 /// Ends a thread's work because another thread has failed, whose error is the one to report.
 struct Abandoned {};
 
+/// Runs the points of one batch that this process is given.
 class BatchRun {
  public:
   BatchRun(const Sweep& sweep, const SweepShare& share, std::size_t first_row)
@@ -25,7 +26,7 @@ class BatchRun {
         bound_(fabric_),
         waiting_(first_row) {}
 
-  /// Returns the first point that it was given of a later batch.
+  /// Returns the first point of a later batch that it was given, or nothing if the share is finished.
   std::optional<std::size_t> run() {
     while (waiting_ && *waiting_ < batch_.end) {
       if (is_flow(*waiting_) && is_flow(*waiting_ + batch_.step)) {
@@ -58,7 +59,7 @@ class BatchRun {
     });
   }
 
-  /// A point of another kind is left waiting, and ends the drawing.
+  /// Takes the next point if it is a flow point of this batch. Any other is left waiting, and ends the drawing.
   std::optional<std::size_t> draw_flow_point() {
     const std::lock_guard lock(mutex_);
     if (!drawing_ || failed_) return std::nullopt;
@@ -69,19 +70,20 @@ class BatchRun {
 
   void run_one(std::size_t row, std::optional<int> threads) const {
     // A limit that shows only while a row runs must not cost the other rows.
-    const Setup setup{batch_.system, fabric_, bound_, sweep_.rows() == batch_.step};
+    const BatchFabric shared{batch_.system, fabric_, bound_, sweep_.rows() == batch_.step};
     const RunContext context{threads, share_.detail, [&](double share) {
                                if (failed_) throw Abandoned();
                                share_.progress(row, share);
                              }};
-    const std::vector<RowResult> results = run_point(sweep_.point(row), setup, context);
-    FinishedPoint point{row, std::vector<FinishedRow>(results.size())};
-    for (std::size_t job = 0; job < results.size(); ++job) {
-      std::vector<Field> fields = result_row(sweep_, row + job, fabric_.blueprint(), results[job]);
-      point.rows[job].cells.reserve(fields.size());
-      for (Field& field : fields) point.rows[job].cells.push_back(std::move(field.cell));
+    const Point point = sweep_.point(row);
+    const PointRun run = run_point(point, shared, context);
+    FinishedPoint finished{row, std::vector<FinishedRow>(run.rows.size())};
+    for (std::size_t index = 0; index < run.rows.size(); ++index) {
+      std::vector<Field> fields = result_row(sweep_, point, fabric_.blueprint(), *run.workload, index, run.rows[index]);
+      finished.rows[index].cells.reserve(fields.size());
+      for (Field& field : fields) finished.rows[index].cells.push_back(std::move(field.cell));
     }
-    share_.keep(std::move(point), fabric_, results);
+    share_.keep(std::move(finished), fabric_, run);
   }
 
   const Sweep& sweep_;
@@ -90,8 +92,8 @@ class BatchRun {
   const Fabric fabric_;
   const LowerBound bound_;
   std::mutex mutex_;
-  std::optional<std::size_t> waiting_;  // given, but not begun
-  bool drawing_ = false;
+  std::optional<std::size_t> waiting_;  // a point that was given, but is not begun
+  bool drawing_ = false;                // whether threads are still taking flow points side by side
   std::atomic<bool> failed_ = false;
 };
 

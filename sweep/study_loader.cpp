@@ -4,91 +4,16 @@
 
 #include "core/error.h"
 #include "core/files/text_file.h"
-#include "settings/graphs/graph_file.h"
-#include "settings/keys.h"
+#include "settings/pod.h"
 #include "settings/pod_file.h"
 #include "settings/system_files.h"
 #include "settings/toml.h"
-#include "studies/ocs/ocs_study.h"
-#include "workloads/chakra/chakra_trace.h"
-#include "workloads/collective/matrix_table.h"
-#include "workloads/msccl/msccl_file.h"
-#include "workloads/placement_file.h"
-#include "workloads/traffic/traffic_table.h"
-#include "workloads/training/model_file.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A value of several lines is the table itself. A small table replaces its file's name, so that a stored scenario
-/// needs no file. `read(text, name, is_kept)` sets the contents, and returns the text to keep, if any.
-template <typename Read>
-void read_table(Setting& setting, const fs::path& folder, const Read& read) {
-  constexpr std::size_t small = 64U << 10;
-  std::string& value = setting.values.front();
-  const bool is_inline = value.find('\n') != std::string::npos;
-  const fs::path path = folder / value;
-  const std::string text = is_inline ? value : read_table_file(path);
-  const bool is_kept = !is_inline && (text.size() <= small || !fs::is_regular_file(path));
-  std::string kept = read(text, is_inline ? "inline table" : printable(path.string()), is_kept);
-  if (!is_inline) value = kept.empty() ? fs::absolute(path).string() : std::move(kept);
-}
-
-template <typename Contents>
-const Contents& hold(Setting& setting, Contents contents) {
-  return *setting.contents.emplace<std::shared_ptr<const Contents>>(
-      std::make_shared<const Contents>(std::move(contents)));
-}
-
-void read_matrix(Setting& setting, const fs::path& folder) {
-  read_table(setting, folder, [&](const std::string& text, const std::string& name, bool is_kept) {
-    const Matrix& matrix = hold(setting, parse_matrix(text, name));
-    return is_kept ? format_matrix(matrix) : "";
-  });
-}
-
-/// A Chakra trace, an MSCCL algorithm or a traffic table.
-void read_traffic(Setting& setting, const fs::path& folder) {
-  std::string& value = setting.values.front();
-  if (const auto files =
-          value.find('\n') == std::string::npos ? chakra::find_chakra_files(folder / value) : std::nullopt) {
-    hold(setting, chakra::read_chakra_trace(*files));
-    value = fs::absolute(files->by_rank.front()).string();
-    return;
-  }
-  read_table(setting, folder, [&](const std::string& text, const std::string& name, bool is_kept) {
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    if (first == std::string::npos && lower_case(name).ends_with(".xml"))
-      throw InputError("{}: the file is empty", name);
-    if (first != std::string::npos && text[first] == '<') {
-      hold(setting, msccl::parse_msccl(text, name));
-      const bool is_text = std::ranges::all_of(text, [](char letter) {
-        return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\r' || letter == '\t';
-      });
-      return is_kept && is_text ? text + "\n" : "";
-    }
-    const Traffic& traffic = hold(setting, parse_traffic(text, name));
-    return is_kept ? format_traffic(traffic) : "";
-  });
-}
-
-Settings read_study_file(const fs::path& file, StudyTables& workload) {
-  if (!file.has_extension() && !is_present(file)) {
-    throw InputError(
-        "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",
-        quote(file.string()));
-  }
-  Settings study = parse_toml(read_text_file(file), printable(file.string()), &workload);
-  for (const char* key : {"output", "pod"}) {
-    if (const auto path = study.find(key); path != study.end()) {
-      path->second.values.front() = file.parent_path() / path->second.values.front();
-    }
-  }
-  read_named_files(study, file.parent_path());
-  return study;
-}
 
 /// Commas separate systems, unless they are part of a file's name.
 std::vector<std::string> listed_systems(const Setting& setting, const fs::path& folder) {
@@ -103,7 +28,7 @@ std::vector<std::string> listed_systems(const Setting& setting, const fs::path& 
   return names;
 }
 
-/// The study's settings on each slice that they name.
+/// Returns the study's settings on each slice of the pod that they name.
 std::vector<Settings> load_slices(const Settings& study) {
   const Point point(study);
   for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist"}) {
@@ -112,7 +37,7 @@ std::vector<Settings> load_slices(const Settings& study) {
                        point.origin("pod"));
     }
   }
-  const PodFile file = read_pod_file(point.text("pod"), study);
+  const PodFile file = read_pod_file(point.text("pod"), study, all_keys());
   std::vector<std::string> names;
   for (const std::string& list : point.list("slice")) {
     for (const std::string_view name : split(list, ",")) names.emplace_back(name);
@@ -139,30 +64,36 @@ std::vector<Settings> load_slices(const Settings& study) {
   return slices;
 }
 
-std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings study, const Settings& flags) {
-  fs::path folder = file ? file->parent_path() : "";
-  std::optional<Setting> base = take_base(study);
-  const bool stands_alone =
-      !base && (study.contains("scale_up.kind") || study.contains("scale_out.kind") || study.contains("graph"));
+bool describes_a_system(const Settings& settings) {
+  return settings.contains("scale_up.kind") || settings.contains("scale_out.kind") || settings.contains("graph");
+}
 
+/// Where a study's text came from.
+struct StudySource {
+  std::string name;       // for messages
+  fs::path path;          // its folder is what the study's paths are relative to, and its stem names its own system
+  std::string_view hint;  // how to name a system, for a study that names none
+};
+
+std::vector<Settings> load_systems(const StudySource& source, Settings study, const Settings& flags) {
+  fs::path folder = source.path.parent_path();
+  std::optional<Setting> base = take_base(study);
+  const bool stands_alone = !base && describes_a_system(study);
   if (const auto flag = flags.find("system"); flag != flags.end()) {
     base = flag->second;
     folder.clear();
     study.erase("name");
-    if (stands_alone) {
-      std::erase_if(study, [](const auto& entry) { return key_named(entry.first).scope == Scope::system; });
-    }
+    if (stands_alone) std::erase_if(study, [](const auto& entry) { return is_system_key(entry.first); });
   }
+
   std::vector<Settings> systems;
   if (base) {
-    for (const std::string& name : listed_systems(*base, folder)) {
-      systems.push_back(load_system(name, folder, base->origin));
-    }
-  } else if (stands_alone && file) {
-    name_after_file(*file, systems.emplace_back());
+    for (const std::string& name : listed_systems(*base, folder))
+      systems.push_back(load_system(name, folder, base->origin, all_keys()));
+  } else if (stands_alone || describes_a_system(flags)) {
+    name_after_file(source.path, systems.emplace_back());
   } else {
-    throw InputError("no system is named; give --system NAME{} (`podsim systems` lists the presets)",
-                     file ? ", or put system = \"NAME\" in the study file" : " or a study file");
+    throw InputError("no system is named; {}", source.hint);
   }
   for (Settings& system : systems) {
     extend(system, study);
@@ -171,31 +102,61 @@ std::vector<Settings> load_systems(const std::optional<fs::path>& file, Settings
   return systems;
 }
 
-}  // namespace
-
-void read_named_files(Settings& settings, const fs::path& folder) {
-  if (settings.contains("graph")) read_graph(settings["graph"], folder);
-  if (settings.contains("model")) read_model(settings["model"], folder);
-  if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
-  if (settings.contains("traffic")) read_traffic(settings["traffic"], folder);
-  if (settings.contains("matrix")) read_matrix(settings["matrix"], folder);
-}
-
-Study load_study(const std::optional<fs::path>& file, Settings flags) {
+Study load_from(const StudySource& source, std::string_view text, Settings flags) {
+  for (auto& flag : flags) flag.second.source = Source::flag;
   read_named_files(flags, {});
   Study study;
-  Settings settings = file ? read_study_file(*file, study.workload) : Settings{};
+  Settings settings = parse_toml(text, source.name, all_keys(), &study.ocs_tables);
+  for (const char* key : {"output", "pod"}) {
+    if (const auto path = settings.find(key); path != settings.end())
+      path->second.values.front() = source.path.parent_path() / path->second.values.front();
+  }
+  read_named_files(settings, source.path.parent_path());
+
   // A flag that names what to run on replaces the file's choice, of either kind.
   if (flags.contains("pod")) take_base(settings);
   if (flags.contains("system")) {
     std::erase_if(settings, [](const auto& entry) { return entry.first == "pod" || entry.first == "slice"; });
   }
-
   Settings all = settings;
   overlay(all, flags);
   if (all.contains("slice") && !all.contains("pod")) throw InputError("{}: needs --pod FILE too", all["slice"].origin);
-  study.systems = all.contains("pod") ? load_slices(all) : load_systems(file, std::move(settings), flags);
+  study.systems = all.contains("pod") ? load_slices(all) : load_systems(source, std::move(settings), flags);
   return study;
+}
+
+}  // namespace
+
+Study load_study(const std::optional<fs::path>& file, Settings flags) {
+  if (!file) {
+    return load_from({.hint = "give --system NAME or a study file (`podsim systems` lists the presets)"}, "",
+                     std::move(flags));
+  }
+  if (!file->has_extension() && !is_present(*file)) {
+    throw InputError(
+        "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",
+        quote(file->string()));
+  }
+  return load_from(
+      {printable(file->string()), *file,
+       "give --system NAME, or put system = \"NAME\" in the study file (`podsim systems` lists the presets)"},
+      read_text_file(*file), std::move(flags));
+}
+
+Study load_study_text(std::string_view text, Settings flags) {
+  return load_from({.name = "study", .hint = "set the key system to a preset or a system file"}, text,
+                   std::move(flags));
+}
+
+void refuse_mix(const Study& study) {
+  const std::vector<Entry>& mix = study.ocs_tables.mix;
+  if (!mix.empty())
+    throw InputError("{}: [[mix]] is for `podsim ocs search`; in a job, write [[phase.mix]]", mix.front().origin);
+}
+
+void refuse_phases(const Study& study) {
+  const std::vector<JobPhase>& phases = study.ocs_tables.phases;
+  if (!phases.empty()) throw InputError("{}: [[phase]] is for `podsim ocs schedule`", phases.front().own.origin);
 }
 
 }  // namespace podsim

@@ -5,8 +5,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "topology/builder/builder.h"
-#include "workloads/scenario.h"
-#include "workloads/training/layout_search.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 
@@ -14,9 +13,9 @@ Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
     Block& block = blocks_[index];
     block.settings = std::move(systems[index]);
-    block.first_row = rows_;
+    block.first_combination = rows_;
     std::size_t rows = 1;
-    for (const Key& key : keys()) {
+    for (const Key& key : all_keys()) {
       const auto found = block.settings.find(key.name);
       if (key.arity != Arity::sweeps || key.scope == Scope::command || found == block.settings.end()) continue;
       const std::size_t values = found->second.values.size();
@@ -27,40 +26,41 @@ Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(
         throw InputError("{}: with its {} values the sweep is past the limit of {} rows", found->second.origin, values,
                          format_count(limits::rows));
       }
-      if (key.scope == Scope::row) block.batch_rows *= values;
+      if (key.scope == Scope::row) block.batch_size *= values;
       if (key.scope == Scope::system && std::ranges::count(swept_keys_, &key) == 0) swept_keys_.push_back(&key);
     }
     rows_ += rows;
   }
   const Setting* algorithm = Point(blocks_.front().settings).find("algorithm");
   if (algorithm != nullptr && algorithm->where_possible) keep_what_can_run();
-  if (combine(0).has("layout") && combine(0).has("model")) choose_layouts(progress);
+  const Point first = combine(0);
+  if (kind_of(first).search != nullptr && first.has(kind_of(first).search_key)) run_searches(progress);
 }
 
 const Sweep::Block& Sweep::block_of(std::size_t combination) const {
-  return *(std::ranges::upper_bound(blocks_, combination, {}, &Block::first_row) - 1);
+  return *(std::ranges::upper_bound(blocks_, combination, {}, &Block::first_combination) - 1);
 }
 
 Point Sweep::combine(std::size_t combination) const {
   const Block& block = block_of(combination);
   Point::Picks picks;
-  std::size_t rest = combination - block.first_row;
+  std::size_t rest = combination - block.first_combination;
   for (auto axis = block.axes.rbegin(); axis != block.axes.rend(); ++axis) {
     picks.emplace_back(*axis, rest % (*axis)->values.size());
     rest /= (*axis)->values.size();
   }
-  return Point(block.settings, std::move(picks));
+  return Point(block.settings, all_keys(), std::move(picks));
 }
 
 std::size_t Sweep::end_of_batch(std::size_t combination) const {
   const Block& block = block_of(combination);
-  return combination - (combination - block.first_row) % block.batch_rows + block.batch_rows;
+  return combination - (combination - block.first_combination) % block.batch_size + block.batch_size;
 }
 
 void Sweep::keep_what_can_run() {
   for (std::size_t first = 0; first < rows_; first = end_of_batch(first)) {
     const System system = read_system(combine(first));
-    const Blueprint blueprint = read_blueprint(combine(first), system);
+    const Blueprint blueprint = blueprint_of(combine(first), system);
     for (std::size_t combination = first; combination < end_of_batch(first); ++combination) {
       if (can_run(combine(combination), system, blueprint)) kept_.push_back(combination);
     }
@@ -69,17 +69,19 @@ void Sweep::keep_what_can_run() {
   if (!kept_.empty()) rows_ = kept_.size();
 }
 
-void Sweep::choose_layouts(const Progress& progress) {
+void Sweep::run_searches(const Progress& progress) {
+  refuse_foreign_keys(combine(0));
+  const auto search = kind_of(combine(0)).search;
   for (std::size_t first = 0; first < rows_; first = end_of_batch(first)) {
     const System system = read_system(combine(first));
-    const Fabric fabric = build_fabric(read_blueprint(combine(first), system));
+    const Fabric fabric = build_fabric(blueprint_of(combine(first), system));
     for (std::size_t combination = first; combination < end_of_batch(first); ++combination) {
       const auto report = [&](double share) {
         if (progress) progress((static_cast<double>(combination) + share) / static_cast<double>(rows_));
       };
-      for (Settings& layout : fastest_layouts(combine(combination), system, fabric, report)) {
+      for (Settings& keys : search(combine(combination), system, fabric, report)) {
         kept_.push_back(combination);
-        layouts_.push_back(std::move(layout));
+        found_.push_back(std::move(keys));
       }
     }
   }
@@ -88,7 +90,7 @@ void Sweep::choose_layouts(const Progress& progress) {
 
 Point Sweep::point(std::size_t row) const {
   const Point point = combine(kept_.empty() ? row : kept_[row]);
-  return layouts_.empty() ? point : point.with(layouts_[row]);
+  return found_.empty() ? point : point.with(found_[row]);
 }
 
 std::size_t Sweep::batch_end(std::size_t row) const {

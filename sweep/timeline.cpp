@@ -12,7 +12,6 @@
 
 #include "core/hash.h"
 #include "topology/fault.h"
-#include "workloads/training/training_columns.h"
 
 namespace podsim {
 namespace {
@@ -55,7 +54,7 @@ std::string describe_chips(const std::vector<Chip>& chips) {
 }
 
 /// Spans that share tracks.
-struct Group {
+struct TrackGroup {
   std::string name;
   std::vector<Span> spans;
   Chip first_chip = 0;
@@ -66,14 +65,14 @@ class ChipGroups {
  public:
   explicit ChipGroups(std::uint32_t chips) : seen_(chips) {}
 
-  Group& group_of(const Stage& stage) {
+  TrackGroup& group_of(const Stage& stage) {
     std::vector<Chip> chips;
     std::uint64_t set = 0;  // a sum of hashes, which needs no sorting
     for (std::uint32_t team = 0; team < stage.teams; ++team) {
       std::vector<Chip> members = stage.members(team);
       if (stage.pattern == Pattern::transfer) members.resize(1);
       for (const Chip chip : members) {
-        if (chip >= seen_.size() || seen_[chip]) continue;  // the first are switches
+        if (chip >= seen_.size() || seen_[chip]) continue;  // a pipeline may have switches as members
         seen_[chip] = true;
         chips.push_back(chip);
         set += mix(chip);
@@ -88,60 +87,62 @@ class ChipGroups {
     return groups_[found.first->second];
   }
 
-  std::vector<Group> take() {
-    std::ranges::stable_sort(groups_, {}, &Group::first_chip);
+  std::vector<TrackGroup> take() {
+    std::ranges::stable_sort(groups_, {}, &TrackGroup::first_chip);
     return std::move(groups_);
   }
 
  private:
   std::vector<bool> seen_;
   std::unordered_map<std::uint64_t, std::size_t> indices_;
-  std::vector<Group> groups_;
+  std::vector<TrackGroup> groups_;
 };
 
-/// A stage, or the library's launch before it.
-struct Piece {
-  std::size_t result;
+/// The time of a stage, or of the library's launch before it.
+struct Interval {
+  std::size_t result;  // which of the point's rows it belongs to
   StageId stage;
   bool is_launch;
   std::int64_t start_ns;
   std::int64_t end_ns;
 };
 
-std::vector<Piece> find_pieces(std::span<const RowResult> results) {
-  std::vector<Piece> pieces;
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    const Simulation& simulation = results[index].simulation;
-    for (StageId id = results[index].first_stage; id < results[index].end_stage; ++id) {
+std::vector<Interval> find_intervals(std::span<const RowRun> rows) {
+  std::vector<Interval> intervals;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const RowResult& result = rows[index].result;
+    const Simulation& simulation = result.simulation;
+    for (StageId id = result.first_stage; id < result.stages_end(); ++id) {
       const Stage& stage = simulation.program->stages[id];
       const StageTime& time = simulation.outcome.stages[id];
-      const Piece piece{index, id, false, nanoseconds(time.start_s), nanoseconds(std::max(time.start_s, time.end_s))};
+      const Interval interval{index, id, false, nanoseconds(time.start_s),
+                              nanoseconds(std::max(time.start_s, time.end_s))};
       if (stage.pattern == Pattern::delay && stage.wait.picoseconds == 0) continue;
-      pieces.push_back(piece);
+      intervals.push_back(interval);
       // A transfer's wait is only its start time.
       if (stage.pattern == Pattern::delay || stage.pattern == Pattern::transfer) continue;
       const std::int64_t launch_ns = nanoseconds(std::max(0.0, time.start_s - stage.wait.seconds()));
-      if (launch_ns < piece.start_ns) pieces.push_back({index, id, true, launch_ns, piece.start_ns});
+      if (launch_ns < interval.start_ns) intervals.push_back({index, id, true, launch_ns, interval.start_ns});
     }
   }
-  return pieces;
+  return intervals;
 }
 
 class TimelineMaker {
  public:
-  TimelineMaker(const Point& point, const Fabric& fabric, std::span<const RowResult> results)
-      : point_(point), fabric_(fabric), results_(results) {}
+  TimelineMaker(const Point& point, const Fabric& fabric, std::span<const RowRun> rows)
+      : point_(point), fabric_(fabric), rows_(rows) {}
 
   RunTimeline build() {
     timeline_.sections.push_back({std::string(point_.text("name"))});
     add_runs();
     add_faults();
     add_finishes();
-    std::vector<Piece> pieces = find_pieces(results_);
-    keep_longest(pieces);
-    for (auto first = pieces.begin(); first != pieces.end();) {
-      const auto end =
-          std::find_if(first, pieces.end(), [&](const Piece& piece) { return piece.result != first->result; });
+    std::vector<Interval> intervals = find_intervals(rows_);
+    keep_longest(intervals);
+    for (auto first = intervals.begin(); first != intervals.end();) {
+      const auto end = std::find_if(first, intervals.end(),
+                                    [&](const Interval& interval) { return interval.result != first->result; });
       add_stages({first, end});
       first = end;
     }
@@ -149,11 +150,11 @@ class TimelineMaker {
   }
 
  private:
-  bool has_jobs() const { return point_.has("job"); }
-  const Detail& detail() const { return results_.front().simulation.outcome.detail; }
+  bool has_labels() const { return !rows_.front().result.label.empty(); }
+  const Detail& detail() const { return rows_.front().result.simulation.outcome.detail; }
 
   /// Each span goes on the first of the group's tracks that is free.
-  void place(Group group) {
+  void place(TrackGroup group) {
     std::vector<RunTimeline::Track>& tracks = timeline_.sections.back().tracks;
     std::ranges::stable_sort(group.spans, {}, &Span::start_ns);
     using Busy = std::pair<std::int64_t, std::size_t>;  // until when, and which track
@@ -177,7 +178,7 @@ class TimelineMaker {
     }
   }
 
-  void place_marks(Group group) {
+  void place_marks(TrackGroup group) {
     if (group.spans.size() > most_marks) {
       timeline_.left_out += group.spans.size() - most_marks;
       group.spans.resize(most_marks);
@@ -186,28 +187,24 @@ class TimelineMaker {
   }
 
   void add_runs() {
-    Group runs{has_jobs() ? "jobs" : "run"};
-    for (std::size_t index = 0; index < results_.size(); ++index) {
-      const RowResult& result = results_[index];
-      const Algorithm* algorithm = result.simulation.choice.algorithm;
-      std::string name = algorithm == nullptr ? std::string(result.scenario.training ? "training step" : "traffic")
-                                              : fmt::format("{} of {}, {}", name_of(result.scenario.collective),
-                                                            format_bytes(result.scenario.size), algorithm->name);
-      if (has_jobs()) name = fmt::format("{}: {}", point_.list("job")[index], name);
+    TrackGroup runs{has_labels() ? "jobs" : "run"};
+    for (const RowRun& row : rows_) {
+      const RowResult& result = row.result;
+      std::string name = has_labels() ? fmt::format("{}: {}", result.label, result.title) : result.title;
       const double start_s = std::fmax(result.start_s, 0);
       runs.spans.push_back({std::move(name), "run", nanoseconds(start_s),
                             nanoseconds(start_s + result.simulation.outcome.time_s),
                             result.simulation.outcome.bottleneck});
-      if (const auto rest = extrapolated_part(result)) {
-        runs.spans.push_back({rest->micro_batches + " are extrapolated, and not shown", "run",
-                              nanoseconds(rest->start_s), runs.spans.back().end_ns});
+      if (const auto& rest = result.extrapolated) {
+        runs.spans.push_back({rest->what + " are extrapolated, and not shown", "run", nanoseconds(rest->start_s),
+                              runs.spans.back().end_ns});
       }
     }
     place_marks(std::move(runs));
   }
 
   void add_faults() {
-    Group faults{"faults"};
+    TrackGroup faults{"faults"};
     const std::int64_t end_ns = nanoseconds(detail().length_s);
     for (const std::string& text : point_.list("faults")) {
       const Fault fault = parse_fault(text);
@@ -228,44 +225,47 @@ class TimelineMaker {
     for (Chip chip = 0; chip < detail().finish_s.size(); ++chip) {
       if (detail().finish_s[chip] > 0) chips[nanoseconds(detail().finish_s[chip])].push_back(chip);
     }
-    Group finishes{"finishes"};
+    TrackGroup finishes{"finishes"};
     for (const auto& entry : chips)
       finishes.spans.push_back({describe_chips(entry.second), "finish", entry.first, entry.first});
     place_marks(std::move(finishes));
   }
 
-  void keep_longest(std::vector<Piece>& pieces) {
+  void keep_longest(std::vector<Interval>& intervals) {
     const std::size_t room = RunTimeline::most_spans - spans_;
-    if (pieces.size() <= room) return;
-    std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return piece.start_ns - piece.end_ns; });
-    timeline_.left_out += pieces.size() - room;
-    pieces.resize(room);
-    std::ranges::stable_sort(pieces, {}, [](const Piece& piece) { return std::pair(piece.result, piece.stage); });
+    if (intervals.size() <= room) return;
+    std::ranges::stable_sort(intervals, {},
+                             [](const Interval& interval) { return interval.start_ns - interval.end_ns; });
+    timeline_.left_out += intervals.size() - room;
+    intervals.resize(room);
+    std::ranges::stable_sort(intervals, {},
+                             [](const Interval& interval) { return std::pair(interval.result, interval.stage); });
   }
 
-  /// They are all of one result.
-  void add_stages(std::span<const Piece> pieces) {
-    const Simulation& simulation = results_[pieces.front().result].simulation;
+  /// Adds the intervals of one row.
+  void add_stages(std::span<const Interval> intervals) {
+    const RowResult& result = rows_[intervals.front().result].result;
+    const Simulation& simulation = result.simulation;
     ChipGroups groups(fabric_.chips());
-    for (const Piece& piece : pieces) {
-      const Stage& stage = simulation.program->stages[piece.stage];
-      Span span{piece.is_launch ? "launch" : std::string(stage.name), "delay", piece.start_ns, piece.end_ns};
-      if (!piece.is_launch && stage.pattern != Pattern::delay) {
+    for (const Interval& interval : intervals) {
+      const Stage& stage = simulation.program->stages[interval.stage];
+      Span span{interval.is_launch ? "launch" : std::string(stage.name), "delay", interval.start_ns, interval.end_ns};
+      if (!interval.is_launch && stage.pattern != Pattern::delay) {
         span.kind = kind_of(stage.pattern);
-        span.bottleneck = name_of(fabric_, simulation.outcome.stages[piece.stage].cause);
+        span.bottleneck = name_of(fabric_, simulation.outcome.stages[interval.stage].cause);
         span.message_bytes = stage.message.count;
       }
       if (stage.pattern == Pattern::transfer) span.name += fmt::format(" to chip {}", stage.members(0)[1]);
       groups.group_of(stage).spans.push_back(std::move(span));
     }
-    if (has_jobs()) timeline_.sections.push_back({point_.list("job")[pieces.front().result]});
-    for (Group& group : groups.take()) place(std::move(group));
-    if (has_jobs() && timeline_.sections.back().tracks.empty()) timeline_.sections.pop_back();
+    if (has_labels()) timeline_.sections.push_back({result.label});
+    for (TrackGroup& group : groups.take()) place(std::move(group));
+    if (has_labels() && timeline_.sections.back().tracks.empty()) timeline_.sections.pop_back();
   }
 
   const Point& point_;
   const Fabric& fabric_;
-  std::span<const RowResult> results_;
+  std::span<const RowRun> rows_;
   RunTimeline timeline_;
   std::size_t spans_ = 0;
   std::size_t tracks_ = 0;
@@ -273,8 +273,8 @@ class TimelineMaker {
 
 }  // namespace
 
-RunTimeline timeline_of(const Point& point, const Fabric& fabric, std::span<const RowResult> results) {
-  return results.front().status == status_ok ? TimelineMaker(point, fabric, results).build() : RunTimeline();
+RunTimeline timeline_of(const Point& point, const Fabric& fabric, const PointRun& run) {
+  return run.rows.front().status == status_ok ? TimelineMaker(point, fabric, run.rows).build() : RunTimeline();
 }
 
 std::string describe_left_out(const RunTimeline& timeline) {

@@ -13,4 +13,4 @@ podsim_add_library(podsim_workloads EXCEPT ${unused_reader} FOLDERS .
   training
 )
 target_include_directories(podsim_workloads SYSTEM PRIVATE ${protozero_folders})
-target_link_libraries(podsim_workloads PUBLIC podsim_settings podsim_sweep PRIVATE pugixml::pugixml)
+target_link_libraries(podsim_workloads PUBLIC podsim_settings PRIVATE pugixml::pugixml)

@@ -1,3 +1,4 @@
+// The key `placement`, which says on which chip each rank runs.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +13,11 @@ namespace podsim {
 /// A placement file is turned into this prefix and its chips, so that a stored scenario needs no file.
 inline constexpr std::string_view listed_placement = "chips:";
 
-/// By rank, its chip. Empty if rank r runs on chip r.
+/// Returns each rank's chip, or an empty list if rank r runs on chip r. Throws an InputError if a listed placement does
+/// not use each chip once.
 std::vector<Chip> read_placement(const Point& point, std::uint32_t ranks);
 
-/// "packed", "random" or "listed".
+/// Returns "packed", "random" or "listed", for the column `placement`.
 std::string_view placement_name(const Point& point);
 
 }  // namespace podsim

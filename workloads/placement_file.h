@@ -1,3 +1,4 @@
+// Reads placement files. A file has one line for each rank: its chip, or the rank and its chip.
 #pragma once
 
 #include <filesystem>
@@ -6,8 +7,7 @@
 
 namespace podsim {
 
-/// Replaces each value that is a file's path, from `folder`, with the chips that it lists. A file has one line for each
-/// rank: its chip, or the rank and its chip.
+/// Replaces each value that is a file's path, from `folder`, with the chips that it lists.
 void resolve_placement(Setting& placement, const std::filesystem::path& folder);
 
 }  // namespace podsim

@@ -33,7 +33,8 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void write_json(std::ostream& out, const Table& table) {
+void write_json(std::ostream& out, const Table& table, std::span<const std::string> warnings,
+                const std::optional<std::string>& failure) {
   std::vector<std::string> names;
   for (const Column& column : table.columns()) names.push_back(json_string(column.name));
   out << "{\"podsim_version\": " << json_string(version()) << ", \"results\": [";
@@ -44,7 +45,12 @@ void write_json(std::ostream& out, const Table& table) {
     }
     out << '}';
   }
-  out << "\n]}\n";
+  out << "\n]";
+  for (std::size_t index = 0; index < warnings.size(); ++index)
+    out << (index == 0 ? ", \"warnings\": [\n  " : ",\n  ") << json_string(warnings[index]);
+  if (!warnings.empty()) out << "\n]";
+  if (failure) out << ", \"failure\": " << json_string(*failure);
+  out << "}\n";
 }
 
 void write_csv(std::ostream& out, const Table& table) {

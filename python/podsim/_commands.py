@@ -1,7 +1,6 @@
 """Runs a command of the executable, and turns its output and exit status into rows, warnings and errors."""
 
 import json
-import re
 import sys
 import warnings
 from typing import Any
@@ -14,7 +13,6 @@ from ._executable import execute
 
 _PREFIX = "podsim: "
 _WARNING = "podsim: warning: "
-_SOME_ROWS_FAILED = re.compile(r"[\d,]+ of [\d,]+ rows could not finish")
 
 
 def run(study: FilePath | None = None, **flags: Any) -> pd.DataFrame:
@@ -44,47 +42,46 @@ def rows_from_json(document: Any) -> pd.DataFrame | None:
     return rows.astype({name: float for name in rows if rows[name].isna().all()})
 
 
-def _parse(output: str) -> pd.DataFrame | None:
+def _parse(output: str) -> dict[str, Any]:
+    """The JSON document on standard output, which is empty if the command ended before it printed one."""
     try:
-        return rows_from_json(json.loads(output))
+        document = json.loads(output)
     except ValueError:
-        return None
+        return {}
+    return document if isinstance(document, dict) else {}
 
 
 def _warn(message: str) -> None:
     warnings.warn(message, PodsimWarning, stacklevel=4)  # at the line that called run() or command()
 
 
-def _sort_messages(text: str) -> tuple[list[str], str, str]:
-    """Standard error as warnings, other output such as an explanation, and the error that ends it, if any."""
-    warned: list[str] = []
-    other: list[str] = []
-    lines = text.splitlines(keepends=True)
+def _split_error(messages: str) -> tuple[str, str]:
+    """Standard error as its remarks, such as an explanation, and the error that ends it, if any."""
+    lines = messages.splitlines(keepends=True)
     for index, line in enumerate(lines):
-        if line.startswith(_WARNING):
-            warned.append(line.removeprefix(_WARNING).strip())
-        elif line.startswith(_PREFIX):
-            return warned, "".join(other), "".join(lines[index:]).removeprefix(_PREFIX).strip()
-        else:
-            other.append(line)
-    return warned, "".join(other), ""
+        if line.startswith(_PREFIX) and not line.startswith(_WARNING):
+            return "".join(lines[:index]), "".join(lines[index:]).removeprefix(_PREFIX).strip()
+    return messages, ""
 
 
 def _rows_of(arguments: list[str]) -> pd.DataFrame:
     done = execute(arguments)
-    rows = _parse(done.stdout)
-    warned, other, problem = _sort_messages(done.stderr)
-    for message in warned:
+    document = _parse(done.stdout)
+    rows = rows_from_json(document)
+    remarks = done.stderr
+    for message in document.get("warnings", []):
         _warn(message)
-    if done.returncode != 0 and not problem:  # it crashed, or never started
+        remarks = remarks.replace(f"{_WARNING}{message}\n", "", 1)
+    remarks, error = _split_error(remarks)
+    if done.returncode != 0 and not error:  # it crashed, or never started
         how = f"was ended by signal {-done.returncode}" if done.returncode < 0 else f"exited with {done.returncode}"
-        raise Error(f"podsim {how}\n{other}".strip(), rows)
-    print(other, end="", file=sys.stderr)
+        raise Error(f"podsim {how}\n{remarks}".strip(), rows)
+    print(remarks, end="", file=sys.stderr)
 
     if rows is None:
-        raise Error(problem or f"`podsim {' '.join(arguments)}` prints no rows; run it in a shell")
-    if done.returncode != 0 and not (_SOME_ROWS_FAILED.match(problem) and (rows["status"] == "ok").any()):
-        raise Error(problem, rows)
-    if problem:
-        _warn(problem)
+        raise Error(error or f"`podsim {' '.join(arguments)}` prints no rows; run it in a shell")
+    if "failure" in document and (rows["status"] == "ok").any():
+        _warn(document["failure"])
+    elif done.returncode != 0:
+        raise Error(error, rows)
     return rows

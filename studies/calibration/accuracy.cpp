@@ -6,7 +6,7 @@
 
 #include "core/limits.h"
 #include "settings/point.h"
-#include "studies/calibration/calibration.h"
+#include "studies/calibration/fit.h"
 
 namespace podsim {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/files/table_formats.h"
 #include "core/quantity.h"
-#include "settings/keys.h"
+#include "settings/core_keys.h"
 #include "settings/toml.h"
 
 namespace podsim {
@@ -43,7 +43,7 @@ std::string format_fitted_system(const fs::path& path, const SystemSource& base,
   Settings all = overrides;
   overlay(all, fitted);
   std::map<std::string_view, std::string> tables;
-  for (const Key& key : keys()) {
+  for (const Key& key : core_keys()) {
     const auto found = all.find(key.name);
     if (key.scope != Scope::system || found == all.end()) continue;
     const std::size_t dot = key.name.rfind('.');

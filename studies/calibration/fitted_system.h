@@ -1,3 +1,4 @@
+// Writes the system file that `podsim calibrate -o` makes.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +8,8 @@
 
 namespace podsim {
 
-/// The text of a system file at `path` that extends `base`. A fitted value replaces an override of the same key.
+/// Returns the text of a system file at `path` that extends `base`. A fitted value replaces an override of the same
+/// key.
 std::string format_fitted_system(const std::filesystem::path& path, const SystemSource& base, const Settings& overrides,
                                  const Settings& fitted);
 

@@ -6,12 +6,11 @@
 
 #include "core/error.h"
 #include "core/files/text_file.h"
-#include "settings/system.h"
+#include "settings/applicability.h"
 #include "settings/system_files.h"
-#include "settings/toml.h"
-#include "settings/values.h"
 #include "studies/calibration/measurement_table.h"
 #include "studies/calibration/nccl_inference.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -26,12 +25,12 @@ struct LoadedSystem {
 };
 
 LoadedSystem load_with_lineage(std::string name, fs::path folder, const std::string& origin) {
-  LoadedSystem system{load_system(name, folder, origin)};
-  for (Settings layer = system.settings;; layer = load_system(name, folder, origin)) {
+  LoadedSystem system{load_system(name, folder, origin, all_keys())};
+  for (Settings layer = system.settings;; layer = load_system(name, folder, origin, all_keys())) {
     system.lineage.emplace_back(Point(layer).text("name"));
-    if (layer.at("name").from_preset) break;
+    if (layer.at("name").source == Source::preset) break;
     const fs::path file = system.source.files.emplace_back(folder / name);
-    Settings own = read_system_file(file);
+    Settings own = read_system_file(file, all_keys());
     const std::optional<Setting> base = take_base(own);
     if (!base) break;
     name = base->values.front();
@@ -43,7 +42,7 @@ LoadedSystem load_with_lineage(std::string name, fs::path folder, const std::str
 
 void refuse_lists(const Settings& settings) {
   for (const auto& entry : settings) {
-    if (entry.second.values.size() > 1 && key_named(entry.first).arity == Arity::sweeps) {
+    if (entry.second.values.size() > 1 && all_keys().at(entry.first).arity == Arity::sweeps) {
       throw InputError("{}: takes one value here, not a list of {}", entry.second.origin, entry.second.values.size());
     }
   }
@@ -151,7 +150,7 @@ class Loader {
   /// What a table's cell calls a system, under its proper name if podsim knows it.
   static std::string proper_name(const std::string& cell, const fs::path& folder) {
     try {
-      return load_system(cell, folder, "system").at("name").values.front();
+      return load_system(cell, folder, "system", all_keys()).at("name").values.front();
     } catch (const InputError&) {
       return cell;
     }
@@ -201,7 +200,7 @@ class Loader {
 
   Settings with_overrides(Settings system) const {
     Settings overrides = flags_;
-    std::erase_if(overrides, [](const auto& entry) { return key_named(entry.first).scope != Scope::system; });
+    std::erase_if(overrides, [](const auto& entry) { return !is_system_key(entry.first); });
     extend(system, overrides);
     return system;
   }
@@ -210,7 +209,7 @@ class Loader {
     series.name = plain_name(std::move(series.name));
     series.run["collective"] = {{collective}, "collective"};
     for (const auto& flag : flags_) {
-      const Scope scope = key_named(flag.first).scope;
+      const Scope scope = all_keys().at(flag.first).scope;
       series.run.erase(flag.first);
       if (scope == Scope::extent || scope == Scope::row) series.run.insert(flag);
     }
@@ -219,7 +218,7 @@ class Loader {
     std::ranges::sort(series.points, {}, [](const Measurement& point) { return std::pair(point.size, point.time_s); });
     if (std::ranges::count(loaded_.systems, source) == 0) {
       loaded_.systems.push_back(source);
-      std::ranges::for_each(idle_keys(Point(series.system)), warn_);
+      std::ranges::for_each(inapplicable_keys(Point(series.system)), warn_);
     }
     loaded_.series.push_back(std::move(series));
   }

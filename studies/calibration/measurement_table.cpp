@@ -9,6 +9,7 @@
 #include "core/files/csv.h"
 #include "core/quantity.h"
 #include "settings/values.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -109,8 +110,10 @@ Settings read_flags_cell(std::string_view cell) {
   for (std::size_t index = 1; index < flags.size(); ++index) {
     const std::string_view flag = trim(flags[index].substr(flags[index].starts_with("set ") ? 4 : 0));
     const std::size_t end = std::min(flag.find_first_of(" ="), flag.size());
-    const Key& key = find_key(flag.substr(0, end));
-    if (key.scope > Scope::row || key.name == "size" || key.name == "engine") {
+    const Key& key = all_keys().require(flag.substr(0, end));
+    const bool is_of_a_collective =
+        core_keys().find(key.name) != nullptr && key.name != "traffic" && key.name != "matrix";
+    if (key.scope > Scope::row || !is_of_a_collective || key.name == "size" || key.name == "engine") {
       throw InputError("--{} cannot be among a row's flags, which say what ran and on how many ranks", key.name);
     }
     std::string value(end == flag.size() && key.type == ValueType::flag ? "true" : flag.substr(end));

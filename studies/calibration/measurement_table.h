@@ -1,4 +1,4 @@
-// A table of measurements, as CSV or as a spreadsheet saves it. A row is `podsim run --system SYSTEM FLAGS
+// Reads a table of measurements, as CSV or as a spreadsheet saves it. A row is `podsim run --system SYSTEM FLAGS
 // --collective COLLECTIVE --size SIZE_BYTES`, measured at `time_us`.
 #pragma once
 
@@ -12,20 +12,21 @@ namespace podsim {
 
 /// The rows that agree in all but size and time. A cell is empty where the table lacks its column.
 struct TableSeries {
-  std::size_t line = 0;
+  std::size_t line = 0;  // of the first of the rows
   std::string name;
   std::string system;
-  std::string flags;
+  std::string flags;  // as written, for `read_flags_cell`
   std::string collective;
   std::vector<Measurement> points;
 };
 
-/// Whether one of its first lines is a table's header.
+/// Whether one of the text's first lines is a table's header.
 bool is_measurement_table(std::string_view text);
 
+/// Throws an InputError that starts with `source` and the line.
 std::vector<TableSeries> read_measurement_table(std::string_view text, std::string_view source);
 
-/// From a cell such as "--ranks 16 --algorithm ring".
+/// Returns the keys of a cell such as "--ranks 16 --algorithm ring".
 Settings read_flags_cell(std::string_view cell);
 
 }  // namespace podsim

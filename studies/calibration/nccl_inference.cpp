@@ -84,7 +84,7 @@ std::uint64_t ranks_per_host(const NcclRun& run, std::uint64_t ranks) {
 }
 
 void set_count(Settings& settings, std::string_view key, std::uint64_t count) {
-  settings.emplace(key, make_setting(find_key(key), {std::to_string(count)}, fmt::format("the log's {}", key)));
+  settings.emplace(key, make_setting(core_keys().at(key), {std::to_string(count)}, fmt::format("the log's {}", key)));
 }
 
 /// NCCL_TESTS_SPLIT runs several groups at once.

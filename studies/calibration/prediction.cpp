@@ -6,7 +6,9 @@
 
 #include "core/error.h"
 #include "topology/builder/builder.h"
-#include "workloads/simulate.h"
+#include "workloads/collective/call_keys.h"
+#include "workloads/collective/call_run.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -20,24 +22,28 @@ Settings settings_of(const Series& series, const Settings& changes, const Settin
 }
 
 Fabric fabric_of(const Settings& settings) {
-  const Point point(settings);
-  return build_fabric(read_blueprint(point, read_system(point)));
+  const Point point(settings, all_keys());
+  return build_fabric(blueprint_of(point, read_system(point)));
 }
 
 SeriesPrediction predict_on(const Fabric& fabric, const Series& series, Settings settings,
                             const SeriesPrediction* held) {
-  const Point point(settings);
+  const Point point(settings, all_keys());
   const System system = read_system(point);
+  refuse_foreign_keys(point);
+  const RunSettings run = read_run_settings(point, fabric.blueprint().chips);
+  const RunContext context{.threads = 1};
+  CollectiveLibrary library(fabric, system.library, run.seed, context);
   SeriesPrediction prediction{fabric.blueprint().chips};
-  Scenario scenario;
+  CollectiveCall call;
   for (std::size_t index = 0; index < series.points.size(); ++index) {
-    // The choices on offer depend on the size.
+    // The choices on offer depend on the size, so each point that chooses is checked.
     settings["size"].values = {std::to_string(series.points[index].size.count)};
-    if (held == nullptr || index == 0) scenario = read_scenario(point, system, fabric.blueprint());
-    scenario.size = series.points[index].size;
-    if (held != nullptr) scenario.candidates = {held->points[index].choice};
-    const Simulation simulation = forecast(fabric, system.library, scenario, {1});
-    prediction.points.push_back({simulation.outcome.time_s, simulation.choice.algorithm->name, simulation.choice});
+    if (held == nullptr || index == 0) call = read_call(point, run.placement, system, fabric.blueprint());
+    call.size = series.points[index].size;
+    if (held != nullptr) call.overrides = {held->points[index].algorithm, held->points[index].choice.protocol};
+    const ChosenRun chosen = forecast_call(fabric, library, call, run, context);
+    prediction.points.push_back({chosen.simulation.outcome.time_s, chosen.choice.algorithm->name, chosen.choice});
   }
   return prediction;
 }

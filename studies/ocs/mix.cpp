@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "sweep/results.h"
+#include "sweep/run.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 
@@ -25,7 +26,7 @@ bool order_matters(const CubePod& pod, const Settings& base, std::span<const Ent
 const Settings& without_lists(const std::vector<Settings>& systems, std::string_view what) {
   if (systems.size() > 1) throw InputError("{} takes one system, not a list of {}", what, systems.size());
   for (const auto& entry : systems.front()) {
-    const Key& key = key_named(entry.first);
+    const Key& key = all_keys().at(entry.first);
     if (key.arity != Arity::sweeps || key.scope == Scope::command || entry.second.values.size() == 1) continue;
     throw InputError("{}: {} takes one value here, not a list", entry.second.origin, what);
   }
@@ -39,9 +40,9 @@ std::vector<SliceShape> able_shapes(const Settings& base, const std::vector<Entr
     return std::ranges::all_of(mix, [&](const Entry& entry) {
       Settings settings = on_shape(base, shape);
       overlay(settings, entry.settings);
-      const Point point(settings);
+      const Point point(settings, all_keys());
       const System system = read_system(point);
-      return point.list("algorithm").size() > 1 || can_run(point, system, read_blueprint(point, system));
+      return point.list("algorithm").size() > 1 || can_run(point, system, blueprint_of(point, system));
     });
   });
   return able.empty() ? shapes : able;

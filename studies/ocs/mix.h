@@ -1,36 +1,41 @@
-// The time of a weighted mix of collectives on each of several shapes. The collectives run one after another.
+// Times a weighted mix of collectives on each of several shapes of a slice. The collectives run one after another.
 #pragma once
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "settings/study_tables.h"
-#include "sweep/run.h"
+#include "settings/entries.h"
+#include "sweep/run_options.h"
 #include "topology/ocs/cube_pod.h"
 
 namespace podsim {
 
+/// The sums over a mix's collectives, each times its weight.
 struct MixTime {
   double time_s = 0;
   double bound_s = 0;
   std::string bottleneck;  // of the collective that takes longest
 };
 
-/// `base` on a slice of that shape.
+/// Returns `base` with the keys of a slice of that shape.
 Settings on_shape(Settings base, const SliceShape& shape);
 
-/// The same sides in another order matter only to groups, or where the axes differ in rate.
+/// Whether shapes with the same sides in another order can differ in time. They can only if the ranks form groups, or
+/// if the axes differ in rate.
 bool order_matters(const CubePod& pod, const Settings& base, std::span<const Entry> mix);
 
-/// The settings of the only row of a study, or an InputError that names a list.
+/// Returns the settings of a study's only row. Throws an InputError if the study has a list; `what` names the command.
 const Settings& without_lists(const std::vector<Settings>& systems, std::string_view what);
 
-/// Those of the shapes on which every collective of the mix can run, or all if there is none, so that a run says why.
+/// Returns the shapes on which every collective of the mix can run. If there is none it returns all, so that a run says
+/// why.
 std::vector<SliceShape> able_shapes(const Settings& base, const std::vector<Entry>& mix,
                                     const std::vector<SliceShape>& shapes);
 
-/// By mix and then shape; infinite where a shape cannot run the mix. Throws a RunError if a collective cannot finish.
+/// Returns the times by mix and then by shape. A time is infinite where the shape cannot run the mix. Throws a RunError
+/// if a collective cannot finish.
 std::vector<std::vector<MixTime>> time_mixes(const Settings& base, const std::vector<std::vector<Entry>>& mixes,
                                              const std::vector<SliceShape>& shapes, const RunOptions& options);
 

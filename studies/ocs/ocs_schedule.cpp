@@ -4,13 +4,15 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "settings/pod.h"
 #include "studies/ocs/mix.h"
-#include "studies/ocs/ocs_study.h"
+#include "studies/ocs/ocs_studies.h"
 #include "topology/ocs/planner.h"
 
 namespace podsim {
 namespace {
 
+/// One phase of the job, and the shape that it gets.
 struct Step {
   std::string name;
   double repeats = 1;
@@ -18,7 +20,7 @@ struct Step {
   std::vector<Entry> mix;
 
   std::vector<MixTime> times;  // of one repeat, by candidate shape
-  std::size_t shape = 0;
+  std::size_t shape = 0;       // an index into the candidate shapes
   Plan plan;
 };
 
@@ -33,7 +35,7 @@ Step read_phase(const CubePod& pod, const JobPhase& phase, std::size_t index) {
   }
   // What a phase says of its collective holds for each of its mix.
   Settings shared = phase.own.settings;
-  std::erase_if(shared, [](const auto& entry) { return key_named(entry.first).scope != Scope::row; });
+  std::erase_if(shared, [](const auto& entry) { return core_keys().at(entry.first).scope != Scope::row; });
   step.mix = phase.mix.empty() ? std::vector<Entry>{{{}, phase.own.origin}} : phase.mix;
   for (Entry& entry : step.mix) entry.settings.insert(shared.begin(), shared.end());
   return step;

@@ -1,12 +1,14 @@
+// Ranks the shapes and twists of a slice by the time of a collective, or of a mix.
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "core/error.h"
+#include "settings/pod.h"
 #include "studies/ocs/mix.h"
-#include "studies/ocs/ocs_study.h"
-#include "sweep/results.h"
+#include "studies/ocs/ocs_studies.h"
+#include "sweep/run.h"
 
 namespace podsim {
 namespace {
@@ -55,7 +57,7 @@ Table search_one_collective(const std::vector<Settings>& systems, const RunOptio
   for (const Settings& system : systems) {
     const auto ranks = Point(system).list("ranks");
     for (std::size_t index = 0; index < std::max<std::size_t>(1, ranks.size()); ++index) {
-      const Point point(system, {{Point(system).find("ranks"), index}});
+      const Point point(system, core_keys(), {{Point(system).find("ranks"), index}});
       for (const SliceShape& shape : shapes_to_try(point, system, {})) candidates.push_back(on_shape(system, shape));
     }
   }

@@ -25,8 +25,8 @@ void share_the_cores(const Communicator& communicator) {
   omp_set_num_threads(std::clamp(fair, 1, available_threads()));
 }
 
-std::string with_version(const std::string& study) {
-  return fmt::format("{}podsim's version = {}\n", study, version());
+std::string with_version(const std::string& identity) {
+  return fmt::format("{}podsim's version = {}\n", identity, version());
 }
 
 std::string pack_row(std::optional<std::size_t> row) { return row ? Packer().number(*row).bytes() : ""; }
@@ -42,7 +42,7 @@ void answer(Communicator& communicator, const Message& message, SweepRun& run,
       communicator.send(message.from, MessageKind::point, pack_row(run.next()));
       break;
     case MessageKind::rows:
-      keep(unpack_harvest(message.body));
+      keep(unpack_point_result(message.body));
       break;
     case MessageKind::refused:
       throw InputError("process {}: {}", message.from, message.body);
@@ -88,11 +88,12 @@ class Worker {
 
 }  // namespace
 
-void lead_sweep(Communicator& communicator, const std::string& study, const Sweep& sweep, SweepRun& run, SweepShare own,
-                const std::function<void(PointResult)>& keep) {
+void lead_sweep(Communicator& communicator, const std::string& identity, const Sweep& sweep, SweepRun& run,
+                SweepShare own, const std::function<void(PointResult)>& keep) {
   share_the_cores(communicator);
   for (int rank = 1; rank < communicator.size(); ++rank)
-    communicator.send(rank, MessageKind::start, Packer().text(with_version(study)).text(pack_row(run.next())).bytes());
+    communicator.send(rank, MessageKind::start,
+                      Packer().text(with_version(identity)).text(pack_row(run.next())).bytes());
 
   std::atomic<bool> abandoned = false;
   const std::shared_future<void> dealer = std::async(std::launch::async, [&] {
@@ -118,17 +119,17 @@ void lead_sweep(Communicator& communicator, const std::string& study, const Swee
   }
 }
 
-void serve_sweep(Communicator& communicator, const std::string& study, const Sweep& sweep, const RunOptions& options,
-                 Harvester& harvester) {
+void serve_sweep(Communicator& communicator, const std::string& identity, const Sweep& sweep, const RunOptions& options,
+                 PointResultMaker& result_maker) {
   Unpacker orders(communicator.orders());
-  if (const auto difference = difference_between(orders.text(), with_version(study)))
+  if (const auto difference = difference_between(orders.text(), with_version(identity)))
     throw InputError("it reads another study than process 0: {}; give every machine the same files", *difference);
   share_the_cores(communicator);
   Worker worker(communicator, options.progress, unpack_row(orders.text()));
-  const auto keep = [&](FinishedPoint point, const Fabric& fabric, std::span<const RowResult> results) {
-    communicator.send(0, MessageKind::rows, pack(harvester.gather(std::move(point), fabric, results)));
+  const auto keep = [&](FinishedPoint point, const Fabric& fabric, const PointRun& run) {
+    communicator.send(0, MessageKind::rows, pack(result_maker.make(std::move(point), fabric, run)));
   };
-  run_share(sweep, {options.threads, harvester.needs_detail(), [&] { return worker.next(); },
+  run_share(sweep, {options.threads, result_maker.needs_detail(), [&] { return worker.next(); },
                     [&](std::size_t, double) { worker.listen(); }, keep});
 }
 

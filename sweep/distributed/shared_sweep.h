@@ -1,6 +1,6 @@
-// A sweep over a communicator. Every process reads the study itself, so only row numbers and results travel. The leader
-// deals each worker a point and then one for each that it asks for, from a thread of its own, and runs points itself
-// too.
+// Shares a sweep among the processes of mpirun or srun. Every process reads the study itself, so only row numbers and
+// results travel. The leader deals each worker a point, and then another whenever the worker asks. It does so from a
+// thread of its own, and runs points itself too.
 #pragma once
 
 #include <functional>
@@ -12,11 +12,13 @@
 
 namespace podsim {
 
-/// `study` is its identity. `own` is the leader's share, and `keep` receives what the workers finish.
-void lead_sweep(Communicator& communicator, const std::string& study, const Sweep& sweep, SweepRun& run, SweepShare own,
-                const std::function<void(PointResult)>& keep);
+/// Runs the leader's part until the sweep is done. `identity` is the study's, `own` is the leader's share of the
+/// points, and `keep` receives what the workers finish.
+void lead_sweep(Communicator& communicator, const std::string& identity, const Sweep& sweep, SweepRun& run,
+                SweepShare own, const std::function<void(PointResult)>& keep);
 
-void serve_sweep(Communicator& communicator, const std::string& study, const Sweep& sweep, const RunOptions& options,
-                 Harvester& harvester);
+/// Runs a worker's part. Throws an InputError if the worker has read another study than the leader.
+void serve_sweep(Communicator& communicator, const std::string& identity, const Sweep& sweep, const RunOptions& options,
+                 PointResultMaker& result_maker);
 
 }  // namespace podsim

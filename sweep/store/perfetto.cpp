@@ -10,7 +10,7 @@
 namespace podsim {
 namespace {
 
-constexpr int trace_format_version = 1;
+constexpr int timeline_format_version = 1;
 
 /// Cut short, so that the bound on events is one on bytes too.
 std::string json_text(std::string_view text) {
@@ -63,18 +63,18 @@ void write_events(std::ostream& out, const RunTimeline& timeline) {
 
 }  // namespace
 
-void check_trace_path(const std::filesystem::path& path, bool replace) {
+void check_timeline_path(const std::filesystem::path& path, bool replace) {
   // Another name is a slip, and may be that of an input or of the results.
   if (lower_case(path.extension().string()) != ".json")
     throw InputError("cannot write {}: a trace is JSON, so name it FILE.json", quote(path.string()));
   const OutputFile trial(path, replace);
 }
 
-void write_trace(const std::filesystem::path& path, bool replace, const RunTimeline& timeline) {
+void write_timeline(const std::filesystem::path& path, bool replace, const RunTimeline& timeline) {
   try {
     OutputFile(path, replace).write([&](std::ostream& out) {
       out << fmt::format(R"({{"otherData":{{"format_version":{},"podsim_version":"{}","left_out":{}}},)",
-                         trace_format_version, version(), timeline.left_out)
+                         timeline_format_version, version(), timeline.left_out)
           << R"("displayTimeUnit":"ns","traceEvents":[)";
       write_events(out, timeline);
       out << "\n]}\n";

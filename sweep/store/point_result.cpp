@@ -14,36 +14,38 @@ Table table_of(std::vector<Column> columns) {
 
 }  // namespace
 
-PointResult Harvester::gather(FinishedPoint point, const Fabric& fabric, std::span<const RowResult> results) {
-  PointResult harvest{std::move(point)};
-  for (std::size_t job = 0; job < results.size(); ++job) {
-    if (results[job].status != status_ok) continue;
-    if (explains_) harvest.explanations[harvest.point.first_row + job] = explain(fabric, results[job]);
+PointResult PointResultMaker::make(FinishedPoint point, const Fabric& fabric, const PointRun& run) {
+  PointResult kept{std::move(point)};
+  for (std::size_t index = 0; index < run.rows.size(); ++index) {
+    const RowRun& row = run.rows[index];
+    if (row.status != status_ok) continue;
+    if (explains_)
+      kept.explanations[kept.point.first_row + index] = explain(fabric, row.result, run.workload->settings());
     if (!packs_detail_) continue;
     const std::lock_guard lock(hdf5_mutex_);
-    harvest.point.rows[job].detail = pack_detail(fabric, results[job]);
+    kept.point.rows[index].detail = pack_detail(fabric, row.result);
   }
-  return harvest;
+  return kept;
 }
 
-std::string pack(const PointResult& harvest) {
+std::string pack(const PointResult& result) {
   Packer values;
-  values.point(harvest.point).number(harvest.explanations.size());
-  for (const auto& entry : harvest.explanations) {
+  values.point(result.point).number(result.explanations.size());
+  for (const auto& entry : result.explanations) {
     values.number(entry.first).columns(entry.second.steps.columns()).columns(entry.second.links.columns());
     values.number(entry.second.links_as_busy);
   }
   return values.bytes();
 }
 
-PointResult unpack_harvest(std::string_view bytes) {
+PointResult unpack_point_result(std::string_view bytes) {
   Unpacker values(bytes);
-  PointResult harvest{values.point()};
+  PointResult result{values.point()};
   for (std::uint64_t left = values.number(); left > 0; --left) {
-    Explanation& explanation = harvest.explanations[values.number()];
+    Explanation& explanation = result.explanations[values.number()];
     explanation = {table_of(values.columns()), table_of(values.columns()), values.number()};
   }
-  return harvest;
+  return result;
 }
 
 }  // namespace podsim

@@ -8,11 +8,10 @@
 #include "core/files/text_file.h"
 #include "core/names.h"
 #include "core/version.h"
-#include "settings/toml.h"
 #include "sweep/identity.h"
-#include "sweep/results.h"
 #include "sweep/store/results_reader.h"
 #include "sweep/store/results_writer.h"
+#include "sweep/stored_scenario.h"
 
 namespace podsim {
 namespace {
@@ -22,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view journal_suffix = ".journal";
 constexpr std::string_view how_to_resume = "run the same command with --resume";
 
-/// Beside the file itself, so that every name for it leads to one lock.
+/// Returns the journal's path. It lies beside the results file itself, so that every name for it leads to one lock.
 fs::path journal_of(const fs::path& results) {
   std::error_code error;
   const fs::path target = fs::is_symlink(results, error) ? fs::canonical(results, error) : fs::path();
@@ -64,25 +63,25 @@ ResultsStore::ResultsStore(StoreOptions options, FinishedRows& rows)
   if (!journal_->is_locked())
     options_.warn(fmt::format("{} cannot be locked here; let no other podsim write it", quote(path.string())));
   if (found && options_.resume) {
-    take_over(std::move(*found), rows);
+    resume_from(std::move(*found), rows);
   } else if (options_.resume && holds_this_study()) {
     journal_.reset();
     return;
   } else {
-    if (found) give_up(*found);
-    journal_->begin({std::string(version()), options_.study, options_.force}, rows);
+    if (found) prepare_to_discard(*found);
+    journal_->begin({std::string(version()), options_.identity, options_.force}, rows);
   }
   output_target(path, replace_);
 }
 
-/// Refuses a file that holds anything else, unless it may be replaced.
+/// Whether the results file holds this study. A file that holds anything else is refused, unless it may be replaced.
 bool ResultsStore::holds_this_study() const {
   if (!is_present(options_.path)) return false;
   const std::string name = quote(options_.path.string());
   try {
     const std::string stored = read_stored_study(options_.path);
     if (stored.empty()) throw InputError("{} does not say which study it holds", name);
-    if (const auto difference = difference_between(stored, options_.study))
+    if (const auto difference = difference_between(stored, options_.identity))
       throw InputError("{} holds a different study: {}", name, *difference);
     return true;
   } catch (const InputError& error) {
@@ -91,10 +90,10 @@ bool ResultsStore::holds_this_study() const {
   }
 }
 
-void ResultsStore::take_over(Journal::Contents found, FinishedRows& rows) {
+void ResultsStore::resume_from(Journal::Contents found, FinishedRows& rows) {
   const std::string name = quote(journal_->path().string());
   constexpr std::string_view or_else = "choose another name, or delete it to start again";
-  if (const auto difference = difference_between(found.heading.study, options_.study))
+  if (const auto difference = difference_between(found.heading.study, options_.identity))
     throw InputError("--resume: {} holds a different study: {}; restore that, {}", name, *difference, or_else);
   if (found.heading.podsim_version != version() || !have_same_shape(found.rows, rows)) {
     throw InputError("--resume: {} was begun by another podsim, of version {}; finish it with that one, {}", name,
@@ -106,10 +105,10 @@ void ResultsStore::take_over(Journal::Contents found, FinishedRows& rows) {
   replace_ = replace_ || holds_this_study();
 }
 
-void ResultsStore::give_up(const Journal::Contents& found) {
+void ResultsStore::prepare_to_discard(const Journal::Contents& found) {
   const std::string name = quote(journal_->path().string());
   const std::string share = share_of(found.rows.count(), found.rows.total());
-  const bool is_same = !difference_between(found.heading.study, options_.study);
+  const bool is_same = !difference_between(found.heading.study, options_.identity);
   // A --force that was there from the start was meant for the results file, and not for these rows.
   if (is_same && (found.heading.forced || !options_.force))
     throw InputError("{} holds {} of this study; add --resume to go on, or delete it to start again", name, share);
@@ -117,11 +116,11 @@ void ResultsStore::give_up(const Journal::Contents& found) {
     throw InputError("{} holds {} of a different study; choose another name, or add --force to discard them", name,
                      share);
   }
-  discarding_ = fmt::format("--force discards the {} in {}", share, name);
+  discard_warning_ = fmt::format("--force discards the {} in {}", share, name);
 }
 
 void ResultsStore::add(const FinishedPoint& point) {
-  if (!discarding_.empty()) options_.warn(std::exchange(discarding_, ""));
+  if (!discard_warning_.empty()) options_.warn(std::exchange(discard_warning_, ""));
   journal_->append(point);
 }
 
@@ -129,11 +128,11 @@ void ResultsStore::finish(const Sweep& sweep, const Table& results, int threads)
   const fs::path& journal = journal_->path();
   const fs::path draft =
       journal.parent_path() / fmt::format(".podsim-{:016x}.part", checksum(journal.filename().string()));
-  const auto scenario_of = [&](std::size_t row) { return format_toml(resolved_scenario(sweep, results, row)); };
+  const auto scenario = [&](std::size_t row) { return scenario_of(sweep, results, row); };
   const auto detail_of = [&](std::size_t row) { return journal_->detail_of(row); };
   try {
     OutputFile output(options_.path, replace_, draft);
-    write_results(output, {results, options_.study, scenario_of, threads, detail_of});
+    write_results(output, {results, options_.identity, scenario, threads, detail_of});
   } catch (const InputError& error) {
     throw RunError("{}", error.what());  // the path was good at the start
   }

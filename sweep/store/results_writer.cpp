@@ -174,7 +174,7 @@ void write_detail(const Handle& group, const Fabric& fabric, const RowResult& re
   const Outcome& outcome = result.simulation.outcome;
   const Detail& detail = outcome.detail;
   write_links(create_group(group, "links"), fabric, detail);
-  if (result.scenario.given) {
+  if (result.lists_transfers) {
     write_numbers<double>({create_group(group, "transfers"), "finish_s", "s", outcome.stages.size()}, H5T_NATIVE_DOUBLE,
                           [&](hsize_t line) { return outcome.stages[line].end_s; });
   }
@@ -214,7 +214,7 @@ void write_results(OutputFile& output, const StoredResults& results) {
                           with_small_cache().id()));
     write_attribute(file, "format_version", H5T_NATIVE_INT, &results_format_version);
     write_attribute(file, "podsim_version", std::string(version()));
-    write_attribute(file, "study", results.study);
+    write_attribute(file, "study", results.identity);
     copy_details(file, results);
     Handle runs = create_group(file, "runs");
     for (const Column& column : results.rows.columns()) write_column(runs, column);

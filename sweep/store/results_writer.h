@@ -1,4 +1,4 @@
-// Writes a results file. docs/results.md gives the layout. It holds no time stamps.
+// Writes a results file in HDF5. docs/results.md gives the layout. The file holds no time stamps.
 #pragma once
 
 #include <cstddef>
@@ -7,24 +7,25 @@
 
 #include "core/files/output_file.h"
 #include "core/table.h"
-#include "sweep/row.h"
 #include "topology/fabric.h"
+#include "workloads/workload.h"
 
 namespace podsim {
 
-/// A row's detail as a small HDF5 file in memory, compressed, which is later copied into the results file as it is.
-/// From one thread at a time.
+/// Returns a row's detail as a small, compressed HDF5 file in memory, which is later copied into the results file as it
+/// is. Call it from one thread at a time.
 std::string pack_detail(const Fabric& fabric, const RowResult& result);
 
+/// What goes into a results file.
 struct StoredResults {
   const Table& rows;
-  std::string study;                                        // its identity
-  std::function<std::string(std::size_t row)> scenario_of;  // called from `threads` threads at once
+  std::string identity;                                     // of the study, which `--resume` compares
+  std::function<std::string(std::size_t row)> scenario_of;  // returns TOML; called from `threads` threads at once
   int threads = 1;
-  std::function<std::string(std::size_t row)> detail_of;  // packed, or empty
+  std::function<std::string(std::size_t row)> detail_of;  // returns what `pack_detail` gave, or nothing
 };
 
-/// Until it succeeds, whatever is at the path stays as it was. A failed write is a RunError.
+/// Until this succeeds, whatever is at the output's path stays as it was. A failed write is a RunError.
 void write_results(OutputFile& output, const StoredResults& results);
 
 }  // namespace podsim

@@ -8,7 +8,7 @@ namespace {
 
 double bound_of(const char* line, Collective collective) {
   const Rig rig(line);
-  return LowerBound(rig.fabric).seconds(collective, rig.scenario.grouping(), {1'000'000'000});
+  return LowerBound(rig.fabric).seconds(collective, rig.call.groups.grouping(), {1'000'000'000});
 }
 
 }  // namespace

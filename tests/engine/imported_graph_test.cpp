@@ -153,7 +153,7 @@ TEST_CASE("on random graphs no algorithm beats the bound, and the engines roughl
       const Program program = rig.program(*algorithm, size);
       const Outcome flow = run_flow_engine(rig.fabric, program, {});
       const double packets_s = run_packet_engine(rig.fabric, program, flow, {}).time_s;
-      const double bound_s = bound.seconds(algorithm->collective, rig.scenario.grouping(), {size});
+      const double bound_s = bound.seconds(algorithm->collective, rig.call.groups.grouping(), {size});
       CHECK(bound_s > 0);
       CHECK(std::min(flow.time_s, packets_s) >= bound_s);
       CHECK(pruning_bound_s(rig.fabric, program) <= flow.time_s * (1 + 1e-9));

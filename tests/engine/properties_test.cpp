@@ -85,7 +85,7 @@ Program without_software_costs(Program program) {
 /// Whether the rig loads its links evenly, which a partial domain, faults or groups of different layouts prevent.
 bool is_even(const Rig& rig) {
   const Blueprint& blueprint = rig.fabric.blueprint();
-  const std::vector<LikeGroups>& by_layout = rig.scenario.groups->by_layout;
+  const std::vector<LikeGroups>& by_layout = rig.call.groups.by_domain().by_layout;
   return blueprint.chips % blueprint.domain_chips == 0 && blueprint.faults.empty() && by_layout.size() == 1 &&
          by_layout[0].layout.torus.has_value() == blueprint.torus.has_value();
 }
@@ -148,11 +148,11 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
         CAPTURE(line, name_of(algorithm->collective), algorithm->name, bytes);
         const Program program = rig.program(*algorithm, bytes);
         const Outcome flow = by_flow(rig, program);
-        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
+        check_outcome(rig, program, flow, bound.seconds(algorithm->collective, rig.call.groups.grouping(), {bytes}));
         CHECK(flow.time_s >= pruning_bound_s(rig.fabric, program) * (1 - 1e-12));
         if (flow.packet_hops > 100'000) continue;
         const Outcome packets = by_packets(rig, program);
-        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.scenario.grouping(), {bytes}));
+        check_outcome(rig, program, packets, bound.seconds(algorithm->collective, rig.call.groups.grouping(), {bytes}));
         if (!rig.fabric.blueprint().faults.empty()) continue;  // tied detours may differ in length
         CHECK_THAT(total_bytes(packets), near(total_bytes(flow)));
         CHECK_THAT(packets.packet_hops, near(flow.packet_hops));

@@ -53,7 +53,7 @@ TEST_CASE("when a flow ends, few others are solved again", "[engine]") {
 
 TEST_CASE("on a pod, the slow algorithms are ruled out without being run", "[engine]") {
   const Rig rig("trn2-ultraserver ranks=8192");
-  const double best_s = simulate(rig.fabric, rig.system.library, rig.scenario, {1}).outcome.time_s;
+  const double best_s = rig.simulate().outcome.time_s;
   for (const char* name : {"ring", "direct", "halving-doubling"}) {
     CAPTURE(name);
     CHECK(pruning_bound_s(rig.fabric, rig.program(algorithm_named(name, Collective::all_reduce), 1 << 30)) > best_s);

@@ -11,14 +11,14 @@ namespace podsim::test {
 namespace {
 
 std::string complaint(const std::string& text) {
-  return refusal([&] { return parse_toml(text, "x.toml"); });
+  return refusal([&] { return parse_toml(text, "x.toml", all_keys()); });
 }
 
 }  // namespace
 
 TEST_CASE("keys are read in any case, with lists and ranges", "[settings]") {
-  const Settings settings =
-      parse_toml("Ranks = [8, \"16..32\"]\r\nmax-events = 1e12\r\n[Scale-Out]\r\nBalancing = 'ECMP'\r\n", "x.toml");
+  const Settings settings = parse_toml(
+      "Ranks = [8, \"16..32\"]\r\nmax-events = 1e12\r\n[Scale-Out]\r\nBalancing = 'ECMP'\r\n", "x.toml", all_keys());
   CHECK(settings.at("ranks").values == std::vector<std::string>{"8", "16", "32"});
   CHECK(Point(settings).count("max_events") == 1'000'000'000'000);
   CHECK(settings.at("scale_out.balancing").values.front() == "ecmp");
@@ -50,13 +50,13 @@ TEST_CASE("deep nesting is refused before it is parsed", "[settings]") {
 
 TEST_CASE("settings survive being written and read", "[settings]") {
   for (const Preset& preset : presets()) {
-    Settings settings = parse_toml(preset.toml, preset.name);
+    Settings settings = parse_toml(preset.toml, preset.name, all_keys());
     settings["name"].values = {"a \"b\" \\ ''' # [c] é\""};
-    const std::string text = format_toml(settings);
-    const Settings again = parse_toml(text, "again");
+    const std::string text = format_toml(settings, all_keys());
+    const Settings again = parse_toml(text, "again", all_keys());
     CHECK(again.size() == settings.size());
     CHECK(again.at("name").values == settings.at("name").values);
-    CHECK(format_toml(again) == text);
+    CHECK(format_toml(again, all_keys()) == text);
   }
 }
 

@@ -1,6 +1,6 @@
-#include "studies/ocs/ocs_study.h"
-
 #include "collectives/verifier.h"
+#include "settings/pod.h"
+#include "studies/ocs/ocs_studies.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 #include "topology/ocs/planner.h"
@@ -59,7 +59,7 @@ TEST_CASE("all-reduce verifies and finishes in both engines with an optical swit
   const Rig rig(line);
   CHECK(survey(rig.fabric, 1).cables == 512 * 3 - 8);
   CHECK(!find_flaw(rig.program(algorithm_named("torus", Collective::all_reduce), 4 << 20), Collective::all_reduce,
-                   rig.scenario.grouping(), {4 << 20}));
+                   rig.call.groups.grouping(), {4 << 20}));
   for (const std::string engine : {" engine=flow", " engine=packet"}) {
     const double slowdown = time_of(line + engine) / time_of("tpu-v4 shape=8x8x8 algorithm=torus size=4MiB" + engine);
     CHECK(slowdown > 1);

@@ -6,6 +6,7 @@
 #include "sweep/study_loader.h"
 #include "topology/builder/builder.h"
 #include "topology/scale_up/registry.h"
+#include "workloads/collective/call_keys.h"
 
 namespace podsim::test {
 namespace {
@@ -114,7 +115,7 @@ std::vector<Settings> study_of(const std::string& line) {
   Settings flags{{"system", {{std::string(words.front())}, "--system"}}};
   for (const std::string_view word : std::span(words).subspan(1)) {
     const std::array sides{word.substr(0, word.find('=')), word.substr(word.find('=') + 1)};
-    const Key& key = find_key(sides.at(0));
+    const Key& key = all_keys().require(sides.at(0));
     flags[std::string(key.name)] = make_setting(key, {std::string(sides.at(1))}, std::string(key.name));
   }
   return load_study(std::nullopt, flags).systems;
@@ -123,13 +124,24 @@ std::vector<Settings> study_of(const std::string& line) {
 Rig::Rig(const std::string& line)
     : settings(study_of(line).front()),
       system(read_system(Point(settings))),
-      fabric(build_fabric(read_blueprint(Point(settings), system))),
-      scenario(read_scenario(Point(settings), system, fabric.blueprint())) {}
+      fabric(build_fabric(blueprint_of(point(), system))) {
+  if (std::ranges::count(kind_of(point()).shared_keys, "collective") > 0)
+    call = read_call(point(), run_settings().placement, system, fabric.blueprint());
+}
 
-const Groups& Rig::groups(const Algorithm& algorithm) const { return scenario.groups_for(algorithm, system.library); }
+Simulation Rig::simulate(int threads) const {
+  const auto workload = read_workload(point(), system, fabric.blueprint());
+  const RunContext context{threads, true};
+  CollectiveLibrary library(fabric, system.library, workload->settings().seed, context);
+  return workload->simulate(fabric, library, context).front().simulation;
+}
+
+const Groups& Rig::groups(const Algorithm& algorithm) const {
+  return call.groups.for_algorithm(algorithm, system.library);
+}
 
 Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
-  const std::vector<ProtocolId> protocols = protocols_for(algorithm, system.library, *scenario.groups, {bytes});
+  const std::vector<ProtocolId> protocols = protocols_for(algorithm, system.library, call.groups.by_domain(), {bytes});
   return build_program({&algorithm, protocols[bytes % protocols.size()]}, groups(algorithm), system.library, {bytes});
 }
 
@@ -141,10 +153,7 @@ std::vector<const Algorithm*> Rig::usable() const {
   return found;
 }
 
-Simulation simulate_line(const std::string& line, int threads) {
-  const Rig rig(line);
-  return simulate(rig.fabric, rig.system.library, rig.scenario, {threads, true});
-}
+Simulation simulate_line(const std::string& line, int threads) { return Rig(line).simulate(threads); }
 
 double time_of(const std::string& line) { return simulate_line(line).outcome.time_s; }
 

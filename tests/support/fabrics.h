@@ -8,7 +8,7 @@
 #include "core/hash.h"
 #include "core/table.h"
 #include "settings/system.h"
-#include "workloads/simulate.h"
+#include "workloads/registry.h"
 
 namespace podsim::test {
 
@@ -23,10 +23,16 @@ struct Rig {
   /// The algorithms that can run here.
   std::vector<const Algorithm*> usable() const;
 
+  Point point() const { return Point(settings, all_keys()); }
+  RunSettings run_settings() const { return read_run_settings(point(), fabric.blueprint().chips); }
+
+  /// Runs the line's workload, with detail.
+  Simulation simulate(int threads = 1) const;
+
   Settings settings;
   System system;
   Fabric fabric;
-  Scenario scenario;
+  CollectiveCall call;  // the line's collective, if it runs one
 };
 
 /// The line of a textbook torus, such as "shape=4x4", that has lost links at random.

@@ -125,11 +125,13 @@ TEST_CASE("a row past the time limit keeps its place", "[sweep]") {
 TEST_CASE("a mistake in any row is refused before the first is run", "[sweep]") {
   bool ran = false;
   RunOptions options;
-  options.detail = [&](std::size_t, const Fabric&, const RowResult&) { ran = true; };
+  options.progress = [&](double share) { ran |= share > 0; };
   for (const char* line : {"tpu-v4 ranks=64,100", "h100 engine=packet size=1KiB,1TiB", "tpu-v4,h100 algorithm=torus"}) {
     CHECK_THROWS_AS(run_sweep(Sweep(study_of(line)), options), InputError);
   }
   CHECK(!ran);
+  run_sweep(Sweep(study_of("tpu-v4 ranks=64,128")), {.threads = 1, .progress = options.progress});
+  CHECK(ran);
 }
 
 TEST_CASE("bad settings say what is allowed", "[sweep]") {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "studies/ocs/ocs_study.h"
+#include "settings/pod.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 #include "topology/ocs/goodput.h"

@@ -12,7 +12,7 @@
 namespace podsim {
 namespace {
 
-struct Row {
+struct MatrixLine {
   std::size_t line;
   Cells cells;
 };
@@ -39,7 +39,7 @@ bool counts_up(const Cells& cells) {
 }
 
 /// Labels are not read, so they must not say anything but the order.
-void check_labels(const Row& top, const Cells& left, const std::string& name) {
+void check_labels(const MatrixLine& top, const Cells& left, const std::string& name) {
   Names above(top.cells.begin(), top.cells.end());
   std::erase(above, "");
   if (find_name("src", above) && find_name("dst", above))
@@ -54,10 +54,12 @@ void check_labels(const Row& top, const Cells& left, const std::string& name) {
   }
 }
 
-void drop_labels(std::vector<Row>& rows, const std::string& name) {
-  const auto is_title = [](const Row& row) { return row.cells.size() < 2 || std::ranges::all_of(row.cells, is_label); };
+void drop_labels(std::vector<MatrixLine>& rows, const std::string& name) {
+  const auto is_title = [](const MatrixLine& row) {
+    return row.cells.size() < 2 || std::ranges::all_of(row.cells, is_label);
+  };
   const auto body = std::ranges::find_if_not(rows, is_title);
-  Row top = body == rows.begin() ? Row{} : body[-1];
+  MatrixLine top = body == rows.begin() ? MatrixLine{} : body[-1];
   rows.erase(rows.begin(), body);
   if (rows.size() < 2) return;
   const bool named_rows = is_label(rows.back().cells.front()) && !rows.back().cells.front().empty();
@@ -70,10 +72,10 @@ void drop_labels(std::vector<Row>& rows, const std::string& name) {
   }
 
   Cells left;
-  for (const Row& row : rows) left.push_back(row.cells.front());
+  for (const MatrixLine& row : rows) left.push_back(row.cells.front());
   if (!named_rows && (width != rows.size() + 1 || !counts_up(left))) left.clear();
   check_labels(top, left, name);
-  for (Row& row : std::span(rows).first(left.size())) row.cells.erase(row.cells.begin());
+  for (MatrixLine& row : std::span(rows).first(left.size())) row.cells.erase(row.cells.begin());
 }
 
 double parse_weight(const std::string& cell, char decimal) {
@@ -89,21 +91,21 @@ double parse_weight(const std::string& cell, char decimal) {
 
 Matrix parse_matrix(std::string_view text, const std::string& name) {
   const char separator = separator_of(text);
-  std::vector<Row> rows;
+  std::vector<MatrixLine> rows;
   char decimal = 0;
   for_each_row(text, {separator}, name, [&](std::size_t line, Cells cells) {
     if (separator == ' ') std::erase(cells, "");
     rows.push_back({line, std::move(cells)});
   });
   drop_labels(rows, name);
-  for (const Row& row : rows) {
+  for (const MatrixLine& row : rows) {
     for (const std::string& cell : row.cells) decimal = decimal == 0 ? decimal_mark_of(cell) : decimal;
   }
 
   if (decimal == 0 && separator == ';') decimal = either_mark;
 
   Matrix matrix{name, static_cast<std::uint32_t>(rows.size())};
-  for (Row& row : rows) {
+  for (MatrixLine& row : rows) {
     while (row.cells.size() > rows.size() && row.cells.back().empty()) row.cells.pop_back();
     if (row.cells.size() != rows.size()) {
       throw InputError("{}:{}: has {} values, but the matrix has {} rows and must be square", name, row.line,

@@ -6,11 +6,11 @@
 namespace podsim {
 
 std::vector<JobRanks> ranks_of_jobs(const Point& point) {
-  const auto* entries = point.contents<std::vector<Entry>>("job");
+  const auto list = point.contents<EntryList>("job");
   std::vector<JobRanks> jobs;
-  if (entries == nullptr) return jobs;
-  for (const Entry& entry : *entries) {
-    const Point own(entry.settings);
+
+  for (const Entry& entry : list->entries) {
+    const Point own(entry.settings, point.keys());
     if (!own.has("ranks")) throw InputError("{}: a job needs its number of ranks, such as ranks = 64", entry.origin);
     const std::uint32_t next = jobs.empty() ? 0 : jobs.back().last() + 1;
     const JobRanks job{&entry, own.has("first_rank") ? own.small_count("first_rank") : next, own.small_count("ranks"),

@@ -1,15 +1,17 @@
+// Which ranks each [[job]] of a study runs on.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
+#include "settings/entries.h"
 #include "settings/point.h"
-#include "settings/study_tables.h"
 
 namespace podsim {
 
+/// A job runs on `count` ranks, `stride` apart, from rank `first` on.
 struct JobRanks {
-  const Entry* entry;
+  const Entry* entry;  // the job's table, which the point's settings own
   std::uint32_t first;
   std::uint32_t count;
   std::uint32_t stride;
@@ -17,7 +19,7 @@ struct JobRanks {
   std::uint32_t last() const { return first + (count - 1) * stride; }
 };
 
-/// Of each [[job]], which by default begins after the one before.
+/// Returns the ranks of each of the point's jobs. By default a job begins after the one before it.
 std::vector<JobRanks> ranks_of_jobs(const Point& point);
 
 }  // namespace podsim

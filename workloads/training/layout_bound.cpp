@@ -1,55 +1,47 @@
 #include "workloads/training/layout_bound.h"
 
 #include <cmath>
+#include <vector>
 
 #include "core/limits.h"
-#include "library/chooser.h"
 #include "workloads/training/schedule.h"
-#include "workloads/training/training.h"
 
-namespace podsim {
+namespace podsim::training {
 namespace {
 
-using training::Exchange;
-using training::Group;
-
-/// Between the ranks of a tensor, context or expert group.
-std::uint32_t stride_of(Group group, const training::Plan& plan) {
+/// Returns how far apart the ranks of a tensor, context or expert group are.
+std::uint32_t stride_of(Group group, const Plan& plan) {
   return group == Group::tensor ? 1 : group == Group::context ? plan.tp : plan.tp * plan.cp;
 }
 
 }  // namespace
 
-LayoutBound::LayoutBound(const Fabric& fabric, const LibraryParameters& library, Scenario scenario, RunContext context)
-    : fabric_(fabric),
-      library_(library),
-      scenario_(std::move(scenario)),
-      context_(std::move(context)),
-      healthy_(without_faults(fabric)) {}
+LayoutBound::LayoutBound(const Fabric& fabric, const LibraryParameters& parameters, const RunSettings& settings,
+                         const RunContext& context)
+    : blueprint_(fabric.blueprint()),
+      settings_(settings),
+      context_(context),
+      library_(fabric, parameters, settings.seed, context) {}
 
-double LayoutBound::seconds(const training::Plan& plan) {
-  const Training& job = *scenario_.training;
-  return step_floor_s(work_of(job.model, plan, job.chip), plan, [&](const Exchange& exchange) {
-    const std::uint32_t size = size_of(exchange.group, plan);
-    const std::uint32_t stride = stride_of(exchange.group, plan);
-    const auto found = known_.try_emplace({exchange, size, stride});
+double LayoutBound::seconds(const TrainingJob& job) {
+  return step_floor_s(job.work(), job.plan, [&](const Exchange& exchange) {
+    const std::uint32_t size = size_of(exchange.group, job.plan);
+    const std::uint32_t stride = stride_of(exchange.group, job.plan);
+    const auto found = known_s_.try_emplace({exchange, size, stride});
     if (found.second) found.first->second = alone_s(exchange, size, stride);
     return found.first->second;
   });
 }
 
-/// Zero if it cannot run, since the step then says why.
-double LayoutBound::alone_s(const Exchange& exchange, std::uint32_t size, std::uint32_t stride) const {
+double LayoutBound::alone_s(const Exchange& exchange, std::uint32_t size, std::uint32_t stride) {
+  // An exchange that cannot run counts as free, so that its step is simulated and says why.
   if (exchange.bytes == 0 || exchange.bytes > static_cast<double>(limits::buffer_bytes)) return 0;
-  const std::vector<Chip>& placed = scenario_.training->chips;
   std::vector<Chip> chips;
-  for (std::uint32_t rank = 0; chips.size() < size; rank += stride)
-    chips.push_back(placed.empty() ? rank : placed[rank]);
-  Scenario alone = offered_collective(exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))},
-                                      chips, size, library_, fabric_.blueprint());
-  if (alone.candidates.empty()) return 0;
-  alone.seed = scenario_.seed;
-  return forecast(healthy_ ? *healthy_ : fabric_, library_, alone, context_).outcome.time_s;
+  for (std::uint32_t rank = 0; chips.size() < size; rank += stride) chips.push_back(settings_.chip_of(rank));
+  const CollectiveCall call =
+      call_on(blueprint_, exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))}, chips, size);
+  if (candidates_for(call, library_.parameters()).empty()) return 0;
+  return library_.run_alone(call, context_).simulation.outcome.time_s;
 }
 
-}  // namespace podsim
+}  // namespace podsim::training

@@ -4,31 +4,30 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <tuple>
-#include <vector>
 
-#include "workloads/simulate.h"
-#include "workloads/training/work.h"
+#include "workloads/training/training_job.h"
 
-namespace podsim {
+namespace podsim::training {
 
+/// One object serves all the layouts of a search. It refers to its arguments.
 class LayoutBound {
  public:
-  /// The scenario is any of the layouts', and gives the placement and the seed.
-  LayoutBound(const Fabric& fabric, const LibraryParameters& library, Scenario scenario, RunContext context);
+  LayoutBound(const Fabric& fabric, const LibraryParameters& parameters, const RunSettings& settings,
+              const RunContext& context);
 
-  double seconds(const training::Plan& plan);
+  /// Returns a time that the job's step is not expected to beat.
+  double seconds(const TrainingJob& job);
 
  private:
-  double alone_s(const training::Exchange& exchange, std::uint32_t size, std::uint32_t stride) const;
+  /// Returns the time of an exchange among the first `size` ranks that are `stride` apart.
+  double alone_s(const Exchange& exchange, std::uint32_t size, std::uint32_t stride);
 
-  const Fabric& fabric_;
-  const LibraryParameters& library_;
-  Scenario scenario_;
-  RunContext context_;
-  std::optional<Fabric> healthy_;
-  std::map<std::tuple<training::Exchange, std::uint32_t, std::uint32_t>, double> known_;  // by size and stride too
+  const Blueprint& blueprint_;
+  const RunSettings& settings_;
+  const RunContext& context_;
+  CollectiveLibrary library_;
+  std::map<std::tuple<Exchange, std::uint32_t, std::uint32_t>, double> known_s_;  // by the arguments of `alone_s`
 };
 
-}  // namespace podsim
+}  // namespace podsim::training

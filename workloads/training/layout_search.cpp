@@ -7,19 +7,19 @@
 #include "core/error.h"
 #include "workloads/training/layout_bound.h"
 #include "workloads/training/memory.h"
-#include "workloads/training/training.h"
+#include "workloads/training/model_file.h"
 
-namespace podsim {
+namespace podsim::training {
 namespace {
 
 using Values = std::vector<std::string>;
 
 constexpr std::size_t most_listed = 10;
 
-struct Candidate {
+struct CandidateLayout {
   Settings keys;
-  training::Plan plan;
-  double seconds = 0;  // that it cannot beat, until it has been simulated
+  Plan plan;
+  double seconds = 0;  // a bound on the step, until the step has been simulated
 };
 
 Values divisors_of(std::uint32_t whole, std::size_t most) {
@@ -30,11 +30,12 @@ Values divisors_of(std::uint32_t whole, std::size_t most) {
   return divisors;
 }
 
-class Drafts {
+/// Lists the layouts that suit a point's model and ranks.
+class LayoutLister {
  public:
-  Drafts(const Point& point, const Blueprint& blueprint) : point_(point), blueprint_(blueprint) {}
+  LayoutLister(const Point& point, const Blueprint& blueprint) : point_(point), blueprint_(blueprint) {}
 
-  std::vector<Candidate> that_fit(const Progress& poll) {
+  std::vector<CandidateLayout> that_fit(const Progress& poll) {
     for (const std::string& cp : or_given("cp", divisors_of(blueprint_.chips, 64))) {
       for (const Settings& keys : combinations(cp)) {
         poll(0);
@@ -43,7 +44,7 @@ class Drafts {
     }
     if (!found_.empty()) return std::move(found_);
     if (least_bytes_ == INFINITY)
-      throw InputError("{}: no layout suits these keys; {}", point_.origin("layout"), obstacle_);
+      throw InputError("{}: no layout suits these keys; {}", point_.origin("layout"), first_refusal_);
     throw InputError("{}: no layout fits on {} ranks of {}: the smallest needs {:.4g} GB on a chip that has {:.4g} GB",
                      point_.origin("layout"), blueprint_.chips, point_.text("name"), least_bytes_ / 1e9,
                      point_.bytes("chip.memory").real() / 1e9);
@@ -55,7 +56,7 @@ class Drafts {
   }
 
   std::vector<Settings> combinations(const std::string& cp) const {
-    const training::Model& model = *point_.contents<training::Model>("model");
+    const Model& model = model_in(point_);
     std::vector<Settings> all(1);
     const auto vary = [&](const std::string& key, const auto& values_for) {
       for (const Settings& keys : std::exchange(all, {})) {
@@ -78,22 +79,22 @@ class Drafts {
 
   void add_if_it_fits(Settings keys) {
     try {
-      const std::uint32_t usual = read_training(point_.with(keys), blueprint_.chips).plan.virtual_stages;
+      const std::uint32_t usual = read_training_job(point_.with(keys), blueprint_.chips).plan.virtual_stages;
       for (const std::string& count :
            or_given("virtual_stages", usual == 1 ? Values{"1"} : Values{"1", std::to_string(usual)})) {
         keys["virtual_stages"] = {{count}, point_.origin("virtual_stages")};
         add_with_least_recomputation(keys);
       }
     } catch (const InputError& error) {
-      if (obstacle_.empty()) obstacle_ = error.what();
+      if (first_refusal_.empty()) first_refusal_ = error.what();
     }
   }
 
   void add_with_least_recomputation(Settings keys) {
     for (const std::string& recompute : or_given("recompute", {"none", "selective", "full"})) {
       keys["recompute"] = {{recompute}, point_.origin("recompute")};
-      const Training job = read_training(point_.with(keys), blueprint_.chips);
-      const double bytes = memory_bytes(work_of(job.model, job.plan, job.chip), job.plan);
+      const TrainingJob job = read_training_job(point_.with(keys), blueprint_.chips);
+      const double bytes = memory_bytes(job.work(), job.plan);
       least_bytes_ = std::min(least_bytes_, bytes);
       if (bytes > job.chip.memory.real()) continue;
       std::erase_if(keys, [&](const auto& key) { return point_.find(key.first) != nullptr; });
@@ -104,17 +105,17 @@ class Drafts {
 
   const Point& point_;
   const Blueprint& blueprint_;
-  std::vector<Candidate> found_;
+  std::vector<CandidateLayout> found_;
   double least_bytes_ = INFINITY;
-  std::string obstacle_;
+  std::string first_refusal_;  // why the first layout that did not suit was refused
 };
 
 }  // namespace
 
 std::vector<Settings> fastest_layouts(const Point& point, const System& system, const Fabric& fabric,
                                       const Progress& progress) {
-  refuse_foreign_keys(point);
-  read_accelerator(point);  // a chip without figures is no layout's fault
+  require_flow_engine(point);
+
   if (point.has("accumulation")) {
     throw InputError("{}: would give each layout another batch; with {}, give --global-batch",
                      point.origin("accumulation"), point.origin("layout"));
@@ -124,37 +125,41 @@ std::vector<Settings> fastest_layouts(const Point& point, const System& system, 
     if (progress) progress(share_done);
   }};
   if (point.has("threads")) context.threads = static_cast<int>(point.count("threads"));
-  const auto scenario_of = [&](const Candidate& candidate) {
-    return read_scenario(point.with(candidate.keys), system, fabric.blueprint());
-  };
-  std::vector<Candidate> candidates = Drafts(point, fabric.blueprint()).that_fit(context.progress);
-  LayoutBound floor(fabric, system.library, scenario_of(candidates.front()), context);
-  for (Candidate& candidate : candidates) candidate.seconds = floor.seconds(candidate.plan);
-  std::ranges::stable_sort(candidates, {}, &Candidate::seconds);
+  const RunSettings settings = read_run_settings(point, fabric.blueprint().chips);
+  TrainingJob job{model_in(point), read_accelerator(point)};
+  std::vector<CandidateLayout> candidates = LayoutLister(point, fabric.blueprint()).that_fit(context.progress);
+  LayoutBound bound(fabric, system.library, settings, context);
+  for (CandidateLayout& candidate : candidates) {
+    job.plan = candidate.plan;
+    candidate.seconds = bound.seconds(job);
+  }
+  std::ranges::stable_sort(candidates, {}, &CandidateLayout::seconds);
 
   const std::size_t wanted = point.text("layout") == "best" ? 1 : most_listed;
-  std::vector<Candidate> best;
+  std::vector<CandidateLayout> best;
   for (auto next = candidates.begin(), end = candidates.end(); next != end;) {
     share_done = static_cast<double>(next - candidates.begin()) / static_cast<double>(end - candidates.begin());
-    Candidate candidate = std::move(*next++);
-    const Scenario scenario = scenario_of(candidate);
-    // One that cannot finish comes last, and says why if it becomes a row.
+    CandidateLayout candidate = std::move(*next++);
+    job.plan = candidate.plan;
+    CollectiveLibrary library(fabric, system.library, settings.seed, context);
+    // A layout that cannot finish comes last, and says why if it becomes a row.
     try {
-      candidate.seconds = forecast(fabric, system.library, scenario, context).outcome.time_s;
+      candidate.seconds = run_job(fabric, library, job, settings, context).outcome.time_s;
     } catch (const RunError&) {
       candidate.seconds = INFINITY;
     } catch (const InputError&) {
       candidate.seconds = INFINITY;
     }
-    const auto place = std::ranges::upper_bound(best, candidate.seconds, {}, &Candidate::seconds);
+    const auto place = std::ranges::upper_bound(best, candidate.seconds, {}, &CandidateLayout::seconds);
     best.insert(place, std::move(candidate));
     if (best.size() > wanted) best.pop_back();
-    if (best.size() == wanted) end = std::ranges::lower_bound(next, end, best.back().seconds, {}, &Candidate::seconds);
+    if (best.size() == wanted)
+      end = std::ranges::lower_bound(next, end, best.back().seconds, {}, &CandidateLayout::seconds);
   }
   std::vector<Settings> layouts;
   layouts.reserve(best.size());
-  for (Candidate& candidate : best) layouts.push_back(std::move(candidate.keys));
+  for (CandidateLayout& candidate : best) layouts.push_back(std::move(candidate.keys));
   return layouts;
 }
 
-}  // namespace podsim
+}  // namespace podsim::training

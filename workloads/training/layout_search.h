@@ -1,4 +1,4 @@
-// Ranks the ways to lay a model out on a fabric. docs/training.md says which are tried.
+// Ranks the ways to lay a model out on a fabric, for `--layout`. docs/training.md says which are tried.
 #pragma once
 
 #include <vector>
@@ -7,11 +7,11 @@
 #include "settings/system.h"
 #include "topology/fabric.h"
 
-namespace podsim {
+namespace podsim::training {
 
-/// The fastest that fit in memory, fastest first, each as the keys to lay over the point. Those that the point gives
-/// are left out. Throws an InputError if none fits.
+/// Returns the fastest layouts that fit in memory, fastest first. Each is the keys to lay over the point, without those
+/// that the point gives. Throws an InputError if no layout fits.
 std::vector<Settings> fastest_layouts(const Point& point, const System& system, const Fabric& fabric,
                                       const Progress& progress);
 
-}  // namespace podsim
+}  // namespace podsim::training

@@ -12,14 +12,12 @@
 #include "core/limits.h"
 #include "core/names.h"
 #include "settings/presets.h"
-#include "workloads/training/model.h"
 
-namespace podsim {
+namespace podsim::training {
 namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
-using training::Model;
 
 constexpr std::uint32_t most_layers = 4096;
 constexpr std::uint32_t most_width = 1U << 24;
@@ -234,9 +232,21 @@ std::string name_of_file(const fs::path& path) {
       .string();
 }
 
+struct ModelFile : SettingContents {
+  explicit ModelFile(Model read) : model(std::move(read)) {}
+
+  Model model;
+};
+
 }  // namespace
 
-void read_model(Setting& setting, const fs::path& folder) {
+const Model& model_in(const Point& point) { return point.contents<ModelFile>("model")->model; }
+
+void read_model_file(InputFiles& files) {
+  const InputFile* file = files.unread("model");
+  if (file == nullptr) return;
+  Setting& setting = file->setting();
+  const fs::path& folder = file->folder();
   std::string& value = setting.values.front();
   const bool is_inline = trim(value).starts_with('{');
   std::error_code ignored;
@@ -254,8 +264,8 @@ void read_model(Setting& setting, const fs::path& folder) {
     json kept = config.used();
     kept[name_key] = model.name;
     value = kept.dump();
-    setting.contents = std::make_shared<const Model>(std::move(model));
+    setting.contents = std::make_shared<const ModelFile>(std::move(model));
   });
 }
 
-}  // namespace podsim
+}  // namespace podsim::training

@@ -1,14 +1,18 @@
-// Models, from a Hugging Face config.json or from the table configs/models.csv, whose columns are that file's keys.
+// Reads a model from a Hugging Face config.json, or from the table configs/models.csv, whose columns are that file's
+// keys.
 #pragma once
 
-#include <filesystem>
+#include "settings/input_file.h"
+#include "settings/point.h"
+#include "workloads/training/model.h"
 
-#include "settings/settings.h"
+namespace podsim::training {
 
-namespace podsim {
+/// Reads the model that the key `model` names or spells out as JSON, if it is set. The key's value becomes the JSON of
+/// the keys that were read, so that a stored scenario needs no file.
+void read_model_file(InputFiles& files);
 
-/// Reads the model that the setting names or spells out as JSON. Its value becomes the JSON of the keys that were read,
-/// so that a stored scenario needs no file.
-void read_model(Setting& setting, const std::filesystem::path& folder);
+/// Returns the model that was read for the point. It lives as long as the point's settings.
+const Model& model_in(const Point& point);
 
-}  // namespace podsim
+}  // namespace podsim::training

@@ -5,14 +5,11 @@
 
 #include <fmt/format.h>
 
-#include "sweep/results.h"
 #include "workloads/training/memory.h"
-#include "workloads/training/training.h"
+#include "workloads/training/training_keys.h"
 
-namespace podsim {
+namespace podsim::training {
 namespace {
-
-using training::Activity;
 
 template <typename Number>
 Field count_field(std::string_view name, Number count, std::string_view unit = "1") {
@@ -21,8 +18,8 @@ Field count_field(std::string_view name, Number count, std::string_view unit = "
 
 double if_given(const Point& point, std::string_view key) { return point.has(key) ? point.number(key) : undefined; }
 
-std::vector<Field> inputs_of(const Point& point, const Training& job) {
-  const training::Plan& plan = job.plan;
+std::vector<Field> inputs_of(const Point& point, const TrainingJob& job) {
+  const Plan& plan = job.plan;
   return {{"model", job.model.name},
           count_field("sequence", plan.sequence),
           count_field("tp", plan.tp),
@@ -36,10 +33,10 @@ std::vector<Field> inputs_of(const Point& point, const Training& job) {
           {"tokens", if_given(point, "tokens"), "1"}};
 }
 
-/// These follow from the ranks, unless they are given.
-std::vector<Field> sizes_of(const Training& job) {
-  const training::Plan& plan = job.plan;
-  const double memory = std::min(memory_bytes(work_of(job.model, plan, job.chip), plan), 1e18);
+/// Returns the columns that follow from the ranks, unless they are given.
+std::vector<Field> sizes_of(const TrainingJob& job) {
+  const Plan& plan = job.plan;
+  const double memory = std::min(memory_bytes(job.work(), plan), 1e18);
   return {count_field("dp", plan.dp),
           count_field("virtual_stages", plan.virtual_stages),
           count_field("micro_batch", plan.micro_batch),
@@ -51,12 +48,13 @@ std::vector<Field> sizes_of(const Training& job) {
           {"fits", memory <= job.chip.memory.real()}};
 }
 
-std::vector<Field> measures_of(const Point& point, const Training& job, double ranks, const Simulation& simulation) {
-  const training::Split* split = simulation.split.get();
+/// `split` is null, and `step_s` undefined, if the step has not run.
+std::vector<Field> measure_fields(const TrainingJob& job, const RunBudget& budget, const Split* split, double step_s) {
+  const double ranks = job.plan.stage_ranks() * job.plan.pp;
   const auto spent = [&](Activity activity) { return split == nullptr ? undefined : split->of(activity); };
-  const double step_s = split == nullptr ? undefined : simulation.outcome.time_s;
+
   const double tokens_per_s = static_cast<double>(job.plan.global_batch()) * job.plan.sequence / step_s;
-  const double hours = if_given(point, "tokens") / tokens_per_s / 3600;
+  const double hours = budget.tokens / tokens_per_s / 3600;
   const double exposed_s = spent(Activity::tensor) + spent(Activity::context) + spent(Activity::expert) +
                            spent(Activity::pipeline) + spent(Activity::data);
   std::vector<Field> fields;
@@ -75,44 +73,24 @@ std::vector<Field> measures_of(const Point& point, const Training& job, double r
   add("tokens_per_second", tokens_per_s, "1/s");
   add("mfu", tokens_per_s * flops_per_token(job.model, job.plan.sequence) / (ranks * job.chip.peak_flops), "1");
   add("days", hours / 24, "d");
-  add("cost_usd", hours * ranks * if_given(point, "chip.usd_per_hour"), "USD");
-  add("energy_MWh", hours * ranks * if_given(point, "chip.watts") / 1e6, "MWh");
+  add("cost_usd", hours * ranks * budget.usd_per_chip_hour, "USD");
+  add("energy_MWh", hours * ranks * budget.watts_per_chip / 1e6, "MWh");
   fields.push_back(count_field("simulated_accumulation", split == nullptr ? 0 : split->simulated_micro_batches));
   return fields;
 }
 
-}  // namespace
-
-void add_training_columns(const Point& point, const Blueprint& blueprint, const RowResult& result,
-                          std::vector<Field>& row) {
-  const Training job = read_training(point, blueprint.chips);
-  const Names of_collectives{"group_size", "group_stride", "size_bytes", "compute_s", "algbw_GBps", "busbw_GBps"};
-  std::erase_if(row, [&](const Field& field) { return std::ranges::count(of_collectives, field.name) > 0; });
-  const auto insert_before = [&](std::string_view name, const std::vector<Field>& fields) {
-    row.insert(std::ranges::find(row, name, &Field::name), fields.begin(), fields.end());
-  };
-  // Only these may vary along a line of a picture, so the rest come after the status.
-  std::vector<Field> inputs = inputs_of(point, job);
-  std::vector<Field> sizes = sizes_of(job);
-  for (const char* key : {"virtual_stages", "micro_batch", "global_batch", "accumulation"}) {
-    if (point.list(key).size() < 2) continue;
-    const auto swept = std::ranges::find(sizes, key, &Field::name);
-    inputs.push_back(*swept);
-    sizes.erase(swept);
-  }
-  insert_before("status", inputs);
-  insert_before("time_s", sizes);
-  insert_before("time_s", measures_of(point, job, blueprint.chips, result.simulation));
-}
-
-void fill_training_efficiency(const Sweep& sweep, Table& results) {
+/// Compares each row's tokens a second and chip with those of the fewest ranks that are otherwise the same.
+void fill_training_efficiency(const FinishedSweep& sweep) {
+  Table& results = sweep.results;
   const auto number = [&](std::string_view column, std::size_t row) { return to_number(results.at(column, row)); };
   Names left_out{"ranks", "shape", "slice"};
-  for (const std::string_view key : layout_keys()) {
-    if (sweep.point(0).has("layout") && sweep.point(0).list(key).size() < 2) left_out.push_back(key);
+  const Point first = sweep.point_of(0);
+  for (const Key& key : training_keys()) {
+    if (is_layout_key(key) && first.has("layout") && first.list(key.name).size() < 2) left_out.push_back(key.name);
   }
   std::map<std::string, std::vector<std::size_t>> series;
-  for (std::size_t row = 0; row < results.rows(); ++row) series[series_of(sweep.point(row), left_out)].push_back(row);
+  for (std::size_t row = 0; row < results.rows(); ++row)
+    series[series_of(sweep.point_of(row), left_out)].push_back(row);
   const auto per_chip = [&](std::size_t row) { return number("tokens_per_second", row) / number("ranks", row); };
   for (const auto& entry : series) {
     const std::size_t baseline =
@@ -122,18 +100,10 @@ void fill_training_efficiency(const Sweep& sweep, Table& results) {
   }
 }
 
-std::optional<Extrapolated> extrapolated_part(const RowResult& result) {
-  if (!result.simulation.split) return std::nullopt;
-  const std::uint64_t all = result.scenario.training->plan.micro_batches;
-  const std::uint64_t rest = all - result.simulation.split->simulated_micro_batches;
-  if (rest == 0) return std::nullopt;
-  return Extrapolated{fmt::format("{} of {} micro-batches", format_count(rest), format_count(all)),
-                      std::ranges::max(result.simulation.outcome.stages, {}, &StageTime::end_s).end_s};
-}
-
-std::string overflow_warning(const Sweep& sweep, const Table& results) {
+/// Returns a warning if any layout overflows memory, or else nothing.
+std::string overflow_warning(const FinishedSweep& sweep) {
+  const Table& results = sweep.results;
   const Column* fits = results.find("fits");
-  if (fits == nullptr) return "";
   const auto first = std::ranges::find(fits->cells, Cell{false});
   if (first == fits->cells.end()) return "";
   const auto row = static_cast<std::size_t>(first - fits->cells.begin());
@@ -141,11 +111,43 @@ std::string overflow_warning(const Sweep& sweep, const Table& results) {
                                 ? "the layout does not fit in memory: it"
                                 : fmt::format("{} of {} layouts do not fit in memory: row {}",
                                               std::ranges::count(fits->cells, Cell{false}), results.rows(), row);
-  const Point point = sweep.point(row);
+  const Point point = sweep.point_of(row);
   return fmt::format(
       "{} needs {:.4g} GB on a chip that has {:.4g} GB{}; try --zero, --recompute or --layout auto", which,
       to_number(results.at("memory_bytes", row)) / 1e9, point.bytes("chip.memory").real() / 1e9,
       point.flag("chip.fused_attention") ? "" : ", and stores attention's scores since chip.fused_attention is false");
 }
 
-}  // namespace podsim
+}  // namespace
+
+RunBudget::RunBudget(const Point& point)
+    : tokens(if_given(point, "tokens")),
+      usd_per_chip_hour(if_given(point, "chip.usd_per_hour")),
+      watts_per_chip(if_given(point, "chip.watts")) {}
+
+void add_training_columns(const Point& point, const TrainingJob& job, Row& row) {
+  row.erase({"group_size", "group_stride", "size_bytes", "compute_s", "algbw_GBps", "busbw_GBps"});
+  // The report takes the columns before `status` for what was asked, so a size goes there only if it is swept.
+  std::vector<Field> inputs = inputs_of(point, job);
+  std::vector<Field> sizes = sizes_of(job);
+  for (const char* key : {"virtual_stages", "micro_batch", "global_batch", "accumulation"}) {
+    if (point.list(key).size() < 2) continue;
+    const auto swept = std::ranges::find(sizes, key, &Field::name);
+    inputs.push_back(*swept);
+    sizes.erase(swept);
+  }
+  row.insert_before("status", inputs);
+  row.insert_before("time_s", sizes);
+  row.insert_before("time_s", measure_fields(job, RunBudget(point), nullptr, undefined));
+}
+
+std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, const StepRun& run) {
+  return measure_fields(job, budget, &run.split, run.outcome.time_s);
+}
+
+void finish_training_sweep(const FinishedSweep& sweep) {
+  fill_training_efficiency(sweep);
+  if (const std::string warning = overflow_warning(sweep); !warning.empty()) sweep.warn(warning);
+}
+
+}  // namespace podsim::training

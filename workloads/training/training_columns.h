@@ -1,33 +1,30 @@
-// What a training step adds to a row of results. docs/training.md describes the columns.
+// The columns of a training step's rows. docs/training.md describes them.
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "core/table.h"
-#include "sweep/row.h"
-#include "sweep/sweep.h"
+#include "workloads/training/training_job.h"
+#include "workloads/workload_kind.h"
 
-namespace podsim {
+namespace podsim::training {
 
-/// Turns an ordinary row into a training step's.
-void add_training_columns(const Point& point, const Blueprint& blueprint, const RowResult& result,
-                          std::vector<Field>& row);
+/// What turns a step's time into a whole run's days, cost and energy. Each is undefined if it was not given.
+struct RunBudget {
+  explicit RunBudget(const Point& point);
 
-/// Compares each row's tokens a second and chip with those of the fewest ranks that are otherwise the same.
-void fill_training_efficiency(const Sweep& sweep, Table& results);
-
-/// The part of a step that has no stages.
-struct Extrapolated {
-  std::string micro_batches;  // "993 of 1,001 micro-batches"
-  double start_s = 0;         // when the simulated stages have ended
+  double tokens;
+  double usd_per_chip_hour;
+  double watts_per_chip;
 };
 
-/// Nothing if the result is no training step, or was simulated whole.
-std::optional<Extrapolated> extrapolated_part(const RowResult& result);
+/// Turns an ordinary row into a training step's, with its measures undefined.
+void add_training_columns(const Point& point, const TrainingJob& job, Row& row);
 
-/// A warning if any layout overflows memory, or else nothing.
-std::string overflow_warning(const Sweep& sweep, const Table& results);
+/// Returns the values of the columns that depend on the run.
+std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, const StepRun& run);
 
-}  // namespace podsim
+/// Fills in the scaling efficiency, and warns if a layout does not fit in memory.
+void finish_training_sweep(const FinishedSweep& sweep);
+
+}  // namespace podsim::training

@@ -7,13 +7,16 @@
 #include "tests/support/fabrics.h"
 #include "workloads/training/layout_bound.h"
 #include "workloads/training/schedule.h"
-#include "workloads/training/training.h"
+#include "workloads/training/training_job.h"
 
 namespace podsim::test {
 namespace {
 
 double floor_of(const Rig& rig) {
-  return LayoutBound(rig.fabric, rig.system.library, rig.scenario, {1}).seconds(rig.scenario.training->plan);
+  const RunSettings settings = rig.run_settings();
+  const RunContext context{1};
+  return training::LayoutBound(rig.fabric, rig.system.library, settings, context)
+      .seconds(training::read_training_job(rig.point(), rig.fabric.chips()));
 }
 
 /// The distinct shares of progress that a search reports, in order.
@@ -27,10 +30,10 @@ std::vector<double> shares_of(const std::string& line) {
 
 TEST_CASE("a layout's floor adds its all-to-alls to its computation", "[workloads]") {
   const Rig rig("ideal-switch model=mixtral-8x7b ranks=8 ep=8 accumulation=1 scale_up.latency=0");
-  const Training& job = *rig.scenario.training;
+  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.chips());
   // Each of 32 layers sends 7/8 of 4096 x 4096 values of 2 bytes to 2 experts, 4 times, at 50 GB/s.
   const double expert_s = 32 * 4 * 0.875 * 4096 * 4096 * 2 * 2 / 50e9;
-  CHECK_THAT(floor_of(rig), near(compute_floor_s(work_of(job.model, job.plan, job.chip), job.plan) + expert_s));
+  CHECK_THAT(floor_of(rig), near(compute_floor_s(job.work(), job.plan) + expert_s));
 }
 
 TEST_CASE("no layout beats its floor", "[workloads]") {

@@ -6,7 +6,7 @@
 #include "tests/support/fabrics.h"
 #include "workloads/training/memory.h"
 #include "workloads/training/schedule.h"
-#include "workloads/training/training.h"
+#include "workloads/training/training_job.h"
 
 namespace podsim::test {
 namespace {
@@ -18,14 +18,16 @@ constexpr const char* tiny_model = R"(model={"model_type":"mixtral","hidden_size
                                    R"("num_local_experts":4,"num_experts_per_tok":2,"tie_word_embeddings":true})";
 
 StepRun run_on(const Rig& rig, const Step& step, Shortcuts shortcuts = {}) {
-  ExchangePrograms exchanges(step.plan, {}, lowering_for(rig.fabric, rig.system.library, rig.scenario, {1}));
+  const RunContext context{1};
+  CollectiveLibrary library(rig.fabric, rig.system.library, rig.run_settings().seed, context);
+  ExchangePrograms exchanges(step.plan, {}, lowering_for(rig.fabric.blueprint(), library));
   return run_step(rig.fabric, step, exchanges, {.detail = true}, shortcuts);
 }
 
 StepRun run_line(const std::string& line, Shortcuts shortcuts = {}) {
   const Rig rig(fmt::format("{} {}", line, tiny_model));
-  const Training& job = *rig.scenario.training;
-  return run_on(rig, {work_of(job.model, job.plan, job.chip), job.plan, rig.scenario.late}, shortcuts);
+  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.chips());
+  return run_on(rig, {job.work(), job.plan, rig.run_settings().late}, shortcuts);
 }
 
 /// Each stage takes 1 ms forward and 2 ms backward, and sends nothing.

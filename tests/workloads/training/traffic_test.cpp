@@ -1,7 +1,7 @@
 // The bytes that a real model's step puts on a chip's link, added up from the model's shapes.
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
-#include "workloads/training/training.h"
+#include "workloads/training/training_job.h"
 
 namespace podsim::test {
 namespace {
@@ -23,7 +23,7 @@ constexpr double share_sent(double ranks) { return (ranks - 1) / ranks; }
 /// For one sequence on each replica.
 void check_every_link(const std::string& keys, double expected) {
   const Rig rig("ideal-switch accumulation=1 library.algorithms=ring,all-to-all:direct " + keys);
-  const Detail detail = simulate(rig.fabric, rig.system.library, rig.scenario, {1, true}).outcome.detail;
+  const Detail detail = rig.simulate().outcome.detail;
   REQUIRE(detail.link_bytes.size() == 2 * std::size_t{rig.fabric.chips()});
   for (const double bytes : detail.link_bytes) CHECK_THAT(bytes, near(expected, 1e-10));
 }

@@ -1,0 +1,143 @@
+// The commands that load a study and run its sweep, and `podsim show`, which prints a stored one.
+#include <algorithm>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/terminal_table.h"
+#include "core/error.h"
+#include "core/files/output_file.h"
+#include "core/quantity.h"
+#include "settings/graphs/graph_export.h"
+#include "settings/values.h"
+#include "sweep/run.h"
+#include "sweep/session/session.h"
+#include "sweep/store/results_reader.h"
+#include "sweep/store/results_store.h"
+#include "sweep/study_loader.h"
+#include "workloads/registry.h"
+
+namespace podsim {
+namespace {
+
+std::vector<Settings> load_plain_study(const Invocation& invocation) {
+  Study study = load_study(invocation.operand, invocation.settings);
+  refuse_mix(study);
+  refuse_phases(study);
+  return std::move(study.systems);
+}
+
+SessionOptions session_options(const Invocation& invocation, Console& console, const Point& point) {
+  const RunOptions reporting = console.start_work(point);
+  // The settings move into the session, so the stream is found now.
+  std::ostream& remarks = Console::remarks(point);
+  return {.resume = invocation.is_on("resume"),
+          .force = invocation.is_on("force"),
+          .timeline = invocation.option("trace"),
+          .communicator = invocation.communicator,
+          .warn = reporting.warn,
+          .note = [&console](const std::string& message) { console.note(message); },
+          .show_inventory =
+              [&](const Inventory& inventory) {
+                console.clear_progress();
+                write_inventory(remarks, inventory);
+              },
+          .progress = reporting.progress};
+}
+
+/// Runs the sweep that the systems make, and prints its rows. Returns the exit status.
+int run_study(const Invocation& invocation, Console& console, std::vector<Settings> systems) {
+  SessionOptions options = session_options(invocation, console, Point(systems.front()));
+  Session session(std::move(systems), std::move(options));
+  if (invocation.communicator != nullptr && !invocation.communicator->leads()) {
+    session.serve();
+    return 0;
+  }
+
+  const Point& point = session.first_point();
+  SessionResults results;
+  try {
+    results = session.run();
+  } catch (...) {
+    const Salvage& salvage = session.salvage();
+    if (salvage.advice) console.note("podsim: " + *salvage.advice);
+    if (salvage.rows.rows() > 0) console.print(salvage.rows, point);
+    std::cout.flush();
+    throw;
+  }
+  console.print_results(results.rows, point);
+  for (const auto& entry : results.explanations)
+    write_explanation(Console::remarks(point), results.rows, entry.first, entry.second);
+  return report_failed_rows(results.rows);
+}
+
+}  // namespace
+
+int run_command(const Invocation& invocation, Console& console) {
+  return run_study(invocation, console, load_plain_study(invocation));
+}
+
+int replay_command(const Invocation& invocation, Console& console) {
+  if (!invocation.operand)
+    throw InputError(
+        "name the traffic table, Chakra trace or MSCCL algorithm, as in `podsim replay traffic.csv --system roce`");
+  if (invocation.operand->ends_with(".toml"))
+    throw InputError("{} is a study file; use `podsim run`", quote(*invocation.operand));
+  Settings flags = invocation.settings;
+  flags["traffic"] = make_setting(all_keys().at("traffic"), {*invocation.operand}, "what to replay");
+  return run_study(invocation, console, load_study(std::nullopt, flags).systems);
+}
+
+int scale_command(const Invocation& invocation, Console& console) {
+  std::vector<Settings> systems = load_plain_study(invocation);
+  const Point point(systems.front());
+  if (!point.has("ranks") && !point.has("shape")) {
+    throw InputError("give the rank counts to scale over, such as --ranks 8..1024");
+  }
+  // A workload that takes no `compute` has its own computation, and its own measure of efficiency.
+  if (std::ranges::count(kind_of(point).shared_keys, "compute") == 0)
+    return run_study(invocation, console, std::move(systems));
+  if (!point.has("compute") && point.list("ranks").size() > 1 && std::ranges::count(point.list("ranks"), "1") > 0) {
+    console.warn("one rank takes no time, so without --compute every other row has an efficiency of 0");
+  }
+  for (Settings& system : systems) system.try_emplace("compute", Setting{{"0 s"}, "--compute"});
+  return run_study(invocation, console, std::move(systems));
+}
+
+int train_command(const Invocation& invocation, Console& console) {
+  std::vector<Settings> systems = load_plain_study(invocation);
+  if (kind_of(Point(systems.front())).command != invocation.command)
+    throw InputError("no model is named; give --model with a config.json, or a built-in name such as llama-3.1-70b");
+  return run_study(invocation, console, std::move(systems));
+}
+
+int topology_command(const Invocation& invocation, Console& console) {
+  const Sweep sweep(load_plain_study(invocation));
+  const RunOptions options = console.start_work(sweep.point(0));
+  std::function<void(const Fabric&)> visit;
+  std::optional<OutputFile> output;
+  if (const auto path = invocation.option("export")) {
+    if (sweep.rows() > 1) throw InputError("--export writes one fabric, but the lists give {}", sweep.rows());
+    const GraphWriter write = at_place("--export", [&] { return graph_writer_for(*path); });
+    visit = [write, &file = output.emplace(*path, invocation.is_on("force"))](const Fabric& fabric) {
+      file.write([&](std::ostream& out) { write(out, fabric); });
+    };
+  }
+  const Table table = survey_sweep(sweep, options, visit);
+  output.reset();
+  console.print(table, sweep.point(0));
+  return 0;
+}
+
+int show_command(const Invocation& invocation, Console& console) {
+  if (!invocation.operand) throw InputError("name the file to print, as in `podsim show results.h5`");
+  if (const auto row = invocation.option("scenario")) {
+    require_finished(*invocation.operand);
+    std::cout << read_stored_scenario(*invocation.operand, at_place("--scenario", [&] { return parse_count(*row); }));
+  } else {
+    const auto warn = [&](const std::string& message) { console.warn(message); };
+    console.print(read_rows_so_far(*invocation.operand, warn), Point(invocation.settings));
+  }
+  return 0;
+}
+
+}  // namespace podsim

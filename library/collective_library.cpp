@@ -1,0 +1,104 @@
+#include "library/collective_library.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "engine/flow/flow_engine.h"
+#include "engine/flow/pruning_bound.h"
+#include "topology/builder/builder.h"
+
+namespace podsim {
+namespace {
+
+/// Times within this ratio count as equal, and then the earlier choice of the registry wins.
+constexpr double equal_times = 1 + 1e-9;
+
+struct Candidate {
+  Choice choice;
+  std::shared_ptr<const Program> program;
+  double pruning_bound_s;
+};
+
+bool beats(const ChosenRun& trial, const ChosenRun& best) {
+  const double trial_s = trial.simulation.outcome.time_s;
+  const double best_s = best.simulation.outcome.time_s;
+  return trial_s * equal_times < best_s || (trial_s <= best_s * equal_times && trial.choice < best.choice);
+}
+
+}  // namespace
+
+CollectiveLibrary::CollectiveLibrary(const Fabric& fabric, const LibraryParameters& parameters, std::uint64_t seed,
+                                     const RunContext& context)
+    : fabric_(fabric), parameters_(parameters), seed_(seed), context_(context.aside()) {}
+
+const Fabric& CollectiveLibrary::designed_fabric() {
+  if (fabric_.blueprint().faults.empty()) return fabric_;
+  if (!without_faults_) {
+    Blueprint designed = fabric_.blueprint();
+    designed.faults.clear();
+    without_faults_ = build_fabric(designed);
+  }
+  return *without_faults_;
+}
+
+ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunContext& context) {
+  const Fabric& fabric = designed_fabric();
+  std::vector<Candidate> candidates;
+  for (const Choice& choice : candidates_for(call, parameters_)) {
+    auto program = std::make_shared<const Program>(lower(call, choice));
+    const double bound_s = pruning_bound_s(fabric, *program);
+    candidates.push_back({choice, std::move(program), bound_s});
+  }
+  // In this order, most candidates that are far slower than the best are never run.
+  std::ranges::stable_sort(candidates, {}, &Candidate::pruning_bound_s);
+
+  ChosenRun best;
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    const Candidate& candidate = candidates[index];
+    if (index > 0 && candidate.pruning_bound_s > best.simulation.outcome.time_s * equal_times) break;
+    const EngineOptions options = engine_options(seed_, context.part(index, candidates.size()));
+    const auto engine = [&](const Fabric& on, const Program& program) { return run_flow_engine(on, program, options); };
+    ChosenRun trial{candidate.choice, run_program(fabric, candidate.program, call.may_fold, engine)};
+    if (index == 0 || beats(trial, best)) best = std::move(trial);
+  }
+  return best;
+}
+
+Choice CollectiveLibrary::choose_uncached(const CollectiveCall& call) {
+  const std::vector<Choice> candidates = candidates_for(call, parameters_);
+  return candidates.size() == 1 ? candidates.front() : run_alone(call, context_).choice;
+}
+
+CollectiveLibrary::Cached& CollectiveLibrary::cached(const CollectiveCall& call) {
+  const Groups& groups = call.groups.by_domain();
+  std::vector<GroupLayout> layouts;
+  layouts.reserve(groups.by_layout.size());
+  for (const auto& alike : groups.by_layout) layouts.push_back(alike.layout);
+  std::vector<Cached>& entries = cache_[{call.collective, call.size, call.overrides, groups.span_domains}];
+  const auto found = std::ranges::find(entries, layouts, &Cached::layouts);
+  return found != entries.end() ? *found : entries.emplace_back(Cached{std::move(layouts)});
+}
+
+void CollectiveLibrary::time(const CollectiveCall& call, Cached& entry) {
+  const ChosenRun fastest = run_alone(call, context_);
+  entry.choice = fastest.choice;
+  entry.seconds = fastest.simulation.outcome.time_s;
+}
+
+Choice CollectiveLibrary::choose(const CollectiveCall& call) {
+  Cached& entry = cached(call);
+  if (entry.choice) return *entry.choice;
+  const std::vector<Choice> candidates = candidates_for(call, parameters_);
+  if (candidates.size() == 1) return candidates.front();
+  time(call, entry);
+  return *entry.choice;
+}
+
+double CollectiveLibrary::seconds_alone(const CollectiveCall& call) {
+  Cached& entry = cached(call);
+  if (!entry.seconds) time(call, entry);
+  return *entry.seconds;
+}
+
+}  // namespace podsim

@@ -1,0 +1,110 @@
+#include "settings/applicability.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "settings/graph_system.h"
+#include "settings/system.h"
+
+namespace podsim {
+namespace {
+
+/// "scale_up" or "scale_out" for a key of that table, and otherwise nothing.
+std::string_view network_table_of(const Key& key) {
+  const std::string_view table = key.name.substr(0, key.name.find('.'));
+  return table == "scale_up" || table == "scale_out" ? table : "";
+}
+
+std::string kind_key_of(const Key& key) { return fmt::format("{}.kind", network_table_of(key)); }
+
+/// Returns why a need is not met, or nothing if it is met.
+std::string_view why_unmet(Need need, const Point& point, const Blueprint& blueprint) {
+  const auto unless = [](bool is_met, std::string_view reason) { return is_met ? "" : reason; };
+  const std::string_view flow_control = point.text("scale_out.flow_control");
+  switch (need) {
+    case Need::nothing:
+      break;
+    case Need::rails:
+      return unless(point.text("scale_out.wiring") == "rails", "scale_out.wiring is not \"rails\"");
+    case Need::hashing:
+      return unless(point.text("scale_out.balancing") != "spray", "packets are sprayed");
+    case Need::several_leaves:
+      return unless(blueprint.leaves() != 1, "the ranks fit one switch");
+    case Need::third_tier:
+      return unless(blueprint.pods() != 1, "these ranks need no third tier");
+    case Need::packet_engine:
+      return unless(std::ranges::count(point.list("engine"), "packet") > 0, "only --engine packet models it");
+    case Need::dcqcn:
+      return unless(point.text("scale_out.congestion_control") == "dcqcn",
+                    "scale_out.congestion_control is not \"dcqcn\"");
+    case Need::pfc:
+      return unless(flow_control == "pfc", "scale_out.flow_control is not \"pfc\"");
+    case Need::dynamic_xoff:
+      return unless(!point.has("scale_out.pause_at"), "scale_out.pause_at is given");
+    case Need::shared_buffer:
+      return unless(flow_control != "credits", "scale_out.flow_control is \"credits\"");
+    case Need::credits:  // an imported graph's links have credits, whatever the flow control
+      return unless(flow_control == "credits" || blueprint.hardware.graph, "scale_out.flow_control is not \"credits\"");
+  }
+  return "";
+}
+
+/// Returns why a scale-out key changes nothing on this fabric, or nothing if it changes something.
+std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint) {
+  if (blueprint.domains() == 1) return "the ranks fit one domain";
+  for (const Need need : key.needs) {
+    if (const std::string_view reason = why_unmet(need, point, blueprint); !reason.empty()) return reason;
+  }
+  return "";
+}
+
+/// A system file describes a whole cluster, so it is normal that a small run leaves some of its keys unused.
+bool is_meant_for_this_run(const Key& key, const Setting& setting, const Point& point) {
+  return setting.values.size() != 1 || setting.source == Source::flag ||
+         (key.warns_in_files && setting.source != Source::preset && point.text(key.name) != key.fallback);
+}
+
+}  // namespace
+
+bool applies(const Key& key, const Point& point) {
+  const std::string_view table = network_table_of(key);
+  const auto graph = graph_in(point);
+  if (table.empty()) return true;
+  if (graph) return key.on_graphs && has_links_in(*graph, table == "scale_up" ? Tier::scale_up : Tier::scale_out);
+  if (!key.name.ends_with(".kind") && !has_network(point, table)) return false;
+  return key.kind.empty() || key.kind == each_kind || key.kind == point.text(kind_key_of(key));
+}
+
+std::vector<std::string> inapplicable_keys(const Point& point) {
+  std::vector<std::string> warnings;
+  for (const Key& key : core_keys()) {
+    const Setting* setting = point.find(key.name);
+    if (setting == nullptr || setting->source == Source::preset || applies(key, point)) continue;
+    const std::string reason = graph_in(point)
+                                   ? "links are given by a graph"
+                                   : fmt::format("{} is \"{}\"", kind_key_of(key), point.text(kind_key_of(key)));
+    warnings.push_back(fmt::format("{} has no effect on {}, whose {}", setting->origin, point.text("name"), reason));
+  }
+  return warnings;
+}
+
+void UnusedKeys::add(const Point& point, const Blueprint& blueprint) {
+  for (const Key& key : core_keys()) {
+    const Setting* setting = point.find(key.name);
+    if (setting == nullptr || network_table_of(key) != "scale_out") continue;
+    if (!is_meant_for_this_run(key, *setting, point) || !applies(key, point)) continue;
+    const std::string_view reason = why_unused(key, point, blueprint);
+    if (!reasons_.contains(setting->origin) || reason.empty()) reasons_[setting->origin] = reason;
+  }
+}
+
+std::vector<std::string> UnusedKeys::warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& entry : reasons_) {
+    if (!entry.second.empty()) warnings.push_back(fmt::format("{} has no effect, since {}", entry.first, entry.second));
+  }
+  return warnings;
+}
+
+}  // namespace podsim

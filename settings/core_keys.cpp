@@ -1,0 +1,140 @@
+#include "settings/core_keys.h"
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "collectives/algorithms.h"
+#include "settings/system_keys.h"
+
+namespace podsim {
+namespace run_entries {
+namespace {
+
+using enum ValueType;
+using enum Arity;
+
+Names protocol_names() { return names_of(protocol_kinds); }
+
+// clang-format off
+constexpr std::array extent_keys{
+    Key{.name = "shape", .type = shape,
+        .value_name = "AxBxC", .help = "The sides of a torus. Default: the most cubic legal shape"},
+    Key{.name = "ranks", .type = count, .least = "1", .most = "2097152",
+        .value_name = "N", .help = "Chips taking part. Default: one scale-up domain"},
+    Key{.name = "ranks_per_domain", .type = count, .least = "1", .most = "2097152",
+        .value_name = "N", .help = "Use only N chips of each server, rack or slice"},
+    Key{.name = "twist", .type = flag, .fallback = "false",
+        .help = "Twist the torus; --twist=false,true compares both"},
+    Key{.name = "faults", .type = fault, .arity = list,
+        .value_name = "SPEC",
+        .help = "link:chip0-switch0:50%, link:chip0-chip1:down, switch:spine3:down@2ms or rank:7:late=1ms; repeatable",
+        .flag = "--fault"},
+};
+
+/// The row keys that more than one kind of workload takes.
+constexpr std::array row_keys{
+    Key{.name = "group_size", .type = count, .least = "1", .most = "2097152",
+        .value_name = "N", .help = "Split the ranks into groups of N, which all run at once"},
+    Key{.name = "group_stride", .type = count, .fallback = "1", .least = "1", .most = "2097152",
+        .value_name = "S", .help = "How far apart a group's ranks are"},
+    Key{.name = "collective", .type = choice, .fallback = "all-reduce", .registered_choices = collective_names,
+        .value_name = "NAME", .help = "What runs"},
+    Key{.name = "algorithm", .type = choice, .fallback = "auto", .choices = "auto all",
+        .registered_choices = algorithm_names,
+        .value_name = "NAME", .help = "How it runs"},
+    Key{.name = "protocol", .type = choice, .fallback = "auto", .choices = "auto", .registered_choices = protocol_names,
+        .value_name = "NAME", .help = "The library's protocol, where the system has it"},
+    Key{.name = "placement", .fallback = "packed",
+        .value_name = "NAME|FILE", .help = "Which chip each rank runs on: packed, random or a file"},
+    Key{.name = "engine", .type = choice, .fallback = "flow", .choices = "flow packet",
+        .value_name = "NAME", .help = "The engine"},
+    Key{.name = "seed", .type = count, .fallback = "0",
+        .value_name = "N", .help = "For ECMP hashing, losses, marks and random placement"},
+    Key{.name = "trials", .type = count, .fallback = "1", .least = "1", .most = "100000", .arity = single,
+        .value_name = "N", .help = "Run N seeds, and report the median, 99th percentile and worst time"},
+    Key{.name = "skew", .type = number, .least = "0", .most = "100",
+        .value_name = "S", .help = "Uneven all-to-all: a group's k-th rank receives in proportion to 1 / k^S"},
+    Key{.name = "matrix", .arity = single,
+        .value_name = "FILE.csv",
+        .help = "Uneven all-to-all: bytes from each rank (row) to each; --size rescales them"},
+    Key{.name = "traffic", .arity = single},
+    Key{.name = "compute", .type = time,
+        .value_name = "TIME", .help = "Computation per step, not overlapped. Default: 0"},
+    Key{.name = "size", .type = size, .fallback = "1 GiB", .chosen_with = "matrix",
+        .value_name = "SIZE", .help = "A rank's whole buffer, as in nccl-tests"},
+    Key{.name = "no_fold", .type = flag, .fallback = "false", .arity = single,
+        .help = "Simulate every chip of a torus, even where one could stand for all"},
+    Key{.name = "max_events", .type = count, .fallback = "1e10", .least = "1", .arity = single,
+        .value_name = "N", .help = "Refuse packet runs larger than this"},
+};
+
+constexpr std::array command_keys{
+    Key{.name = "format_version", .type = count, .least = "1", .arity = single},
+    Key{.name = "extends"},
+    Key{.name = "system",
+        .value_name = "NAME|FILE",
+        .help = "A preset (see `podsim systems`), a system file, or a graph: ns-3 link list, GraphML or JSON"},
+    Key{.name = "pod", .arity = single,
+        .value_name = "FILE", .help = "A pod file of `podsim ocs plan`, in place of a system and its size"},
+    Key{.name = "slice", .value_name = "NAME", .help = "Which slice of the pod"},
+    Key{.name = "host_availability", .type = number, .least = "0", .most = "1",
+        .value_name = "P", .help = "The chance that a host is up. Default: 0.99,0.995,0.999"},
+    Key{.name = "threads", .type = count, .least = "1", .most = "1024", .arity = single,
+        .value_name = "N", .help = "Default: as many as help. Never changes a result"},
+    Key{.name = "format", .type = choice, .fallback = "table", .arity = single, .choices = "table json csv",
+        .value_name = "NAME", .help = "How to print"},
+    Key{.name = "output", .arity = single,
+        .value_name = "FILE.h5", .help = "Also write the results as HDF5", .flag = "-o,--output"},
+    Key{.name = "detail", .type = flag, .arity = single,
+        .help = "Store per-link and per-rank detail (default for a single row)"},
+    Key{.name = "no_detail", .type = flag, .arity = single, .help = "Store no detail"},
+    Key{.name = "explain", .type = flag, .arity = single, .help = "List the time of each phase, and the busiest links"},
+};
+
+constexpr std::array entry_keys{
+    Key{.name = "weight", .type = number, .fallback = "1", .least = "0", .most = "1e12", .arity = single},
+    Key{.name = "repeats", .type = count, .fallback = "1", .least = "1", .most = "1e12", .arity = single},
+};
+
+// clang-format on
+
+std::vector<Key> list_core_keys() {
+  std::vector<Key> keys = system_keys();
+  const auto add = [&](std::span<const Key> group, Scope scope) {
+    for (const Key& key : group) keys.emplace_back(key).scope = scope;
+  };
+  add(extent_keys, Scope::extent);
+  add(row_keys, Scope::row);
+  add(command_keys, Scope::command);
+  add(entry_keys, Scope::entry);
+  return keys;
+}
+
+}  // namespace
+}  // namespace run_entries
+
+const KeyTable& core_keys() {
+  static const KeyTable table(run_entries::list_core_keys());
+  return table;
+}
+
+bool is_system_key(std::string_view name) {
+  const Key* key = core_keys().find(name);
+  return key != nullptr && key->scope == Scope::system;
+}
+
+void extend(Settings& base, const Settings& changes) {
+  for (const std::string table : {"scale_up", "scale_out"}) {
+    const auto old_kind = base.find(table + ".kind");
+    const auto new_kind = changes.find(table + ".kind");
+    if (old_kind == base.end() || new_kind == changes.end() || old_kind->second.values == new_kind->second.values)
+      continue;
+    std::erase_if(base, [&](const auto& entry) {
+      return entry.first.starts_with(table) && !core_keys().at(entry.first).kind.empty();
+    });
+  }
+  overlay(base, changes);
+}
+
+}  // namespace podsim

@@ -1,0 +1,18 @@
+// The keys that belong to no one kind of workload: those of a system, of its size, of a command, and those that several
+// kinds share. `all_keys` in workloads/registry.h adds each kind's own.
+#pragma once
+
+#include "settings/key.h"
+#include "settings/settings.h"
+
+namespace podsim {
+
+const KeyTable& core_keys();
+
+/// Whether `name` is a key that may stand in a system file.
+bool is_system_key(std::string_view name);
+
+/// Lays `changes` over `base`. A change of scale_up.kind or scale_out.kind drops the keys of the old generator.
+void extend(Settings& base, const Settings& changes);
+
+}  // namespace podsim

@@ -1,0 +1,71 @@
+#include "settings/extent.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.h"
+#include "core/limits.h"
+#include "topology/builder/builder.h"
+#include "topology/faults/damage.h"
+
+namespace podsim {
+namespace {
+
+/// Returns the smallest blueprint with at least `needed` chips. Only a torus may have more, as it lacks some sizes.
+Blueprint smallest_blueprint(const Hardware& hardware, SizeRequest request, std::uint32_t needed) {
+  const std::uint32_t tries = hardware.scale_up && hardware.scale_up->kind == "torus" ? std::max(needed, 128U) : 0;
+  for (request.ranks = needed; request.ranks < std::min(needed + tries, limits::ranks); ++*request.ranks) {
+    try {
+      return draw_blueprint(hardware, request);
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  request.ranks = needed;
+  return draw_blueprint(hardware, request);
+}
+
+}  // namespace
+
+Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed) {
+  SizeRequest request{.twist = point.flag("twist")};
+  if (point.has("ranks")) request.ranks = point.small_count("ranks");
+  if (point.has("ranks_per_domain")) request.ranks_per_domain = point.small_count("ranks_per_domain");
+  if (point.has("shape")) request.shape = parse_shape(point.text("shape"));
+
+  std::string place;
+  for (const std::string_view key : {"ranks", "ranks_per_domain", "shape", "twist"}) {
+    if (point.find(key) == nullptr || point.text(key) == "false") continue;
+    place += (place.empty() ? "" : ", ") + point.origin(key);
+    if (key != "twist") place += fmt::format(" {}", point.text(key));
+  }
+  Blueprint blueprint = at_place(fmt::format("{}{}{}", place, place.empty() ? "" : " on ", system.name), [&] {
+    const std::uint32_t needed = request.ranks || request.shape ? 0 : ranks_needed;
+    return needed == 0 ? draw_blueprint(system.hardware, request)
+                       : smallest_blueprint(system.hardware, request, needed);
+  });
+  for (const std::string& text : point.list("faults")) {
+    if (Fault fault = parse_fault(text); fault.target != Fault::Target::rank)
+      blueprint.faults.push_back(std::move(fault));
+  }
+  return blueprint;
+}
+
+std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint) {
+  if (blueprint.faults.empty()) return {};
+  Blueprint designed = blueprint;
+  designed.faults.clear();
+  const Fabric healthy = build_fabric(designed);
+  std::vector<std::string> warnings;
+  for (const Fault& fault : blueprint.faults) {
+    const std::string place = fmt::format("{} {}", point.origin("faults"), fault.text);
+    const std::size_t links = at_place(place, [&] { return links_hit(healthy, fault).size(); });
+    if (fault.target != Fault::Target::link || links == 1) continue;
+    warnings.push_back(fmt::format("{} covers all {} links between them; for one, write {}-{}.0", place, links,
+                                   fault.one, fault.other));
+  }
+  at_place(point.origin("faults"), [&] { build_fabric(blueprint); });
+  return warnings;
+}
+
+}  // namespace podsim

@@ -1,0 +1,20 @@
+// Reads the keys that give a system its size and its faults: ranks, ranks_per_domain, shape, twist and faults.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "settings/system.h"
+#include "topology/blueprint.h"
+
+namespace podsim {
+
+/// Returns the system at the point's size. A point that gives no size gets the smallest fabric with `ranks_needed`
+/// chips, or one domain if that is zero.
+Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed);
+
+/// Throws an InputError if a fault names something that is not there. Returns warnings about the faults.
+std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint);
+
+}  // namespace podsim

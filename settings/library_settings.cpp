@@ -1,0 +1,75 @@
+#include "settings/library_settings.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "collectives/algorithms.h"
+
+namespace podsim {
+namespace {
+
+/// What all the scale-up links of a chip in a full domain can carry. Zero if there are none, or no limit to them.
+Bandwidth usable_by_a_chip(const std::optional<ScaleUp>& domain) {
+  if (!domain) return {};
+  double links = domain->links;
+  if (domain->kind == "full-mesh") links *= std::max(1U, domain->chips) - 1;
+  if (domain->kind == "torus") links *= 2 * (domain->slices.axes == 0 ? 3 : domain->slices.axes);
+  if (domain->kind == "twin-switched") {
+    links *= std::accumulate(domain->axis_rates.begin(), domain->axis_rates.end(),
+                             3.0 - static_cast<double>(domain->axis_rates.size()));
+  }
+  return domain->cable.bandwidth * (links * domain->cable.efficiency);
+}
+
+/// Returns nothing unless the system sets one of the protocol's keys, which is how it says that it has the protocol.
+std::optional<Protocol> read_protocol(const Point& point, std::string_view name, Bandwidth usable) {
+  bool any = false;
+  const auto key_if_set = [&](std::string_view last) {
+    const std::string key = fmt::format("library.{}.{}", name, last);
+    any |= point.find(key) != nullptr;
+    return point.find(key) != nullptr ? key : "";
+  };
+  const auto latency = [&](std::string_view last) {
+    const std::string key = key_if_set(last);
+    return key.empty() ? Time{} : point.time(key);
+  };
+  const auto rate = [&](std::string_view last, Bandwidth otherwise) {
+    const std::string key = key_if_set(last);
+    return key.empty() ? otherwise : usable * point.number(key);
+  };
+  const Bandwidth inside = rate("rate", {});
+  const Protocol protocol{latency("launch_latency"),
+                          latency("network_launch_latency"),
+                          {latency("step_latency"), latency("network_step_latency")},
+                          {inside, rate("network_rate", inside)}};
+  return any ? std::optional(protocol) : std::nullopt;
+}
+
+}  // namespace
+
+LibraryParameters read_library(const Point& point, const Hardware& hardware) {
+  const auto rate_if_set = [&](std::string_view key) { return point.has(key) ? point.bandwidth(key) : Bandwidth{}; };
+  LibraryParameters library{.launch_latency = point.time("library.launch_latency"),
+                            .step_latency = point.time("library.step_latency"),
+                            .peer_latency = point.time("library.peer_latency"),
+                            .copy_rate = rate_if_set("library.copy_rate"),
+                            .in_switch_rate = rate_if_set("library.in_switch_rate"),
+                            .chunk = point.bytes("library.chunk_bytes"),
+                            .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
+                            .one_ring = point.text("library.rings") == "one",
+                            .chained_trees = point.text("library.trees") == "chained"};
+  for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
+    library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
+  }
+  const auto listed = point.list("library.algorithms");
+  library.algorithms.assign(listed.begin(), listed.end());
+  if (point.find("library.algorithms") == nullptr) {
+    for (const std::string_view name : algorithm_names()) library.algorithms.emplace_back(name);
+  }
+  return library;
+}
+
+}  // namespace podsim

@@ -1,0 +1,137 @@
+#include "sweep/point_run.h"
+
+#include <algorithm>
+#include <chrono>
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include "core/parallel.h"
+#include "workloads/registry.h"
+
+namespace podsim {
+namespace {
+
+/// Without detail, the results keep neither the program nor its stages' times, which may be large.
+std::vector<RowResult> run_once(const Workload& workload, const BatchFabric& batch, const RunContext& context) {
+  CollectiveLibrary library(batch.fabric, batch.system.library, workload.settings().seed, context);
+  std::vector<RowResult> results = workload.simulate(batch.fabric, library, context);
+  if (context.detail) return results;
+  for (RowResult& result : results) {
+    result.simulation.program = nullptr;
+    result.simulation.outcome.stages = {};
+  }
+  return results;
+}
+
+/// Runs a point with consecutive seeds. Percentiles are by nearest rank, so each is a run that took place.
+class Trials {
+ public:
+  Trials(const Point& point, const BatchFabric& batch) : point_(point), batch_(batch), trials_(point.count("trials")) {}
+
+  std::vector<RowRun> run(const RunContext& context) {
+    std::mutex mutex;
+    std::size_t finished = 0;
+    const auto report = [&](std::size_t more) {
+      const std::lock_guard lock(mutex);
+      if (context.progress)
+        context.progress(static_cast<double>(finished += more) / static_cast<double>(trials_.size()));
+    };
+    in_parallel(trials_.size(), context.threads_or_all(), [&](std::size_t trial) {
+      trials_[trial] = run_trial(trial, {1, false, [&](double) { report(0); }});
+      report(1);
+    });
+    std::vector<RowRun> medians;
+    medians.reserve(trials_[0].size());
+    for (std::size_t index = 0; index < trials_[0].size(); ++index) medians.push_back(median_of(index, context));
+    return medians;
+  }
+
+ private:
+  std::uint64_t seed_of(std::size_t trial) const { return (point_.count("seed") + trial) % (1ULL << 63); }
+
+  /// The workload is read again, since the seed may change its placement.
+  std::unique_ptr<Workload> workload_of(std::size_t trial) const {
+    const Settings seed{{"seed", {{std::to_string(seed_of(trial))}}}};
+    return read_workload(point_.with(seed), batch_.system, batch_.fabric.blueprint());
+  }
+
+  std::vector<RowResult> run_trial(std::size_t trial, const RunContext& context) const {
+    try {
+      return run_once(*workload_of(trial), batch_, context);
+    } catch (const RunError& error) {
+      throw RunError("with seed {}, {}", seed_of(trial), error.what());
+    }
+  }
+
+  /// Returns the trial in which the `index`-th row took its median time. That trial runs again if detail is wanted.
+  RowRun median_of(std::size_t index, const RunContext& context) const {
+    const auto time_of = [&](std::size_t trial) { return trials_[trial][index].simulation.outcome.time_s; };
+    std::vector<std::size_t> order(trials_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, time_of);
+    const auto percentile = [&](std::size_t percent) {
+      return order[ceil_div(order.size() * percent, std::size_t{100}) - 1];
+    };
+    const std::size_t median = percentile(50);
+    return {.result = context.detail ? run_trial(median, context)[index] : trials_[median][index],
+            .bound_s = workload_of(median)->bound_s(batch_.bound, index),
+            .p99_s = time_of(percentile(99)),
+            .worst_s = time_of(order.back())};
+  }
+
+  const Point& point_;
+  const BatchFabric& batch_;
+  std::vector<std::vector<RowResult>> trials_;  // by trial, then row
+};
+
+std::vector<RowRun> run_rows(const Point& point, const Workload& workload, const BatchFabric& batch,
+                             const RunContext& context) {
+  if (point.count("trials") > 1) return Trials(point, batch).run(context);
+  std::vector<RowRun> rows;
+  for (RowResult& result : run_once(workload, batch, context))
+    rows.push_back({.result = std::move(result), .bound_s = workload.bound_s(batch.bound, rows.size())});
+  return rows;
+}
+
+std::vector<RowRun> failed_rows(const Point& point, const Workload& workload, const BatchFabric& batch,
+                                const RunContext& context, const std::exception& error) {
+  CollectiveLibrary library(batch.fabric, batch.system.library, workload.settings().seed, context);
+  std::vector<RowRun> rows(rows_per_point(point), {.status = error.what()});
+  for (std::size_t index = 0; index < rows.size(); ++index)
+    rows[index].result.fields = workload.fields_after_failure(library, index);
+  return rows;
+}
+
+}  // namespace
+
+std::size_t rows_per_point(const Point& point) {
+  for (const Key& key : kind_of(point).own_keys) {
+    if (key.type == ValueType::tables) return point.list(key.name).size();
+  }
+  return 1;
+}
+
+std::string describe_run(const Workload& workload, const System& system, const Blueprint& blueprint) {
+  return fmt::format("{} on {} with {} ranks", workload.title(), system.name, blueprint.chips);
+}
+
+PointRun run_point(const Point& point, const BatchFabric& batch, const RunContext& context) {
+  const auto start = std::chrono::steady_clock::now();
+  const Blueprint& blueprint = batch.fabric.blueprint();
+  PointRun run{read_workload(point, batch.system, blueprint)};
+  try {
+    run.rows = run_rows(point, *run.workload, batch, context);
+  } catch (const RunError& error) {
+    run.rows = failed_rows(point, *run.workload, batch, context, error);
+  } catch (const InputError& error) {
+    if (batch.refuses_past_limits)
+      throw InputError("{}: {}", describe_run(*run.workload, batch.system, blueprint), error.what());
+    run.rows = failed_rows(point, *run.workload, batch, context, error);
+  }
+  for (RowRun& row : run.rows)
+    row.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return run;
+}
+
+}  // namespace podsim

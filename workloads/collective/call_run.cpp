@@ -1,0 +1,53 @@
+#include "workloads/collective/call_run.h"
+
+#include <utility>
+
+#include "workloads/collective/uneven_keys.h"
+
+namespace podsim {
+
+ChosenRun forecast_call(const Fabric& fabric, CollectiveLibrary& library, const CollectiveCall& call,
+                        const RunSettings& settings, const RunContext& context) {
+  // Without faults or late ranks, the run by which the library chooses is already the answer.
+  if (fabric.blueprint().faults.empty() && settings.late.empty()) return library.run_alone(call, context);
+  const Choice choice = library.choose_uncached(call);
+  return {choice, forecast_program(fabric, library.lower(call, choice), settings, context)};
+}
+
+ChosenRun simulate_call(const Fabric& fabric, CollectiveLibrary& library, const CollectiveCall& call,
+                        const RunSettings& settings, const RunContext& context) {
+  ChosenRun run = forecast_call(fabric, library, call, settings, forecast_context(settings, context));
+  return {run.choice, run_chosen_engine(fabric, std::move(run.simulation), settings, context)};
+}
+
+double bound_of_call(const CollectiveCall& call, const LibraryParameters& parameters, const LowerBound& bound) {
+  if (!call.pair_sizes) return bound.seconds(call.collective, call.groups.grouping(), call.size);
+  // With no protocol the program sends only the payload, every byte of which must arrive.
+  return bound.seconds(lower(call, {candidates_for(call, parameters).front().algorithm}, {}));
+}
+
+std::string title_of(const CollectiveCall& call) {
+  return fmt::format("{} of {}", name_of(call.collective), format_bytes(call.size));
+}
+
+void describe_call(const CollectiveCall& call, const Point& point, Row& row) {
+  row.set("collective", text_cell(name_of(call.collective)));
+  row.set("group_size", count_cell(call.groups.grouping().size));
+  row.set("group_stride", count_cell(call.groups.grouping().stride));
+  row.set("size_bytes", count_cell(call.size.count));
+  if (const auto matrix = matrix_in(point)) row.set("traffic", matrix->name);
+  if (point.has("skew")) row.set("skew", point.number("skew"));
+}
+
+std::vector<Field> choice_fields(const Choice& choice) {
+  return {{"algorithm", text_cell(choice.algorithm->name)},
+          {"protocol", text_cell(choice.protocol ? protocol_kinds.at(*choice.protocol).name : "")}};
+}
+
+void add_bandwidths(const CollectiveCall& call, std::uint32_t repeats, RowResult& result) {
+  const double algbw = algbw_of(repeats * call.size.real(), result.simulation.outcome.time_s);
+  result.fields.push_back({"algbw_GBps", algbw});
+  result.fields.push_back({"busbw_GBps", algbw * bus_factor(call.collective, call.groups.grouping().size)});
+}
+
+}  // namespace podsim

@@ -1,0 +1,30 @@
+// The keys that every kind of workload takes: the engine, the seed, the placement and the late ranks.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "settings/point.h"
+#include "topology/link.h"
+
+namespace podsim {
+
+struct RunSettings {
+  bool packets = false;  // the packet engine runs the row, rather than the flow engine
+  bool may_fold = true;  // whether one chip of a torus may be simulated for all
+  std::uint64_t seed = 0;
+  std::uint64_t max_events = 0;  // a packet run that needs more is refused
+  std::vector<Chip> placement;   // by rank, its chip; empty if rank r runs on chip r
+  std::map<Chip, Time> late;     // the chips that start after the others, and when
+
+  Chip chip_of(std::uint32_t rank) const { return placement.empty() ? rank : placement[rank]; }
+
+  /// Returns the chip of each of the first `ranks` ranks.
+  std::vector<Chip> chips_of_first(std::uint32_t ranks) const;
+};
+
+/// Throws an InputError if the placement or a late rank does not fit a fabric of `ranks` chips.
+RunSettings read_run_settings(const Point& point, std::uint32_t ranks);
+
+}  // namespace podsim

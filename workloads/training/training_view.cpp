@@ -1,0 +1,78 @@
+#include "workloads/training/training_view.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace podsim::training {
+namespace {
+
+/// Formats a count as the sizes of models are written: "70.6B".
+std::string with_prefix(double count) {
+  if (count >= 999.5e9) return fmt::format("{:.4g}T", count / 1e12);
+  return count >= 999.5e6 ? fmt::format("{:.3g}B", count / 1e9) : fmt::format("{:.3g}M", count / 1e6);
+}
+
+std::string in_gigabytes(double bytes) { return fmt::format("{:.1f} GB", bytes / 1e9); }
+
+TableView view_of_all_columns() {
+  TableView view{{{"model", "{}"},
+                  {.name = "parameters", .phrase = "{} parameters", .format = with_prefix},
+                  {.name = "tokens", .phrase = "{} tokens", .format = with_prefix},
+                  {"global_batch", "batches of {}"},
+                  {"sequence", "sequences of {}"},
+                  {"micro_batch", "micro-batches of {}"},
+                  {"tp", "tp {}"},
+                  {"cp", "cp {}"},
+                  {"pp", "pp {}"},
+                  {"dp", "dp {}"},
+                  {"ep", "ep {}"},
+                  {"virtual_stages", "{} virtual stages"},
+                  {"zero", "ZeRO {}"},
+                  {"sequence_parallel", "sequence parallel"},
+                  {"recompute", "{} recomputation"}},
+                 {{.name = "step_s", .always = true},
+                  {.name = "time_p99_s", .title = "p99"},
+                  {.name = "time_worst_s", .title = "worst"},
+                  {.name = "compute_s", .always = true},
+                  {.name = "exposed_tensor_s", .title = "tensor"},
+                  {.name = "exposed_context_s", .title = "context"},
+                  {.name = "exposed_expert_s", .title = "expert"},
+                  {.name = "exposed_pipeline_s", .title = "pipeline"},
+                  {.name = "exposed_data_s", .title = "data"},
+                  {"bubble_s"},
+                  {.name = "mfu", .format = format_percent},
+                  {.name = "scaling_efficiency", .title = "efficiency", .format = format_percent},
+                  {.name = "memory_bytes", .format = in_gigabytes},
+                  {.name = "fits", .always = true},
+                  {"days"},
+                  {"cost_usd"},
+                  {"energy_MWh"},
+                  {"status"}},
+                 "step_s"};
+  insert_before(view.inputs, "tokens", common_view().inputs);
+  for (const char* name : {"compute_s", "engine", "ranks_per_domain"}) erase_column(view.inputs, name);
+  return view;
+}
+
+}  // namespace
+
+std::optional<TableView> training_view(const Table& results) {
+  if (results.find("step_s") == nullptr) return std::nullopt;
+  const auto is_always = [&](std::string_view name, const Cell& cell) {
+    const Column* column = results.find(name);
+    return column != nullptr && std::ranges::count(column->cells, cell) == std::ssize(column->cells);
+  };
+  TableView view = view_of_all_columns();
+  std::erase_if(view.inputs, [&](const ColumnView& input) {
+    return input.name != "ranks" && input.name != "zero" && input.name != "seed" &&
+           (is_always(input.name, std::int64_t{1}) || is_always(input.name, std::string("none")));
+  });
+  std::erase_if(view.measures, [&](const ColumnView& measure) {
+    if (measure.name == "scaling_efficiency") return is_always("ranks", results.at("ranks", 0));
+    return is_always(measure.name, measure.name == "fits" ? Cell{true} : Cell{0.0});
+  });
+  return view;
+}
+
+}  // namespace podsim::training

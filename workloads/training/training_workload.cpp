@@ -1,0 +1,95 @@
+// The workload of `podsim train`: one step of a model.
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "workloads/training/layout_search.h"
+#include "workloads/training/model_file.h"
+#include "workloads/training/schedule.h"
+#include "workloads/training/training_columns.h"
+#include "workloads/training/training_keys.h"
+#include "workloads/training/training_view.h"
+#include "workloads/workload_kind.h"
+
+namespace podsim {
+namespace training {
+namespace {
+
+Simulation simulation_of(StepRun run) {
+  return {std::make_shared<const Program>(std::move(run.program)), std::move(run.outcome)};
+}
+
+/// Returns nothing if the step was simulated whole.
+std::optional<Extrapolated> extrapolated_part(const Plan& plan, const StepRun& run) {
+  const std::uint64_t rest = plan.micro_batches - run.split.simulated_micro_batches;
+  if (rest == 0) return std::nullopt;
+  return Extrapolated{fmt::format("{} of {} micro-batches", format_count(rest), format_count(plan.micro_batches)),
+                      std::ranges::max(run.outcome.stages, {}, &StageTime::end_s).end_s};
+}
+
+class TrainingWorkload : public Workload {
+ public:
+  TrainingWorkload(const Point& point, RunSettings run, const System& /*system*/, const Blueprint& blueprint)
+      : Workload(std::move(run)), budget_(point) {
+    require_flow_engine(point);
+    job_ = read_training_job(point, blueprint.chips);
+  }
+
+  std::string title() const override { return "the training step"; }
+
+  Simulation forecast(const Fabric& fabric, CollectiveLibrary& library, const RunContext& context) const override {
+    return simulation_of(run_job(fabric, library, job_, settings(), context));
+  }
+
+  std::vector<RowResult> simulate(const Fabric& fabric, CollectiveLibrary& library,
+                                  const RunContext& context) const override {
+    StepRun run = run_job(fabric, library, job_, settings(), context);
+    RowResult result{.fields = measures_of(job_, budget_, run),
+                     .title = "training step",
+                     .computes_first = true,
+                     .extrapolated = extrapolated_part(job_.plan, run)};
+    result.simulation = run_chosen_engine(fabric, simulation_of(std::move(run)), settings(), context);
+    return one_row(std::move(result));
+  }
+
+  double bound_s(const LowerBound& /*bound*/, std::size_t /*index*/) const override {
+    return compute_floor_s(job_.work(), job_.plan);
+  }
+
+  void describe(const Point& point, std::size_t /*index*/, Row& row) const override {
+    add_training_columns(point, job_, row);
+  }
+
+ private:
+  RunBudget budget_;
+  TrainingJob job_;
+};
+
+void complete_training_scenario(const StoredRow& stored) {
+  stored.add_defaults([](const Key& key) {
+    return key.name.starts_with("chip.") || std::ranges::count(training_keys(), key.name, &Key::name) > 0;
+  });
+  stored.add_chosen({"virtual_stages", "micro_batch"});
+  stored.scenario.erase("layout");  // the layout that was found is given by its own keys
+}
+
+}  // namespace
+}  // namespace training
+
+WorkloadKind training_kind() {
+  using namespace training;
+  return {.selects = [](const Point& point) { return point.find("model") != nullptr; },
+          .read = make_workload<TrainingWorkload>,
+          .own_keys = training_keys(),
+          .command = "train",
+          .refusal = "the model and its layout already say what runs; leave this out",
+          .misplaced = "is for a training step; name a model too",
+          .read_files = read_model_file,
+          .search_key = "layout",
+          .search = fastest_layouts,
+          .finish = finish_training_sweep,
+          .complete_scenario = complete_training_scenario,
+          .view = training_view};
+}
+
+}  // namespace podsim
