@@ -1,6 +1,6 @@
 add_executable(podsim)
 podsim_add_sources(podsim FOLDERS .)
-target_link_libraries(podsim PRIVATE podsim_studies ${static_hdf5} CLI11::CLI11)
+target_link_libraries(podsim PRIVATE podsim_studies podsim_sweep ${static_hdf5} CLI11::CLI11)
 set_target_properties(podsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(TARGET podsim_mpi)
   add_dependencies(podsim podsim_mpi)
