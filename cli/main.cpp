@@ -76,8 +76,8 @@ int run_together(Arguments arguments, const Launch& launch) {
   std::string command_line;
   for (const char* word : arguments.subspan(1)) (command_line += word) += '\0';
   const int status = tell(ending_of([&] {
-    communicator.greet(command_line);
-    return communicator.leads() ? run(arguments, &communicator) : work(arguments, communicator);
+    communicator.check_command_lines(command_line);
+    return communicator.is_leader() ? run(arguments, &communicator) : work(arguments, communicator);
   }));
   std::cout.flush();
   communicator.leave();

@@ -48,7 +48,7 @@ SessionOptions session_options(const Invocation& invocation, Console& console, c
 int run_study(const Invocation& invocation, Console& console, std::vector<Settings> systems) {
   SessionOptions options = session_options(invocation, console, Point(systems.front()));
   Session session(std::move(systems), std::move(options));
-  if (invocation.communicator != nullptr && !invocation.communicator->leads()) {
+  if (invocation.communicator != nullptr && !invocation.communicator->is_leader()) {
     session.serve();
     return 0;
   }

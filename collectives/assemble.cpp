@@ -18,7 +18,7 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
   const auto first_stage = static_cast<StageId>(program.stages.size());
   const auto first_part = static_cast<std::uint32_t>(program.parts.size());
   program.parts.insert(program.parts.end(), of_one.parts.begin(), of_one.parts.end());
-  program.distant_peers = std::max(program.distant_peers, of_one.distant_peers);
+  program.scale_out_peers = std::max(program.scale_out_peers, of_one.scale_out_peers);
   for (Stage& stage : of_one.stages) {
     stage.members = [=, teams = stage.teams, positions = stage.members](std::uint32_t team) {
       std::vector<Chip> members = positions(team % teams);
@@ -45,7 +45,7 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
 
 void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program) {
   const Protocol protocol = id ? library.protocols.at(*id).value() : Protocol{};
-  Time launch = library.launch_latency + protocol.launch_latency + library.peer_latency * program.distant_peers;
+  Time launch = library.launch_latency + protocol.launch_latency + library.peer_latency * program.scale_out_peers;
   if (library.copy_rate.bytes_per_second > 0) {
     const double seconds = std::min(library.copy_rate.seconds_for(copied), limits::simulated_seconds);
     launch.picoseconds += std::llround(seconds * 1e12);
@@ -77,8 +77,8 @@ Groups::Groups(const Blueprint& blueprint, Grouping all)
   }
 }
 
-void Groups::set_apart() {
-  for (const LikeGroups& like : std::exchange(by_layout, {})) {
+void Groups::split_by_group() {
+  for (const GroupsOfLayout& like : std::exchange(by_layout, {})) {
     for (const std::uint32_t group : like.groups) by_layout.push_back({like.layout, {group}});
   }
 }
@@ -88,7 +88,7 @@ bool keeps_rank_order(const Algorithm& algorithm, const LibraryParameters& libra
 }
 
 std::string_view why_unsupported(const Algorithm& algorithm, const Groups& groups) {
-  for (const LikeGroups& like : groups.by_layout) {
+  for (const GroupsOfLayout& like : groups.by_layout) {
     const std::string_view reason =
         algorithm.unsupported_reason == nullptr ? "" : algorithm.unsupported_reason(like.layout);
     if (!reason.empty()) return reason;
@@ -122,7 +122,7 @@ Program build_program(const Choice& choice, const Groups& groups, const LibraryP
   Program program;
   const Grouping& grouping = groups.grouping;
   if (grouping.size < 2 || size.count == 0) return program;
-  for (const LikeGroups& like : groups.by_layout) {
+  for (const GroupsOfLayout& like : groups.by_layout) {
     Program of_one = choice.algorithm->build({choice.algorithm->collective, like.layout, library, size});
     if (grouping.count() == 1 && !grouping.rank_map) {
       program = std::move(of_one);

@@ -14,11 +14,11 @@ struct Groups {
 
   /// Gives each group its own entry in `by_layout`, and so its own stages. A fault that slows one group then does not
   /// slow the others of the same layout.
-  void set_apart();
+  void split_by_group();
 
   Grouping grouping;
-  std::vector<LikeGroups> by_layout;  // the groups of one entry share their stages
-  bool span_domains = false;          // whether any group has members in more than one domain
+  std::vector<GroupsOfLayout> by_layout;  // the groups of one entry share their stages
+  bool span_domains = false;              // whether any group has members in more than one domain
 };
 
 /// How a collective is run: an algorithm and a protocol.

@@ -97,8 +97,8 @@ Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t d
   return {ranks, size, stride, std::make_shared<const RankMap>(std::move(map))};
 }
 
-std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping) {
-  std::vector<LikeGroups> by_layout;
+std::vector<GroupsOfLayout> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping) {
+  std::vector<GroupsOfLayout> by_layout;
   std::vector<Chip> members(grouping.size);
   for (std::uint32_t group = 0; group < grouping.count(); ++group) {
     for (std::uint32_t position = 0; position < grouping.size; ++position) {
@@ -106,7 +106,7 @@ std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Groupin
     }
     GroupLayout layout = layout_of(blueprint, members);
     layout.root = grouping.root_of(group);
-    auto like = std::ranges::find(by_layout, layout, &LikeGroups::layout);
+    auto like = std::ranges::find(by_layout, layout, &GroupsOfLayout::layout);
     if (like == by_layout.end()) like = by_layout.insert(like, {layout, {}});
     like->groups.push_back(group);
   }

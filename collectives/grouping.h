@@ -68,12 +68,12 @@ struct GroupLayout {
 };
 
 /// The groups that have one layout, and so run the same program.
-struct LikeGroups {
+struct GroupsOfLayout {
   GroupLayout layout;
   std::vector<std::uint32_t> groups;
 };
 
 /// Finds each group's layout, and gathers the groups whose layouts are equal. The cost is linear in the ranks.
-std::vector<LikeGroups> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping);
+std::vector<GroupsOfLayout> lay_out_groups(const Blueprint& blueprint, const Grouping& grouping);
 
 }  // namespace podsim

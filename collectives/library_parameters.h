@@ -50,7 +50,7 @@ using ProtocolId = std::optional<std::size_t>;
 struct LibraryParameters {
   Time launch_latency;                  // paid once for each collective
   Time step_latency;                    // paid before each round of sends
-  Time peer_latency;                    // paid at launch for each of Program::distant_peers
+  Time peer_latency;                    // paid at launch for each of Program::scale_out_peers
   Bandwidth copy_rate;                  // at which a rank copies its own piece; zero if that is free
   Bandwidth in_switch_rate;             // at which a domain's switches produce sums; zero for no limit
   Bytes chunk{32768};                   // the largest message in a ring, tree or in-switch pipeline

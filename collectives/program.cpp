@@ -17,7 +17,7 @@ Stage transfer_stage(Chip from, Chip to, Bytes size) {
           }};
 }
 
-Stage cheap_to_copy(Stage stage) {
+Stage with_shared_members(Stage stage) {
   stage.members = [shared = std::make_shared<const decltype(stage.members)>(std::move(stage.members))](
                       std::uint32_t team) { return (*shared)(team); };
   stage.payload = nullptr;

@@ -135,7 +135,7 @@ Stage transfer_stage(Chip from, Chip to, Bytes size);
 
 /// The same stage, changed so that its copies share one list of members. It loses its payload, so it cannot be
 /// verified.
-Stage cheap_to_copy(Stage stage);
+Stage with_shared_members(Stage stage);
 
 /// Calls `visit(from, to, size)` for each message of a transfer or an uneven exchange.
 template <typename Visit>
@@ -153,8 +153,8 @@ void for_each_pair(const Stage& stage, const std::vector<Chip>& members, const V
 struct Program {
   std::vector<Stage> stages;  // each listed after the stages that it depends on
   std::vector<Part> parts;
-  std::uint32_t distant_peers = 0;  // how many peers in other domains a rank sends to at once
-  std::map<Chip, Time> late;        // the chips that begin late, with the time at which each begins
+  std::uint32_t scale_out_peers = 0;  // how many peers in other domains a rank sends to at once
+  std::map<Chip, Time> late;          // the chips that begin late, with the time at which each begins
 
   StageId add(Stage stage) {
     stages.push_back(std::move(stage));

@@ -16,7 +16,7 @@ struct PairSizes {
   std::shared_ptr<const std::vector<double>> weights;
   std::uint32_t ranks = 0;  // in each group
   double bytes_per_weight = 1;
-  std::vector<std::uint32_t> places;  // by chip: the position of its rank in its group
+  std::vector<std::uint32_t> position_of_chip;  // by chip: the position of its rank in its group
 
   Bytes between(Chip from, Chip to) const;
 };
@@ -24,7 +24,7 @@ struct PairSizes {
 /// Zipf's law: the k-th rank, counted from 1, gets a share in proportion to 1 / k^skew. The shares add up to 1.
 std::vector<double> zipf_shares(std::uint32_t ranks, double skew);
 
-/// Turns the program of a direct all-to-all into an uneven exchange of `pieces`, with the protocol's flags added.
-void make_uneven(Program& program, const std::shared_ptr<const PairSizes>& pieces, ProtocolId protocol);
+/// Turns the program of a direct all-to-all into an uneven exchange of `sizes`, with the protocol's flags added.
+void make_uneven(Program& program, const std::shared_ptr<const PairSizes>& sizes, ProtocolId protocol);
 
 }  // namespace podsim

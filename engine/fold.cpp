@@ -36,7 +36,7 @@ Detail unfold(const Detail& folded, const Fabric& fabric) {
     for (Chip chip = 0; chip < fabric.chips(); ++chip) of_all.insert(of_all.end(), of_one.begin(), of_one.end());
     return of_all;
   };
-  return {folded.length_s, for_every_chip(folded.link_bytes), for_every_chip(folded.link_busy_s),
+  return {folded.duration_s, for_every_chip(folded.link_bytes), for_every_chip(folded.link_busy_s),
           for_every_chip(folded.link_congestion), for_every_chip(folded.finish_s)};
 }
 

@@ -37,7 +37,7 @@ struct Congestion {
 
 /// The results for each link and each chip.
 struct Detail {
-  double length_s = 0;                      // the duration of the whole run
+  double duration_s = 0;                    // the duration of the whole run
   std::vector<double> link_bytes;           // by link: the payload that it carried
   std::vector<double> link_busy_s;          // by link: the time that it spent sending
   std::vector<Congestion> link_congestion;  // by link; empty from the flow engine
@@ -73,8 +73,8 @@ inline bool is_flow_bottleneck(const Fabric& fabric, std::string_view bottleneck
 struct StageTime {
   double start_s = 0;  // after Stage::wait; for a delay, before it
   double end_s = 0;
-  Cause cause = 0;         // the dominant cause of the stage's own time
-  Cause cause_so_far = 0;  // the dominant cause along the critical path that ends with this stage
+  Cause cause = 0;                // the dominant cause of the stage's own time
+  Cause critical_path_cause = 0;  // the dominant cause along the critical path that ends with this stage
 };
 
 /// The result of running one program on one engine.

@@ -50,11 +50,11 @@ void fuzz(std::string_view input) {
   const auto trace = unless_refused([&] { return chakra::read_chakra_trace(files); });
   if (!trace) return;
   // A trace that was accepted must be able to finish, which program_of ensures.
-  const chakra::Exchange exchange{.program = {{transfer_stage(0, 1, {1})}}, .alone = {1'000'000}};
-  const chakra::Staging staging{std::vector(trace->ranks, delay_stage({0}, {})),
-                                [&](chakra::NodeIndex node) { return trace->nodes[node].duration; },
-                                [&](chakra::NodeIndex) -> const chakra::Exchange& { return exchange; }};
-  program_of(*trace, staging);
+  const chakra::Communication communication{.program = {{transfer_stage(0, 1, {1})}}, .alone = {1'000'000}};
+  const chakra::StageSources sources{std::vector(trace->ranks, delay_stage({0}, {})),
+                                     [&](chakra::NodeIndex node) { return trace->nodes[node].duration; },
+                                     [&](chakra::NodeIndex) -> const chakra::Communication& { return communication; }};
+  program_of(*trace, sources);
 }
 
 }  // namespace podsim

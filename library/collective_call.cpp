@@ -8,7 +8,7 @@ CallGroups::CallGroups(const Blueprint& blueprint, const Grouping& grouping, con
                        bool apart) {
   const auto place = [&](std::uint32_t domain_chips) {
     Groups groups(blueprint, grouping.placed(chips, domain_chips));
-    if (apart) groups.set_apart();
+    if (apart) groups.split_by_group();
     return std::make_shared<const Groups>(std::move(groups));
   };
   by_domain_ = place(blueprint.domain_chips);

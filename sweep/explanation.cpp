@@ -123,8 +123,8 @@ void list_links(const Fabric& fabric, const Detail& detail, Explanation& explana
     least_s = busy_s[link];
     std::vector<Field> row{{"busiest link", fabric.link_name(link)},
                            {"kind", fabric.kind_of(link).name},
-                           {"utilization", std::min(1.0, busy_s[link] / detail.length_s), "1"},
-                           {"carried_GBps", detail.link_bytes[link] / detail.length_s / 1e9, "GB/s"}};
+                           {"utilization", std::min(1.0, busy_s[link] / detail.duration_s), "1"},
+                           {"carried_GBps", detail.link_bytes[link] / detail.duration_s / 1e9, "GB/s"}};
     if (!detail.link_congestion.empty()) {
       const Congestion& seen = detail.link_congestion[link];
       row.insert(row.end(), {{"drops", static_cast<double>(seen.drops), "1"},

@@ -205,7 +205,7 @@ class TimelineMaker {
 
   void add_faults() {
     TrackGroup faults{"faults"};
-    const std::int64_t end_ns = nanoseconds(detail().length_s);
+    const std::int64_t end_ns = nanoseconds(detail().duration_s);
     for (const std::string& text : point_.list("faults")) {
       const Fault fault = parse_fault(text);
       const std::int64_t time_ns = nanoseconds(fault.time.seconds());

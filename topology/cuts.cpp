@@ -40,10 +40,10 @@ Node merge_nodes(const Fabric& fabric, const std::vector<bool>& inside, std::vec
       if (range.first == 0) {
         merged.push_back(inside[index] ? source : sink);
       } else {
-        merged.push_back(next + index / range.alike);
+        merged.push_back(next + index / range.interchangeable);
       }
     }
-    if (range.first != 0) next += ceil_div(range.count, range.alike);
+    if (range.first != 0) next += ceil_div(range.count, range.interchangeable);
   }
   return next;
 }

@@ -90,11 +90,11 @@ class Fabric {
   double bundle_capacity(LinkId leader) const {
     return health_ && !health_->bundle_capacity.empty() ? health_->bundle_capacity[leader] : capacity(leader);
   }
-  bool is_apart(LinkId link) const { return health_ && health_->unbundled[link]; }
+  bool is_unbundled(LinkId link) const { return health_ && health_->unbundled[link]; }
   /// Returns the link on which the load of this link's bundle is counted.
-  LinkId leader(LinkId link) const { return is_apart(link) ? link : links_[link].leader; }
+  LinkId leader(LinkId link) const { return is_unbundled(link) ? link : links_[link].leader; }
   /// Returns the load of a whole bundle divided by the load of its leader.
-  double stands_for(LinkId leader) const { return is_apart(leader) ? 1 : kind_of(leader).bundle_factor; }
+  double bundle_factor(LinkId leader) const { return is_unbundled(leader) ? 1 : kind_of(leader).bundle_factor; }
 
   /// Returns the later states, in order of time.
   const std::vector<FabricChange>& changes() const { return changes_; }

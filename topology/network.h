@@ -74,11 +74,11 @@ class Network {
   virtual std::uint32_t fixed_paths() const { return 1; }
 
   /// Returns the number of virtual channels that keep the routes free of deadlock.
-  virtual std::uint32_t lanes() const { return 1; }
+  virtual std::uint32_t virtual_channels() const { return 1; }
 
   /// Returns whether a packet moves to the next virtual channel when it arrives with this route over a link of `kind`
   /// and leaves over one of `next_kind`.
-  virtual bool takes_next_lane(Route /*route*/, std::uint16_t /*kind*/, std::uint16_t /*next_kind*/) const {
+  virtual bool takes_next_virtual_channel(Route /*route*/, std::uint16_t /*kind*/, std::uint16_t /*next_kind*/) const {
     return false;
   }
 

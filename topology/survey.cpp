@@ -24,7 +24,7 @@ Survey survey(const Fabric& fabric, int threads) {
   Load load(fabric.links().size(), 0, threads);
   for (const Path& path : fabric.add_exchange(everyone, load)) result.diameter = std::max(result.diameter, path.hops);
   long double hops = 0;
-  for (const LinkLoad& on : load.take()) hops += on.connections * fabric.stands_for(on.link);
+  for (const LinkLoad& on : load.take()) hops += on.connections * fabric.bundle_factor(on.link);
   const double pairs = static_cast<double>(fabric.chips()) * (fabric.chips() - 1);
   result.mean_hops = pairs > 0 ? std::round(static_cast<double>(hops)) / pairs : undefined;
 

@@ -23,7 +23,7 @@ struct NodeRange {
   Node first = 0;
   std::uint32_t count = 0;
   // Each run of this many nodes has the same neighbours, so a search for the narrowest cut may treat it as one node.
-  std::uint32_t alike = 1;
+  std::uint32_t interchangeable = 1;
   std::uint32_t numbered_from = 0;  // the number in the first node's name
 };
 
@@ -40,9 +40,9 @@ struct Wiring {
   explicit Wiring(std::uint32_t chips) : ranges{{"chip", 0, chips}}, ports(chips) {}
 
   /// Adds `count` switches of one role, and returns the first of them.
-  Node add_switches(std::string_view role, std::uint32_t count, std::uint32_t alike) {
+  Node add_switches(std::string_view role, std::uint32_t count, std::uint32_t interchangeable) {
     const auto first = static_cast<Node>(ports.size());
-    if (count > 0) ranges.push_back({role, first, count, alike});
+    if (count > 0) ranges.push_back({role, first, count, interchangeable});
     ports.resize(first + count);
     return first;
   }

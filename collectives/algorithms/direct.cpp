@@ -35,7 +35,7 @@ Program build_direct(const Request& request) {
     program.stages.back().after = {0};
   }
   if (request.collective == Collective::all_to_all) program.stages.front().name = "all-to-all";
-  program.distant_peers = layout.chips - layout.domain_chips;
+  program.scale_out_peers = layout.chips - layout.domain_chips;
   return program;
 }
 

@@ -45,7 +45,7 @@ Program build_pxn(const Request& request) {
   const std::uint64_t parts = std::clamp<std::uint64_t>(request.size.count / smallest_pxn_part, 1, most_parts);
   const Part part{{ceil_div(request.size.count, parts)}, layout.chips};
   Program program;
-  program.distant_peers = layout.domains() - 1;
+  program.scale_out_peers = layout.domains() - 1;
   std::vector<StageId> previous;
   while (program.parts.size() < parts) {
     const std::uint32_t id = program.add(part);

@@ -100,7 +100,7 @@ class FlowRun {
       run_due_stage_events();
       if (std::exchange(rates_stale_, false)) solve_rates();
     }
-    outcome_.time_s = outcome_.detail.length_s = now_;
+    outcome_.time_s = outcome_.detail.duration_s = now_;
     outcome_.approximate = streams_.approximate();
     if (outcome_.packet_hops > 0) outcome_.bottleneck = name_of(fabric_, dominant_cause(critical_path_));
     close_state();
@@ -258,7 +258,7 @@ class FlowRun {
   void finish(StageId id) {
     critical_path_ = std::move(path_time_[id]);
     outcome_.stages[id].end_s = now_;
-    outcome_.stages[id].cause_so_far = dominant_cause(critical_path_);
+    outcome_.stages[id].critical_path_cause = dominant_cause(critical_path_);
     if (options_.detail && !cache_) record_finish(id);
     for (const StageId next : successors_[id]) {
       if (--unmet_dependencies_[next] == 0) schedule(next);

@@ -80,7 +80,7 @@ class StageLoad {
     for (const LinkLoad& on : connection_load_.take()) {
       load_.add(on.link, on.connections);
       const double capacity = fabric_.bundle_capacity(on.link);
-      if (capacity == 1 && !fabric_.is_apart(on.link)) continue;
+      if (capacity == 1 && !fabric_.is_unbundled(on.link)) continue;
       path.rate = std::min(path.rate, fabric_.kind_of(on.link).usable() * (capacity / on.connections));
     }
     return path;
@@ -202,7 +202,7 @@ Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
     const double connections = is_link ? on.connections / fabric.bundle_capacity(on.link) : on.connections;
     stream.uses.push_back({on.link, connections * per_byte[kind]});
     most[kind] = std::max(most[kind], connections);
-    if (is_link) total[kind] += on.connections * fabric.stands_for(on.link);
+    if (is_link) total[kind] += on.connections * fabric.bundle_factor(on.link);
   }
 
   double busiest_s = 0;

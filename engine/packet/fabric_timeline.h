@@ -44,7 +44,7 @@ class FabricTimeline {
   std::uint32_t virtual_channels(Tier tier) const {
     std::uint32_t most = 1;
     for (const Fabric* state : states_) {
-      if (const auto& network = state->networks()[index_of(tier)]) most = std::max(most, network->lanes());
+      if (const auto& network = state->networks()[index_of(tier)]) most = std::max(most, network->virtual_channels());
     }
     return most;
   }

@@ -81,7 +81,7 @@ std::vector<Node> merged_switches(const Fabric& fabric) {
   std::iota(event_owner.begin(), event_owner.end(), 0);
   const NodeRange& planes = fabric.node_ranges().at(1);
   for (std::uint32_t index = 0; index < planes.count; ++index)
-    event_owner[planes.first + index] -= index % planes.alike;
+    event_owner[planes.first + index] -= index % planes.interchangeable;
   return event_owner;
 }
 

@@ -149,7 +149,7 @@ class PacketRun {
     for (const StageTime& stage : outcome.stages) outcome.time_s = std::max(outcome.time_s, stage.end_s);
     outcome.bottleneck = bottleneck(outcome);
     if (!options_.detail) return outcome;
-    outcome.detail.length_s = outcome.time_s;
+    outcome.detail.duration_s = outcome.time_s;
     outcome.detail.link_congestion = net_.congestion;
     for (const EgressPort& port : net_.ports) {
       outcome.detail.link_bytes.push_back(static_cast<double>(port.bytes));

@@ -10,7 +10,6 @@
 
 #include "collectives/program.h"
 #include "engine/outcome.h"
-#include "engine/packet/credits.h"
 #include "topology/fabric.h"
 
 namespace podsim {

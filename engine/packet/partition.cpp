@@ -139,7 +139,7 @@ void Partition::pass_through(LinkId ingress, Packet packet) {
       net_.timeline.forward(parameters.tier, net_.event_owner.empty() ? node_ : fabric_.source(ingress), packet);
   const std::uint16_t next_kind = fabric_.link(link).kind;
   if (packet.vc + 1 < 1 << net_.vc_bits &&
-      net_.timeline.network_of(packet, parameters.tier).takes_next_lane(route, kind, next_kind)) {
+      net_.timeline.network_of(packet, parameters.tier).takes_next_virtual_channel(route, kind, next_kind)) {
     ++packet.vc;
   }
 

@@ -88,7 +88,7 @@ class Fit {
                                .knee = noise,
                                .prior = prior,
                                .residuals = [this](const Vector& at) { return residuals(at); },
-                               .slopes = [this](const Vector& at) { return slopes(at); }};
+                               .jacobian = [this](const Vector& at) { return jacobian(at); }};
     Settings fitted = settings_at(minimise(problem, [this](double share) { share_done_ = share; }), 4);
     for (std::size_t index = 0; index < keys_.size(); ++index) {
       if (!matters_[index]) fitted.erase(std::string(keys_[index]->name));
@@ -131,7 +131,7 @@ class Fit {
   }
 
   /// A time is the least over many choices, but its slope is that of the one chosen.
-  std::vector<Vector> slopes(const Vector& at) {
+  std::vector<Vector> jacobian(const Vector& at) {
     std::vector<Settings> nudges;
     Vector steps;
     for (std::size_t index = 0; index < keys_.size(); ++index) {

@@ -34,12 +34,12 @@ double cost_of(const LeastSquares& problem, const Vector& at, const Vector& resi
 struct Linearisation {
   Vector at;
   Vector residuals;
-  Matrix slopes;
+  Matrix jacobian;
 
   Vector residuals_after(const Vector& step) const {
     Vector after = residuals;
     for (std::size_t index = 0; index < step.size(); ++index) {
-      for (std::size_t row = 0; row < after.size(); ++row) after[row] += slopes[index][row] * step[index];
+      for (std::size_t row = 0; row < after.size(); ++row) after[row] += jacobian[index][row] * step[index];
     }
     return after;
   }
@@ -73,12 +73,12 @@ Vector best_step(const LeastSquares& problem, const Linearisation& linear, doubl
   for (int round = 0; round < 10; ++round) {
     const Vector after = linear.residuals_after(step);
     for (std::size_t index = 0; index < count; ++index) {
-      Vector weighted = linear.slopes[index];
+      Vector weighted = linear.jacobian[index];
       for (std::size_t row = 0; row < after.size(); ++row) {
         weighted[row] *= problem.weights[row] / std::hypot(after[row], problem.knee);
       }
       for (std::size_t other = 0; other < count; ++other) {
-        curvature[index][other] = dot(weighted, linear.slopes[other]);
+        curvature[index][other] = dot(weighted, linear.jacobian[other]);
       }
       curvature[index][index] += problem.prior + damping;
       gradient[index] =
@@ -95,7 +95,7 @@ std::vector<double> minimise(const LeastSquares& problem, const Progress& progre
   Linearisation linear;
   for (const Unknown& unknown : problem.unknowns) linear.at.push_back(unknown.start);
   linear.residuals = problem.residuals(linear.at);
-  linear.slopes = problem.slopes(linear.at);
+  linear.jacobian = problem.jacobian(linear.at);
   double cost = cost_of(problem, linear.at, linear.residuals);
   double damping = 0.05;
   for (int trial = 0; trial < most_trials; ++trial) {
@@ -109,7 +109,7 @@ std::vector<double> minimise(const LeastSquares& problem, const Progress& progre
     const double next_cost = cost_of(problem, next, residuals);
     if (next_cost < cost) {
       cost = next_cost;
-      linear = {next, std::move(residuals), problem.slopes(next)};
+      linear = {next, std::move(residuals), problem.jacobian(next)};
       damping /= 3;
     } else {
       damping = std::max(5 * damping, 0.01);

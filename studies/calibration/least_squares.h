@@ -33,7 +33,7 @@ struct LeastSquares {
 
   /// Returns the Jacobian at x, indexed by unknown and then by residual. It is called only with the x that `residuals`
   /// was last called with.
-  std::function<std::vector<Vector>(const Vector&)> slopes;
+  std::function<std::vector<Vector>(const Vector&)> jacobian;
 };
 
 /// Returns the value of each unknown at the best point found.

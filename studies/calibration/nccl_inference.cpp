@@ -22,9 +22,9 @@ struct Range {
   bool is_empty() const { return low > high; }
 };
 
-Range range_of(const Printed& number) {
-  const double slack = 1.001 * number.slack;
-  return {std::max(0.0, number.value - slack), number.value + slack};
+Range range_of(const RoundedNumber& number) {
+  const double rounding_error = 1.001 * number.rounding_error;
+  return {std::max(0.0, number.value - rounding_error), number.value + rounding_error};
 }
 
 Range operator/(const Range& above, const Range& below) {

@@ -73,13 +73,13 @@ std::uint64_t width_of(std::string_view type) {
   return has({"int64", "uint64", "double", "float64"}, type) ? 8 : 0;
 }
 
-Printed read_printed(std::string_view word) {
+RoundedNumber read_rounded(std::string_view word) {
   if (word == "N/A") return {};
   const std::size_t exponent = std::min(word.find('e'), word.size());
   const std::size_t point = word.find('.');
   const double value = parse_number(word);
-  const double slack = 0.5 * std::pow(0.1, point < exponent ? static_cast<double>(exponent - point - 1) : 0);
-  return {value, exponent < word.size() ? slack * value : slack};
+  const double rounding_error = 0.5 * std::pow(0.1, point < exponent ? static_cast<double>(exponent - point - 1) : 0);
+  return {value, exponent < word.size() ? rounding_error * value : rounding_error};
 }
 
 /// Infers the unit of time, in seconds, of a run whose header does not give it: the unit that makes size / time equal
@@ -229,7 +229,7 @@ class LogReader {
     }
     if (current_.fields == 0) current_.fields = fields;
     for (std::size_t field = 0; field < current_.fields; field += timing_fields, next += timing_fields) {
-      row.timings.push_back({read_printed(next[0]), read_printed(next[1]), read_printed(next[2]), next[3] != "N/A"});
+      row.timings.push_back({read_rounded(next[0]), read_rounded(next[1]), read_rounded(next[2]), next[3] != "N/A"});
     }
     add_row(std::move(row));
     return true;

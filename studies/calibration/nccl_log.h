@@ -13,16 +13,16 @@
 namespace podsim {
 
 /// A number as the log prints it. "N/A" reads as zero.
-struct Printed {
+struct RoundedNumber {
   double value = 0;
-  double slack = 0;  // the most by which rounding may have changed the value
+  double rounding_error = 0;  // the most by which rounding may have changed the value
 };
 
 /// The columns of a row for either the out-of-place or the in-place test.
 struct NcclTiming {
-  Printed time;          // in units of NcclRun::unit_s
-  Printed algbw;         // algorithm bandwidth, in GB/s
-  Printed busbw;         // bus bandwidth, in GB/s
+  RoundedNumber time;    // in units of NcclRun::unit_s
+  RoundedNumber algbw;   // algorithm bandwidth, in GB/s
+  RoundedNumber busbw;   // bus bandwidth, in GB/s
   bool checked = false;  // the test checked its results, so the last column is not N/A
 };
 

@@ -88,8 +88,8 @@ std::optional<Message> Communicator::wait(const std::function<bool()>& is_over) 
   return std::nullopt;
 }
 
-void Communicator::greet(const std::string& command_line) {
-  if (!leads()) {
+void Communicator::check_command_lines(const std::string& command_line) {
+  if (!is_leader()) {
     send(0, MessageKind::hello, command_line);
     return;
   }
@@ -101,11 +101,11 @@ void Communicator::greet(const std::string& command_line) {
   }
 }
 
-void Communicator::await_start() { orders_ = wait()->body; }
+void Communicator::await_start() { start_message_ = wait()->body; }
 
 void Communicator::leave() {
   try {
-    for (int rank = 1; leads() && rank < size(); ++rank) send(rank, MessageKind::stop);
+    for (int rank = 1; is_leader() && rank < size(); ++rank) send(rank, MessageKind::stop);
     // The leader waits for every `bye`. A worker leaves the loop through the Interrupted that `stop` causes.
     for (int staying = size() - 1; staying > 0;) staying -= wait()->kind == MessageKind::bye ? 1 : 0;
   } catch (const Interrupted&) {

@@ -54,13 +54,13 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
 
-  bool leads() const { return channel_->rank() == 0; }
+  bool is_leader() const { return channel_->rank() == 0; }
   int size() const { return channel_->size(); }
   int size_on_this_machine() const { return channel_->size_on_this_machine(); }
 
   /// Sends a worker's command line to the leader. The leader waits for them all, and throws an InputError if one
   /// differs from its own.
-  void greet(const std::string& command_line);
+  void check_command_lines(const std::string& command_line);
 
   void send(int to, MessageKind kind, std::string body = "");
 
@@ -71,9 +71,9 @@ class Communicator {
   /// Polls until a message arrives. Returns nothing if `is_over` returns true first.
   std::optional<Message> wait(const std::function<bool()>& is_over = [] { return false; });
 
-  /// Makes a worker wait for the leader's `start` message, whose body `orders` then returns.
+  /// Makes a worker wait for the leader's `start` message, whose body `start_message` then returns.
   void await_start();
-  const std::string& orders() const { return orders_; }
+  const std::string& start_message() const { return start_message_; }
 
   /// Shuts down together with the other processes. If one has stopped sending heartbeats, all are aborted.
   void leave();
@@ -85,10 +85,10 @@ class Communicator {
   void stop_heartbeats();
 
   /// Returns whether this process exchanges heartbeats with `rank`. Workers do so only with the leader.
-  bool is_peer(int rank) const { return leads() != (rank == 0); }
+  bool is_peer(int rank) const { return is_leader() != (rank == 0); }
 
   std::unique_ptr<MessageChannel> channel_;
-  std::string orders_;
+  std::string start_message_;
   std::mutex mutex_;
   std::deque<Message> inbox_;
 

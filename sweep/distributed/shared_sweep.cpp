@@ -121,11 +121,11 @@ void lead_sweep(Communicator& communicator, const std::string& identity, const S
 
 void serve_sweep(Communicator& communicator, const std::string& identity, const Sweep& sweep, const RunOptions& options,
                  PointResultMaker& result_maker) {
-  Unpacker orders(communicator.orders());
-  if (const auto difference = difference_between(orders.text(), with_version(identity)))
+  Unpacker start_message(communicator.start_message());
+  if (const auto difference = difference_between(start_message.text(), with_version(identity)))
     throw InputError("it reads another study than process 0: {}; give every machine the same files", *difference);
   share_the_cores(communicator);
-  Worker worker(communicator, options.progress, unpack_row(orders.text()));
+  Worker worker(communicator, options.progress, unpack_row(start_message.text()));
   const auto keep = [&](FinishedPoint point, const Fabric& fabric, const PointRun& run) {
     communicator.send(0, MessageKind::rows, pack(result_maker.make(std::move(point), fabric, run)));
   };

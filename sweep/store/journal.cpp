@@ -109,7 +109,7 @@ std::optional<Journal::Contents> Journal::read_heading(std::uint64_t& offset) co
   if (!record && offset == size_) return std::nullopt;
   if (!record) throw BadPacking();
   Unpacker values(*record);
-  JournalHeading heading{values.text(), values.text(), values.number() != 0};
+  JournalHeader heading{values.text(), values.text(), values.number() != 0};
   const std::uint64_t total = values.number();
   std::vector<Column> columns = values.columns();
   const auto has_type = [](const Column& column) { return column.cells.size() == 1; };
@@ -140,7 +140,7 @@ std::optional<Journal::Contents> Journal::read() {
   return std::nullopt;
 }
 
-void Journal::begin(const JournalHeading& heading, const FinishedRows& rows) {
+void Journal::begin(const JournalHeader& heading, const FinishedRows& rows) {
   Packer record;
   record.text(heading.podsim_version).text(heading.study).number(heading.forced ? 1 : 0);
   record.number(rows.total()).columns(rows.columns());

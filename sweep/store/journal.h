@@ -17,7 +17,7 @@
 namespace podsim {
 
 /// Says which sweep a journal belongs to.
-struct JournalHeading {
+struct JournalHeader {
   std::string podsim_version;
   std::string study;    // the study's identity (see sweep/identity.h)
   bool forced = false;  // the sweep was begun with --force, so it may replace the results file
@@ -30,7 +30,7 @@ class Journal {
 
   /// The heading and the rows that a journal file holds.
   struct Contents {
-    JournalHeading heading;
+    JournalHeader heading;
     FinishedRows rows;
   };
 
@@ -52,7 +52,7 @@ class Journal {
 
   /// Starts a new sweep with the columns and row count of `rows`. The file's old contents stay until the first
   /// `append`.
-  void begin(const JournalHeading& heading, const FinishedRows& rows);
+  void begin(const JournalHeader& heading, const FinishedRows& rows);
 
   /// Appends a point's rows. On return the operating system has them, so they survive a crash of this process. Throws a
   /// RunError on failure.

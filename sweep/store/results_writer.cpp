@@ -121,7 +121,7 @@ void write_links(const Handle& links, const Fabric& fabric, const Detail& detail
   write_numbers<double>({links, "bytes", "B", count}, H5T_NATIVE_DOUBLE,
                         [&](hsize_t link) { return detail.link_bytes[link]; });
   write_numbers<double>({links, "utilization", "1", count}, H5T_NATIVE_DOUBLE, [&](hsize_t link) {
-    return detail.length_s > 0 ? std::min(1.0, detail.link_busy_s[link] / detail.length_s) : 0;
+    return detail.duration_s > 0 ? std::min(1.0, detail.link_busy_s[link] / detail.duration_s) : 0;
   });
   if (detail.link_congestion.empty()) return;
   const auto write_counter = [&](const char* name, const char* unit, std::uint64_t Congestion::* counter) {

@@ -33,7 +33,7 @@ bool chips_may_forward(const Blueprint& blueprint) {
 void check_conservation(const Fabric& fabric, const Program& program, const Outcome& outcome) {
   const auto joined = [&](Node node) {
     const NodeRange& range = fabric.range_of(node);
-    return range.role == "switch" ? node - (node - range.first) % range.alike : node;
+    return range.role == "switch" ? node - (node - range.first) % range.interchangeable : node;
   };
   std::vector<double> surplus(fabric.nodes());
   double sent_by_chips = 0;
@@ -85,7 +85,7 @@ Program without_software_costs(Program program) {
 /// Whether the rig loads its links evenly, which a partial domain, faults or groups of different layouts prevent.
 bool is_even(const Rig& rig) {
   const Blueprint& blueprint = rig.fabric.blueprint();
-  const std::vector<LikeGroups>& by_layout = rig.call.groups.by_domain().by_layout;
+  const std::vector<GroupsOfLayout>& by_layout = rig.call.groups.by_domain().by_layout;
   return blueprint.chips % blueprint.domain_chips == 0 && blueprint.faults.empty() && by_layout.size() == 1 &&
          by_layout[0].layout.torus.has_value() == blueprint.torus.has_value();
 }

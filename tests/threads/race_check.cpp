@@ -58,11 +58,11 @@ std::vector<Program> make_programs(const Blueprint& blueprint) {
     programs.push_back(build_program({&algorithm}, groups, {}, {400'000}));
     for (Stage& stage : programs.back().stages) stage.costs.send_rate = {80e9};
   }
-  PairSizes pieces{std::make_shared<std::vector<double>>(zipf_shares(ranks, 1)), ranks, 400'000,
-                   std::vector<std::uint32_t>(ranks)};
-  std::iota(pieces.places.begin(), pieces.places.end(), 0);
+  PairSizes sizes{std::make_shared<std::vector<double>>(zipf_shares(ranks, 1)), ranks, 400'000,
+                  std::vector<std::uint32_t>(ranks)};
+  std::iota(sizes.position_of_chip.begin(), sizes.position_of_chip.end(), 0);
   programs.push_back(build_program({&algorithm_named("direct", Collective::all_to_all)}, groups, {}, {1}));
-  make_uneven(programs.back(), std::make_shared<PairSizes>(pieces), {});
+  make_uneven(programs.back(), std::make_shared<PairSizes>(sizes), {});
   for (Chip chip = 1; chip < ranks; ++chip) programs.back().add(transfer_stage(chip, 0, {100'000}));
   Program& chain = programs.emplace_back();
   for (Chip chip = 0; chip < ranks; ++chip) {

@@ -122,8 +122,10 @@ class Detoured final : public Network {
 
   std::uint32_t stripes() const override { return healthy_->stripes(); }
   std::uint32_t fixed_paths() const override { return healthy_->fixed_paths(); }
-  std::uint32_t lanes() const override { return 8; }
-  bool takes_next_lane(Route route, std::uint16_t, std::uint16_t) const override { return (route & is_detour) != 0; }
+  std::uint32_t virtual_channels() const override { return 8; }
+  bool takes_next_virtual_channel(Route route, std::uint16_t, std::uint16_t) const override {
+    return (route & is_detour) != 0;
+  }
 
  private:
   using Links = boost::container::small_vector<LinkId, 18>;

@@ -133,8 +133,8 @@ class GraphNetwork final : public Network {
 
   std::uint32_t stripes() const override { return stripes_; }
   std::uint32_t fixed_paths() const override { return queue_pairs_; }
-  std::uint32_t lanes() const override { return std::min(paths_.most_hops(), most_virtual_channels); }
-  bool takes_next_lane(Route, std::uint16_t, std::uint16_t) const override { return true; }
+  std::uint32_t virtual_channels() const override { return std::min(paths_.most_hops(), most_virtual_channels); }
+  bool takes_next_virtual_channel(Route, std::uint16_t, std::uint16_t) const override { return true; }
 
   std::shared_ptr<const Network> round_dead_links(const Fabric& fabric, std::span<const LinkId> dead) const override {
     return route_graph(fabric, tier_, queue_pairs_, dead);

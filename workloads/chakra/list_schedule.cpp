@@ -105,7 +105,7 @@ std::vector<NodeIndex> list_schedule(const Trace& trace, const EventDuration& du
   return ListScheduler(trace, duration_of).run();
 }
 
-double shortest_seconds(const Trace& trace, const std::function<double(NodeIndex)>& seconds_of) {
+double schedule_bound_s(const Trace& trace, const std::function<double(NodeIndex)>& seconds_of) {
   Precedence precedence(trace, Precedence::Reach::across_ranks);
   std::vector<double> ends_s(trace.nodes.size());
   std::vector<double> busy_s(trace.ranks * resources_per_rank);

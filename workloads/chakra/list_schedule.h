@@ -31,6 +31,6 @@ std::vector<NodeIndex> list_schedule(const Trace& trace, const EventDuration& du
 
 /// Returns a lower bound on the trace's time in any order: the longest chain of dependencies, or the load of the
 /// busiest resource if that is more. `seconds_of` gives each event's time.
-double shortest_seconds(const Trace& trace, const std::function<double(NodeIndex)>& seconds_of);
+double schedule_bound_s(const Trace& trace, const std::function<double(NodeIndex)>& seconds_of);
 
 }  // namespace podsim::chakra

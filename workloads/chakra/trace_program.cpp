@@ -81,13 +81,13 @@ class EventDependencies {
 /// Adds the stages of each event to a program, in the order of the list schedule.
 class TraceProgramBuilder {
  public:
-  TraceProgramBuilder(const Trace& trace, const Staging& staging)
+  TraceProgramBuilder(const Trace& trace, const StageSources& sources)
       : trace_(trace),
-        staging_(staging),
+        sources_(sources),
         order_(list_schedule(trace,
                              [&](NodeIndex event) {
-                               return is_work(trace.nodes[event]) ? staging.duration_of(event)
-                                                                  : staging.exchange_of(event).alone;
+                               return is_work(trace.nodes[event]) ? sources.duration_of(event)
+                                                                  : sources.communication_of(event).alone;
                              })),
         precedence_(trace, Precedence::Reach::across_ranks),
         dependencies_(trace, precedence_, order_),
@@ -117,7 +117,7 @@ class TraceProgramBuilder {
     }
     last_stages_[position] = last_stages_[earlier[0]];
     Time& wait = built_.program.stages[last_stages_[position]].wait;
-    const Time more = staging_.duration_of(order_[position - 1]);
+    const Time more = sources_.duration_of(order_[position - 1]);
     if (wait.seconds() + more.seconds() > limits::simulated_seconds) return false;
     wait = wait + more;
     return true;
@@ -143,16 +143,16 @@ class TraceProgramBuilder {
 
     const auto first = static_cast<StageId>(program.stages.size());
     if (node.kind == NodeKind::send || node.kind == NodeKind::collective) {
-      const Program& exchange = staging_.exchange_of(event).program;
-      if (!exchange.stages.empty()) after = program.append(exchange, after);
+      const Program& communication = sources_.communication_of(event).program;
+      if (!communication.stages.empty()) after = program.append(communication, after);
     }
     // A collective ends in a delay too, so that one stage stands for it.
     if (node.kind != NodeKind::send || program.stages.size() == first) {
-      Stage delay = node.kind == NodeKind::collective ? collective_delay(event) : staging_.delays[node.rank];
+      Stage delay = node.kind == NodeKind::collective ? collective_delay(event) : sources_.delays[node.rank];
       delay.after = std::move(after);
       if (is_work(node)) {
         delay.name = node.kind == NodeKind::host ? "host" : "compute";
-        delay.wait = staging_.duration_of(event);
+        delay.wait = sources_.duration_of(event);
       }
       program.add(std::move(delay));
     }
@@ -170,12 +170,12 @@ class TraceProgramBuilder {
     if (delay.members) return delay;
     std::vector<Chip> chips;
     for (const NodeIndex node : precedence_.nodes_of(event))
-      std::ranges::copy(staging_.delays[trace_.nodes[node].rank].members(0), std::back_inserter(chips));
-    return delay = cheap_to_copy(delay_stage(std::move(chips), {}));
+      std::ranges::copy(sources_.delays[trace_.nodes[node].rank].members(0), std::back_inserter(chips));
+    return delay = with_shared_members(delay_stage(std::move(chips), {}));
   }
 
   const Trace& trace_;
-  const Staging& staging_;
+  const StageSources& sources_;
   std::vector<NodeIndex> order_;
   Precedence precedence_;
   EventDependencies dependencies_;
@@ -186,8 +186,8 @@ class TraceProgramBuilder {
 
 }  // namespace
 
-TraceProgram program_of(const Trace& trace, const Staging& staging) {
-  return TraceProgramBuilder(trace, staging).build();
+TraceProgram program_of(const Trace& trace, const StageSources& sources) {
+  return TraceProgramBuilder(trace, sources).build();
 }
 
 }  // namespace podsim::chakra

@@ -13,22 +13,22 @@
 namespace podsim::chakra {
 
 /// The program that runs a collective or a send.
-struct Exchange {
+struct Communication {
   Program program;
   Time alone;  // its time on an otherwise idle fabric
 };
 
 /// What the caller supplies to turn nodes into stages: the chips, the compute times and the communication programs.
-struct Staging {
+struct StageSources {
   /// For each rank of the trace, a delay on the chips that run it.
   std::vector<Stage> delays;
 
   /// Returns the duration of a host or compute node.
   std::function<Time(NodeIndex)> duration_of;
 
-  /// Returns the exchange of a send, or of a collective named by its first member's node. The reference stays valid
+  /// Returns the program of a send, or of a collective named by its first member's node. The reference stays valid
   /// until the next call.
-  std::function<const Exchange&(NodeIndex)> exchange_of;
+  std::function<const Communication&(NodeIndex)> communication_of;
 };
 
 /// The stages from `first` up to but excluding `end`, which run `event`. Where a chain of nodes was merged into one
@@ -46,6 +46,6 @@ struct TraceProgram {
 };
 
 /// Builds the program that replays `trace`. Throws an InputError if it is past the limit on stages.
-TraceProgram program_of(const Trace& trace, const Staging& staging);
+TraceProgram program_of(const Trace& trace, const StageSources& sources);
 
 }  // namespace podsim::chakra

@@ -28,13 +28,13 @@ Stage with_ends(const Stage& model, Chip from, Chip to) {
 Time time_within_limit(double seconds) { return {std::llround(std::min(seconds, limits::simulated_seconds) * 1e12)}; }
 
 /// Asks the library for the program of each distinct collective or message once.
-class ExchangeCache {
+class CommunicationCache {
  public:
-  ExchangeCache(const Fabric& fabric, CollectiveLibrary& library, const PlacedTrace& placed)
+  CommunicationCache(const Fabric& fabric, CollectiveLibrary& library, const PlacedTrace& placed)
       : fabric_(fabric), library_(library), placed_(placed) {}
 
   /// The reference stays valid until the next call.
-  const Exchange& of(NodeIndex event) {
+  const Communication& of(NodeIndex event) {
     const TraceNode& node = placed_.trace.nodes[event];
     return node.kind == NodeKind::send ? of_send(node)
                                        : of_collective(CollectiveSignature(placed_.trace.collectives[node.match]));
@@ -44,28 +44,29 @@ class ExchangeCache {
   std::string protocols() const { return fmt::to_string(fmt::join(protocols_, "+")); }
 
  private:
-  Exchange make(const CollectiveCall& call) {
+  Communication make(const CollectiveCall& call) {
     const Time alone = time_within_limit(library_.seconds_alone(call));
     const Choice choice = library_.choose(call);
-    Exchange exchange{library_.lower(call, choice), alone};
-    for (Stage& stage : exchange.program.stages) stage = cheap_to_copy(std::move(stage));
-    if (exchange.program.stages.empty()) return exchange;
+    Communication communication{library_.lower(call, choice), alone};
+    for (Stage& stage : communication.program.stages) stage = with_shared_members(std::move(stage));
+    if (communication.program.stages.empty()) return communication;
     algorithms_.insert(choice.algorithm->name);
     if (choice.protocol) protocols_.insert(protocol_kinds.at(*choice.protocol).name);
-    return exchange;
+    return communication;
   }
 
-  const Exchange& of_collective(const CollectiveSignature& signature) {
+  const Communication& of_collective(const CollectiveSignature& signature) {
     const auto found = collectives_.try_emplace(signature);
-    Exchange& exchange = found.first->second;
-    if (!found.second) return exchange;
-    exchange = make(placed_.call_of(signature));
-    if (is_star(signature.operation) && !exchange.program.stages.empty()) exchange = star_of(signature, exchange);
-    return exchange;
+    Communication& communication = found.first->second;
+    if (!found.second) return communication;
+    communication = make(placed_.call_of(signature));
+    if (is_star(signature.operation) && !communication.program.stages.empty())
+      communication = star_of(signature, communication);
+    return communication;
   }
 
   /// Returns a whole gather or scatter, given one of its transfers.
-  Exchange star_of(const CollectiveSignature& signature, const Exchange& transfer) const {
+  Communication star_of(const CollectiveSignature& signature, const Communication& transfer) const {
     const GroupChips members = placed_.chips_of(signature.group);
     const Stage& model = transfer.program.stages.front();
     Program star;
@@ -79,14 +80,14 @@ class ExchangeCache {
     return {std::move(star), time_within_limit(transfer.alone.seconds() * (members.group_size - 1))};
   }
 
-  const Exchange& of_send(const TraceNode& node) {
+  const Communication& of_send(const TraceNode& node) {
     const Chip from = placed_.chips[node.rank];
     const Chip to = placed_.chips[node.peer_or_group];
     latest_message_ = {};
     if (from == to) return latest_message_;
     const Bytes size{std::max<std::uint64_t>(1, node.bytes.count)};  // an empty message must still arrive
     const auto found = messages_.try_emplace({size, fabric_.tier_between(from, to)});
-    Exchange& model = found.first->second;
+    Communication& model = found.first->second;
     if (found.second) model = make(placed_.send_call(from, to, size));
     latest_message_.program.add(with_ends(model.program.stages.front(), from, to));
     latest_message_.alone = model.alone;
@@ -96,9 +97,9 @@ class ExchangeCache {
   const Fabric& fabric_;
   CollectiveLibrary& library_;
   const PlacedTrace& placed_;
-  std::map<CollectiveSignature, Exchange> collectives_;
-  std::map<std::pair<Bytes, Tier>, Exchange> messages_;  // the first message of each size over each network
-  Exchange latest_message_;
+  std::map<CollectiveSignature, Communication> collectives_;
+  std::map<std::pair<Bytes, Tier>, Communication> messages_;  // the first message of each size over each network
+  Communication latest_message_;
   std::set<std::string_view> algorithms_;
   std::set<std::string_view> protocols_;
 };
@@ -128,29 +129,30 @@ std::vector<StageRepeat> repeats_of(const Trace& trace, const TraceProgram& made
 TraceForecast forecast_trace(const Fabric& fabric, CollectiveLibrary& library, const PlacedTrace& placed,
                              const RunSettings& settings, const RunContext& context) {
   const Trace& trace = placed.trace;
-  ExchangeCache exchanges(fabric, library, placed);
-  Staging staging{.duration_of = [&](NodeIndex node) { return placed.duration_of(trace.nodes[node]); },
-                  .exchange_of = [&](NodeIndex event) -> const Exchange& { return exchanges.of(event); }};
+  CommunicationCache communications(fabric, library, placed);
+  StageSources sources{
+      .duration_of = [&](NodeIndex node) { return placed.duration_of(trace.nodes[node]); },
+      .communication_of = [&](NodeIndex event) -> const Communication& { return communications.of(event); }};
   for (std::uint32_t rank = 0; rank < trace.ranks; ++rank) {
-    staging.delays.push_back(
-        cheap_to_copy(delay_stage(trace.is_repeated() ? placed.chips : std::vector{placed.chips[rank]}, {})));
+    sources.delays.push_back(
+        with_shared_members(delay_stage(trace.is_repeated() ? placed.chips : std::vector{placed.chips[rank]}, {})));
   }
-  TraceProgram made = program_of(trace, staging);
+  TraceProgram made = program_of(trace, sources);
   made.program.late = settings.late;
 
   Outcome outcome =
       run_flow_engine(fabric, made.program, repeats_of(trace, made), engine_options(settings.seed, context));
   return {{std::make_shared<const Program>(std::move(made.program)), std::move(outcome)},
           std::move(made.event_stages),
-          exchanges.algorithms(),
-          exchanges.protocols()};
+          communications.algorithms(),
+          communications.protocols()};
 }
 
 double trace_bound_s(const PlacedTrace& placed, const LowerBound& bound) {
   const Trace& trace = placed.trace;
   std::map<CollectiveSignature, double> collectives_s;
   std::map<std::pair<Chip, Chip>, Bytes> sent;
-  const double by_order_s = shortest_seconds(trace, [&](NodeIndex event) {
+  const double by_order_s = schedule_bound_s(trace, [&](NodeIndex event) {
     const TraceNode& node = trace.nodes[event];
     if (node.kind == NodeKind::host || node.kind == NodeKind::compute) return placed.duration_of(node).seconds();
     if (node.kind == NodeKind::send && node.rank != node.peer_or_group) {

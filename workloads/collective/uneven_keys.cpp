@@ -68,9 +68,9 @@ void read_pair_sizes(const Point& point, const Grouping& grouping, const std::ve
   } else {
     sizes.weights = std::make_shared<const std::vector<double>>(zipf_shares(grouping.size, point.number("skew")));
   }
-  sizes.places.resize(chips.empty() ? grouping.ranks : std::ranges::max(chips) + 1);
+  sizes.position_of_chip.resize(chips.empty() ? grouping.ranks : std::ranges::max(chips) + 1);
   for (std::uint32_t rank = 0; rank < grouping.ranks; ++rank)
-    sizes.places[chips.empty() ? rank : chips[rank]] = grouping.position_of(rank);
+    sizes.position_of_chip[chips.empty() ? rank : chips[rank]] = grouping.position_of(rank);
   call.pair_sizes = std::make_shared<const PairSizes>(std::move(sizes));
 }
 

@@ -149,7 +149,7 @@ class JobsWorkload : public Workload {
     outcome.time_s = last.end_s - result.start_s;
     // A cause that only the packet engine sees, such as PFC, is known only for the whole scale-out network.
     if (is_flow_bottleneck(fabric, outcome.bottleneck) || !job.call.groups.by_domain().span_domains)
-      outcome.bottleneck = stages.size() == 1 ? "" : name_of(fabric, last.cause_so_far);
+      outcome.bottleneck = stages.size() == 1 ? "" : name_of(fabric, last.critical_path_cause);
     add_bandwidths(job.call, job.repeats, result);
     return result;
   }

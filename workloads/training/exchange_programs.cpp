@@ -24,7 +24,7 @@ std::string_view title_of(const Exchange& exchange) {
       return "expert all-to-all";
     case Group::next_stage:
       return "pipeline activations";
-    case Group::stage_before:
+    case Group::previous_stage:
       return "pipeline gradients";
     case Group::ends:
       return "embedding all-reduce";
@@ -38,7 +38,7 @@ std::string_view title_of(const Exchange& exchange) {
 ExchangePrograms::ExchangePrograms(const Plan& plan, std::vector<Chip> chips, LowerCollective lower)
     : plan_(plan), chips_(std::move(chips)), lower_(std::move(lower)), classes_(plan.pp) {
   for (std::uint32_t stage = 0; stage < plan.pp; ++stage)
-    delays_.push_back(cheap_to_copy(delay_stage(chips_of(Group::tensor, stage), {})));
+    delays_.push_back(with_shared_members(delay_stage(chips_of(Group::tensor, stage), {})));
 }
 
 std::vector<Chip> ExchangePrograms::chips_of(Group group, std::uint32_t stage) const {
@@ -56,7 +56,7 @@ const ExchangePrograms::Entry& ExchangePrograms::of(const Exchange& exchange, st
   Program program = lower_(exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))},
                            chips_of(exchange.group, stage), size_of(exchange.group, plan_));
   for (Stage& part : program.stages) {
-    part = cheap_to_copy(std::move(part));
+    part = with_shared_members(std::move(part));
     part.name = title_of(exchange);
     // The library's send-recv goes both ways between two ranks.
     if (exchange.collective == Collective::send_recv) part.pattern = Pattern::transfer;

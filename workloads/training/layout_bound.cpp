@@ -24,7 +24,7 @@ LayoutBound::LayoutBound(const Fabric& fabric, const LibraryParameters& paramete
       library_(fabric, parameters, settings.seed, context) {}
 
 double LayoutBound::seconds(const TrainingJob& job) {
-  return step_floor_s(job.work(), job.plan, [&](const Exchange& exchange) {
+  return step_bound_s(job.work(), job.plan, [&](const Exchange& exchange) {
     const std::uint32_t size = size_of(exchange.group, job.plan);
     const std::uint32_t stride = stride_of(exchange.group, job.plan);
     const auto found = known_s_.try_emplace({exchange, size, stride});

@@ -42,7 +42,7 @@ double memory_bytes(const Work& work, const Plan& plan) {
   return most;
 }
 
-std::uint32_t usual_micro_batch(const Model& model, const Plan& plan, const Accelerator& chip) {
+std::uint32_t default_micro_batch(const Model& model, const Plan& plan, const Accelerator& chip) {
   constexpr std::uint32_t most = 64;
   if (plan.pp > 1) return 1;
   Plan trial = plan;

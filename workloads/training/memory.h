@@ -12,6 +12,6 @@ double memory_bytes(const Work& work, const Plan& plan);
 /// Returns the default number of sequences in a micro-batch, given a plan whose micro-batches have one sequence each. A
 /// pipeline gets 1, for the smallest bubble. Any other plan gets the largest size that fits and whose activations, if
 /// none were recomputed, would take at most half the memory: a longer pass hides more of the data-parallel traffic.
-std::uint32_t usual_micro_batch(const Model& model, const Plan& plan, const Accelerator& chip);
+std::uint32_t default_micro_batch(const Model& model, const Plan& plan, const Accelerator& chip);
 
 }  // namespace podsim::training

@@ -70,7 +70,7 @@ std::vector<std::uint32_t> split_layers(std::uint32_t layers, std::uint32_t chun
   return split;
 }
 
-std::uint32_t usual_virtual_stages(std::uint32_t layers, const Plan& plan) {
+std::uint32_t default_virtual_stages(std::uint32_t layers, const Plan& plan) {
   constexpr double worthwhile = 0.99;  // each chunk more costs transfers and memory
   std::uint32_t best = 1;
   double least = INFINITY;

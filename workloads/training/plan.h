@@ -40,11 +40,11 @@ enum class Group : std::uint8_t {
   tensor,
   context,
   expert,
-  data,          // ranks that hold the same dense weights
-  expert_data,   // ranks that hold the same experts
-  next_stage,    // a rank and its counterpart in the next pipeline stage
-  stage_before,  // a rank and its counterpart in the previous pipeline stage
-  ends,          // counterparts in the first and the last pipeline stage
+  data,            // ranks that hold the same dense weights
+  expert_data,     // ranks that hold the same experts
+  next_stage,      // a rank and its counterpart in the next pipeline stage
+  previous_stage,  // a rank and its counterpart in the previous pipeline stage
+  ends,            // counterparts in the first and the last pipeline stage
 };
 
 /// Returns the number of ranks in one group of this kind.
@@ -63,6 +63,6 @@ std::vector<std::uint32_t> split_layers(std::uint32_t layers, std::uint32_t chun
 
 /// Returns the default number of virtual stages: the one, up to 8, that makes the pipeline shortest if only layers take
 /// time.
-std::uint32_t usual_virtual_stages(std::uint32_t layers, const Plan& plan);
+std::uint32_t default_virtual_stages(std::uint32_t layers, const Plan& plan);
 
 }  // namespace podsim::training

@@ -35,11 +35,11 @@ Plan shortened(Plan plan) {
   return plan;
 }
 
-double compute_floor_s(const Work& work, const Plan& plan) {
-  return step_floor_s(work, plan, [](const Exchange&) { return 0.0; });
+double compute_bound_s(const Work& work, const Plan& plan) {
+  return step_bound_s(work, plan, [](const Exchange&) { return 0.0; });
 }
 
-double step_floor_s(const Work& work, const Plan& plan, const std::function<double(const Exchange&)>& least_s) {
+double step_bound_s(const Work& work, const Plan& plan, const std::function<double(const Exchange&)>& least_s) {
   std::vector<double> chunk_s(plan.chunks());
   for (std::size_t chunk = 0; chunk < chunk_s.size(); ++chunk) {
     for (const Unit& unit : work.chunks[chunk]) {

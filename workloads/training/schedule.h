@@ -31,9 +31,9 @@ Plan shortened(Plan plan);
 
 /// Returns a lower bound on the step's time on any network: a stage waits for the first micro-batch to reach it,
 /// computes all its own passes, and the last micro-batch travels back.
-double compute_floor_s(const Work& work, const Plan& plan);
+double compute_bound_s(const Work& work, const Plan& plan);
 
-/// Like compute_floor_s, but each exchange within a pass takes at least `least_s(exchange)` seconds.
-double step_floor_s(const Work& work, const Plan& plan, const std::function<double(const Exchange&)>& least_s);
+/// Like compute_bound_s, but each exchange within a pass takes at least `least_s(exchange)` seconds.
+double step_bound_s(const Work& work, const Plan& plan, const std::function<double(const Exchange&)>& least_s);
 
 }  // namespace podsim::training

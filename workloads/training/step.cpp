@@ -150,8 +150,8 @@ void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& r
   Detail& detail = run.outcome.detail;
   extend(shorter.outcome.detail.link_bytes, detail.link_bytes);
   extend(shorter.outcome.detail.link_busy_s, detail.link_busy_s);
-  for (double& finish_s : detail.finish_s) finish_s += run.outcome.time_s - detail.length_s;
-  detail.length_s = run.outcome.time_s;
+  for (double& finish_s : detail.finish_s) finish_s += run.outcome.time_s - detail.duration_s;
+  detail.duration_s = run.outcome.time_s;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace podsim::training {
 
 /// A step's time, divided by activity.
-struct Split {
+struct TimeByActivity {
   std::array<double, activities> seconds{};   // by Activity, averaged over the chips; they sum to the step
   std::uint64_t simulated_micro_batches = 0;  // the others were extrapolated
 
@@ -37,7 +37,7 @@ struct StepRun {
 
   /// The totals cover the whole step, while the stages' times cover only the simulated micro-batches.
   Outcome outcome;
-  Split split;
+  TimeByActivity split;
 
   /// For each pipeline stage, the time of its compute and of its waits for the collectives within its layers, over the
   /// simulated micro-batches.

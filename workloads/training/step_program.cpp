@@ -252,7 +252,7 @@ class StepBuilder {
   void add_send(std::uint32_t stage, const Pass& pass) {
     PipelineStage& state = pipeline_[stage];
     StageIds& queue = state.sends[pass.forward ? 1 : 0];
-    const Exchange send{pass.forward ? Group::next_stage : Group::stage_before, Collective::send_recv,
+    const Exchange send{pass.forward ? Group::next_stage : Group::previous_stage, Collective::send_recv,
                         work_.boundary_bytes};
     queue = work_.boundary_bytes > 0 ? add_exchange(stage, send, union_of(queue, state.frontier)) : state.frontier;
     handovers_[{pass.forward, pass.forward ? pass.chunk + 1 : pass.chunk - 1, pass.micro_batch}] = {state.frontier,

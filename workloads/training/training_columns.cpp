@@ -49,7 +49,8 @@ std::vector<Field> sizes_of(const TrainingJob& job) {
 }
 
 /// `split` is null, and `step_s` undefined, if the step has not run.
-std::vector<Field> measure_fields(const TrainingJob& job, const RunBudget& budget, const Split* split, double step_s) {
+std::vector<Field> measure_fields(const TrainingJob& job, const RunBudget& budget, const TimeByActivity* split,
+                                  double step_s) {
   const double ranks = job.plan.stage_ranks() * job.plan.pp;
   const auto spent = [&](Activity activity) { return split == nullptr ? undefined : split->of(activity); };
 

@@ -54,7 +54,7 @@ std::uint64_t read_micro_batches(const Point& point, const Plan& plan, std::uint
 }
 
 std::uint32_t read_virtual_stages(const Point& point, const Plan& plan, std::uint32_t layers) {
-  if (!point.has("virtual_stages")) return usual_virtual_stages(layers, plan);
+  if (!point.has("virtual_stages")) return default_virtual_stages(layers, plan);
   const std::uint64_t most = plan.pp == 1 ? 1 : most_chunks(layers) / plan.pp;
   if (point.count("virtual_stages") > most) {
     throw InputError("{}: {} is too many for {} layers with pp {}; the most is {}", point.origin("virtual_stages"),
@@ -100,7 +100,7 @@ TrainingJob read_training_job(const Point& point, std::uint32_t ranks) {
   plan.virtual_stages = read_virtual_stages(point, plan, static_cast<std::uint32_t>(model.layers.size()));
   const Accelerator chip = read_accelerator(point);
   if (point.has("global_batch") && point.find("micro_batch") == nullptr) {
-    plan.micro_batch = usual_micro_batch(model, plan, chip);
+    plan.micro_batch = default_micro_batch(model, plan, chip);
     plan.micro_batches /= plan.micro_batch;
   }
   return {model, chip, plan};

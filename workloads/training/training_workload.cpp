@@ -53,7 +53,7 @@ class TrainingWorkload : public Workload {
   }
 
   double bound_s(const LowerBound& /*bound*/, std::size_t /*index*/) const override {
-    return compute_floor_s(job_.work(), job_.plan);
+    return compute_bound_s(job_.work(), job_.plan);
   }
 
   void describe(const Point& point, std::size_t /*index*/, Row& row) const override {

@@ -12,7 +12,7 @@
 namespace podsim::test {
 namespace {
 
-double floor_of(const Rig& rig) {
+double bound_of(const Rig& rig) {
   const RunSettings settings = rig.run_settings();
   const RunContext context{1};
   return training::LayoutBound(rig.fabric, rig.system.library, settings, context)
@@ -28,21 +28,21 @@ std::vector<double> shares_of(const std::string& line) {
   return shares;
 }
 
-TEST_CASE("a layout's floor adds its all-to-alls to its computation", "[workloads]") {
+TEST_CASE("a layout's bound adds its all-to-alls to its computation", "[workloads]") {
   const Rig rig("ideal-switch model=mixtral-8x7b ranks=8 ep=8 accumulation=1 scale_up.latency=0");
   const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.chips());
   // Each of 32 layers sends 7/8 of 4096 x 4096 values of 2 bytes to 2 experts, 4 times, at 50 GB/s.
   const double expert_s = 32 * 4 * 0.875 * 4096 * 4096 * 2 * 2 / 50e9;
-  CHECK_THAT(floor_of(rig), near(compute_floor_s(job.work(), job.plan) + expert_s));
+  CHECK_THAT(bound_of(rig), near(compute_bound_s(job.work(), job.plan) + expert_s));
 }
 
-TEST_CASE("no layout beats its floor", "[workloads]") {
+TEST_CASE("no layout beats its bound", "[workloads]") {
   const std::string system = GENERATE("h100 ranks=32", "h100 ranks=32 placement=random", "ideal-torus shape=4x8",
                                       "h100 ranks=32 faults=link:chip0-leaf0:10%");
   const std::string layout = GENERATE("tp=8 ep=4", "tp=2 cp=4 pp=2 ep=2 sequence_parallel=true", "cp=16 ep=2 zero=3");
   const std::string line = fmt::format("{} model=mixtral-8x7b {}", system, layout);
   CAPTURE(line);
-  CHECK(floor_of(Rig(line)) <= time_of(line));
+  CHECK(bound_of(Rig(line)) <= time_of(line));
 }
 
 TEST_CASE("a search for layouts reports how far it is", "[workloads]") {

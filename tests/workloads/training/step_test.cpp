@@ -113,7 +113,7 @@ TEST_CASE("groups follow the order tensor, context, data, pipeline", "[workloads
   CHECK(ranks_of(Group::expert, plan, 0) == Ranks{0, 2, 1, 3, 4, 6, 5, 7});
   CHECK(ranks_of(Group::expert_data, plan, 0) == Ranks{0, 4, 1, 5, 2, 6, 3, 7});
   CHECK(ranks_of(Group::context, {.tp = 2, .cp = 2, .dp = 2}, 0) == Ranks{0, 2, 1, 3, 4, 6, 5, 7});
-  CHECK(ranks_of(Group::stage_before, {.dp = 2, .pp = 3}, 0) == Ranks{0, 4, 1, 5});
+  CHECK(ranks_of(Group::previous_stage, {.dp = 2, .pp = 3}, 0) == Ranks{0, 4, 1, 5});
   CHECK(split_layers(7, 4) == Ranks{2, 2, 2, 1});
   CHECK(split_layers(2, 4) == Ranks{0, 1, 1, 0});
 }
@@ -185,7 +185,7 @@ TEST_CASE("extrapolating waits for an uneven pipeline to settle", "[workloads]")
     CAPTURE(trial, plan.pp, plan.virtual_stages, plan.micro_batches, spread, step.work.boundary_bytes);
     const Rig rig(fmt::format("ideal-switch ranks={}", plan.pp));
     const StepRun fast = run_on(rig, step);
-    CHECK(fast.outcome.time_s >= compute_floor_s(step.work, plan) * (1 - 1e-8));
+    CHECK(fast.outcome.time_s >= compute_bound_s(step.work, plan) * (1 - 1e-8));
     CHECK_THAT(fast.outcome.time_s, near(run_on(rig, step, {.extrapolates = false}).outcome.time_s, 0.005));
     CHECK_THAT(total({fast.split.seconds.begin(), fast.split.seconds.end()}), near(fast.outcome.time_s));
   }

@@ -124,10 +124,12 @@ class Torus final : public Network {
     return fabric.link_at(node, grid_.port(node % lattice_.chips(), direction));
   }
 
-  std::uint32_t lanes() const override { return damaged_.empty() ? 1 : most_legs; }
+  std::uint32_t virtual_channels() const override { return damaged_.empty() ? 1 : most_legs; }
 
   /// Each axis is a kind of link, and a detour changes virtual channel wherever it turns to an earlier axis.
-  bool takes_next_lane(Route, std::uint16_t kind, std::uint16_t next_kind) const override { return next_kind < kind; }
+  bool takes_next_virtual_channel(Route, std::uint16_t kind, std::uint16_t next_kind) const override {
+    return next_kind < kind;
+  }
 
   std::shared_ptr<const Network> round_dead_links(const Fabric& fabric, std::span<const LinkId> dead) const override {
     if (lattice_.chips() > limits::damaged_torus_chips) {
