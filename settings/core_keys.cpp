@@ -2,7 +2,6 @@
 
 #include <array>
 #include <span>
-#include <string>
 
 #include "collectives/algorithms.h"
 #include "settings/system_keys.h"
@@ -125,13 +124,11 @@ bool is_system_key(std::string_view name) {
 }
 
 void extend(Settings& base, const Settings& changes) {
-  for (const std::string table : {"scale_up", "scale_out"}) {
-    const auto old_kind = base.find(table + ".kind");
-    const auto new_kind = changes.find(table + ".kind");
-    if (old_kind == base.end() || new_kind == changes.end() || old_kind->second.values == new_kind->second.values)
-      continue;
-    std::erase_if(base, [&](const auto& entry) {
-      return entry.first.starts_with(table) && !core_keys().at(entry.first).kind.empty();
+  const auto old_kind = base.find("scale_up.kind");
+  const auto new_kind = changes.find("scale_up.kind");
+  if (old_kind != base.end() && new_kind != changes.end() && old_kind->second.values != new_kind->second.values) {
+    std::erase_if(base, [](const auto& entry) {
+      return entry.first.starts_with("scale_up.") && !core_keys().at(entry.first).kind.empty();
     });
   }
   overlay(base, changes);

@@ -12,7 +12,8 @@ const KeyTable& core_keys();
 /// Whether `name` is a key that may stand in a system file.
 bool is_system_key(std::string_view name);
 
-/// Lays `changes` over `base`. A change of scale_up.kind or scale_out.kind drops the keys of the old generator.
+/// Lays `changes` over `base`. A change of scale_up.kind drops the keys of the old generator, since the new one may
+/// read them in another sense.
 void extend(Settings& base, const Settings& changes);
 
 }  // namespace podsim

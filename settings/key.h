@@ -77,8 +77,7 @@ struct Key {
   /// While the key named here is set, podsim chooses this key's value instead of taking the default.
   std::string_view chosen_with;
 
-  /// For a key of [scale_up] or [scale_out], the generator that reads it. A change of generator drops such a key.
-  /// Empty if the key means the same for all.
+  /// For a key of [scale_up] or [scale_out], the generator that reads it. Empty if the key means the same for all.
   std::string_view kind;
   bool on_graphs = false;       // the key also applies to a network that is imported as a graph
   std::array<Need, 3> needs{};  // the first that is not met is the reason in the warning

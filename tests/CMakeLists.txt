@@ -1,4 +1,4 @@
-set(folders core topology collectives engine settings workloads sweep studies)
+set(folders core topology collectives engine library settings workloads sweep studies)
 
 if(Catch2_VERSION_MAJOR LESS 3)
   add_library(podsim_catch STATIC support/catch_main.cpp)

@@ -56,6 +56,27 @@ TEST_CASE("a study may be a whole system, as a stored scenario is") {
   CHECK_THAT(rows.number(0, "time_s"), near(ring_seconds(4, 8e6, 25e9)));
 }
 
+TEST_CASE("a study may hold a graph, as the stored scenario of an imported one does") {
+  // Two chips on one cable of 100 Gb/s and 1 us, in the link list of ns-3.
+  const auto rows = podsim::run_toml(R"(
+    graph = "2 0 1\n\n0 1 100Gbps 1us 0\n"
+    collective = "send-recv"
+    size = "1MB")");
+  CHECK_THAT(rows.number(0, "time_s"), near(1e6 / 12.5e9 + 1e-6));
+}
+
+TEST_CASE("keys and values alone may be a whole system") {
+  const auto rows = podsim::run({{"scale_up.kind", "switched"},
+                                 {"scale_up.bandwidth", "25GB/s"},
+                                 {"scale_up.latency", "0.5us"},
+                                 {"library.rings", "one"},
+                                 {"ranks", "4"},
+                                 {"size", "8MB"},
+                                 {"algorithm", "ring"}});
+  CHECK_THAT(rows.number(0, "time_s"), near(ring_seconds(4, 8e6, 25e9)));
+  CHECK(rows.text(0, "system") == "system");
+}
+
 TEST_CASE("a failed row keeps its place, and warnings are kept") {
   const auto rows = podsim::run(
       {{"system", "ideal-switch"}, {"size", "1PiB,1KiB"}, {"scale_up.bandwidth", "1MB/s"}, {"output", "unused.h5"}});

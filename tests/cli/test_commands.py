@@ -149,3 +149,20 @@ def test_a_long_run_shows_progress_and_ctrl_c_leaves_the_old_file(podsim):
     assert re.search(rb"\d+%, about .* left", shown)
     assert os.listdir() == ["old.h5"]
     assert Path("old.h5").read_text() == "precious"
+
+
+def test_json_carries_the_warnings_and_the_failure_of_rows(podsim):
+    assert set(json.loads(podsim.text("run --system ideal-switch --format json"))) == {"podsim_version", "results"}
+
+    slow = "run --system ideal-switch --set scale_up.bandwidth=1kB/s --size 1kB,1TB --detail --format json"
+    done = podsim.call(slow)
+    document = json.loads(done.stdout)
+    assert document["warnings"] == ["--detail has no effect without -o FILE.h5"]
+    assert document["failure"].startswith("1 of 2 rows could not finish; row 1: ")
+    assert done.stderr == f"podsim: warning: {document['warnings'][0]}\npodsim: {document['failure']}\n"
+
+
+def test_help_gives_a_keys_choices_and_default(podsim):
+    text = " ".join(podsim.text("run --help").split())
+    assert "--engine NAME The engine: flow (default) or packet" in text
+    assert "as in nccl-tests. Default: 1GiB" in text

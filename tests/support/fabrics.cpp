@@ -5,6 +5,7 @@
 #include "sweep/run.h"
 #include "sweep/study_loader.h"
 #include "topology/builder/builder.h"
+#include "topology/scale_out/registry.h"
 #include "topology/scale_up/registry.h"
 #include "workloads/collective/call_keys.h"
 
@@ -88,6 +89,10 @@ std::vector<std::string> make_assortment() {
   Random random(2024);
   for (const int ranks : {13, 100, 150}) lines.push_back(fmt::format("roce ranks={}", ranks) + random_clos(random));
   for (const DomainGenerator& generator : domain_generators()) add_generated(generator.name, random, lines);
+  for (const ScaleOutGenerator& generator : scale_out_generators()) {
+    for (const char* system : {"roce ranks=5", "roce ranks=70", "h100 ranks=40"})
+      lines.push_back(fmt::format("{} scale_out.kind={}", system, generator.name));
+  }
   return lines;
 }
 

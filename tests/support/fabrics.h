@@ -61,7 +61,7 @@ class Random {
   std::uint64_t state_;
 };
 
-/// Small fabrics for property tests: the presets, and every registered generator alone and under a Clos, at awkward
+/// Small fabrics for property tests: the presets, and every registered generator of either network, at awkward
 /// rank counts and with seeded parameters; some in groups, and some with dead links. None has more than 150 ranks.
 const std::vector<std::string>& assorted_fabrics();
 

@@ -78,7 +78,7 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
     const Fabric& fabric = rig.fabric;
     // Enough packets to go round every cycle of ties, planes and uplinks a whole number of times.
     std::uint64_t packets = 144;
-    if (fabric.blueprint().leaves() > 1) {
+    if (fabric.blueprint().leaves() > 1 && fabric.blueprint().hardware.scale_out->kind == "clos") {
       const ClosLayout clos = clos_layout_of(fabric.blueprint());
       packets = std::lcm(packets, clos.leaf_uplinks * std::max(1U, clos.spine_uplinks));
     }
