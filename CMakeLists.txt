@@ -7,7 +7,7 @@ option(PODSIM_MPI "Build the MPI plugin, if MPI is found" ON)
 option(PODSIM_CCACHE "Compile through ccache, if it is found" ON)
 option(PODSIM_WERROR "Treat warnings as errors" OFF)
 option(PODSIM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
-set(PODSIM_UNITY FOLDER CACHE STRING "What is compiled as one unit: each TARGET, each FOLDER, or each file (OFF)")
+set(PODSIM_UNITY TARGET CACHE STRING "What is compiled as one unit: each TARGET, each FOLDER, or each file (OFF)")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -11,7 +11,7 @@ namespace podsim {
 namespace {
 
 /// One step, in which each rank sends to the rank `distance` away: a halving if `reduce`, and otherwise a doubling.
-struct Step {
+struct HalvingStep {
   std::uint32_t ranks;
   std::uint32_t distance;
   bool reduce;
@@ -48,7 +48,7 @@ Program build_halving_doubling(const Request& request) {
   const std::uint32_t ranks = request.layout.chips;
   Program program;
   program.add(Part{request.size, ranks});
-  const auto add = [&](const Step& step) {
+  const auto add = [&](const HalvingStep& step) {
     Stage stage{.name = step.reduce ? "halving" : "doubling",
                 .teams = step.teams(),
                 .team_size = ranks / step.teams(),

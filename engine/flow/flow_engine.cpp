@@ -16,7 +16,7 @@
 namespace podsim {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
+constexpr double never_s = std::numeric_limits<double>::infinity();
 
 /// Streams that stop this close in time stop together, so that rounding does not split one solve into many.
 constexpr double time_tie = 1 + 1e-13;
@@ -93,8 +93,8 @@ class FlowRun {
     }
     auto change = fabric_.changes().begin();
     while (!stops_.empty() || !stage_events_.empty()) {
-      const double change_s = change == fabric_.changes().end() ? never : change->at.seconds();
-      now_ = std::min({stops_.least(), stage_events_.empty() ? never : stage_events_.top().time_s, change_s});
+      const double change_s = change == fabric_.changes().end() ? never_s : change->at.seconds();
+      now_ = std::min({stops_.least(), stage_events_.empty() ? never_s : stage_events_.top().time_s, change_s});
       while (!stops_.empty() && stops_.least() <= now_ * time_tie) stop(stops_.top().id);
       if (now_ == change_s) change_state((change++)->state);
       run_due_stage_events();

@@ -92,8 +92,9 @@ def test_a_failed_row_keeps_its_place_and_warns():
 
 def test_other_output_is_passed_on_and_is_no_failure(stand_in, capsys):
     stand_in(
-        'print(json.dumps({"results": [{"status": "ok"}, {"status": "stalled"}]}))\n'
-        'sys.exit("busiest links\\npodsim: 1 of 2 rows could not finish; row 1: stalled\\n  a waits for b")'
+        'failure = "1 of 2 rows could not finish; row 1: stalled\\n  a waits for b"\n'
+        'print(json.dumps({"results": [{"status": "ok"}, {"status": "stalled"}], "failure": failure}))\n'
+        'sys.exit("busiest links\\npodsim: " + failure)'
     )
     with pytest.warns(podsim.PodsimWarning, match="stalled\n  a waits for b$"):
         assert len(podsim.run()) == 2

@@ -30,7 +30,7 @@ TEST_CASE("every kind names keys and a command that exist", "[workloads]") {
 }
 
 TEST_CASE("a row key is either taken or refused by name, and never passed over", "[workloads]") {
-  const std::string line = GENERATE("h100", "h100 model=llama-3.1-8b", "h100" + traffic("0,1,1MB"));
+  const std::string line = GENERATE(std::string("h100"), "h100 model=llama-3.1-8b", "h100" + traffic("0,1,1MB"));
   const Settings study = study_of(line).front();
   const Point point(study, all_keys());
   const WorkloadKind& kind = kind_of(point);

@@ -18,8 +18,8 @@ namespace {
 // entropy above its destination.
 constexpr Route is_detour = 1ULL << 63;
 constexpr Route is_one_link = 1ULL << 62;
-constexpr int chip_bits = 22;
-constexpr std::uint64_t entropy_values = 1ULL << 40;
+constexpr int detour_chip_bits = 22;
+constexpr std::uint64_t detour_entropy_values = 1ULL << 40;
 
 /// Which regions of a network have dead links. Each domain is a region, and so is the whole scale-out network.
 class DamagedRegions {
@@ -102,21 +102,21 @@ class Detoured final : public Network {
       if (is_intact(fabric, from, usual)) return usual;
     }
     paths_.require_route(fabric, from, to);
-    const std::uint64_t entropy =
-        hashes_ ? hash(hash(request.seed, request.sequence % healthy_->fixed_paths()), Route{from} << chip_bits | to)
-                : request.entropy + from;
-    return is_detour | (entropy % entropy_values) << chip_bits | to;
+    const std::uint64_t entropy = hashes_ ? hash(hash(request.seed, request.sequence % healthy_->fixed_paths()),
+                                                 Route{from} << detour_chip_bits | to)
+                                          : request.entropy + from;
+    return is_detour | (entropy % detour_entropy_values) << detour_chip_bits | to;
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
     if ((route & is_detour) == 0) return healthy_->forward(fabric, node, route);
     if ((route & is_one_link) != 0) return static_cast<LinkId>(std::exchange(route, 0));
-    const auto to = static_cast<Chip>(route % (1U << chip_bits));
-    std::uint64_t entropy = (route >> chip_bits) % entropy_values;
+    const auto to = static_cast<Chip>(route % (1U << detour_chip_bits));
+    std::uint64_t entropy = (route >> detour_chip_bits) % detour_entropy_values;
     const LinkId link = paths_.next_link(fabric, node, to, entropy);
     route = fabric.link(link).target == to
                 ? 0
-                : is_detour | ((hashes_ ? mix(entropy) : entropy) % entropy_values) << chip_bits | to;
+                : is_detour | ((hashes_ ? mix(entropy) : entropy) % detour_entropy_values) << detour_chip_bits | to;
     return link;
   }
 

@@ -14,18 +14,18 @@ namespace {
 
 // From the highest bit down, a route is a set bit, the packet's entropy and its destination.
 constexpr Route under_way = 1ULL << 63;
-constexpr int chip_bits = 22;
-constexpr std::uint64_t entropy_values = 1ULL << 41;
+constexpr int graph_chip_bits = 22;
+constexpr std::uint64_t graph_entropy_values = 1ULL << 41;
 constexpr std::uint32_t most_virtual_channels = 64;
 constexpr Bandwidth unlimited{std::numeric_limits<double>::infinity()};
 
 std::uint64_t ecmp_entropy(std::uint64_t queue_pair_hash, Chip from, Chip to) {
-  return mix(queue_pair_hash ^ (Route{from} << chip_bits | to)) % entropy_values;
+  return mix(queue_pair_hash ^ (Route{from} << graph_chip_bits | to)) % graph_entropy_values;
 }
 
 /// Returns which of a node's `choices` equal-cost cables a flow takes.
 std::uint64_t ecmp_choice(std::uint64_t entropy, Node node, std::uint64_t choices) {
-  return choices == 1 ? 0 : (mix(entropy + node * entropy_values) >> 32) * choices >> 32;
+  return choices == 1 ? 0 : (mix(entropy + node * graph_entropy_values) >> 32) * choices >> 32;
 }
 
 /// Remembers the next hops from each node to one destination, for the many connections of a hashed exchange.
@@ -115,19 +115,19 @@ class GraphNetwork final : public Network {
   Route route(const Fabric& fabric, const RouteRequest& request) const override {
     require_route(fabric, request.from, request.to);
     const std::uint64_t entropy =
-        queue_pairs_ == 0 ? (request.entropy + request.from) % entropy_values
+        queue_pairs_ == 0 ? (request.entropy + request.from) % graph_entropy_values
                           : ecmp_entropy(hash(request.seed, request.sequence % queue_pairs_), request.from, request.to);
-    return under_way | entropy << chip_bits | request.to;
+    return under_way | entropy << graph_chip_bits | request.to;
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
-    const auto to = static_cast<Chip>(route % (1U << chip_bits));
-    std::uint64_t entropy = (route >> chip_bits) % entropy_values;
+    const auto to = static_cast<Chip>(route % (1U << graph_chip_bits));
+    std::uint64_t entropy = (route >> graph_chip_bits) % graph_entropy_values;
     const NextHops next = paths_.next_hops(fabric, node, to);
     ensure(next.cables > 0, "a packet has left its route");
     const LinkId link = queue_pairs_ > 0 ? next.link_of_cable(fabric, ecmp_choice(entropy, node, next.cables))
                                          : next.pick(fabric, node, entropy);
-    route = fabric.link(link).target == to ? 0 : under_way | (entropy % entropy_values) << chip_bits | to;
+    route = fabric.link(link).target == to ? 0 : under_way | (entropy % graph_entropy_values) << graph_chip_bits | to;
     return link;
   }
 
