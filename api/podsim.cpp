@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "settings/system_files.h"
 #include "settings/values.h"
 #include "sweep/session/session.h"
 #include "sweep/study_loader.h"
@@ -34,7 +33,6 @@ Settings read_key_values(const KeyValues& written) {
       throw InputError("{} is given twice; to sweep it, separate the values with commas", key.name);
     }
   }
-  if (auto base = take_base(settings)) settings["system"] = std::move(*base);  // as a flag, `extends` is `system`
   return settings;
 }
 

@@ -62,24 +62,24 @@ struct Transfer {
   double* finish_s;
 };
 
-struct Duties {
+struct HostTransfers {
   std::vector<Transfer> sends;
   std::vector<Transfer> receives;
 };
 
-void act_as_host(const Duties& duties, std::uint32_t rounds) {
+void act_as_host(const HostTransfers& transfers, std::uint32_t rounds) {
   char message = 0;
   char* received = nullptr;
   std::vector<s4u::CommPtr> pending;
   for (std::uint32_t round = 0; round < rounds; ++round) {
     pending.clear();
-    for (const Transfer& receive : duties.receives) pending.push_back(receive.mailbox->get_async(&received));
-    for (const Transfer& send : duties.sends) pending.push_back(send.mailbox->put_async(&message, send.bytes));
+    for (const Transfer& receive : transfers.receives) pending.push_back(receive.mailbox->get_async(&received));
+    for (const Transfer& send : transfers.sends) pending.push_back(send.mailbox->put_async(&message, send.bytes));
     // Waiting for each in turn is linear, where waiting for any is quadratic. Each remembers when it ended.
     for (const s4u::CommPtr& transfer : pending) transfer->wait();
   }
-  for (std::size_t index = 0; index < duties.receives.size(); ++index) {
-    *duties.receives[index].finish_s = pending[index]->get_finish_time();
+  for (std::size_t index = 0; index < transfers.receives.size(); ++index) {
+    *transfers.receives[index].finish_s = pending[index]->get_finish_time();
   }
 }
 
@@ -87,15 +87,15 @@ Answer simulate(const s4u::Engine& engine, const Problem& problem) {
   const std::vector<s4u::Host*> hosts = build_platform(problem);
   Answer answer;
   answer.finish_s.resize(problem.flows.size());
-  std::vector<Duties> duties(problem.hosts);
+  std::vector<HostTransfers> transfers(problem.hosts);
   for (std::size_t index = 0; index < problem.flows.size(); ++index) {
     const Flow& flow = problem.flows[index];
     const Transfer transfer{s4u::Mailbox::by_name(std::to_string(index)), flow.bytes, &answer.finish_s[index]};
-    duties.at(flow.from).sends.push_back(transfer);
-    duties.at(flow.to).receives.push_back(transfer);
+    transfers.at(flow.from).sends.push_back(transfer);
+    transfers.at(flow.to).receives.push_back(transfer);
   }
   for (std::size_t host = 0; host < hosts.size(); ++host) {
-    s4u::Actor::create("rank", hosts[host], [&, host] { act_as_host(duties[host], problem.rounds); });
+    s4u::Actor::create("rank", hosts[host], [&, host] { act_as_host(transfers[host], problem.rounds); });
   }
   answer.run_s = seconds_taken([&] { engine.run(); });
   return answer;

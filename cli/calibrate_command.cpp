@@ -10,6 +10,7 @@
 #include "studies/calibration/accuracy.h"
 #include "studies/calibration/fit.h"
 #include "studies/calibration/fitted_system.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -52,7 +53,7 @@ std::vector<const Key*> keys_to_fit(const Invocation& invocation, std::span<cons
   if (!listed) return usual_keys_to_fit(all);
   std::vector<const Key*> wanted;
   for (const std::string_view name : split(*listed, ",")) {
-    const Key* key = at_place("--fit", [&] { return &core_keys().require(name); });
+    const Key* key = at_place("--fit", [&] { return &all_keys().require(name); });
     if (!can_fit(*key)) throw InputError("--fit: {} is not a time, a rate or a plain number of a system", key->name);
     if (std::ranges::count(wanted, key) == 0) wanted.push_back(key);
   }

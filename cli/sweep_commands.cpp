@@ -89,13 +89,12 @@ int replay_command(const Invocation& invocation, Console& console) {
 
 int scale_command(const Invocation& invocation, Console& console) {
   std::vector<Settings> systems = load_plain_study(invocation);
-  const Point point(systems.front());
+  const Point point(systems.front(), all_keys());
   if (!point.has("ranks") && !point.has("shape")) {
     throw InputError("give the rank counts to scale over, such as --ranks 8..1024");
   }
   // A workload that takes no `compute` has its own computation, and its own measure of efficiency.
-  if (std::ranges::count(kind_of(point).shared_keys, "compute") == 0)
-    return run_study(invocation, console, std::move(systems));
+  if (!takes_key(point, "compute")) return run_study(invocation, console, std::move(systems));
   if (!point.has("compute") && point.list("ranks").size() > 1 && std::ranges::count(point.list("ranks"), "1") > 0) {
     console.warn("one rank takes no time, so without --compute every other row has an efficiency of 0");
   }
@@ -105,7 +104,7 @@ int scale_command(const Invocation& invocation, Console& console) {
 
 int train_command(const Invocation& invocation, Console& console) {
   std::vector<Settings> systems = load_plain_study(invocation);
-  if (kind_of(Point(systems.front())).command != invocation.command)
+  if (!systems.front().contains("model"))
     throw InputError("no model is named; give --model with a config.json, or a built-in name such as llama-3.1-70b");
   return run_study(invocation, console, std::move(systems));
 }

@@ -13,7 +13,7 @@
 
 namespace podsim {
 
-/// Gives lower bounds in seconds on one fabric. It holds the fabric's narrow cuts, which are costly to find.
+/// Gives lower bounds in seconds on one fabric. It holds the fabric's candidate cuts, which are costly to find.
 class LowerBound {
  public:
   explicit LowerBound(const Fabric& fabric);
@@ -30,6 +30,7 @@ class LowerBound {
   }
 
  private:
+  /// The bound from the bytes that the ranks must send in all for their sums to be made.
   double reduction_seconds(const Grouping& grouping, Bytes size) const;
 
   std::vector<Cut> cuts_;

@@ -42,7 +42,8 @@ struct Teams {
 Teams consecutive_teams(Chip first, std::uint32_t count, std::uint32_t size, std::uint32_t part,
                         std::uint64_t block_chunks);
 
-/// A stage that passes blocks round each team's ring. `part` is any one of the teams' parts, which must be of one size.
+/// A stage that passes blocks round each team's ring. A part is a share of the buffer (see program.h). Only the size of
+/// `part`'s chunks is used, so all the teams' parts must be of that size.
 Stage ring_stage(Phase phase, const Teams& teams, const Part& part);
 
 /// A stage that sends each block straight to, or from, its owner. Phase::all_reduce is not allowed: it takes two

@@ -1,4 +1,4 @@
-// A system's collective library, such as NCCL. It is the one place where an algorithm and a protocol are chosen.
+// A system's collective library, such as NCCL. It is the one place where a collective's algorithm is chosen.
 //
 // A library knows nothing of faults, late ranks or other traffic. So it takes the candidate that the flow engine finds
 // fastest with the fabric as it was designed, and to itself.

@@ -73,7 +73,7 @@ bool applies(const Key& key, const Point& point) {
   if (table.empty()) return true;
   if (graph) return key.on_graphs && has_links_in(*graph, table == "scale_up" ? Tier::scale_up : Tier::scale_out);
   if (!key.name.ends_with(".kind") && !has_network(point, table)) return false;
-  return key.kind.empty() || key.kind == each_kind || key.kind == point.text(kind_key_of(key));
+  return key.generator.empty() || key.generator == each_generator || key.generator == point.text(kind_key_of(key));
 }
 
 std::vector<std::string> inapplicable_keys(const Point& point) {

@@ -128,7 +128,7 @@ void extend(Settings& base, const Settings& changes) {
   const auto new_kind = changes.find("scale_up.kind");
   if (old_kind != base.end() && new_kind != changes.end() && old_kind->second.values != new_kind->second.values) {
     std::erase_if(base, [](const auto& entry) {
-      return entry.first.starts_with("scale_up.") && !core_keys().at(entry.first).kind.empty();
+      return entry.first.starts_with("scale_up.") && !core_keys().at(entry.first).generator.empty();
     });
   }
   overlay(base, changes);

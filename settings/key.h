@@ -49,16 +49,18 @@ enum class Need : std::uint8_t {
   hashing,         // packets are not sprayed
   several_leaves,  // the ranks do not fit one switch
   third_tier,      // the ranks do not fit one pod
-  packet_engine,
-  dcqcn,
-  pfc,
+  packet_engine,   // some row runs on the packet engine
+  dcqcn,           // scale_out.congestion_control is "dcqcn"
+  pfc,             // scale_out.flow_control is "pfc"
+
   dynamic_xoff,   // scale_out.pause_at is not given
   shared_buffer,  // flow control is not by credits
-  credits,
+  credits,        // flow control is by credits
+
 };
 
-/// The value of `Key::kind` for a key that every generator reads, but each in its own sense.
-inline constexpr std::string_view each_kind = "*";
+/// The value of `Key::generator` for a key that every generator reads, but each in its own sense.
+inline constexpr std::string_view each_generator = "*";
 
 struct Key {
   std::string_view name;
@@ -72,20 +74,20 @@ struct Key {
   /// The values of a choice, or the keys that each of a list of tables may have, separated by spaces.
   std::string_view choices;
   Names (*registered_choices)() = nullptr;  // further values, which a registry supplies
-  bool takes_prefix = false;                // a number may be written as 300B or 2T
+  bool takes_prefix = false;                // a number may end in K, M, B or T: 300B is 300 billion
 
   /// While the key named here is set, podsim chooses this key's value instead of taking the default.
   std::string_view chosen_with;
 
   /// For a key of [scale_up] or [scale_out], the generator that reads it. Empty if the key means the same for all.
-  std::string_view kind;
+  std::string_view generator;
   bool on_graphs = false;       // the key also applies to a network that is imported as a graph
   std::array<Need, 3> needs{};  // the first that is not met is the reason in the warning
-  bool warns_in_files = false;  // an unmet need is reported even if a system file, not --set, gave the one value
+  bool warns_in_files = false;  // warn also if a file, rather than --set, changes the key to no effect
 
-  std::string_view value_name;  // what `--help` calls the value, such as "N"; empty for a flag
-  std::string_view help;        // without the choices and the default, which are added; empty if the key has no flag
-  std::string_view flag;        // the flag's names, if they are not just --NAME
+  std::string_view value_name;  // what `--help` calls the value, such as "N"; empty if the type is `flag`
+  std::string_view help;        // for `--help`, which adds the choices and the default; empty if only files set the key
+  std::string_view flag;        // the key's spellings on the command line, if they are not just --NAME
 };
 
 /// The key's `choices`, followed by the registered ones.

@@ -105,13 +105,6 @@ std::vector<RowRun> failed_rows(const Point& point, const Workload& workload, co
 
 }  // namespace
 
-std::size_t rows_per_point(const Point& point) {
-  for (const Key& key : kind_of(point).own_keys) {
-    if (key.type == ValueType::tables) return point.list(key.name).size();
-  }
-  return 1;
-}
-
 std::string describe_run(const Workload& workload, const System& system, const Blueprint& blueprint) {
   return fmt::format("{} on {} with {} ranks", workload.title(), system.name, blueprint.chips);
 }

@@ -37,9 +37,6 @@ struct BatchFabric {
   bool refuses_past_limits;  // a run past a limit throws an InputError, rather than failing its row
 };
 
-/// Returns how many rows the point gives: one for each table of a list such as [[job]], or else one.
-std::size_t rows_per_point(const Point& point);
-
 /// A run that cannot finish gives the reason as its rows' status.
 PointRun run_point(const Point& point, const BatchFabric& batch, const RunContext& context);
 

@@ -68,15 +68,10 @@ bool describes_a_system(const Settings& settings) {
   return settings.contains("scale_up.kind") || settings.contains("scale_out.kind") || settings.contains("graph");
 }
 
-/// Where a study's text came from.
-struct StudySource {
-  std::string name;       // for messages
-  fs::path path;          // its folder is what the study's paths are relative to, and its stem names its own system
-  std::string_view hint;  // how to name a system, for a study that names none
-};
-
-std::vector<Settings> load_systems(const StudySource& source, Settings study, const Settings& flags) {
-  fs::path folder = source.path.parent_path();
+/// `own_system` is what a study that describes its own system is named after. `hint` says how to name a system.
+std::vector<Settings> load_systems(Settings study, const Settings& flags, const fs::path& own_system,
+                                   std::string_view hint) {
+  fs::path folder = own_system.parent_path();
   std::optional<Setting> base = take_base(study);
   const bool stands_alone = !base && describes_a_system(study);
   if (const auto flag = flags.find("system"); flag != flags.end()) {
@@ -90,10 +85,10 @@ std::vector<Settings> load_systems(const StudySource& source, Settings study, co
   if (base) {
     for (const std::string& name : listed_systems(*base, folder))
       systems.push_back(load_system(name, folder, base->origin, all_keys()));
-  } else if (stands_alone || describes_a_system(flags)) {
-    name_after_file(source.path, systems.emplace_back());
+  } else if (stands_alone) {
+    name_after_file(own_system, systems.emplace_back());
   } else {
-    throw InputError("no system is named; {}", source.hint);
+    throw InputError("no system is named; {}", hint);
   }
   for (Settings& system : systems) {
     extend(system, study);
@@ -102,50 +97,61 @@ std::vector<Settings> load_systems(const StudySource& source, Settings study, co
   return systems;
 }
 
-Study load_from(const StudySource& source, std::string_view text, Settings flags) {
-  for (auto& flag : flags) flag.second.source = Source::flag;
-  read_named_files(flags, {});
-  Study study;
-  Settings settings = parse_toml(text, source.name, all_keys(), &study.ocs_tables);
-  for (const char* key : {"output", "pod"}) {
-    if (const auto path = settings.find(key); path != settings.end())
-      path->second.values.front() = source.path.parent_path() / path->second.values.front();
-  }
-  read_named_files(settings, source.path.parent_path());
-
+/// Returns the study on each system or slice that it names. Its files must have been read.
+std::vector<Settings> load_targets(Settings study, const Settings& flags, const fs::path& file, std::string_view hint) {
   // A flag that names what to run on replaces the file's choice, of either kind.
-  if (flags.contains("pod")) take_base(settings);
-  if (flags.contains("system")) {
-    std::erase_if(settings, [](const auto& entry) { return entry.first == "pod" || entry.first == "slice"; });
-  }
-  Settings all = settings;
+  if (flags.contains("pod")) take_base(study);
+  if (flags.contains("system"))
+    std::erase_if(study, [](const auto& entry) { return entry.first == "pod" || entry.first == "slice"; });
+  Settings all = study;
   overlay(all, flags);
   if (all.contains("slice") && !all.contains("pod")) throw InputError("{}: needs --pod FILE too", all["slice"].origin);
-  study.systems = all.contains("pod") ? load_slices(all) : load_systems(source, std::move(settings), flags);
+  return all.contains("pod") ? load_slices(all) : load_systems(std::move(study), flags, file, hint);
+}
+
+Settings read_study_file(const fs::path& file, OcsTables& ocs_tables) {
+  if (!file.has_extension() && !is_present(file)) {
+    throw InputError(
+        "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",
+        quote(file.string()));
+  }
+  Settings study = parse_toml(read_text_file(file), printable(file.string()), all_keys(), &ocs_tables);
+  for (const char* key : {"output", "pod"}) {
+    if (const auto path = study.find(key); path != study.end())
+      path->second.values.front() = file.parent_path() / path->second.values.front();
+  }
+  read_named_files(study, file.parent_path());
   return study;
+}
+
+void mark_as_flags(Settings& settings) {
+  for (auto& setting : settings) setting.second.source = Source::flag;
 }
 
 }  // namespace
 
 Study load_study(const std::optional<fs::path>& file, Settings flags) {
-  if (!file) {
-    return load_from({.hint = "give --system NAME or a study file (`podsim systems` lists the presets)"}, "",
-                     std::move(flags));
-  }
-  if (!file->has_extension() && !is_present(*file)) {
-    throw InputError(
-        "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",
-        quote(file->string()));
-  }
-  return load_from(
-      {printable(file->string()), *file,
-       "give --system NAME, or put system = \"NAME\" in the study file (`podsim systems` lists the presets)"},
-      read_text_file(*file), std::move(flags));
+  mark_as_flags(flags);
+  read_named_files(flags, {});
+  Study study;
+  Settings settings = file ? read_study_file(*file, study.ocs_tables) : Settings{};
+  const std::string hint = fmt::format("give --system NAME{} (`podsim systems` lists the presets)",
+                                       file ? ", or put system = \"NAME\" in the study file" : " or a study file");
+  study.systems = load_targets(std::move(settings), flags, file.value_or(""), hint);
+  return study;
 }
 
-Study load_study_text(std::string_view text, Settings flags) {
-  return load_from({.name = "study", .hint = "set the key system to a preset or a system file"}, text,
-                   std::move(flags));
+Study load_study_text(std::string_view text, Settings overrides) {
+  mark_as_flags(overrides);
+  Study study;
+  Settings settings = parse_toml(text, "study", all_keys(), &study.ocs_tables);
+  for (Settings* layer : {&settings, &overrides}) {
+    if (auto base = take_base(*layer)) (*layer)["system"] = std::move(*base);  // so that either name overrides either
+  }
+  extend(settings, overrides);
+  read_named_files(settings, {});
+  study.systems = load_targets(std::move(settings), {}, "", "set the key system to a preset or a system file");
+  return study;
 }
 
 void refuse_mix(const Study& study) {

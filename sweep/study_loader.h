@@ -20,8 +20,9 @@ struct Study {
 /// Loads the study of a file, or of the flags alone. Flags override the file, whose paths are relative to its folder.
 Study load_study(const std::optional<std::filesystem::path>& file, Settings flags);
 
-/// The same for the text of a study file, whose paths are relative to the working directory.
-Study load_study_text(std::string_view text, Settings flags);
+/// Loads the text of a study file, whose paths are relative to the working directory. Each override replaces just that
+/// key of the text, so unlike `--system`, an override of `system` keeps the text's own hardware keys and name.
+Study load_study_text(std::string_view text, Settings overrides);
 
 /// Each throws an InputError if the study has such tables, for a command that would pass over them in silence.
 void refuse_mix(const Study& study);

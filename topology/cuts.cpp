@@ -28,8 +28,8 @@ struct FlowEdge {
 using FlowGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, FlowEdge>;
 using Capacities = std::map<std::pair<Node, Node>, double>;
 
-constexpr Node source = 0;
-constexpr Node sink = 1;
+constexpr Node source_node = 0;
+constexpr Node sink_node = 1;
 
 /// Merges the chips into a source and a sink, and interchangeable switches into one node. Fills `merged` with the new
 /// number of each node, and returns the new node count.
@@ -38,7 +38,7 @@ Node merge_nodes(const Fabric& fabric, const std::vector<bool>& inside, std::vec
   for (const NodeRange& range : fabric.node_ranges()) {
     for (std::uint32_t index = 0; index < range.count; ++index) {
       if (range.first == 0) {
-        merged.push_back(inside[index] ? source : sink);
+        merged.push_back(inside[index] ? source_node : sink_node);
       } else {
         merged.push_back(next + index / range.interchangeable);
       }
@@ -78,7 +78,7 @@ Bandwidth maximum_flow(const Capacities& capacities, Node nodes) {
     }
   }
   const std::int64_t flow = boost::push_relabel_max_flow(
-      graph, source, sink, boost::get(&FlowEdge::capacity, graph), boost::get(&FlowEdge::residual, graph),
+      graph, source_node, sink_node, boost::get(&FlowEdge::capacity, graph), boost::get(&FlowEdge::residual, graph),
       boost::get(&FlowEdge::reverse, graph), boost::get(boost::vertex_index, graph));
   return {static_cast<double>(flow) / scale};
 }

@@ -45,6 +45,11 @@ std::vector<Key> list_all_keys() {
   return keys;
 }
 
+bool is_taken_by(const WorkloadKind& kind, std::string_view key) {
+  return std::ranges::count(keys_of_every_row(), key) > 0 || std::ranges::count(kind.shared_keys, key) > 0 ||
+         std::ranges::count(kind.own_keys, key, &Key::name) > 0;
+}
+
 /// A row key that a kind does not take, and what to tell the user who sets it.
 struct ForeignKey {
   std::string_view name;
@@ -59,11 +64,9 @@ std::vector<ForeignKey> list_foreign_keys(const WorkloadKind& kind) {
         foreign.push_back({key.name, owner.misplaced.empty() ? kind.refusal : owner.misplaced});
     }
   }
-  Names taken{"placement", "engine", "seed", "trials", "no_fold", "max_events"};
-  taken.insert(taken.end(), kind.shared_keys.begin(), kind.shared_keys.end());
+
   for (const Key& key : core_keys()) {
-    if (key.scope == Scope::row && std::ranges::count(taken, key.name) == 0)
-      foreign.push_back({key.name, kind.refusal});
+    if (key.scope == Scope::row && !is_taken_by(kind, key.name)) foreign.push_back({key.name, kind.refusal});
   }
   return foreign;
 }
@@ -77,6 +80,15 @@ const KeyTable& all_keys() {
 
 const WorkloadKind& kind_of(const Point& point) {
   return *std::ranges::find_if(workload_kinds(), [&](const WorkloadKind& kind) { return kind.selects(point); });
+}
+
+bool takes_key(const Point& point, std::string_view key) { return is_taken_by(kind_of(point), key); }
+
+std::size_t rows_per_point(const Point& point) {
+  for (const Key& key : kind_of(point).own_keys) {
+    if (key.type == ValueType::tables) return point.list(key.name).size();
+  }
+  return 1;
 }
 
 void read_named_files(Settings& settings, const std::filesystem::path& folder) {

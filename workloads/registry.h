@@ -15,7 +15,14 @@ std::span<const WorkloadKind> workload_kinds();
 /// Returns the core keys together with every kind's own.
 const KeyTable& all_keys();
 
+/// The point must have been made with `all_keys()`, here and below.
 const WorkloadKind& kind_of(const Point& point);
+
+/// Whether the point's kind of workload takes that row key.
+bool takes_key(const Point& point, std::string_view key);
+
+/// Returns how many rows the point gives: one for each table of a list such as [[job]], or else one.
+std::size_t rows_per_point(const Point& point);
 
 /// Parses the graph, the placement and the workloads' files that the settings name. Paths are relative to `folder`.
 void read_named_files(Settings& settings, const std::filesystem::path& folder);

@@ -14,6 +14,8 @@ std::vector<Chip> RunSettings::chips_of_first(std::uint32_t ranks) const {
   return chips;
 }
 
+Names keys_of_every_row() { return {"placement", "engine", "seed", "trials", "no_fold", "max_events"}; }
+
 RunSettings read_run_settings(const Point& point, std::uint32_t ranks) {
   RunSettings settings{.packets = point.text("engine") == "packet",
                        .may_fold = !point.flag("no_fold"),

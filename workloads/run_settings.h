@@ -1,4 +1,4 @@
-// The keys that every kind of workload takes: the engine, the seed, the placement and the late ranks.
+// The keys that every kind of workload takes: engine, no_fold, max_events, seed, placement, and late ranks.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,9 @@ struct RunSettings {
   /// Returns the chip of each of the first `ranks` ranks.
   std::vector<Chip> chips_of_first(std::uint32_t ranks) const;
 };
+
+/// Returns the names of the row keys that every kind of workload takes: those of RunSettings, and `trials`.
+Names keys_of_every_row();
 
 /// Throws an InputError if the placement or a late rank does not fit a fabric of `ranks` chips.
 RunSettings read_run_settings(const Point& point, std::uint32_t ranks);

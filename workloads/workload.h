@@ -48,8 +48,9 @@ class NoAlgorithm : public InputError {
   using InputError::InputError;
 };
 
-/// A workload has been checked against its system and size, and never changes. It does not refer to its point.
-/// Most give one row. Where a point gives several, as jobs do, `index` counts them from 0.
+/// A workload has been checked against its system and size, and never changes. It may refer to the files that its
+/// point's settings have read, but not to the point. Most give one row. Where a point gives several, as jobs do,
+/// `index` counts them from 0.
 class Workload {
  public:
   explicit Workload(RunSettings settings) : settings_(std::move(settings)) {}

@@ -14,8 +14,8 @@ inline double packet_seconds(const Cable& cable) {
   return (cable.bandwidth * cable.efficiency).seconds_for(on_the_wire(cable.packet, cable));
 }
 
-/// The credits that keep a cable busy: a round trip of full packets, and three more, which include the free buffer that
-/// bubble flow control keeps in a ring.
+/// The credits that keep a cable busy: a round trip of full packets, and a margin of three. The margin covers the
+/// packets that the two ends are handling, and the free buffer that bubble flow control keeps in a ring.
 inline std::uint32_t credits_for_full_rate(const Cable& cable) {
   const double in_flight = 2 * cable.latency.seconds() / packet_seconds(cable);
   return static_cast<std::uint32_t>(std::ceil(std::min(in_flight, 1e6))) + 3;

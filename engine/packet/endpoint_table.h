@@ -45,7 +45,7 @@ struct Endpoint {
   std::uint32_t rounds_credited = std::numeric_limits<std::uint32_t>::max();
 
   std::uint32_t rounds_passed_on = 0;  // for a pipeline position, the rounds that all its outgoing edges have made
-  std::uint32_t peer_step = 0;         // how many peers have been sent the current packet
+  std::uint32_t peers_done = 0;        // how many peers have been sent the current packet
   std::array<std::uint32_t, tiers> peers_served{};  // the same count, by tier
   std::uint32_t packet = 0;                         // the index of the current packet in its message
 
@@ -55,8 +55,8 @@ struct Endpoint {
 
   std::uint64_t round_bytes = 0;  // the bytes that it receives in each round
   Picoseconds step_latency = 0;   // the software latency before each round that it sends
-  Picoseconds send_slot = -1;     // the start of the slot that it has booked at its node's send rate; -1 for none
-  Reassembly reassembly;
+  Picoseconds send_slot = -1;     // when its node's send rate lets its next packet go; -1 until that is booked
+  Reassembly reassembly;          // the bytes that have arrived of each unfinished round
 };
 
 /// The edges of a pipeline stage, indexed by the positions at both their ends.
@@ -79,7 +79,7 @@ class EndpointTable {
   }
 
   /// Whether the RoCE transport (nics.h) carries a tier's traffic.
-  bool by_nic(Tier tier) const { return by_nic_ && tier == Tier::scale_out; }
+  bool uses_roce(Tier tier) const { return uses_roce_ && tier == Tier::scale_out; }
 
   /// How many peers the endpoint sends to: all the other members in an exchange, and otherwise one.
   std::uint32_t peers(const Endpoint& endpoint) const { return stages_[endpoint.stage].peers; }
@@ -108,6 +108,8 @@ class EndpointTable {
   void add_edges(const Endpoint& first);
   void add_pairs(const Endpoint& first);
   void add_sender(Endpoint endpoint, Bytes size);
+
+  /// How many chunks a pipeline edge may send before its receiver has passed them on.
   std::uint32_t chunk_credits_for(const Stage& stage, Node from, Node to) const;
   void index_by_task();
 
@@ -115,7 +117,7 @@ class EndpointTable {
   const Fabric& fabric_;
   const Program& program_;
   Nics& nics_;
-  bool by_nic_;                // whether scale-out traffic uses the RoCE transport
+  bool uses_roce_;             // whether scale-out traffic uses the RoCE transport
   std::vector<Node> members_;  // by stage, team and position
   RankTasks tasks_;
   std::vector<StageInfo> stages_;

@@ -82,15 +82,15 @@ void Endpoints::advance(EndpointId id) {
   const std::uint32_t peers = table_.peers(endpoint);
   const auto counts = std::minmax(endpoint.message[0].count, endpoint.message[1].count);
   do {
-    if (++endpoint.peer_step == peers) {
-      endpoint.peer_step = 0;
+    if (++endpoint.peers_done == peers) {
+      endpoint.peers_done = 0;
       endpoint.peers_served = {};
       if (++endpoint.packet == counts.second) {
         endpoint.packet = 0;
         ++endpoint.rounds_made;
       }
     }
-    if (peers > 1) endpoint.peer = table_.peer_at(endpoint, endpoint.peer_step);
+    if (peers > 1) endpoint.peer = table_.peer_at(endpoint, endpoint.peers_done);
   } while (counts.first > 0 &&
            endpoint.packet >=
                endpoint.message[index_of(fabric_.tier_between(endpoint.chip, table_.member(endpoint, endpoint.peer)))]
@@ -132,13 +132,13 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
   const std::uint32_t round = endpoint.rounds_made;
   if (endpoint.queued == endpoint.max_queued || round == std::min(endpoint.rounds_released, endpoint.rounds_credited))
     return {};
-  if (endpoint.posted > 0 && endpoint.packet == 0 && endpoint.peer_step == 0) return {};
+  if (endpoint.posted > 0 && endpoint.packet == 0 && endpoint.peers_done == 0) return {};
   const Node to = table_.member(endpoint, endpoint.peer);
   const Tier tier = fabric_.tier_between(endpoint.chip, to);
   std::uint32_t& served = endpoint.peers_served[index_of(tier)];
 
   SendRequest request;
-  if (table_.by_nic(tier)) {
+  if (table_.uses_roce(tier)) {
     nics_.post(endpoint.first_connection + served);
     ++endpoint.posted;
     request = {SendRequest::Kind::message, fabric_.links_from(endpoint.chip).back()};

@@ -26,7 +26,7 @@ struct alignas(32) LinkParameters {
   std::uint16_t partition;    // the partition of `target`
   std::uint16_t header;       // bytes added to each packet
   bool credited;              // whether it uses credits; an Ethernet link has PFC or no flow control
-  bool by_nic;                // whether it carries the RoCE transport
+  bool uses_roce;             // whether it carries the RoCE transport
   bool can_lose;              // whether the run has faults or a loss rate
 };
 

@@ -119,7 +119,7 @@ void Partition::take_credit(VcId id, PacketKind kind) {
 
 /// Handles a packet's arrival: forwards it, or hands it to its endpoint if its route has ended.
 inline void Partition::arrive(LinkId ingress, const Packet& packet) {
-  if (net_.links[ingress].by_nic) {
+  if (net_.links[ingress].uses_roce) {
     arrive_by_roce(ingress, packet);
   } else if (packet.route != 0) {
     pass_through(ingress, packet);
@@ -169,7 +169,7 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
     if (!straight && (vc.credits < credits_to_enter || vc.turning.empty())) continue;
     QueuedPacket& next = pool_.pop(straight ? vc.straight : vc.turning);
     port.queued_bytes -= next.packet.bytes;
-    if (net_.roce.dcqcn && net_.links[link].by_nic) mark_ecn(link, next.packet);
+    if (net_.roce.dcqcn && net_.links[link].uses_roce) mark_ecn(link, next.packet);
     transmit(link, next.packet);
     return_credit(next.origin, port.free_at);
     return true;

@@ -68,7 +68,7 @@ class alignas(64) Partition {
   void take_credit(VcId id, PacketKind kind);
 
   /// Sends a link's next packet if the link is free and may send, and arranges a wake-up if more packets wait.
-  void serve(LinkId link) { net_.links[link].by_nic ? serve_by_roce(link) : serve_by_credits(link); }
+  void serve(LinkId link) { net_.links[link].uses_roce ? serve_by_roce(link) : serve_by_credits(link); }
 
   void serve_by_credits(LinkId link);
   void wake_when_free(LinkId link);

@@ -55,6 +55,11 @@ def _warn(message: str) -> None:
     warnings.warn(message, PodsimWarning, stacklevel=4)  # at the line that called run() or command()
 
 
+def _warnings_in(messages: str) -> list[str]:
+    """The warnings on standard error, for a command that failed before it printed its document."""
+    return [line.removeprefix(_WARNING) for line in messages.splitlines() if line.startswith(_WARNING)]
+
+
 def _split_error(messages: str) -> tuple[str, str]:
     """Standard error as its remarks, such as an explanation, and the error that ends it, if any."""
     lines = messages.splitlines(keepends=True)
@@ -69,7 +74,7 @@ def _rows_of(arguments: list[str]) -> pd.DataFrame:
     document = _parse(done.stdout)
     rows = rows_from_json(document)
     remarks = done.stderr
-    for message in document.get("warnings", []):
+    for message in document.get("warnings", []) if document else _warnings_in(remarks):
         _warn(message)
         remarks = remarks.replace(f"{_WARNING}{message}\n", "", 1)
     remarks, error = _split_error(remarks)

@@ -9,6 +9,7 @@
 #include "core/files/csv.h"
 #include "core/quantity.h"
 #include "settings/values.h"
+#include "workloads/collective/call_keys.h"
 #include "workloads/registry.h"
 
 namespace podsim {
@@ -94,6 +95,13 @@ class TableReader {
   std::vector<Record> records_;
 };
 
+/// A row is one collective, of the size in its own column, on the flow engine. It names no file.
+bool may_be_in_flags(const Key& key) {
+  if (key.scope != Scope::row) return key.scope < Scope::row;
+  const bool is_of_a_call = find_name(key.name, call_keys()) || find_name(key.name, keys_of_every_row());
+  return is_of_a_call && !find_name(key.name, {"size", "engine", "matrix"});
+}
+
 }  // namespace
 
 bool is_measurement_table(std::string_view text) { return find_measurement_header(text).has_value(); }
@@ -111,9 +119,7 @@ Settings read_flags_cell(std::string_view cell) {
     const std::string_view flag = trim(flags[index].substr(flags[index].starts_with("set ") ? 4 : 0));
     const std::size_t end = std::min(flag.find_first_of(" ="), flag.size());
     const Key& key = all_keys().require(flag.substr(0, end));
-    const bool is_of_a_collective =
-        core_keys().find(key.name) != nullptr && key.name != "traffic" && key.name != "matrix";
-    if (key.scope > Scope::row || !is_of_a_collective || key.name == "size" || key.name == "engine") {
+    if (!may_be_in_flags(key)) {
       throw InputError("--{} cannot be among a row's flags, which say what ran and on how many ranks", key.name);
     }
     std::string value(end == flag.size() && key.type == ValueType::flag ? "true" : flag.substr(end));

@@ -6,10 +6,10 @@
 namespace podsim {
 namespace {
 
-constexpr char text_cell = 't';
-constexpr char whole_cell = 'i';
-constexpr char real_cell = 'r';
-constexpr char flag_cell = 'f';
+constexpr char text_tag = 't';
+constexpr char whole_tag = 'i';
+constexpr char real_tag = 'r';
+constexpr char flag_tag = 'f';
 
 }  // namespace
 
@@ -30,16 +30,16 @@ Packer& Packer::cells(const std::vector<Cell>& values) {
   number(values.size());
   for (const Cell& cell : values) {
     if (const auto* words = std::get_if<std::string>(&cell)) {
-      bytes_ += text_cell;
+      bytes_ += text_tag;
       text(*words);
     } else if (const auto* whole = std::get_if<std::int64_t>(&cell)) {
-      bytes_ += whole_cell;
+      bytes_ += whole_tag;
       number(*whole);
     } else if (const auto* real = std::get_if<double>(&cell)) {
-      bytes_ += real_cell;
+      bytes_ += real_tag;
       number(std::bit_cast<std::uint64_t>(*real));
     } else {
-      bytes_ += flag_cell;
+      bytes_ += flag_tag;
       number(std::get<bool>(cell) ? 1 : 0);
     }
   }
@@ -79,16 +79,16 @@ std::vector<Cell> Unpacker::cells() {
   std::vector<Cell> values;
   for (std::uint64_t left = number(); left > 0; --left) {
     switch (take(1).front()) {
-      case text_cell:
+      case text_tag:
         values.emplace_back(text());
         break;
-      case whole_cell:
+      case whole_tag:
         values.emplace_back(static_cast<std::int64_t>(number()));
         break;
-      case real_cell:
+      case real_tag:
         values.emplace_back(std::bit_cast<double>(number()));
         break;
-      case flag_cell:
+      case flag_tag:
         values.emplace_back(number() != 0);
         break;
       default:

@@ -56,6 +56,15 @@ TEST_CASE("a study may be a whole system, as a stored scenario is") {
   CHECK_THAT(rows.number(0, "time_s"), near(ring_seconds(4, 8e6, 25e9)));
 }
 
+TEST_CASE("an override replaces only its own key") {
+  const auto* study =
+      "name = 'mine'\nranks = 4\nsize = '8MB'\nalgorithm = 'ring'\nplacement = 'gone.csv'\n"
+      "scale_up = {kind = 'switched', bandwidth = '25 GB/s'}";
+  const auto rows = podsim::run_toml(study, {{"system", "ideal-switch"}, {"placement", "packed"}});
+  CHECK(rows.text(0, "system") == "mine");
+  CHECK_THAT(rows.number(0, "time_s"), near(ring_seconds(4, 8e6, 25e9)));
+}
+
 TEST_CASE("a study may hold a graph, as the stored scenario of an imported one does") {
   // Two chips on one cable of 100 Gb/s and 1 us, in the link list of ns-3.
   const auto rows = podsim::run_toml(R"(

@@ -90,6 +90,11 @@ def test_a_failed_row_keeps_its_place_and_warns():
     assert (rows.status == "ok").tolist() == rows.time_s.notna().tolist() == [False, True]
 
 
+def test_a_warning_is_given_even_if_the_command_then_fails():
+    with pytest.warns(podsim.PodsimWarning, match="has no effect"), pytest.raises(podsim.Error, match="max-events"):
+        podsim.run(system="h100", ranks=8, engine="packet", max_events=5, set={"scale_out.oversubscription": 2})
+
+
 def test_other_output_is_passed_on_and_is_no_failure(stand_in, capsys):
     stand_in(
         'failure = "1 of 2 rows could not finish; row 1: stalled\\n  a waits for b"\n'

@@ -130,8 +130,7 @@ Rig::Rig(const std::string& line)
     : settings(study_of(line).front()),
       system(read_system(Point(settings))),
       fabric(build_fabric(blueprint_of(point(), system))) {
-  if (std::ranges::count(kind_of(point()).shared_keys, "collective") > 0)
-    call = read_call(point(), run_settings().placement, system, fabric.blueprint());
+  if (takes_key(point(), "collective")) call = read_call(point(), run_settings().placement, system, fabric.blueprint());
 }
 
 Simulation Rig::simulate(int threads) const {

@@ -1,8 +1,6 @@
 // These tests go over the registry, so they hold for each kind of workload that is added to it.
 #include "workloads/registry.h"
 
-#include <algorithm>
-
 #include "settings/values.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
@@ -29,22 +27,20 @@ TEST_CASE("every kind names keys and a command that exist", "[workloads]") {
   }
 }
 
-TEST_CASE("a row key is either taken or refused by name, and never passed over", "[workloads]") {
-  const std::string line = GENERATE(std::string("h100"), "h100 model=llama-3.1-8b", "h100" + traffic("0,1,1MB"));
-  const Settings study = study_of(line).front();
-  const Point point(study, all_keys());
-  const WorkloadKind& kind = kind_of(point);
-  const Names of_every_row{"placement", "engine", "seed", "trials", "no_fold", "max_events"};
-  for (const Key& key : all_keys()) {
-    if (key.scope != Scope::row || point.find(key.name) != nullptr) continue;
-    const Settings one_more{{std::string(key.name), {{"1"}, "here"}}};
-    if (&kind_of(point.with(one_more)) != &kind) continue;  // the key selects another kind
-    const bool is_taken = std::ranges::count(of_every_row, key.name) + std::ranges::count(kind.shared_keys, key.name) +
-                              std::ranges::count(kind.own_keys, key.name, &Key::name) >
-                          0;
-    CAPTURE(line, key.name);
-    CHECK_THAT(refusal([&] { refuse_foreign_keys(point.with(one_more)); }), says(is_taken ? "(accepted)" : "here: "));
+TEST_CASE("a row key of another kind of workload is refused by name", "[workloads]") {
+  const auto complaint = [](const std::string& line, std::string_view key) {
+    const Settings study = study_of(line).front();
+    const Settings one_more{{std::string(key), {{"1"}, "here"}}};
+    return refusal([&] { refuse_foreign_keys(Point(study, all_keys()).with(one_more)); });
+  };
+  const std::string table = "h100" + traffic("0,1,1MB");
+  CHECK(complaint("h100", "tp") == "here: is for a training step; name a model too");
+  CHECK(complaint(table, "comm_size") == "here: is only for a Chakra trace; leave it out");
+  for (const char* key : {"collective", "size", "algorithm", "protocol", "group_size", "skew", "matrix", "job"}) {
+    CHECK_THAT(complaint(table, key), says("here: a traffic table already says"));
+    CHECK_THAT(complaint("h100 model=llama-3.1-8b", key), says("here: the model and its layout already say"));
   }
+  for (const std::string_view key : keys_of_every_row()) CHECK(complaint(table, key) == "(accepted)");
 }
 
 TEST_CASE("a kind's own keys vary more slowly than the shared ones", "[workloads]") {

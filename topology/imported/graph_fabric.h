@@ -6,7 +6,8 @@
 
 namespace podsim {
 
-/// Sizes hardware that has a graph. Throws an InputError if the graph does not allow that size.
+/// Returns the blueprint for the requested ranks of an imported graph. Throws an InputError if the graph does not allow
+/// that size.
 Blueprint draw_graph_blueprint(const Hardware& hardware, const SizeRequest& request);
 
 /// Returns the fabric of the blueprint's graph, without its faults.

@@ -60,7 +60,7 @@ class LayoutLister {
     std::vector<Settings> all(1);
     const auto vary = [&](const std::string& key, const auto& values_for) {
       for (const Settings& keys : std::exchange(all, {})) {
-        for (const std::string& value : or_given(key, values_for(Point(keys))))
+        for (const std::string& value : or_given(key, values_for(Point(keys, point_.keys()))))
           all.emplace_back(keys)[key] = {{value}, point_.origin(key)};
       }
     };

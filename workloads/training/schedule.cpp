@@ -49,14 +49,14 @@ double step_bound_s(const Work& work, const Plan& plan, const std::function<doub
       }
     }
   }
-  double floor_s = 0;
+  double bound_s = 0;
   double before_s = 0;
   for (std::uint32_t stage = 0; stage < plan.pp; before_s += chunk_s[stage++]) {
     double own_s = 0;
     for (std::size_t chunk = stage; chunk < chunk_s.size(); chunk += plan.pp) own_s += chunk_s[chunk];
-    floor_s = std::max(floor_s, before_s + static_cast<double>(plan.micro_batches) * own_s);
+    bound_s = std::max(bound_s, before_s + static_cast<double>(plan.micro_batches) * own_s);
   }
-  return floor_s;
+  return bound_s;
 }
 
 }  // namespace podsim::training

@@ -54,8 +54,8 @@ void account_time(const std::vector<Wait>& waits, const Stage* idle_template, do
 /// Simulates every micro-batch of `step`, without extrapolation.
 StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges,
                          const EngineOptions& options, Shortcuts shortcuts) {
-  ensure(shortcuts.reuses_streams || !shortcuts.joins, "a joined stage needs its StageRepeat");
-  StepProgram built = build_step(step, exchanges, shortcuts.joins);
+  ensure(shortcuts.reuses_streams || !shortcuts.merges_tasks, "a joined stage needs its StageRepeat");
+  StepProgram built = build_step(step, exchanges, shortcuts.merges_tasks);
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};

@@ -19,7 +19,7 @@ struct TimeByActivity {
 /// The optimisations of the simulation. Tests turn each off to compare it with the reference implementation.
 struct Shortcuts {
   /// Merges the like tasks of a chunk's layers (see build_step). Needs `reuses_streams`.
-  bool joins = true;
+  bool merges_tasks = true;
 
   /// Tells the flow engine which stages repeat each other, so that it can reuse its work on them.
   bool reuses_streams = true;

@@ -80,8 +80,8 @@ struct Handover {
 /// Adds the passes of all pipeline stages to a program. A parameter named `stage` is always a pipeline stage.
 class StepBuilder {
  public:
-  StepBuilder(const Step& step, ExchangePrograms& exchanges, bool joins)
-      : work_(step.work), plan_(step.plan), exchanges_(exchanges), joins_(joins), pipeline_(plan_.pp) {
+  StepBuilder(const Step& step, ExchangePrograms& exchanges, bool merges_tasks)
+      : work_(step.work), plan_(step.plan), exchanges_(exchanges), merges_tasks_(merges_tasks), pipeline_(plan_.pp) {
     if (plan_.micro_batches * plan_.chunks() > most_stages / 2) refuse_size();
     built_.waits.resize(plan_.pp);
     for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) begin_stage(stage, step.late);
@@ -193,7 +193,7 @@ class StepBuilder {
 
   void append_tasks(const Tasks& more, std::vector<RepeatedTask>& tasks) const {
     for (const Task& task : more) {
-      if (joins_) {
+      if (merges_tasks_) {
         join(tasks, task);
       } else {
         tasks.push_back({task});
@@ -281,7 +281,7 @@ class StepBuilder {
   const Work& work_;
   const Plan& plan_;
   ExchangePrograms& exchanges_;
-  bool joins_;
+  bool merges_tasks_;
   std::vector<PipelineStage> pipeline_;
 
   /// The latest gather of each unit's weights.
@@ -294,8 +294,8 @@ class StepBuilder {
 
 }  // namespace
 
-StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool joins) {
-  return StepBuilder(step, exchanges, joins).build();
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool merges_tasks) {
+  return StepBuilder(step, exchanges, merges_tasks).build();
 }
 
 }  // namespace podsim::training

@@ -40,8 +40,8 @@ struct Step {
   std::map<Chip, Time> late;  // the chips that start late, and by how much
 };
 
-/// Builds the program of `step`. With `joins`, the like tasks of a chunk's layers are merged wherever nothing has to
-/// happen between the layers. Throws an InputError if the program is past the limit on stages.
-StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool joins);
+/// Builds the program of `step`. With `merges_tasks`, the like tasks of a chunk's layers are merged wherever nothing
+/// has to happen between the layers. Throws an InputError if the program is past the limit on stages.
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool merges_tasks);
 
 }  // namespace podsim::training
