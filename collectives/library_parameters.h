@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 #include "topology/link.h"
 
 namespace podsim {
+
+struct Estimates;
 
 /// A set of protocols that an algorithm can use: those of rings and trees (`chained`), of sends and receives, or of
 /// in-switch reduction.
@@ -57,7 +60,10 @@ struct LibraryParameters {
   Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL inside one domain
   bool one_ring = false;                // use one ring in rank order, rather than enough rings for every port
   bool chained_trees = false;           // a tree is a chain inside a domain even if there is only one domain
-  std::vector<std::string> algorithms;  // those that `auto` may choose, as NAME or COLLECTIVE:NAME
+  std::uint32_t pxn_chips = 0;          // the chips of a host, among which PXN relays; zero for the whole domain
+  bool halves_between_domains = false;  // `hierarchical` crosses domains by halving-doubling, rather than by rings
+  std::shared_ptr<const Estimates> estimates;  // by which `auto` chooses; null if it takes the fastest
+  std::vector<std::string> algorithms;         // those that `auto` may choose, as NAME or COLLECTIVE:NAME
   std::array<std::optional<Protocol>, protocol_kinds.size()> protocols;  // by ProtocolId; empty if not offered
 };
 

@@ -60,7 +60,9 @@ LibraryParameters read_library(const Point& point, const Hardware& hardware) {
                             .chunk = point.bytes("library.chunk_bytes"),
                             .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
                             .one_ring = point.text("library.rings") == "one",
-                            .chained_trees = point.text("library.trees") == "chained"};
+                            .chained_trees = point.text("library.trees") == "chained",
+                            .pxn_chips = point.small_count("library.pxn_chips"),
+                            .halves_between_domains = point.text("library.between_domains") == "halving-doubling"};
   for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
     library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
   }

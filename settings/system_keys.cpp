@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 
 #include "collectives/algorithms.h"
+#include "settings/estimate_keys.h"
+#include "settings/evidence_keys.h"
 #include "topology/scale_out/registry.h"
 #include "topology/scale_up/registry.h"
 
@@ -175,6 +177,8 @@ constexpr std::array library{
     Key{.name = "library.p2p_ll_limit", .type = size, .fallback = "0"},
     Key{.name = "library.trees", .type = choice, .fallback = "binary", .choices = "binary chained"},
     Key{.name = "library.rings", .type = choice, .fallback = "all-ports", .choices = "all-ports one"},
+    Key{.name = "library.pxn_chips", .type = count, .least = "1", .most = "2097152"},
+    Key{.name = "library.between_domains", .type = choice, .choices = "ring halving-doubling"},
     Key{.name = "library.algorithms", .type = choice, .arity = list, .registered_choices = offerable_algorithms},
 };
 
@@ -209,8 +213,8 @@ std::vector<Key> system_keys() {
   using namespace system_entries;
   static const ProtocolKeys protocols;
   std::vector<Key> keys;
-  for (const auto group : std::initializer_list<std::span<const Key>>{top_level, chip, scale_up, scale_out, roce,
-                                                                      library, protocols.keys}) {
+  for (const auto group : std::initializer_list<std::span<const Key>>{
+           top_level, chip, scale_up, scale_out, roce, library, protocols.keys, estimate_keys(), evidence_keys()}) {
     for (const Key& key : group) keys.emplace_back(key).scope = Scope::system;
   }
   return keys;
