@@ -8,7 +8,7 @@ namespace {
 Flags force_flag() { return {{"--force", "", "Replace the output file if it exists"}}; }
 
 Flags system_flags() {
-  return key_flags({"system"}) +
+  return key_flags({"system", "network"}) +
          Flags{{"--set", "KEY=VALUE", "Override a key of the system; repeatable", FlagUse::override}};
 }
 

@@ -13,8 +13,8 @@ namespace {
 /// Returns the key's help, followed by its choices or its default. A key whose default takes more than a value to tell
 /// says it in its own help.
 std::string help_of(const Key& key) {
-  if (key.fallback.empty() || key.type == ValueType::flag || key.help.find("Default: ") != std::string_view::npos)
-    return std::string(key.help);
+  const bool has_more_to_say = key.type == ValueType::choice || (!key.fallback.empty() && key.type != ValueType::flag);
+  if (!has_more_to_say || key.help.find("Default: ") != std::string_view::npos) return std::string(key.help);
   if (key.type != ValueType::choice) {
     std::string fallback(key.fallback);
     std::erase(fallback, ' ');  // as it would be typed in a shell

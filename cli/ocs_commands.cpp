@@ -57,6 +57,8 @@ PodChanges read_changes(const Invocation& invocation) {
 }
 
 PodFile read_start(const Invocation& invocation) {
+  if (Point(invocation.settings).list("network").size() > 1)
+    throw InputError("--network: a plan takes one network, not a list");
   const auto from = invocation.option("from");
   if (!from) {
     if (!invocation.settings.contains("system")) {

@@ -10,8 +10,9 @@
 namespace podsim {
 namespace {
 
-/// "scale_up" or "scale_out" for a key of that table, and otherwise nothing.
+/// "scale_up" or "scale_out" for a key of that table, and otherwise nothing. `network` stands for keys of the second.
 std::string_view network_table_of(const Key& key) {
+  if (key.name == "network") return "scale_out";
   const std::string_view table = key.name.substr(0, key.name.find('.'));
   return table == "scale_up" || table == "scale_out" ? table : "";
 }
@@ -85,6 +86,11 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
                                    ? "links are given by a graph"
                                    : fmt::format("{} is \"{}\"", kind_key_of(key), point.text(kind_key_of(key)));
     warnings.push_back(fmt::format("{} has no effect on {}, whose {}", setting->origin, point.text("name"), reason));
+  }
+  if (point.has("network") && graph_in(point) && applies(core_keys().at("network"), point)) {
+    warnings.push_back(
+        fmt::format("{}: its link latency and flow control have no effect on {}, whose links are given by a graph",
+                    point.origin("network"), point.text("name")));
   }
   return warnings;
 }

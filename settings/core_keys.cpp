@@ -4,6 +4,7 @@
 #include <span>
 
 #include "collectives/algorithms.h"
+#include "settings/presets.h"
 #include "settings/system_keys.h"
 
 namespace podsim {
@@ -14,8 +15,16 @@ using enum ValueType;
 using enum Arity;
 
 Names protocol_names() { return names_of(protocol_kinds); }
+Names network_names() { return names_of(network_profiles()); }
 
 // clang-format off
+/// The keys that say how a system is put together from presets, profiles and files.
+constexpr std::array layering_keys{
+    Key{.name = "network", .type = choice, .registered_choices = network_names, .on_graphs = true,
+        .value_name = "NAME", .help = "The scale-out network's transport and latencies, at the system's rate and wiring"},
+    Key{.name = "chip.inherit", .type = flag, .arity = single},
+};
+
 constexpr std::array extent_keys{
     Key{.name = "shape", .type = shape,
         .value_name = "AxBxC", .help = "The sides of a torus. Default: the most cubic legal shape"},
@@ -103,6 +112,7 @@ std::vector<Key> list_core_keys() {
   const auto add = [&](std::span<const Key> group, Scope scope) {
     for (const Key& key : group) keys.emplace_back(key).scope = scope;
   };
+  add(layering_keys, Scope::system);
   add(extent_keys, Scope::extent);
   add(row_keys, Scope::row);
   add(command_keys, Scope::command);
@@ -130,6 +140,10 @@ void extend(Settings& base, const Settings& changes) {
     std::erase_if(base, [](const auto& entry) {
       return entry.first.starts_with("scale_up.") && !core_keys().at(entry.first).generator.empty();
     });
+  }
+  if (const auto inherit = changes.find("chip.inherit");
+      inherit != changes.end() && inherit->second.values.front() == "false") {
+    std::erase_if(base, [](const auto& entry) { return entry.first.starts_with("chip."); });
   }
   overlay(base, changes);
 }

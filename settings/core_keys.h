@@ -13,7 +13,7 @@ const KeyTable& core_keys();
 bool is_system_key(std::string_view name);
 
 /// Lays `changes` over `base`. A change of scale_up.kind drops the keys of the old generator, since the new one may
-/// read them in another sense.
+/// read them in another sense. `chip.inherit = false` drops the keys of the old chip.
 void extend(Settings& base, const Settings& changes);
 
 }  // namespace podsim

@@ -11,6 +11,7 @@
 #include "core/files/table_formats.h"
 #include "core/files/text_file.h"
 #include "core/limits.h"
+#include "settings/network_profiles.h"
 #include "settings/pod.h"
 #include "settings/system_files.h"
 #include "settings/toml.h"
@@ -119,7 +120,8 @@ PodState read_state(const Value& root) {
 Settings read_system_of(const Value& root, const std::filesystem::path& folder, const KeyTable& keys) {
   const auto whole = root.find("system_toml");
   if (!whole) return load_system(root["system"].text(), folder, "system", keys);
-  Settings system = parse_toml(whole->text(), "system_toml", keys);
+  Settings system;
+  extend_system(system, parse_toml(whole->text(), "system_toml", keys));
   refuse_run_keys(system);
   system.try_emplace("name", Setting{{"pod"}, "system"});
   return system;
@@ -146,7 +148,7 @@ PodFile read_pod_file(const std::filesystem::path& path, const Settings& overrid
     root.allow_only({"format_version", "system", "system_toml", "slices", "circuits", "down_cubes", "down_switches",
                      "moved_circuits", "reconfigure_s"});
     PodFile file{read_system_of(root, path.parent_path(), keys), read_state(root)};
-    extend(file.system, overrides);
+    extend_system(file.system, overrides);
     check_state(read_cube_pod(Point(file.system)), file.state);
     return file;
   });

@@ -6,14 +6,17 @@
 
 namespace podsim {
 
-/// A system file of configs/systems.
+/// A file of configs/systems or configs/networks.
 struct Preset {
   std::string_view name;  // the file's stem
   std::string_view toml;  // the file's text
 };
 
-/// In order of name.
+/// The systems, in order of name.
 std::span<const Preset> presets();
+
+/// The values of the key `network`, in order of name.
+std::span<const Preset> network_profiles();
 
 /// Returns the text of configs/models.csv, which lists the built-in models.
 std::string_view model_table();

@@ -5,6 +5,7 @@
 #include "core/limits.h"
 #include "settings/graph_system.h"
 #include "settings/graphs/graph_file.h"
+#include "settings/network_profiles.h"
 #include "settings/point.h"
 #include "settings/toml.h"
 
@@ -108,7 +109,7 @@ Settings load_system(std::string name, fs::path folder, std::string origin, cons
   Settings system;
   for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
     for (const char* key : {"description", "evidence", "aliases"}) system.erase(key);
-    extend(system, *layer);
+    extend_system(system, *layer);
   }
   return system;
 }

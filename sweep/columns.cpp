@@ -1,5 +1,6 @@
 #include "sweep/columns.h"
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -18,6 +19,7 @@ std::string shape_of(const Blueprint& blueprint) {
 /// Returns the columns that say what runs. Those that depend on the workload are blank, for it to fill in.
 std::vector<Field> input_fields(const Point& point, const Blueprint& blueprint) {
   return {{"system", text_cell(point.text("name"))},
+          {"network", text_cell(point.text("network"))},
           {"job", text_cell("")},
           {"collective", text_cell("")},
           {"algorithm", text_cell("")},
@@ -74,6 +76,7 @@ void add_measures(const RowRun& run, bool by_packets, std::vector<Field>& row) {
 
 void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row) {
   for (const Key* key : sweep.swept_keys()) {
+    if (std::ranges::count(row, key->name, &Field::name) > 0) continue;
     if (key->type == ValueType::count || key->type == ValueType::number) {
       row.push_back({key->name, point.has(key->name) ? point.number(key->name) : undefined, "1"});
     } else if (key->type == ValueType::flag) {

@@ -10,8 +10,8 @@
 
 namespace podsim {
 
-/// Adds a column for each swept key of the system. Quantities stay as they were written, since a key's name does not
-/// carry its unit.
+/// Adds a column for each swept key of the system that `row` lacks. Quantities stay as they were written, since a
+/// key's name does not carry its unit.
 void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row);
 
 /// Returns the columns and values of the `index`-th row that a point gave.

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/files/text_file.h"
+#include "settings/network_profiles.h"
 #include "settings/pod.h"
 #include "settings/pod_file.h"
 #include "settings/system_files.h"
@@ -68,9 +69,21 @@ bool describes_a_system(const Settings& settings) {
   return settings.contains("scale_up.kind") || settings.contains("scale_out.kind") || settings.contains("graph");
 }
 
+/// Moves `network` to the layer whose other keys override its profile. That is the study, unless the study is itself
+/// the system and the network is given as a flag. The C++ library's overrides arrive in the study, marked as flags.
+void place_network(Settings& study, Settings& flags, bool study_is_the_system) {
+  if (study_is_the_system) {
+    if (!study.contains("network") || study["network"].source != Source::flag) return;
+    std::ranges::copy_if(study, std::inserter(flags, flags.end()),
+                         [](const auto& entry) { return entry.second.source == Source::flag; });
+    study.erase("network");
+  } else if (auto network = flags.extract("network")) {
+    study["network"] = std::move(network.mapped());
+  }
+}
+
 /// `own_system` is what a study that describes its own system is named after. `hint` says how to name a system.
-std::vector<Settings> load_systems(Settings study, const Settings& flags, const fs::path& own_system,
-                                   std::string_view hint) {
+std::vector<Settings> load_systems(Settings study, Settings flags, const fs::path& own_system, std::string_view hint) {
   fs::path folder = own_system.parent_path();
   std::optional<Setting> base = take_base(study);
   const bool stands_alone = !base && describes_a_system(study);
@@ -90,9 +103,10 @@ std::vector<Settings> load_systems(Settings study, const Settings& flags, const 
   } else {
     throw InputError("no system is named; {}", hint);
   }
+  place_network(study, flags, !base);
   for (Settings& system : systems) {
-    extend(system, study);
-    extend(system, flags);
+    extend_system(system, study);
+    extend_system(system, flags);
   }
   return systems;
 }
@@ -107,6 +121,23 @@ std::vector<Settings> load_targets(Settings study, const Settings& flags, const 
   overlay(all, flags);
   if (all.contains("slice") && !all.contains("pod")) throw InputError("{}: needs --pod FILE too", all["slice"].origin);
   return all.contains("pod") ? load_slices(all) : load_systems(std::move(study), flags, file, hint);
+}
+
+/// Returns the study on each target, with each network that it lists. Networks vary faster than targets.
+std::vector<Settings> load_on_networks(Settings study, Settings flags, const fs::path& file, std::string_view hint) {
+  Settings& layer = flags.contains("network") ? flags : study;
+  if (!layer.contains("network")) return load_targets(std::move(study), flags, file, hint);
+  if (&layer == &flags && study.contains("network") && study["network"].values.size() > 1) study.erase("network");
+  const std::vector<std::string> names = layer["network"].values;
+  std::vector<Settings> all;
+  for (std::size_t network = 0; network < names.size(); ++network) {
+    layer["network"].values = {names[network]};
+    std::vector<Settings> targets = load_targets(study, flags, file, hint);
+    all.resize(targets.size() * names.size());
+    for (std::size_t target = 0; target < targets.size(); ++target)
+      all[target * names.size() + network] = std::move(targets[target]);
+  }
+  return all;
 }
 
 Settings read_study_file(const fs::path& file, OcsTables& ocs_tables) {
@@ -137,7 +168,7 @@ Study load_study(const std::optional<fs::path>& file, Settings flags) {
   Settings settings = file ? read_study_file(*file, study.ocs_tables) : Settings{};
   const std::string hint = fmt::format("give --system NAME{} (`podsim systems` lists the presets)",
                                        file ? ", or put system = \"NAME\" in the study file" : " or a study file");
-  study.systems = load_targets(std::move(settings), flags, file.value_or(""), hint);
+  study.systems = load_on_networks(std::move(settings), std::move(flags), file.value_or(""), hint);
   return study;
 }
 
@@ -150,7 +181,7 @@ Study load_study_text(std::string_view text, Settings overrides) {
   }
   extend(settings, overrides);
   read_named_files(settings, {});
-  study.systems = load_targets(std::move(settings), {}, "", "set the key system to a preset or a system file");
+  study.systems = load_on_networks(std::move(settings), {}, "", "set the key system to a preset or a system file");
   return study;
 }
 

@@ -13,7 +13,8 @@
 namespace podsim {
 
 struct Study {
-  std::vector<Settings> systems;  // each with all the study's other keys laid over it, and its files read
+  std::vector<Settings>
+      systems;  // once for each network, each with all the study's other keys laid over it, and its files read
   OcsTables ocs_tables;
 };
 

@@ -1,6 +1,7 @@
 #include "sweep/sweep.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -31,6 +32,10 @@ Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(
     }
     rows_ += rows;
   }
+  // Each network of a list comes as a system of its own.
+  const auto network_of = [](const Block& block) { return Point(block.settings).text("network"); };
+  if (std::ranges::adjacent_find(blocks_, std::not_equal_to(), network_of) != blocks_.end())
+    swept_keys_.insert(swept_keys_.begin(), &all_keys().at("network"));
   const Setting* algorithm = Point(blocks_.front().settings).find("algorithm");
   if (algorithm != nullptr && algorithm->where_possible) keep_what_can_run();
   const Point first = combine(0);

@@ -8,6 +8,7 @@ namespace podsim {
 
 TableView common_view() {
   return {{{"system", "{}"},
+           {"network", "on {}"},
            {"job", "job {}"},
            {"slice", "slice {}"},
            {"ranks", "{} ranks"},
