@@ -15,6 +15,7 @@ namespace podsim {
 struct Overrides {
   std::string_view algorithm;  // a name of the registry; empty for any that the library offers
   ProtocolId protocol;         // nothing for any
+  bool fastest = false;        // take the fastest by simulation, whatever the library's estimates say
 
   auto operator<=>(const Overrides&) const = default;
 };
@@ -39,9 +40,13 @@ class CallGroups {
   /// The groups' members in the order of their ranks, which the lower bound and the verifier take.
   const Grouping& grouping() const { return in_rank_order_->grouping; }
 
+  /// The most domains that one group has members in.
+  std::uint32_t most_domains() const { return most_domains_; }
+
  private:
   std::shared_ptr<const Groups> by_domain_;
   std::shared_ptr<const Groups> in_rank_order_;
+  std::uint32_t most_domains_ = 1;
 };
 
 struct CollectiveCall {

@@ -6,6 +6,7 @@
 
 #include "engine/flow/flow_engine.h"
 #include "engine/flow/pruning_bound.h"
+#include "library/shortlist.h"
 #include "topology/builder/builder.h"
 
 namespace podsim {
@@ -45,9 +46,10 @@ const Fabric& CollectiveLibrary::designed_fabric() {
 ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunContext& context) {
   const Fabric& fabric = designed_fabric();
   std::vector<Candidate> candidates;
-  for (const Choice& choice : candidates_for(call, parameters_)) {
+  const std::vector<Choice> shortlist = shortlist_for(call, parameters_);
+  for (const Choice& choice : shortlist) {
     auto program = std::make_shared<const Program>(lower(call, choice));
-    const double bound_s = pruning_bound_s(fabric, *program);
+    const double bound_s = shortlist.size() == 1 ? 0 : pruning_bound_s(fabric, *program);
     candidates.push_back({choice, std::move(program), bound_s});
   }
   // In this order, most candidates that are far slower than the best are never run.
@@ -66,7 +68,7 @@ ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunCont
 }
 
 Choice CollectiveLibrary::choose_uncached(const CollectiveCall& call) {
-  const std::vector<Choice> candidates = candidates_for(call, parameters_);
+  const std::vector<Choice> candidates = shortlist_for(call, parameters_);
   return candidates.size() == 1 ? candidates.front() : run_alone(call, context_).choice;
 }
 
@@ -75,21 +77,23 @@ CollectiveLibrary::Cached& CollectiveLibrary::cached(const CollectiveCall& call)
   std::vector<GroupLayout> layouts;
   layouts.reserve(groups.by_layout.size());
   for (const auto& alike : groups.by_layout) layouts.push_back(alike.layout);
-  std::vector<Cached>& entries = cache_[{call.collective, call.size, call.overrides, groups.span_domains}];
+  const std::uint32_t estimated_domains = parameters_.estimates ? call.groups.most_domains() : 0;
+  std::vector<Cached>& entries =
+      cache_[{call.collective, call.size, call.overrides, groups.span_domains, estimated_domains}];
   const auto found = std::ranges::find(entries, layouts, &Cached::layouts);
   return found != entries.end() ? *found : entries.emplace_back(Cached{std::move(layouts)});
 }
 
 void CollectiveLibrary::time(const CollectiveCall& call, Cached& entry) {
-  const ChosenRun fastest = run_alone(call, context_);
-  entry.choice = fastest.choice;
-  entry.seconds = fastest.simulation.outcome.time_s;
+  const ChosenRun run = run_alone(call, context_);
+  entry.choice = run.choice;
+  entry.seconds = run.simulation.outcome.time_s;
 }
 
 Choice CollectiveLibrary::choose(const CollectiveCall& call) {
   Cached& entry = cached(call);
   if (entry.choice) return *entry.choice;
-  const std::vector<Choice> candidates = candidates_for(call, parameters_);
+  const std::vector<Choice> candidates = shortlist_for(call, parameters_);
   if (candidates.size() == 1) return candidates.front();
   time(call, entry);
   return *entry.choice;

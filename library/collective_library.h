@@ -1,7 +1,8 @@
 // A system's collective library, such as NCCL. It is the one place where a collective's algorithm is chosen.
 //
-// A library knows nothing of faults, late ranks or other traffic. So it takes the candidate that the flow engine finds
-// fastest with the fabric as it was designed, and to itself.
+// A library knows nothing of faults, late ranks or other traffic. It chooses by its own rules (shortlist.h). Where
+// those leave several candidates, it takes the one that the flow engine finds fastest with the fabric as it was
+// designed, and to itself.
 #pragma once
 
 #include <cstdint>
@@ -58,8 +59,8 @@ class CollectiveLibrary {
     std::optional<double> seconds;
   };
 
-  /// The collective, the size, the overrides, and whether a group spans domains.
-  using CacheKey = std::tuple<Collective, Bytes, Overrides, bool>;
+  /// The collective, the size, the overrides, whether a group spans domains, and how many if an estimate counts them.
+  using CacheKey = std::tuple<Collective, Bytes, Overrides, bool, std::uint32_t>;
 
   Cached& cached(const CollectiveCall& call);
   void time(const CollectiveCall& call, Cached& entry);

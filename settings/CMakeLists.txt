@@ -22,3 +22,19 @@ target_sources(podsim_settings PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
 target_link_libraries(podsim_settings
   PUBLIC podsim_library
   PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus)
+
+# The tables of the libraries' estimates are compiled in as well.
+file(GLOB estimate_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/estimates/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${estimate_files})
+set(ESTIMATE_ENTRIES "")
+foreach(path IN LISTS estimate_files)
+  cmake_path(GET path STEM name)
+  file(READ ${path} text)
+  if(name STREQUAL "common")
+    set(COMMON_ESTIMATES "${text}")
+  else()
+    string(APPEND ESTIMATE_ENTRIES "      Preset{\"${name}\", R\"toml(${text})toml\"},\n")
+  endif()
+endforeach()
+configure_file(estimate_tables.cpp.in estimate_tables.cpp @ONLY)
+target_sources(podsim_settings PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/estimate_tables.cpp)

@@ -1,3 +1,4 @@
+// The keys of [library.estimates], which docs/library.md describes.
 #pragma once
 
 #include <span>
@@ -6,6 +7,7 @@
 
 namespace podsim {
 
-inline std::span<const Key> estimate_keys() { return {}; }
+/// None has a default. One that a system leaves out takes its value from the table that `rules` names.
+std::span<const Key> estimate_keys();
 
 }  // namespace podsim

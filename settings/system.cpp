@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/quantity.h"
+#include "settings/estimate_settings.h"
 #include "settings/graph_system.h"
 #include "settings/library_settings.h"
 #include "settings/roce.h"
@@ -99,6 +100,12 @@ ScaleOut read_scale_out(const Point& point) {
   return network;
 }
 
+System system_on(const Point& point, const Hardware& hardware) {
+  System system{std::string(point.text("name")), hardware, read_library(point, hardware)};
+  system.library.estimates = read_estimates(point, hardware);
+  return system;
+}
+
 }  // namespace
 
 bool has_network(const Point& point, std::string_view table) {
@@ -107,21 +114,17 @@ bool has_network(const Point& point, std::string_view table) {
 }
 
 System read_system(const Point& point) {
-  if (graph_in(point)) {
-    const Hardware hardware = read_graph_hardware(point);
-    return {std::string(point.text("name")), hardware, read_library(point, hardware)};
-  }
+  if (graph_in(point)) return system_on(point, read_graph_hardware(point));
   require(point, "scale_up", "kind", "switched");
   require(point, "scale_out", "kind", "clos");
-  System system{std::string(point.text("name")), {}, {}};
-  if (has_network(point, "scale_up")) system.hardware.scale_up = read_scale_up(point);
-  if (has_network(point, "scale_out")) system.hardware.scale_out = read_scale_out(point);
-  if (!system.hardware.scale_up && !system.hardware.scale_out) {
+  Hardware hardware;
+  if (has_network(point, "scale_up")) hardware.scale_up = read_scale_up(point);
+  if (has_network(point, "scale_out")) hardware.scale_out = read_scale_out(point);
+  if (!hardware.scale_up && !hardware.scale_out) {
     throw InputError("system {} has no network; give it a [scale_up] or [scale_out] table, or extend a preset",
-                     quote(system.name));
+                     quote(point.text("name")));
   }
-  system.library = read_library(point, system.hardware);
-  return system;
+  return system_on(point, hardware);
 }
 
 }  // namespace podsim

@@ -5,7 +5,7 @@
 namespace podsim {
 
 Overrides read_overrides(const Point& point) {
-  Overrides overrides;
+  Overrides overrides{.fastest = point.text("algorithm") == "best"};
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.name == point.text("algorithm")) overrides.algorithm = algorithm.name;
   }
@@ -18,7 +18,7 @@ Overrides read_overrides(const Point& point) {
 CollectiveCall with_possible_overrides(CollectiveCall call, const Overrides& wanted,
                                        const LibraryParameters& parameters) {
   for (const Overrides& kept : {wanted, {.algorithm = wanted.algorithm}, {.protocol = wanted.protocol}, {}}) {
-    call.overrides = kept;
+    call.overrides = {kept.algorithm, kept.protocol, wanted.fastest};
     if (!candidates_for(call, parameters).empty()) return call;
   }
   throw InputError("library.algorithms: none of these can run the {} that is replayed; add 'ring' or 'direct'",

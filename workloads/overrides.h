@@ -21,7 +21,7 @@ class UnusedOverrides {
  public:
   explicit UnusedOverrides(const Overrides& wanted) : unused_(wanted) {}
 
-  bool any() const { return unused_ != Overrides{}; }
+  bool any() const { return !unused_.algorithm.empty() || unused_.protocol; }
 
   /// Takes note of a call that `with_possible_overrides` returned.
   void note(const CollectiveCall& call, const LibraryParameters& parameters);
