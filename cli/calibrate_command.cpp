@@ -2,6 +2,9 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <map>
+
+#include <fmt/ranges.h>
 
 #include "cli/commands.h"
 #include "core/error.h"
@@ -10,6 +13,7 @@
 #include "studies/calibration/accuracy.h"
 #include "studies/calibration/fit.h"
 #include "studies/calibration/fitted_system.h"
+#include "studies/calibration/measured_network.h"
 #include "workloads/registry.h"
 
 namespace podsim {
@@ -20,7 +24,7 @@ Table as_percentages(const Table& table) {
   Table shown;
   for (Column column : table.columns()) {
     if (column.name.find("error") != std::string::npos) {
-      const bool is_signed = column.name == "error" || column.name == "error_before";
+      const bool is_signed = find_name(column.name, {"error", "error_before", "error_extrapolated"}).has_value();
       for (Cell& cell : column.cells) {
         const double percent = 100 * to_number(cell);
         cell = std::isnan(percent) ? "" : fmt::format(fmt::runtime(is_signed ? "{:+.1f}%" : "{:.1f}%"), percent);
@@ -48,16 +52,25 @@ void report(const Invocation& invocation, Console& console, const Table& compari
   console.print(as_percentages(scores), flags);
 }
 
-std::vector<const Key*> keys_to_fit(const Invocation& invocation, std::span<const Series> all) {
+/// Returns the keys that --fit names, each once, or none without that flag.
+Names named_keys(const Invocation& invocation) {
+  Names names;
   const auto listed = invocation.option("fit");
-  if (!listed) return usual_keys_to_fit(all);
-  std::vector<const Key*> wanted;
+  if (!listed) return names;
   for (const std::string_view name : split(*listed, ",")) {
     const Key* key = at_place("--fit", [&] { return &all_keys().require(name); });
     if (!can_fit(*key)) throw InputError("--fit: {} is not a time, a rate or a plain number of a system", key->name);
-    if (std::ranges::count(wanted, key) == 0) wanted.push_back(key);
+    if (std::ranges::count(names, key->name) == 0) names.push_back(key->name);
   }
-  return wanted;
+  return names;
+}
+
+/// A key that the user names is meant to move, so its prior is loose.
+std::vector<Prior> priors_for(const Names& named, std::span<const Series> all) {
+  if (named.empty()) return usual_priors(all);
+  std::vector<Prior> priors;
+  for (const std::string_view name : named) priors.push_back({&all_keys().at(name), loose_spread});
+  return priors;
 }
 
 const SystemSource& only_system(const Measurements& measurements, const std::filesystem::path& output) {
@@ -85,31 +98,91 @@ Table changes_table(const Settings& system, const Settings& fitted) {
   return table;
 }
 
-void fit_and_write(const Invocation& invocation, const Measurements& measurements, int threads,
-                   const Progress& progress, Console& console) {
+/// What a fit found, and how the system does with and without it.
+struct FitOutcome {
+  Settings fitted;
+  Names left_alone;  // the keys that were offered to the fit, and keep the system's values
+  Predictions before;
+  Predictions after;
+  std::optional<Extrapolation> extrapolation;
+};
+
+FitOutcome fit_and_test(std::span<const Series> all, const Names& named, int threads, const Progress& progress) {
+  const auto fit = named.empty() ? fit_determined_keys : fit_keys;
+  const std::vector<Prior> priors = priors_for(named, all);
+  FitOutcome outcome{.before = predict(all, {}, threads, part_of(progress, 0, 0))};
+  outcome.fitted = fit(all, priors, threads, part_of(progress, 0, 0.7));
+  outcome.after = predict(all, outcome.fitted, threads, part_of(progress, 0.7, 0.7));
+  outcome.extrapolation = extrapolate(
+      all, [&](std::span<const Series> smaller) { return fit(smaller, priors, threads, part_of(progress, 0.7, 1)); },
+      threads, part_of(progress, 1, 1));
+  for (const Prior& prior : priors) {
+    if (!outcome.fitted.contains(prior.key->name)) outcome.left_alone.push_back(prior.key->name);
+  }
+  return outcome;
+}
+
+/// Lists keys with a line for each of their tables, such as "#   library.ll: rate, step_latency".
+std::string list_by_table(const Names& keys) {
+  std::map<std::string_view, Names> tables;
+  for (const std::string_view key : keys)
+    tables[key.substr(0, key.rfind('.'))].push_back(key.substr(key.rfind('.') + 1));
+  std::string text;
+  for (const auto& table : tables) text += fmt::format("#   {}: {}\n", table.first, fmt::join(table.second, ", "));
+  return text;
+}
+
+void print_extrapolation(const Point& flags, Console& console, std::span<const Series> all, const FitOutcome& outcome) {
+  if (outcome.extrapolation) {
+    std::cout << fmt::format(
+        "\n# The error to expect of larger jobs: {} ranks, predicted by a fit to the jobs of up to {}\n",
+        outcome.extrapolation->ranks, outcome.extrapolation->fitted_ranks);
+    console.print(as_percentages(extrapolation_score_table(all, outcome.before, *outcome.extrapolation)), flags);
+  } else {
+    std::cout
+        << "\n# These errors say nothing of larger jobs. To test those, measure two sizes of job that span domains.\n";
+  }
+}
+
+void report_fit(const Invocation& invocation, Console& console, std::span<const Series> all,
+                const FitOutcome& outcome) {
   const Point flags(invocation.settings);
-  const std::vector<Series>& all = measurements.series;
+  const bool is_for_terminal = flags.text("format") == "table";
+  Table comparison = fit_comparison_table(all, outcome.before, outcome.after);
+  Table scores = fit_score_table(all, outcome.before, outcome.after);
+  if (!is_for_terminal || outcome.extrapolation) comparison.add_column(extrapolated_errors(all, outcome.extrapolation));
+  if (!is_for_terminal) scores.add_column(extrapolated_scores(all, outcome.before, outcome.extrapolation));
+  report(invocation, console, comparison, scores);
+  if (is_for_terminal && !invocation.is_on("summary") && !outcome.fitted.empty()) {
+    std::cout << '\n';
+    console.print(changes_table(all.front().system, outcome.fitted), flags);
+  }
+  if (!invocation.option("fit") && !outcome.left_alone.empty()) {
+    Console::remarks(flags) << (is_for_terminal ? "\n" : "")
+                            << "# Left at the system's values, since the measurements do not determine them:\n"
+                            << list_by_table(outcome.left_alone);
+  }
+  if (is_for_terminal) print_extrapolation(flags, console, all, outcome);
+}
+
+void fit_and_write(const Invocation& invocation, Measurements measurements, int threads, const Progress& progress,
+                   Console& console) {
+  const Point flags(invocation.settings);
   const SystemSource& base = only_system(measurements, flags.text("output"));
-  const std::vector<const Key*> wanted = keys_to_fit(invocation, all);
+  const Names named = named_keys(invocation);
+  Settings overrides = invocation.settings;
+  overlay(overrides, share_network(measurements.series, named));
   std::optional<OutputFile> output(std::in_place, flags.text("output"), invocation.is_on("force"));
 
-  const Predictions before = predict(all, {}, threads, [&](double) { progress(0); });
-  const Settings fitted = fit_keys(all, wanted, threads, progress);
-  const Predictions after = predict(all, fitted, threads, [&](double) { progress(1); });
-  for (const Key* key : wanted) {
-    if (invocation.option("fit") && !fitted.contains(key->name)) {
-      console.warn(fmt::format("--fit: {} changes no point's time, and is left alone", key->name));
-    }
+  const FitOutcome outcome = fit_and_test(measurements.series, named, threads, progress);
+  for (const std::string_view key : named) {
+    if (!outcome.fitted.contains(key))
+      console.warn(fmt::format("--fit: {} changes no point's time, and is left alone", key));
   }
   output->write(
-      [&](std::ostream& out) { out << format_fitted_system(output->path(), base, invocation.settings, fitted); });
+      [&](std::ostream& out) { out << format_fitted_system(output->path(), base, overrides, outcome.fitted); });
   output.reset();
-
-  report(invocation, console, fit_comparison_table(all, before, after), fit_score_table(all, before, after));
-  if (flags.text("format") == "table" && !invocation.is_on("summary") && !fitted.empty()) {
-    std::cout << '\n';
-    console.print(changes_table(all.front().system, fitted), flags);
-  }
+  report_fit(invocation, console, measurements.series, outcome);
 }
 
 }  // namespace
@@ -122,9 +195,9 @@ int calibrate_command(const Invocation& invocation, Console& console) {
   if (invocation.option("fit") && !flags.has("output")) throw InputError("--fit: needs -o FILE.toml too");
   const RunOptions options = console.start_work(flags);
   const int threads = options.threads.value_or(available_threads());
-  const Measurements measurements = load_measurements(invocation.operands, invocation.settings, options.warn);
+  Measurements measurements = load_measurements(invocation.operands, invocation.settings, options.warn);
   if (flags.has("output")) {
-    fit_and_write(invocation, measurements, threads, options.progress, console);
+    fit_and_write(invocation, std::move(measurements), threads, options.progress, console);
     return 0;
   }
   const Predictions predictions = predict(measurements.series, {}, threads, options.progress);

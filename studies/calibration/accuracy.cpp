@@ -165,4 +165,43 @@ Table fit_score_table(std::span<const Series> all, const Predictions& before, co
   return table;
 }
 
+Table extrapolation_score_table(std::span<const Series> all, const Predictions& before,
+                                const Extrapolation& extrapolation) {
+  Table table;
+  for (const Predictions* predictions : {&before, &extrapolation.predictions}) {
+    Score score;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+      if (extrapolation.predictions[index].points.empty()) continue;
+      score.add(score_series(all[index], (*predictions)[index], [](std::size_t) { return true; }));
+    }
+    table.add_row(score_row({{"system", system_of(all.front())},
+                             {"ranks", std::int64_t{extrapolation.ranks}, "1"},
+                             {"fit", std::string(predictions == &before ? "before" : "after")}},
+                            score));
+  }
+  return table;
+}
+
+Column extrapolated_errors(std::span<const Series> all, const std::optional<Extrapolation>& extrapolation) {
+  Column column{"error_extrapolated", "1"};
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const bool is_predicted = extrapolation && !extrapolation->predictions[index].points.empty();
+    for (std::size_t point = 0; point < all[index].points.size(); ++point) {
+      column.cells.emplace_back(is_predicted ? error_of(all[index], extrapolation->predictions[index], point)
+                                             : undefined);
+    }
+  }
+  return column;
+}
+
+Column extrapolated_scores(std::span<const Series> all, const Predictions& before,
+                           const std::optional<Extrapolation>& extrapolation) {
+  Column column{"error_extrapolated", "1", std::vector<Cell>(4, undefined)};
+  if (extrapolation) {
+    const Table scores = extrapolation_score_table(all, before, *extrapolation);
+    std::ranges::copy(scores.find("error_all")->cells, column.cells.begin() + 2);
+  }
+  return column;
+}
+
 }  // namespace podsim

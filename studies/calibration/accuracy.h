@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/table.h"
+#include "studies/calibration/extrapolation.h"
 #include "studies/calibration/prediction.h"
 
 namespace podsim {
@@ -22,5 +23,16 @@ Table fit_comparison_table(std::span<const Series> all, const Predictions& befor
 
 /// Returns one system's scores before and after a fit, on the fitted points and on the held-out points.
 Table fit_score_table(std::span<const Series> all, const Predictions& before, const Predictions& after);
+
+/// Returns the scores on the largest job: before the fit, and after a fit that did not see that job.
+Table extrapolation_score_table(std::span<const Series> all, const Predictions& before,
+                                const Extrapolation& extrapolation);
+
+/// Returns the column `error_extrapolated` for `fit_comparison_table`, which is undefined outside the largest job.
+Column extrapolated_errors(std::span<const Series> all, const std::optional<Extrapolation>& extrapolation);
+
+/// Returns the column `error_extrapolated` for `fit_score_table`, which is defined in the rows of held-out points.
+Column extrapolated_scores(std::span<const Series> all, const Predictions& before,
+                           const std::optional<Extrapolation>& extrapolation);
 
 }  // namespace podsim

@@ -4,10 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/quantity.h"
-#include "settings/applicability.h"
-#include "settings/extent.h"
-#include "settings/system.h"
+#include "settings/point.h"
 #include "studies/calibration/least_squares.h"
 #include "studies/calibration/prediction.h"
 
@@ -19,8 +16,8 @@ using Vector = LeastSquares::Vector;
 /// Clusters of the same hardware differ by about this much. Beyond it the loss is linear, so that spikes count little.
 constexpr double noise = 0.03;
 
-/// Moving a key by a factor of e must gain 0.1% of mean error.
-constexpr double prior = 0.002;
+/// Moving a key by its spread must gain this much of mean error.
+constexpr double cost_of_a_spread = 0.004;
 
 /// Large enough that a time's rounding to picoseconds does not show in a slope.
 constexpr double nudge_size = 0.01;
@@ -31,12 +28,6 @@ constexpr double widest_move = 1000;
 /// A logarithm cannot start from a time of zero.
 constexpr double seed_time_s = 1e-6;
 
-double value_of(const Key& key, std::string_view text) {
-  if (text.empty()) return 0;
-  if (key.type == ValueType::time) return parse_time(text).seconds();
-  return key.type == ValueType::rate ? parse_bandwidth(text).bytes_per_second : parse_number(text);
-}
-
 Setting setting_of(const Key& key, double value, int digits) {
   std::string text = fmt::format("{:.{}g}", value, digits);
   if (key.type == ValueType::time) text = fmt::format("{:.{}g} us", value * 1e6, digits);
@@ -44,21 +35,30 @@ Setting setting_of(const Key& key, double value, int digits) {
   return {{text}, fmt::format("the fitted {}", key.name)};
 }
 
-Unknown unknown_for(const Key& key, const Point& system) {
-  double start = value_of(key, system.text(key.name));
+Unknown unknown_for(const Prior& prior, const Point& system) {
+  const Key& key = *prior.key;
+  double start = fittable_value(key, system.text(key.name));
   if (start == 0 && key.type == ValueType::time) start = seed_time_s;
   if (start == 0) throw InputError("--fit: {0} has no value to start from; give one with --set {0}=VALUE", key.name);
-  const double least = std::max(value_of(key, key.least), start / widest_move);
-  const double most = key.most.empty() ? start * widest_move : std::min(value_of(key, key.most), start * widest_move);
-  return {std::log(start), std::log(least), std::log(most)};
+  const double least = std::max(fittable_value(key, key.least), start / widest_move);
+  const double most =
+      key.most.empty() ? start * widest_move : std::min(fittable_value(key, key.most), start * widest_move);
+  return {.start = std::log(start),
+          .centre = std::log(start),
+          .prior = 2 * cost_of_a_spread / (prior.spread * prior.spread),
+          .least = std::log(least),
+          .most = std::log(most)};
 }
 
-std::vector<Series> without_held_out(std::span<const Series> all) {
-  std::vector<Series> kept(all.begin(), all.end());
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    kept[index].points.clear();
-    for (std::size_t point = 0; point < all[index].points.size(); ++point) {
-      if (!is_held_out(point)) kept[index].points.push_back(all[index].points[point]);
+/// Returns the series that some key can affect, without their held-out points.
+std::vector<Series> series_to_fit(std::span<const Series> all, std::span<const Prior> priors) {
+  std::vector<Series> kept;
+  for (const Series& series : all) {
+    if (std::ranges::none_of(priors, [&](const Prior& prior) { return can_affect(prior.key->name, series); })) continue;
+    std::vector<Measurement>& points = kept.emplace_back(series).points;
+    points.clear();
+    for (std::size_t point = 0; point < series.points.size(); ++point) {
+      if (!is_held_out(point)) points.push_back(series.points[point]);
     }
   }
   return kept;
@@ -77,33 +77,65 @@ Vector weights_of(std::span<const Series> all) {
 
 class Fit {
  public:
-  Fit(std::span<const Series> all, std::span<const Key* const> wanted, int threads, const Progress& progress)
-      : series_(without_held_out(all)), keys_(wanted), matters_(wanted.size()), threads_(threads), progress_(progress) {
-    for (const Key* key : keys_) unknowns_.push_back(unknown_for(*key, Point(all.front().system)));
+  Fit(std::span<const Series> all, std::span<const Prior> priors, int threads)
+      : series_(series_to_fit(all, priors)), threads_(threads) {
+    for (const Prior& prior : priors) keys_.push_back({prior, unknown_for(prior, Point(all.front().system))});
   }
 
-  Settings run() {
-    const LeastSquares problem{.unknowns = unknowns_,
-                               .weights = weights_of(series_),
-                               .knee = noise,
-                               .prior = prior,
-                               .residuals = [this](const Vector& at) { return residuals(at); },
-                               .jacobian = [this](const Vector& at) { return jacobian(at); }};
-    Settings fitted = settings_at(minimise(problem, [this](double share) { share_done_ = share; }), 4);
+  /// Moves the keys from where they are to the nearest minimum.
+  void run(const Progress& progress) {
+    if (keys_.empty()) return;
+    LeastSquares problem{.weights = weights_of(series_),
+                         .knee = noise,
+                         .residuals = [this](const Vector& at) { return residuals(at); },
+                         .jacobian = [this](const Vector& at) { return jacobian(at); }};
+    for (const FittedKey& key : keys_) problem.unknowns.push_back(key.unknown);
+    progress_ = progress;
+    share_done_ = 0;
+    const Minimum minimum = minimise(problem, [this](double share) { share_done_ = share; });
     for (std::size_t index = 0; index < keys_.size(); ++index) {
-      if (!matters_[index]) fitted.erase(std::string(keys_[index]->name));
+      FittedKey& key = keys_[index];
+      key.unknown.start = minimum.at[index];
+      // A cost that the data drive towards zero has no slope left there, although the data have ruled out its prior.
+      key.is_determined =
+          minimum.is_determined[index] || std::abs(key.unknown.start - key.unknown.centre) > key.prior.spread;
+    }
+  }
+
+  /// Gives the keys that the last run did not determine back to the system. Returns whether that can change a time.
+  bool drop_undetermined() {
+    const bool matters =
+        std::ranges::any_of(keys_, [](const FittedKey& key) { return key.matters && !key.is_determined; });
+    std::erase_if(keys_, [](const FittedKey& key) { return !key.is_determined; });
+    return matters;
+  }
+
+  Settings values() const {
+    Settings fitted;
+    for (const FittedKey& key : keys_) {
+      if (key.matters) fitted.insert(key.at(key.unknown.start, written_digits));
     }
     return fitted;
   }
 
  private:
+  static constexpr int written_digits = 4;
   static constexpr int all_digits = 12;
 
-  Settings settings_at(const Vector& at, int digits) const {
-    Settings settings;
-    for (std::size_t index = 0; index < keys_.size(); ++index) {
-      settings.emplace(keys_[index]->name, setting_of(*keys_[index], std::exp(at[index]), digits));
+  struct FittedKey {
+    Prior prior;
+    Unknown unknown;
+    bool matters = false;  // whether it has ever changed a time
+    bool is_determined = false;
+
+    Settings::value_type at(double logarithm, int digits) const {
+      return {std::string(prior.key->name), setting_of(*prior.key, std::exp(logarithm), digits)};
     }
+  };
+
+  Settings settings_at(const Vector& at) const {
+    Settings settings;
+    for (std::size_t index = 0; index < keys_.size(); ++index) settings.insert(keys_[index].at(at[index], all_digits));
     return settings;
   }
 
@@ -126,20 +158,19 @@ class Fit {
   }
 
   Vector residuals(const Vector& at) {
-    latest_ = predict(series_, settings_at(at, all_digits), threads_, heartbeat());
+    latest_ = predict(series_, settings_at(at), threads_, heartbeat());
     return residuals_of(latest_);
   }
 
   /// A time is the least over many choices, but its slope is that of the one chosen.
   std::vector<Vector> jacobian(const Vector& at) {
-    std::vector<Settings> nudges;
+    std::vector<Nudge> nudges;
     Vector steps;
     for (std::size_t index = 0; index < keys_.size(); ++index) {
-      steps.push_back(at[index] + nudge_size > unknowns_[index].most ? -nudge_size : nudge_size);
-      nudges.emplace_back().emplace(keys_[index]->name,
-                                    setting_of(*keys_[index], std::exp(at[index] + steps.back()), all_digits));
+      steps.push_back(at[index] + nudge_size > keys_[index].unknown.most ? -nudge_size : nudge_size);
+      nudges.push_back(keys_[index].at(at[index] + steps.back(), all_digits));
     }
-    const auto nudged = predict_nudged(series_, settings_at(at, all_digits), nudges, latest_, threads_, heartbeat());
+    const auto nudged = predict_nudged(series_, settings_at(at), nudges, latest_, threads_, heartbeat());
     const Vector before = residuals_of(latest_);
     std::vector<Vector> columns;
     for (std::size_t index = 0; index < keys_.size(); ++index) {
@@ -147,63 +178,34 @@ class Fit {
       for (std::size_t row = 0; row < column.size(); ++row) {
         const double change = column[row] - before[row];
         column[row] = std::abs(change) > 1e-10 ? change / steps[index] : 0;
-        if (column[row] != 0) matters_[index] = true;
+        if (column[row] != 0) keys_[index].matters = true;
       }
     }
     return columns;
   }
 
   std::vector<Series> series_;
-  std::span<const Key* const> keys_;
-  std::vector<Unknown> unknowns_;
-  std::vector<bool> matters_;  // by key: whether it has ever changed a time
+  std::vector<FittedKey> keys_;
   Predictions latest_;
   int threads_;
-  const Progress& progress_;
+  Progress progress_;
   double share_done_ = 0;
 };
 
 }  // namespace
 
-bool can_fit(const Key& key) {
-  return key.scope == Scope::system && key.arity != Arity::list &&
-         (key.type == ValueType::time || key.type == ValueType::rate || key.type == ValueType::number);
+Settings fit_keys(std::span<const Series> all, std::span<const Prior> priors, int threads, const Progress& progress) {
+  Fit fit(all, priors, threads);
+  fit.run(progress);
+  return fit.values();
 }
 
-std::vector<const Key*> usual_keys_to_fit(std::span<const Series> all) {
-  const Point point(all.front().system);
-  // Runs across domains alone would blame the links inside one for the network's faults.
-  const bool measured_inside = std::ranges::any_of(all, [](const Series& series) {
-    Settings settings = series.system;
-    extend(settings, series.run);
-    return read_blueprint(Point(settings), read_system(Point(settings)), 0).domains() == 1;
-  });
-  const bool has_network_keys = std::ranges::any_of(
-      all.front().system, [](const auto& entry) { return entry.first.find(".network_") != std::string::npos; });
-  std::vector<const Key*> usual;
-  for (const Key& key : core_keys()) {
-    if (!key.name.starts_with("library.") || !can_fit(key) || point.find(key.name) == nullptr) continue;
-    // Simple's rate is a share of the efficiency, so the two cannot be told apart.
-    if (key.name == "library.simple.rate" ||
-        (!measured_inside && has_network_keys && key.name.find(".network_") == std::string_view::npos)) {
-      continue;
-    }
-    if (value_of(key, point.text(key.name)) > 0) usual.push_back(&key);
-  }
-  if (std::ranges::count(usual, ValueType::time, &Key::type) == 0) {
-    usual.insert(usual.end(), {&core_keys().at("library.launch_latency"), &core_keys().at("library.step_latency")});
-  }
-  for (const char* name : {"scale_up.efficiency", "scale_out.efficiency"}) {
-    if (applies(core_keys().at(name), point) && (measured_inside || std::string_view(name).starts_with("scale_out"))) {
-      usual.push_back(&core_keys().at(name));
-    }
-  }
-  return usual;
-}
-
-Settings fit_keys(std::span<const Series> all, std::span<const Key* const> wanted, int threads,
-                  const Progress& progress) {
-  return Fit(all, wanted, threads, progress).run();
+Settings fit_determined_keys(std::span<const Series> all, std::span<const Prior> priors, int threads,
+                             const Progress& progress) {
+  Fit fit(all, priors, threads);
+  fit.run(part_of(progress, 0, 0.7));
+  if (fit.drop_undetermined()) fit.run(part_of(progress, 0.7, 1));
+  return fit.values();
 }
 
 }  // namespace podsim

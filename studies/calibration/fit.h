@@ -3,11 +3,10 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "core/progress.h"
-#include "settings/key.h"
 #include "studies/calibration/measurements.h"
+#include "studies/calibration/priors.h"
 
 namespace podsim {
 
@@ -17,15 +16,19 @@ inline constexpr Bytes large_size{512U << 20};
 /// Whether a series' point of that index is kept from the fit, to test it. Every fourth point is.
 constexpr bool is_held_out(std::size_t point) { return point % 4 == 3; }
 
-/// Whether the key is a single time, rate or number of a system.
-bool can_fit(const Key& key);
+/// Returns a callback for one part of the work, which reports from `first` to `last` of the whole.
+inline Progress part_of(const Progress& whole, double first, double last) {
+  if (!whole) return {};
+  return [=](double share) { whole(first + share * (last - first)); };
+}
 
-/// Returns the keys that are fitted by default: the library's costs that the system sets, and the links' efficiencies.
-std::vector<const Key*> usual_keys_to_fit(std::span<const Series> all);
+/// Returns the fitted values, to four digits, of those keys that change some point's time. The series must agree on the
+/// keys' values.
+Settings fit_keys(std::span<const Series> all, std::span<const Prior> priors, int threads, const Progress& progress);
 
-/// Returns the fitted values, to four digits, of those `wanted` keys that change some point's time. The series must
-/// share one system.
-Settings fit_keys(std::span<const Series> all, std::span<const Key* const> wanted, int threads,
-                  const Progress& progress);
+/// Does the same, but returns only the keys that the measurements determine. Their values are fitted with the other
+/// keys as the system has them.
+Settings fit_determined_keys(std::span<const Series> all, std::span<const Prior> priors, int threads,
+                             const Progress& progress);
 
 }  // namespace podsim

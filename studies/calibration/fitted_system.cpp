@@ -46,10 +46,11 @@ std::string format_fitted_system(const fs::path& path, const SystemSource& base,
   for (const Key& key : core_keys()) {
     const auto found = all.find(key.name);
     if (key.scope != Scope::system || found == all.end()) continue;
+    std::string_view remark = found->second.source == Source::preset ? "  # from the network's profile" : "";
+    if (fitted.contains(key.name)) remark = "  # fitted";
     const std::size_t dot = key.name.rfind('.');
     tables[dot == std::string_view::npos ? "" : key.name.substr(0, dot)] +=
-        fmt::format("{} = {}{}\n", key.name.substr(dot + 1), toml_value(key, found->second),
-                    fitted.contains(key.name) ? "  # fitted" : "");
+        fmt::format("{} = {}{}\n", key.name.substr(dot + 1), toml_value(key, found->second), remark);
   }
   std::string text = fmt::format("# Written by `podsim calibrate`.\nformat_version = {}\nextends = {}\n",
                                  toml_format_version, json_string(reference_to(base, path)));

@@ -25,7 +25,8 @@ double cost_of(const LeastSquares& problem, const Vector& at, const Vector& resi
     cost += problem.weights[row] * (std::hypot(residuals[row], problem.knee) - problem.knee);
   }
   for (std::size_t index = 0; index < at.size(); ++index) {
-    cost += problem.prior / 2 * std::pow(at[index] - problem.unknowns[index].start, 2);
+    const Unknown& unknown = problem.unknowns[index];
+    cost += unknown.prior / 2 * std::pow(at[index] - unknown.centre, 2);
   }
   return cost;
 }
@@ -63,6 +64,14 @@ void coordinate_descent(const LeastSquares& problem, const Vector& at, const Mat
   }
 }
 
+/// Returns a column of the Jacobian, with each row weighted as the robust loss weighs it at these residuals.
+Vector reweighted(const LeastSquares& problem, Vector column, const Vector& residuals) {
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    column[row] *= problem.weights[row] / std::hypot(residuals[row], problem.knee);
+  }
+  return column;
+}
+
 /// Returns the best damped step for the linearised residuals, by iteratively reweighted least squares. Reweighting here
 /// is far cheaper than computing a new Jacobian.
 Vector best_step(const LeastSquares& problem, const Linearisation& linear, double damping) {
@@ -73,25 +82,51 @@ Vector best_step(const LeastSquares& problem, const Linearisation& linear, doubl
   for (int round = 0; round < 10; ++round) {
     const Vector after = linear.residuals_after(step);
     for (std::size_t index = 0; index < count; ++index) {
-      Vector weighted = linear.jacobian[index];
-      for (std::size_t row = 0; row < after.size(); ++row) {
-        weighted[row] *= problem.weights[row] / std::hypot(after[row], problem.knee);
-      }
+      const Unknown& unknown = problem.unknowns[index];
+      const Vector weighted = reweighted(problem, linear.jacobian[index], after);
       for (std::size_t other = 0; other < count; ++other) {
         curvature[index][other] = dot(weighted, linear.jacobian[other]);
       }
-      curvature[index][index] += problem.prior + damping;
-      gradient[index] =
-          dot(weighted, linear.residuals) + problem.prior * (linear.at[index] - problem.unknowns[index].start);
+      curvature[index][index] += unknown.prior + damping;
+      gradient[index] = dot(weighted, linear.residuals) + unknown.prior * (linear.at[index] - unknown.centre);
     }
     coordinate_descent(problem, linear.at, curvature, gradient, step);
   }
   return step;
 }
 
+/// Runs a pivoted Cholesky factorisation of the residuals' curvature, in units of the priors' curvature. Each pivot is
+/// the unknown with the most curvature that earlier pivots do not explain, and is determined if that exceeds 1.
+std::vector<bool> determined_unknowns(const LeastSquares& problem, const Linearisation& linear) {
+  const std::size_t count = linear.at.size();
+  Matrix curvature(count, Vector(count));
+  for (std::size_t index = 0; index < count; ++index) {
+    const Vector weighted = reweighted(problem, linear.jacobian[index], linear.residuals);
+    for (std::size_t other = 0; other < count; ++other) {
+      curvature[index][other] = dot(weighted, linear.jacobian[other]) /
+                                std::sqrt(problem.unknowns[index].prior * problem.unknowns[other].prior);
+    }
+  }
+  std::vector<bool> is_determined(count);
+  for (std::size_t round = 0; round < count; ++round) {
+    std::size_t pivot = 0;
+    for (std::size_t index = 1; index < count; ++index) {
+      if (curvature[index][index] > curvature[pivot][pivot]) pivot = index;
+    }
+    const Vector row = curvature[pivot];
+    if (row[pivot] <= 1) break;
+    is_determined[pivot] = true;
+    for (std::size_t index = 0; index < count; ++index) {
+      for (std::size_t other = 0; other < count; ++other)
+        curvature[index][other] -= row[index] * row[other] / row[pivot];
+    }
+  }
+  return is_determined;
+}
+
 }  // namespace
 
-std::vector<double> minimise(const LeastSquares& problem, const Progress& progress) {
+Minimum minimise(const LeastSquares& problem, const Progress& progress) {
   Linearisation linear;
   for (const Unknown& unknown : problem.unknowns) linear.at.push_back(unknown.start);
   linear.residuals = problem.residuals(linear.at);
@@ -115,7 +150,7 @@ std::vector<double> minimise(const LeastSquares& problem, const Progress& progre
       damping = std::max(5 * damping, 0.01);
     }
   }
-  return linear.at;
+  return {linear.at, determined_unknowns(problem, linear)};
 }
 
 }  // namespace podsim

@@ -1,6 +1,6 @@
 // Levenberg-Marquardt with bounds, a robust loss and a prior. It minimises
 //
-//   sum_i weight_i (sqrt(r_i(x)^2 + knee^2) - knee)  +  prior / 2 sum_j (x_j - start_j)^2,
+//   sum_i weight_i (sqrt(r_i(x)^2 + knee^2) - knee)  +  sum_j prior_j / 2 (x_j - centre_j)^2,
 //
 // in which a residual counts as its square well below the knee, and as its magnitude well above. The minimum is local.
 #pragma once
@@ -12,9 +12,11 @@
 
 namespace podsim {
 
-/// One variable x_j of the fit: its starting value, towards which the prior pulls, and its bounds.
+/// One variable x_j of the fit.
 struct Unknown {
   double start = 0;
+  double centre = 0;  // the value towards which the prior pulls
+  double prior = 0;   // the strength of that pull, above zero
   double least = 0;
   double most = 0;
 };
@@ -24,9 +26,8 @@ struct LeastSquares {
   using Vector = std::vector<double>;
 
   std::vector<Unknown> unknowns;
-  Vector weights;    // by residual
-  double knee = 1;   // the size of residual at which the loss turns from quadratic to linear
-  double prior = 0;  // the strength of the pull towards the starting values
+  Vector weights;   // by residual
+  double knee = 1;  // the size of residual at which the loss turns from quadratic to linear
 
   /// Returns the residuals r(x).
   std::function<Vector(const Vector&)> residuals;
@@ -36,7 +37,15 @@ struct LeastSquares {
   std::function<std::vector<Vector>(const Vector&)> jacobian;
 };
 
-/// Returns the value of each unknown at the best point found.
-std::vector<double> minimise(const LeastSquares& problem, const Progress& progress);
+/// The best point found. Both members are indexed by unknown.
+struct Minimum {
+  std::vector<double> at;
+
+  /// Whether the residuals there say more about the unknown than its prior does. Of several unknowns that the residuals
+  /// cannot tell apart, only the one with the weakest prior for its effect counts as determined.
+  std::vector<bool> is_determined;
+};
+
+Minimum minimise(const LeastSquares& problem, const Progress& progress);
 
 }  // namespace podsim

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/files/text_file.h"
 #include "settings/applicability.h"
+#include "settings/network_profiles.h"
 #include "settings/system_files.h"
 #include "studies/calibration/measurement_table.h"
 #include "studies/calibration/nccl_inference.h"
@@ -128,7 +129,7 @@ class Loader {
     const std::string collective = known_collective(
         collective_is_given() ? std::string(flags.text("collective")) : infer_collective(run), series.origin);
     if (collective.empty()) return;
-    series.system = with_overrides(given_system().settings);
+    set_system(series, given_system().settings);
     series.run = infer_layout(run, collective, Point(series.system), flags);
     for (const NcclRow& row : run.rows) {
       series.points.push_back({row.size, row.timings.front().time.value * run.unit_s});
@@ -190,19 +191,23 @@ class Loader {
     if (collective.empty()) return;
     const LoadedSystem system =
         given_ || rows.system.empty() ? given_system() : load_with_lineage(rows.system, file.parent_path(), "system");
-    series.system = with_overrides(system.settings);
     series.run = at_place("flags", [&] { return read_flags_cell(rows.flags); });
+    set_system(series, system.settings);
     series.points = rows.points;
     warn_of_skipped(series,
                     std::erase_if(series.points, [](const Measurement& point) { return point.size.count == 0; }));
     if (!series.points.empty()) add_series(std::move(series), collective, system.source);
   }
 
-  Settings with_overrides(Settings system) const {
+  /// Gives the series its system, with the network profile and then the command line's overrides laid over it. A
+  /// network among the series' own flags moves into the system, so that fitted values lie on top of its profile.
+  void set_system(Series& series, const Settings& system) const {
     Settings overrides = flags_;
     std::erase_if(overrides, [](const auto& entry) { return !is_system_key(entry.first); });
-    extend(system, overrides);
-    return system;
+    overrides.insert(series.run.extract("network"));
+    series.names_network = overrides.contains("network");
+    series.system = system;
+    extend_system(series.system, std::move(overrides));
   }
 
   void add_series(Series series, const std::string& collective, const SystemSource& source) {
@@ -216,9 +221,9 @@ class Loader {
     refuse_lists(series.system);
     refuse_lists(series.run);
     std::ranges::sort(series.points, {}, [](const Measurement& point) { return std::pair(point.size, point.time_s); });
-    if (std::ranges::count(loaded_.systems, source) == 0) {
-      loaded_.systems.push_back(source);
-      std::ranges::for_each(inapplicable_keys(Point(series.system)), warn_);
+    if (std::ranges::count(loaded_.systems, source) == 0) loaded_.systems.push_back(source);
+    for (const std::string& warning : inapplicable_keys(Point(series.system))) {
+      if (warned_.insert(warning).second) warn_(warning);
     }
     loaded_.series.push_back(std::move(series));
   }
@@ -227,6 +232,7 @@ class Loader {
   const Warn& warn_;
   std::optional<LoadedSystem> given_;
   Measurements loaded_;
+  std::set<std::string> warned_;
 };
 
 }  // namespace

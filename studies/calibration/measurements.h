@@ -22,6 +22,7 @@ struct Series {
   Settings system;     // describes the cluster that was measured
   Settings run;        // ranks, collective and the like; overrides `system` and any fitted values
   std::vector<Measurement> points;
+  bool names_network = false;  // whether a flag or a table's cell laid a network profile over `system`
 };
 
 }  // namespace podsim

@@ -1,4 +1,5 @@
 import csv
+import json
 import math
 import random
 import re
@@ -351,3 +352,92 @@ def test_runs_across_servers_alone_leave_the_links_inside_one_alone(podsim):
     podsim.text("calibrate slow.csv --system a100 --ranks 64 --collective all-reduce -o fitted.toml")
     assert podsim.time("run --system fitted.toml") == podsim.time("run --system a100")
     assert podsim.time("run --system fitted.toml --ranks 64") == pytest.approx(0.04, rel=0.05)
+
+
+def test_a_key_that_the_data_cannot_separate_keeps_its_value_and_is_named(podsim):
+    # A ring of 4 takes launch + 6 steps at every size, so one job determines only their sum.
+    rows = podsim.rows(f"run {RING} {KNOWN} --ranks 4 --size 1KiB..4GiB")
+    name = save(log(4, points=[(row["size_bytes"], row["time_s"]) for row in rows]))
+    line = f"calibrate {name} {RING} --set library.launch_latency=6us --set library.step_latency=2us -o fitted.toml"
+    assert re.search(r"do not determine them:\n#   library: launch_latency\n", podsim.text(line))
+    assert 'launch_latency = "6us"\n' in Path("fitted.toml").read_text()
+    assert float(written()["step_latency"].removesuffix(" us")) == pytest.approx(2 + (12 - 6) / 6, rel=0.02)
+    assert "library: launch_latency" in podsim.call(f"{line} --force --format json").stderr
+
+
+def servers_table(podsim, jobs, truth="", name="table.csv"):
+    """Times of the H100 preset with the flags `truth`, for each job's flags."""
+    text = HEADER
+    for flags in jobs:
+        for row in podsim.rows(f"run --system h100 {flags} {truth} --size 1KiB,32KiB,1MiB,8MiB,64MiB,1GiB"):
+            text += f"{flags},h100,{flags},all-reduce,{row['size_bytes']},{row['time_s'] * 1e6!r}\n"
+    return save(text, name)
+
+
+SLOW = "--set scale_out.efficiency=0.6"
+
+
+def test_small_jobs_predict_a_large_one(podsim):
+    name = servers_table(podsim, ["--ranks 16 --network efa", "--ranks 32 --network efa"], SLOW)
+    podsim.text(f"calibrate {name} -o fitted.toml")
+    for size in ("1KiB", "16MiB", "4GiB"):
+        job = f"--ranks 512 --size {size}"
+        truth = podsim.time(f"run --system h100 --network efa {SLOW} {job}")
+        assert podsim.time(f"run --system fitted.toml {job}") == pytest.approx(truth, rel=0.05)
+
+
+def test_the_largest_job_is_predicted_by_a_fit_that_did_not_see_it(podsim):
+    small = servers_table(podsim, ["--ranks 8", "--ranks 16"], SLOW, "small.csv")
+    large = servers_table(podsim, ["--ranks 32"], "--set scale_out.efficiency=0.3", "large.csv")
+    assert "say nothing of larger jobs" in podsim.text(f"calibrate {small} -o small.toml")
+    assert {row["error_extrapolated"] for row in podsim.rows(f"calibrate {small} -o small.toml --force")} == {None}
+    unseen = [row["error"] for row in podsim.rows(f"calibrate {large} --system small.toml")]
+    before = [row["error"] for row in podsim.rows(f"calibrate {large}")]
+
+    line = f"calibrate {small} {large} -o all.toml --force"
+    assert [row["error_extrapolated"] for row in podsim.rows(line)] == [None] * 12 + unseen
+    assert written("all.toml") != written("small.toml")
+    scores = [mean(map(abs, errors)) for errors in (before, unseen)]
+    summary = [row["error_extrapolated"] for row in podsim.rows(f"{line} --summary")]
+    assert summary == [None, None, *map(pytest.approx, scores)]
+    last_table = podsim.text(line).split("32 ranks, predicted by a fit to the jobs of up to 16\n")[1]
+    assert re.search(rf"before .* {scores[0]:.1%} .*\n.* after .* {scores[1]:.1%} ", last_table)
+
+
+def test_a_network_lies_under_the_overrides_in_a_flag_or_a_cell(podsim):
+    row = "a,h100,--ranks 16 {},all-reduce,1024,100\n"
+    for cell, flags in [
+        ("--network efa", ""),
+        ("", "--network efa"),
+        ("--network tcpx", "--network efa"),
+        ("--network efa", "--set scale_out.latency=9us"),
+        ("--set scale_out.latency=9us", "--network efa"),
+    ]:
+        override = "--set scale_out.latency=9us" if "--set" in cell + flags else ""
+        expected = podsim.time(f"run --system h100 --ranks 16 --size 1024 --network efa {override}")
+        assert podsim.time(f"calibrate {save(HEADER + row.format(cell), 'table.csv')} {flags}") == expected
+
+
+@pytest.mark.parametrize(("cell", "flag"), [("--network efa", ""), ("", "--network efa")])
+def test_the_fitted_file_holds_the_network(podsim, cell, flag):
+    name = servers_table(podsim, ["--ranks 8", f"--ranks 16 {cell}"], f"{flag} {SLOW}")
+    rows = podsim.rows(f"calibrate {name} {flag} -o fitted.toml")
+    assert (written()["network"], written()["balancing"]) == ("efa", "spray")
+    for again in ("", "--network efa"):
+        done = podsim.call(f"run --system fitted.toml --ranks 16 --size 1GiB {again} --format json")
+        assert (json.loads(done.stdout)["results"][0]["time_s"], done.stderr) == (rows[-1]["time_s"], "")
+    # A second fit, of another key, must not bring back the profile's values.
+    podsim.text(f"calibrate {name} {flag} --system fitted.toml --fit library.ll.launch_latency -o second.toml")
+    assert written("second.toml")["efficiency"] == written()["efficiency"]
+
+
+@pytest.mark.parametrize(("other", "words"), [("--network tcpx", "tcpx"), ("", "the system's own network")])
+def test_one_fit_takes_one_network_unless_no_profile_sets_its_keys(podsim, other, words):
+    known = "--set library.launch_latency=50us"
+    name = servers_table(podsim, ["--ranks 16 --network efa", f"--ranks 16 {other}"], known)
+    line = f"calibrate {name} -o fitted.toml"
+    assert f"table.csv:2 ran on efa, but table.csv:8 ran on {words}" in podsim.refusal(line)
+    assert "scale_out.latency is set by the profile efa" in podsim.refusal(f"{line} --fit scale_out.latency")
+    podsim.text(f"{line} --fit library.launch_latency --set library.launch_latency=30us")
+    assert set(written()) == {"format_version", "extends", "launch_latency"}
+    assert float(written()["launch_latency"].removesuffix(" us")) == pytest.approx(50, rel=0.02)
