@@ -35,8 +35,8 @@ class Estimator {
         paths_(estimates.paths),
         paths_rate_(paths_ * estimates.path_rate.bytes_per_second) {
     if (!crosses_domains()) return;
-    // Each path leaves the domain through a NIC of its own.
-    paths_ = std::min(paths_, local_ranks_);
+    // Each path leaves the domain through a NIC of its own, but a lone NIC carries two.
+    paths_ = std::min(paths_, std::max(local_ranks_, 2.0));
     paths_rate_ = capped(paths_rate_ * estimates.network_headroom, estimates.nic_rate * local_ranks_);
   }
 
