@@ -34,6 +34,11 @@ struct Algorithm {
   std::string_view (*unsupported_reason)(const GroupLayout&) = nullptr;
 
   ProtocolFamily family = ProtocolFamily::chained;  // the protocols that it can use
+  bool simple_only = false;                         // whether it uses only Simple of that family, and never LL or LL128
+
+  /// Whether NAME alone in library.algorithms offers it. If not, the list must have COLLECTIVE:NAME, so a system that
+  /// lists plain names, or none, never chooses it.
+  bool offered_by_plain_name = true;
 };
 
 /// Every entry of the registry. Where two are equally fast, `auto` takes the earlier.
@@ -53,6 +58,8 @@ std::vector<Algorithm> direct_algorithms();
 std::vector<Algorithm> halving_doubling_algorithms();
 std::vector<Algorithm> tree_algorithms();
 std::vector<Algorithm> in_switch_algorithms();
+std::vector<Algorithm> in_switch_phase_algorithms();
 std::vector<Algorithm> pxn_algorithms();
+std::vector<Algorithm> pat_algorithms();
 
 }  // namespace podsim

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 
 namespace podsim {
@@ -52,6 +54,25 @@ std::optional<Lattice> torus_of_every_domain(const Lattice& torus, std::span<con
   return first;
 }
 
+/// The spacing of members of which each `run` shares a domain of `among` chips.
+MemberSpacing spacing_of(std::span<const Chip> members, std::uint32_t run, std::uint32_t among) {
+  if (run == 1 || members[1] < members[0]) return {among, 0};
+  MemberSpacing spacing{among, members[1] - members[0]};
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    if (index % run == 0) {
+      spacing.alignment = std::gcd(spacing.alignment, members[index] % among / spacing.step);
+    } else if (members[index] != members[index - 1] + spacing.step) {
+      return {among, 0};
+    }
+  }
+  return spacing;
+}
+
+/// The spacing that holds for two groups.
+MemberSpacing common_spacing(const MemberSpacing& one, const MemberSpacing& other) {
+  return {one.among, one.step == other.step ? one.step : 0, std::gcd(one.alignment, other.alignment)};
+}
+
 GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
   // The halves of a twin-switched domain count as domains, so that algorithms spread over all the links between them.
   const auto domain_of = [whole = blueprint.domain_chips, half = blueprint.half_chips()](Chip chip) {
@@ -76,6 +97,22 @@ GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members)
 }
 
 }  // namespace
+
+std::uint32_t GroupLayout::members_per_host(std::uint32_t host_chips) const {
+  if (host_chips >= spacing.among) return domain_chips;
+  if (spacing.step == 0 || host_chips % spacing.step != 0) return 1;
+  // Runs of this length, counted from a domain's first member, never straddle two hosts.
+  const std::uint32_t run = std::gcd(host_chips / spacing.step, spacing.alignment);
+  return domain_chips <= run ? domain_chips : std::gcd(run, domain_chips);
+}
+
+bool GroupLayout::operator==(const GroupLayout& other) const {
+  const auto compared = [](const GroupLayout& layout) {
+    return std::tie(layout.chips, layout.domain_chips, layout.leaf_chips, layout.root, layout.full_mesh,
+                    layout.switches_reduce, layout.torus, layout.axis_rates);
+  };
+  return compared(*this) == compared(other);
+}
 
 Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const {
   if (chip_of_rank.empty()) return *this;
@@ -106,8 +143,10 @@ std::vector<GroupsOfLayout> lay_out_groups(const Blueprint& blueprint, const Gro
     }
     GroupLayout layout = layout_of(blueprint, members);
     layout.root = grouping.root_of(group);
+    layout.spacing = spacing_of(members, layout.domain_chips, blueprint.domain_chips);
     auto like = std::ranges::find(by_layout, layout, &GroupsOfLayout::layout);
     if (like == by_layout.end()) like = by_layout.insert(like, {layout, {}});
+    like->layout.spacing = common_spacing(like->layout.spacing, layout.spacing);
     like->groups.push_back(group);
   }
   return by_layout;

@@ -51,6 +51,14 @@ struct Grouping {
   }
 };
 
+/// Which chips of their domains a group's members are. In each domain, member i is chip (first + i) x step + a
+/// remainder below `step`.
+struct MemberSpacing {
+  std::uint32_t among = 1;      // the chips of a whole domain
+  std::uint32_t step = 1;       // zero if the members are not evenly spaced
+  std::uint32_t alignment = 0;  // the greatest common divisor of every domain's `first`
+};
+
 /// All that an algorithm knows about where a group's members, numbered from 0, sit. Structure that is too irregular to
 /// use is left out: at worst the group looks like one plain domain.
 struct GroupLayout {
@@ -62,9 +70,16 @@ struct GroupLayout {
   bool switches_reduce = false;    // whether a domain's switches can add and multicast
   std::optional<Lattice> torus;    // the torus that the members in each domain form, if any
   std::vector<double> axis_rates;  // by torus axis: its relative link rate; 1 for an axis that is not listed
+  MemberSpacing spacing;           // what holds for all the groups of this layout
 
   std::uint32_t domains() const { return ceil_div(chips, domain_chips); }
-  bool operator==(const GroupLayout&) const = default;
+
+  /// The length of the equal runs of consecutive members that each lie in one host, where a domain's chips are divided
+  /// in order into hosts of `host_chips`. It divides `domain_chips`, and is 1 if the members have no such structure.
+  std::uint32_t members_per_host(std::uint32_t host_chips) const;
+
+  /// Ignores `spacing`, so that groups which differ only in their hosts still share their stages.
+  bool operator==(const GroupLayout& other) const;
 };
 
 /// The groups that have one layout, and so run the same program.

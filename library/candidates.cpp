@@ -20,8 +20,9 @@ std::vector<const Algorithm*> usable_algorithms(const CollectiveCall& call, cons
 
 bool is_offered(const Algorithm& algorithm, const LibraryParameters& parameters) {
   const std::string qualified = fmt::format("{}:{}", name_of(algorithm.collective), algorithm.name);
-  return std::ranges::any_of(parameters.algorithms,
-                             [&](const std::string& name) { return name == algorithm.name || name == qualified; });
+  return std::ranges::any_of(parameters.algorithms, [&](const std::string& name) {
+    return name == qualified || (algorithm.offered_by_plain_name && name == algorithm.name);
+  });
 }
 
 std::vector<Choice> candidates_for(const CollectiveCall& call, const LibraryParameters& parameters) {

@@ -1,12 +1,13 @@
 // All-reduce in three steps: reduce-scatter inside each subgroup, ring all-reduce of each block among its owners in all
 // subgroups, and all-gather inside each subgroup. A subgroup is a domain, or the chips under a leaf switch where a
 // domain is one chip. Inside a subgroup the algorithm uses what suits the wiring: a torus's axes, a mesh's direct
-// links, or a ring.
+// links, or a ring. A library may cross between subgroups by recursive halving and doubling instead of rings.
 #include <algorithm>
 #include <map>
 #include <numeric>
 
 #include "collectives/algorithms.h"
+#include "collectives/algorithms/halving_steps.h"
 #include "collectives/phases.h"
 #include "collectives/torus_phases.h"
 
@@ -23,6 +24,11 @@ struct Subgroups {
   std::uint64_t units() const { return std::lcm<std::uint64_t>(size, last_size); }
   std::uint64_t units_per_chip(std::uint32_t subgroup) const {
     return units() / (subgroup + 1 < count ? size : last_size);
+  }
+
+  /// The chip of a subgroup that owns a unit.
+  Chip owner(std::uint32_t subgroup, std::uint64_t unit) const {
+    return subgroup * size + static_cast<Chip>(unit / units_per_chip(subgroup));
   }
 };
 
@@ -61,26 +67,35 @@ std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Subgroups& subgro
   return runs;
 }
 
-/// Adds the rings between subgroups. Returns the stages that the next step must follow.
-std::vector<StageId> add_across(const Subgroups& subgroups, Phase phase, std::uint32_t part,
+/// Adds the stages between subgroups: halving and doubling if `halves`, and otherwise rings. Returns the stages that
+/// the next step must follow.
+std::vector<StageId> add_across(const Subgroups& subgroups, bool halves, Phase phase, std::uint32_t part,
                                 const std::vector<StageId>& after, Program& program) {
   if (subgroups.count == 1) return after;
   std::vector<StageId> added;
   for (const auto& alike : runs_by_length(subgroups)) {
     const std::vector<Run>& runs = alike.second;
+    const auto teams = static_cast<std::uint32_t>(runs.size());
     const std::uint64_t longest = std::ranges::max(runs, {}, &Run::length).length;
-    const auto owners = [subgroups, runs](std::uint32_t team) {
-      std::vector<Chip> members(subgroups.count, static_cast<Chip>(runs[team].first / subgroups.units_per_chip(0)));
-      members.back() = static_cast<Chip>(runs[team].first / subgroups.units_per_chip(subgroups.count - 1));
-      for (std::uint32_t subgroup = 0; subgroup < subgroups.count; ++subgroup)
-        members[subgroup] += subgroup * subgroups.size;
-      return members;
-    };
     const auto blocks = [subgroups, part, runs, longest](std::uint32_t team) {
       return Blocks{part, runs[team].first * subgroups.count, longest - runs[team].length};
     };
-    const Teams teams{static_cast<std::uint32_t>(runs.size()), subgroups.count, owners, blocks, longest};
-    Stage stage = ring_stage(phase, teams, program.parts[part]);
+    if (halves) {
+      const auto owner = [subgroups, runs](std::uint32_t team, std::uint32_t subgroup) {
+        return subgroups.owner(subgroup, runs[team].first);
+      };
+      added.push_back(add_halving_steps(phase, HalvingPeers::paired, {teams, subgroups.count, owner, blocks, longest},
+                                        after, program));
+      continue;
+    }
+    const auto owners = [subgroups, runs](std::uint32_t team) {
+      std::vector<Chip> members(subgroups.count, subgroups.owner(0, runs[team].first));
+      for (std::uint32_t subgroup = 0; subgroup < subgroups.count; ++subgroup)
+        members[subgroup] += subgroup * subgroups.size;
+      members.back() = subgroups.owner(subgroups.count - 1, runs[team].first);
+      return members;
+    };
+    Stage stage = ring_stage(phase, {teams, subgroups.count, owners, blocks, longest}, program.parts[part]);
     stage.after = after;
     added.push_back(program.add(std::move(stage)));
   }
@@ -112,7 +127,7 @@ Program build_hierarchical(const Request& request) {
   Program program;
   const auto across = [&](std::uint32_t part, const std::vector<StageId>& after) {
     program.parts[part].owners = [subgroups] { return owners_of(subgroups); };
-    return add_across(subgroups, phase, part, after, program);
+    return add_across(subgroups, request.library.halves_between_domains, phase, part, after, program);
   };
   if (layout.torus && layout.domain_chips > 1) {
     add_torus_channels(request, subgroups.count, across, program);

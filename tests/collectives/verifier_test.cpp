@@ -73,7 +73,9 @@ TEST_CASE("the verifier rejects any schedule with one send broken", "[collective
       const std::uint32_t damage = stage.edges ? 2 + random.below(2) : random.below(3);
       if (damage == 3) {
         std::vector<PipelineEdge> edges = *stage.edges;
-        edges.erase(edges.begin() + random.below(edges.size()));
+        // The last edge of an in-switch all-gather brings the owner a spare copy of its own piece.
+        const std::size_t needed = edges.size() - (algorithm->collective == Collective::all_gather ? 1 : 0);
+        edges.erase(edges.begin() + random.below(needed));
         stage.edges = std::make_shared<const std::vector<PipelineEdge>>(edges);
       }
       if (damage == 0) tamper(stage, position, round, [](Payload& payload) { payload.chunks.pop_back(); });
