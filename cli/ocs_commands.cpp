@@ -4,10 +4,12 @@
 
 #include "cli/commands.h"
 #include "cli/pod_map.h"
+#include "cli/terminal_table.h"
 #include "core/error.h"
 #include "core/files/output_file.h"
 #include "core/limits.h"
 #include "core/quantity.h"
+#include "settings/evidence.h"
 #include "settings/pod.h"
 #include "settings/pod_file.h"
 #include "studies/ocs/mix.h"
@@ -157,14 +159,18 @@ int ocs_schedule_command(const Invocation& invocation, Console& console) {
   refuse_mix(study);
   if (study.ocs_tables.phases.empty()) throw InputError("{} has no [[phase]] tables", quote(*invocation.operand));
   const Point point(study.systems.front());
-  const Table table = schedule_job(study.systems, study.ocs_tables.phases, console.start_work(point));
+  Table table = schedule_job(study.systems, study.ocs_tables.phases, console.start_work(point));
+  const std::string evidence(evidence_of_basis(point));
+  table.add_column({"evidence", "", std::vector<Cell>(table.rows(), evidence)});
   if (point.text("format") != "table") {
     console.print(table, point);
     return 0;
   }
   console.clear_progress();
-  std::cout << fmt::format("# {}, {} ranks\n", point.text("name"), to_text(table.at("ranks", 0)));
-  Table shown = without(table, {"system", "ranks", "twist", "fixed_shape", "fixed_twist"});
+  const std::string_view doubt = doubt_of(evidence);
+  std::cout << fmt::format("# {}, {} ranks{}{}\n", point.text("name"), to_text(table.at("ranks", 0)),
+                           doubt.empty() ? "" : ", ", doubt);
+  Table shown = without(table, {"system", "ranks", "twist", "fixed_shape", "fixed_twist", "evidence"});
   for (std::size_t row = 0; row < table.rows(); ++row) {
     if (to_number(table.at("twist", row)) == 1) shown.set("shape", row, to_text(table.at("shape", row)) + ":twist");
   }

@@ -34,6 +34,7 @@ std::vector<Field> system_row(const Preset& preset) {
           {"domain", domain},
           {"scale_up", up ? describe_domain(*up) : "none"},
           {"scale_out", out ? describe_links(point.text("scale_out.wiring"), out->planes, out->cable) : "none"},
+          {"basis", std::string(point.text("basis"))},
           {"evidence", std::string(point.text("evidence"))},
           {"description", std::string(point.text("description"))}};
 }
@@ -54,9 +55,8 @@ int systems_command(const Invocation& invocation, Console& console) {
     console.print(table, point);
     return 0;
   }
-  console.print(without(table, {"description"}), point);
-  std::cout
-      << "\nA domain is in chips, and rates are per link and direction. Errors are from 512 MiB / at all sizes.\n";
+  console.print(without(table, {"basis", "description"}), point);
+  std::cout << "\nA domain is in chips, and rates are per link and direction.\n";
   return 0;
 }
 

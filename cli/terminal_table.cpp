@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "core/names.h"
 #include "core/units.h"
+#include "settings/evidence.h"
 #include "sweep/point_run.h"
 #include "workloads/registry.h"
 
@@ -163,6 +165,32 @@ std::vector<Shown> varying_inputs(const Table& results, const TableView& view, s
   return columns;
 }
 
+/// Evidence that differs among the rows gets a column. Otherwise the heading says it, if it is a reason for doubt.
+void add_evidence(const Table& results, std::vector<std::string>& heading, std::vector<Shown>& columns) {
+  const Column* evidence = results.find("evidence");
+  if (evidence == nullptr) return;
+  Shown shown = show(*evidence);
+  if (!is_constant(shown)) {
+    columns.insert(std::ranges::find(columns, "status", &Shown::title), std::move(shown));
+  } else if (const std::string_view doubt = doubt_of(shown.cells[0]); !doubt.empty()) {
+    heading.emplace_back(doubt);
+  }
+}
+
+/// Whether one system's rows rest on measurements, and another's on data sheets.
+bool mixes_measured_and_data_sheet_systems(const Table& results) {
+  if (results.find("evidence") == nullptr) return false;
+  std::set<std::string> measured;
+  std::set<std::string> from_data_sheets;
+  for (std::size_t row = 0; row < results.rows(); ++row) {
+    const std::string evidence = to_text(results.at("evidence", row));
+    if (evidence == evidence_textbook) continue;
+    (evidence == evidence_data_sheet ? from_data_sheets : measured).insert(to_text(results.at("system", row)));
+  }
+  const bool is_one_system = measured.size() == 1 && measured == from_data_sheets;
+  return !measured.empty() && !from_data_sheets.empty() && !is_one_system;
+}
+
 void write_result_table(std::ostream& out, const Table& results, const TableView& view) {
   std::vector<std::string> heading;
   std::vector<Shown> columns = varying_inputs(results, view, heading);
@@ -174,13 +202,21 @@ void write_result_table(std::ostream& out, const Table& results, const TableView
     if (measure.name == view.time) approximate = mark_approximate_times(results, shown);
     if (measure.always || !(says_nothing(shown) || counts_nothing(shown))) columns.push_back(std::move(shown));
   }
+  add_evidence(results, heading, columns);
 
   if (!heading.empty()) out << fmt::format("# {}\n", fmt::join(heading, ", "));
   write_grid(out, columns);
   if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
+  if (mixes_measured_and_data_sheet_systems(results))
+    out << "# This compares measured systems with ones from data sheets, which may be slower in practice\n";
 }
 
 }  // namespace
+
+std::string_view doubt_of(std::string_view evidence) {
+  if (evidence == evidence_data_sheet) return "from data sheets";
+  return evidence == evidence_extrapolated ? evidence_extrapolated : "";
+}
 
 void write_terminal_table(std::ostream& out, const Table& table) {
   if (table.rows() == 0) return;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <ostream>
+#include <string_view>
 
 #include "core/table.h"
 #include "sweep/explanation.h"
@@ -12,6 +13,9 @@ namespace podsim {
 
 /// In a table of results, the inputs that all rows share go in a heading, and the kind of workload picks the columns.
 void write_terminal_table(std::ostream& out, const Table& table);
+
+/// Returns what a heading says of rows with this evidence, which is nothing if they are measured or textbook.
+std::string_view doubt_of(std::string_view evidence);
 
 /// Prints where the time of one row of `results` went.
 void write_explanation(std::ostream& out, const Table& results, std::size_t row, const Explanation& explanation);

@@ -1,5 +1,6 @@
 #include "settings/core_keys.h"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -120,6 +121,29 @@ std::vector<Key> list_core_keys() {
   return keys;
 }
 
+/// Whether the key is only for people, or prices a run without changing its time.
+bool leaves_times_alone(std::string_view key) {
+  static const Names others{"name", "chip.name", "chip.memory", "chip.watts", "chip.usd_per_hour"};
+  return is_note(key) || std::ranges::count(others, key) > 0;
+}
+
+/// Drops the entries of `compared` that no longer hold once `changes` are made. A chip's keys change only training
+/// steps. A change of network drops nothing, since each entry names its own.
+void forget_comparisons(Settings& base, const Settings& changes) {
+  const auto compared = base.find("compared");
+  if (compared == base.end()) return;
+  std::vector<std::string>& entries = compared->second.values;
+  for (const auto& change : changes) {
+    const std::string& key = change.first;
+    if (!is_system_key(key) || key == "network" || leaves_times_alone(key)) continue;
+    if (const auto old = base.find(key); old != base.end() && old->second.values == change.second.values) continue;
+    std::erase_if(entries, [&](const std::string& entry) {
+      return !key.starts_with("chip.") || find_name(split(trim(entry), " ").front(), {"train"}).has_value();
+    });
+  }
+  if (entries.empty()) base.erase(compared);
+}
+
 }  // namespace
 }  // namespace run_entries
 
@@ -133,7 +157,12 @@ bool is_system_key(std::string_view name) {
   return key != nullptr && key->scope == Scope::system;
 }
 
+bool is_note(std::string_view name) {
+  return name == "description" || name == "evidence" || name == "aliases" || name == "basis" || name == "compared";
+}
+
 void extend(Settings& base, const Settings& changes) {
+  run_entries::forget_comparisons(base, changes);
   const auto old_kind = base.find("scale_up.kind");
   const auto new_kind = changes.find("scale_up.kind");
   if (old_kind != base.end() && new_kind != changes.end() && old_kind->second.values != new_kind->second.values) {

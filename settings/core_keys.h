@@ -12,8 +12,12 @@ const KeyTable& core_keys();
 /// Whether `name` is a key that may stand in a system file.
 bool is_system_key(std::string_view name);
 
+/// Whether the key only tells about a system, and so is no part of a study's identity.
+bool is_note(std::string_view name);
+
 /// Lays `changes` over `base`. A change of scale_up.kind drops the keys of the old generator, since the new one may
-/// read them in another sense. `chip.inherit = false` drops the keys of the old chip.
+/// read them in another sense. `chip.inherit = false` drops the keys of the old chip. A change of hardware or library
+/// drops the entries of `compared` that were about the old one.
 void extend(Settings& base, const Settings& changes);
 
 }  // namespace podsim

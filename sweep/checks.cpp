@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "settings/applicability.h"
+#include "settings/evidence.h"
 #include "settings/extent.h"
 #include "settings/graph_system.h"
 #include "settings/roce.h"
@@ -37,6 +38,7 @@ void check_batches(const Sweep& sweep, const RunOptions& options, bool with_work
   for_each_batch(sweep, [&](const Batch& batch) {
     if (options.progress) options.progress(0);
     const Point first = sweep.point(batch.first);
+    check_compared(first);
     add(inapplicable_keys(first));
     add(check_faults(first, batch.blueprint));
     if (const auto workload_warnings = kind_of(first).warnings) add(workload_warnings(first, batch.blueprint));

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
+#include "sweep/row_evidence.h"
 #include "workloads/placement.h"
 
 namespace podsim {
@@ -95,7 +96,9 @@ std::vector<Field> result_row(const Sweep& sweep, const Point& point, const Blue
   Row row(std::move(fields));
   workload.describe(point, index, row);
   for (const Field& field : run.result.fields) row.set(field.name, field.cell);
-  return row.take();
+  fields = row.take();
+  fields.push_back({"evidence", text_cell(evidence_of_row(point, fields))});
+  return fields;
 }
 
 std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey) {

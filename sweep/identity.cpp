@@ -38,7 +38,7 @@ std::string describe_values(const Key& key, const Point& point) {
 
 bool decides_rows(const Key& key) {
   if (key.scope == Scope::command) return key.name == "slice";
-  return key.name != "description" && key.name != "evidence" && key.name != "aliases";
+  return !is_note(key.name);
 }
 
 /// With `defaults_count`, setting a key to its default is a difference.

@@ -11,6 +11,7 @@ _TIMES = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
 _SELF_EVIDENT = {
     "model",
     "system",
+    "network",
     "collective",
     "algorithm",
     "protocol",

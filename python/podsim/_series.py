@@ -8,7 +8,7 @@ import pandas as pd
 from ._labels import describe
 
 # Named wherever they vary. Any other input is named only if it tells rows apart.
-_HEADLINE = ("collective", "model", "system", "job", "ranks", "size_bytes")
+_HEADLINE = ("collective", "model", "system", "network", "job", "ranks", "size_bytes")
 # podsim may choose these from the size or the ranks, so they come last, lest a line break at each change.
 _OFTEN_CHOSEN = ("slice", "shape", "ranks_per_domain", "group_size", "algorithm", "protocol")
 

@@ -16,8 +16,8 @@ from ._errors import Error
 from ._results_file import is_unfinished, load
 
 _HDF5_SIGNATURE = b"\x89HDF"
-# Users choose these, so "007" and "NA" are text too.
-_NAME_COLUMNS = ("system", "series", "slice", "job", "traffic", "model")
+# These hold names, so "007", "NA" and an empty cell are text too.
+_NAME_COLUMNS = ("system", "network", "series", "slice", "job", "traffic", "model")
 
 
 @dataclass(frozen=True)

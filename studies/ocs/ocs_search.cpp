@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "settings/evidence.h"
 #include "settings/pod.h"
 #include "studies/ocs/mix.h"
 #include "studies/ocs/ocs_studies.h"
@@ -87,7 +88,8 @@ Table search_shapes(const std::vector<Settings>& systems, const std::vector<Entr
                    {"twist", shapes[index].twist},
                    {"time_s", times[index].time_s, "s"},
                    {"bound_s", times[index].bound_s, "s"},
-                   {"bottleneck", times[index].bottleneck}});
+                   {"bottleneck", times[index].bottleneck},
+                   {"evidence", std::string(evidence_of_basis(Point(base)))}});
   }
   return ranked(table, std::vector<std::size_t>(shapes.size()));
 }

@@ -1,0 +1,45 @@
+#include "sweep/row_evidence.h"
+
+#include <algorithm>
+#include <string>
+
+#include "settings/evidence.h"
+
+namespace podsim {
+namespace {
+
+/// Whether the point runs as benchmarks do: alone, evenly, in rank order, and with the library's own choices.
+bool runs_as_benchmarks_do(const Point& point) {
+  const auto is_set = [&](std::string_view key) { return !point.list(key).empty(); };
+  const auto is_default = [&](std::string_view key) { return point.text(key) == point.keys().at(key).fallback; };
+  return std::ranges::none_of(Names{"faults", "traffic", "matrix", "job"}, is_set) &&
+         std::ranges::all_of(Names{"algorithm", "protocol", "placement", "twist"}, is_default) &&
+         (!point.has("skew") || point.number("skew") == 0);
+}
+
+}  // namespace
+
+std::string_view evidence_of_row(const Point& point, const std::vector<Field>& fields) {
+  if (point.list("compared").empty() || !runs_as_benchmarks_do(point)) return evidence_of_basis(point);
+  const auto text = [&](std::string_view column) {
+    const auto field = std::ranges::find(fields, column, &Field::name);
+    return field == fields.end() ? "" : to_text(field->cell);
+  };
+  const auto count = [&](std::string_view column, std::uint64_t otherwise) -> std::uint64_t {
+    const auto field = std::ranges::find(fields, column, &Field::name);
+    return field == fields.end() ? otherwise : static_cast<std::uint64_t>(to_number(field->cell));
+  };
+  const std::uint64_t ranks = count("ranks", 0);
+  const RunExtent run{.workload = point.has("model") ? "train" : text("collective"),
+                      .ranks = ranks,
+                      .ranks_per_domain = count("ranks_per_domain", ranks),
+                      .group_size = count("group_size", ranks),
+                      .group_stride = count("group_stride", 1),
+                      .size_bytes = count("size_bytes", 0),
+                      .shape = text("shape")};
+  // An entry for training speaks only of dense models without context parallelism.
+  const bool is_covered = count("active_parameters", 0) == count("parameters", 0) && count("cp", 1) == 1;
+  return is_covered && was_compared(point, run) ? evidence_measured : evidence_of_basis(point);
+}
+
+}  // namespace podsim
