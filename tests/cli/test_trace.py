@@ -72,7 +72,8 @@ def test_an_extrapolated_step_says_what_is_not_shown(podsim):
     assert name == "96 of 100 micro-batches are extrapolated, and not shown"
     assert [float(start), float(start + length)] == pytest.approx([1e6 * podsim.time(f"{line} 4"), 1e6 * step])
     assert "extrapolated 96 of 100 micro-batches" in " ".join(podsim.text(f"{line} 100 --explain").split())
-    assert "extrapolated" not in podsim.text(f"{line} 4 --explain")
+    _heading, below = podsim.text(f"{line} 4 --explain").split("\n", 1)  # the heading gives the row's evidence
+    assert "extrapolated" not in below
 
 
 def test_faults_show_from_when_they_begin(podsim):
