@@ -20,6 +20,7 @@ struct Request {
   const GroupLayout& layout;
   const LibraryParameters& library;
   Bytes size;  // a rank's whole buffer, as in nccl-tests
+  ProtocolId protocol;
 };
 
 /// One entry of the registry: a named algorithm for one collective.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "collectives/channels.h"
 #include "core/limits.h"
 
 namespace podsim {
@@ -45,7 +46,7 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
 
 void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program) {
   const Protocol protocol = id ? library.protocols.at(*id).value() : Protocol{};
-  Time launch = library.launch_latency + protocol.launch_latency + library.peer_latency * program.scale_out_peers;
+  Time launch = library.launch_latency + protocol.launch_latency;
   if (library.copy_rate.bytes_per_second > 0) {
     const double seconds = std::min(library.copy_rate.seconds_for(copied), limits::simulated_seconds);
     launch.picoseconds += std::llround(seconds * 1e12);
@@ -55,7 +56,16 @@ void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Ti
   for (std::size_t tier = 0; tier < tiers; ++tier) {
     costs.step_latency[tier] = library.step_latency + protocol.step_latency[tier];
   }
+  Time& network_step = costs.step_latency[index_of(Tier::scale_out)];
+  network_step = network_step + library.network_latency * (id ? protocol_kinds.at(*id).network_trips : 1);
+
+  // With channels, the proxy works through an all-to-all's peers while the first message is on its way.
+  const Time for_peers = library.peer_latency * program.scale_out_peers;
+  launch.picoseconds +=
+      std::max<std::int64_t>(0, for_peers.picoseconds - (library.channels > 0 ? network_step.picoseconds : 0));
+
   for (Stage& stage : program.stages) {
+    costs.connection_rate = stage.costs.connection_rate;
     stage.costs = costs;
     if (stage.after.empty()) stage.wait = launch;
     stage.message = with_flags(stage.message, id);
@@ -110,9 +120,13 @@ std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryP
       moves_whole_buffer(algorithm.collective) ? size.count : size.count / groups.grouping.size;
   if (found.empty()) {
     found = those_of(ProtocolFamily::chained);
-  } else if (algorithm.family == ProtocolFamily::point_to_point && library.protocols.front() &&
-             (groups.span_domains || message <= library.p2p_ll_limit.count)) {
-    found.emplace_back(0);
+  } else if (algorithm.family == ProtocolFamily::point_to_point && library.protocols.front()) {
+    const std::uint64_t limit = library.p2p_ll_limit.count;
+    if (library.channels == 0 && (groups.span_domains || message <= limit)) found.emplace_back(0);
+    // NCCL's rule is a limit for each channel, and no LL over the network.
+    if (library.channels > 0 && !groups.span_domains &&
+        message <= limit * peer_channels_in_domain(groups.grouping.size, {message}))
+      found.emplace_back(0);
   }
   if (found.empty()) found.emplace_back();
   return found;
@@ -123,7 +137,8 @@ Program build_program(const Choice& choice, const Groups& groups, const LibraryP
   const Grouping& grouping = groups.grouping;
   if (grouping.size < 2 || size.count == 0) return program;
   for (const GroupsOfLayout& like : groups.by_layout) {
-    Program of_one = choice.algorithm->build({choice.algorithm->collective, like.layout, library, size});
+    Program of_one =
+        choice.algorithm->build({choice.algorithm->collective, like.layout, library, size, choice.protocol});
     if (grouping.count() == 1 && !grouping.rank_map) {
       program = std::move(of_one);
     } else {
@@ -131,7 +146,10 @@ Program build_program(const Choice& choice, const Groups& groups, const LibraryP
     }
   }
   const Collective collective = choice.algorithm->collective;
-  add_costs(choice.protocol, library, {moves_whole_buffer(collective) ? 0 : size.count / grouping.size},
+  // With channels, an all-to-all's own piece is one more send, which runs beside the others.
+  const bool copies_first =
+      !moves_whole_buffer(collective) && (library.channels == 0 || collective != Collective::all_to_all);
+  add_costs(choice.protocol, library, {copies_first ? size.count / grouping.size : 0},
             groups.span_domains ? Tier::scale_out : Tier::scale_up, program);
   for (Stage& stage : program.stages) {
     if (stage.name.empty()) stage.name = name_of(collective);

@@ -26,13 +26,22 @@ struct ProtocolKind {
   std::string_view name;
   ProtocolFamily family;
   double payload_share;  // the share of each message that is payload; the rest is flags
+
+  // The rest matters only to a library with channels (channels.h).
+  std::uint64_t least_channel_bytes;  // a call drops channels until each has this many bytes
+  std::uint64_t slot;                 // the most payload that a channel of a pipeline sends in one step
+  std::uint64_t least_chunk;          // a small call's chunks are less than a slot, but no less than this,
+  std::uint32_t least_chunks;         // so that each channel has this many to pipeline
+  std::uint32_t network_trips;        // 2 if a step across the network also waits for the NIC to flush its writes
 };
 
 /// NCCL's three protocols, followed by Simple as NCCL uses it for sends and receives and for in-switch reduction.
 inline constexpr std::array protocol_kinds{
-    ProtocolKind{"ll", ProtocolFamily::chained, 0.5}, ProtocolKind{"ll128", ProtocolFamily::chained, 120.0 / 128},
-    ProtocolKind{"simple", ProtocolFamily::chained, 1}, ProtocolKind{"p2p", ProtocolFamily::point_to_point, 1},
-    ProtocolKind{"nvls", ProtocolFamily::in_switch, 1}};
+    ProtocolKind{"ll", ProtocolFamily::chained, 0.5, 4 << 10, 32 << 10, 32 << 10, 4, 1},
+    ProtocolKind{"ll128", ProtocolFamily::chained, 120.0 / 128, 5 << 10, 576'000, 32 << 10, 4, 1},
+    ProtocolKind{"simple", ProtocolFamily::chained, 1, 32 << 10, 512 << 10, 32 << 10, 4, 2},
+    ProtocolKind{"p2p", ProtocolFamily::point_to_point, 1, 32 << 10, 512 << 10, 32 << 10, 4, 1},
+    ProtocolKind{"nvls", ProtocolFamily::in_switch, 1, 8 << 10, 64 << 10, 8 << 10, 8, 2}};
 
 /// The costs of one protocol on one system. Its latencies add to those of LibraryParameters.
 struct Protocol {
@@ -44,6 +53,10 @@ struct Protocol {
   /// The rate at which a chip can feed all its links together, flags included: first for a collective within one
   /// domain, and then for one across several. Zero means no limit.
   std::array<Bandwidth, tiers> send_rate{};
+
+  /// The rate of one channel, flags included: at which it copies, and then at which it feeds a NIC. Zero means no
+  /// limit.
+  std::array<Bandwidth, tiers> channel_rate{};
 };
 
 /// An index into protocol_kinds, or nothing for a library without protocols.
@@ -60,6 +73,10 @@ struct LibraryParameters {
   Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL inside one domain
   bool one_ring = false;                // use one ring in rank order, rather than enough rings for every port
   bool chained_trees = false;           // a tree is a chain inside a domain even if there is only one domain
+  Time network_latency;                 // added to each step across the network, for its NICs and their software
+  std::uint32_t channels = 0;           // of a call in one domain; zero for a library without the model of channels.h
+  std::uint32_t channels_per_nic = 2;   // of a call across domains, up to `channels` in all
+  Bandwidth nic_rate;                   // what one chip's NIC can carry
   std::uint32_t pxn_chips = 0;          // the chips of a host, among which PXN relays; zero for the whole domain
   bool halves_between_domains = false;  // `hierarchical` crosses domains by halving-doubling, rather than by rings
   std::shared_ptr<const Estimates> estimates;  // by which `auto` chooses; null if it takes the fastest

@@ -73,11 +73,15 @@ struct PipelineEdge {
 /// A flag bit on a member of a pipeline. The member then stands for the switches of that chip's domain.
 inline constexpr Chip switch_above = 1U << 31;
 
+/// By tier, the most that one member can send to one other. Zero means no limit.
+using ConnectionRates = std::array<Bandwidth, tiers>;
+
 /// What a library's software adds to a stage's sends.
 struct Costs {
   std::array<Time, tiers> step_latency{};  // by tier: from a send's inputs being ready until the send begins
   Bandwidth send_rate;                     // at which each chip feeds all its links together; zero for no limit
   Bandwidth sum_rate;                      // at which a domain's switches send their sums; zero for no limit
+  ConnectionRates connection_rate{};
 };
 
 /// One step of a program: `teams` teams of `team_size` members, which send `rounds` rounds of messages.

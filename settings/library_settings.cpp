@@ -11,6 +11,10 @@
 namespace podsim {
 namespace {
 
+Bandwidth rate_if_set(const Point& point, std::string_view key) {
+  return point.has(key) ? point.bandwidth(key) : Bandwidth{};
+}
+
 /// What all the scale-up links of a chip in a full domain can carry. Zero if there are none, or no limit to them.
 Bandwidth usable_by_a_chip(const std::optional<ScaleUp>& domain) {
   if (!domain) return {};
@@ -41,28 +45,38 @@ std::optional<Protocol> read_protocol(const Point& point, std::string_view name,
     return key.empty() ? otherwise : usable * point.number(key);
   };
   const Bandwidth inside = rate("rate", {});
-  const Protocol protocol{latency("launch_latency"),
-                          latency("network_launch_latency"),
-                          {latency("step_latency"), latency("network_step_latency")},
-                          {inside, rate("network_rate", inside)}};
+  const std::string channel_rate = key_if_set("channel_rate");
+  // A network profile sets this key on any system, so it does not give a library the protocol.
+  const std::string network_channel_rate = fmt::format("library.{}.network_channel_rate", name);
+  const Protocol protocol{
+      latency("launch_latency"),
+      latency("network_launch_latency"),
+      {latency("step_latency"), latency("network_step_latency")},
+      {inside, rate("network_rate", inside)},
+      {channel_rate.empty() ? Bandwidth{} : point.bandwidth(channel_rate), rate_if_set(point, network_channel_rate)}};
   return any ? std::optional(protocol) : std::nullopt;
 }
 
 }  // namespace
 
 LibraryParameters read_library(const Point& point, const Hardware& hardware) {
-  const auto rate_if_set = [&](std::string_view key) { return point.has(key) ? point.bandwidth(key) : Bandwidth{}; };
-  LibraryParameters library{.launch_latency = point.time("library.launch_latency"),
-                            .step_latency = point.time("library.step_latency"),
-                            .peer_latency = point.time("library.peer_latency"),
-                            .copy_rate = rate_if_set("library.copy_rate"),
-                            .in_switch_rate = rate_if_set("library.in_switch_rate"),
-                            .chunk = point.bytes("library.chunk_bytes"),
-                            .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
-                            .one_ring = point.text("library.rings") == "one",
-                            .chained_trees = point.text("library.trees") == "chained",
-                            .pxn_chips = point.small_count("library.pxn_chips"),
-                            .halves_between_domains = point.text("library.between_domains") == "halving-doubling"};
+  LibraryParameters library{
+      .launch_latency = point.time("library.launch_latency"),
+      .step_latency = point.time("library.step_latency"),
+      .peer_latency = point.time("library.peer_latency"),
+      .copy_rate = rate_if_set(point, "library.copy_rate"),
+      .in_switch_rate = rate_if_set(point, "library.in_switch_rate"),
+      .chunk = point.bytes("library.chunk_bytes"),
+      .p2p_ll_limit = point.bytes("library.p2p_ll_limit"),
+      .one_ring = point.text("library.rings") == "one",
+      .chained_trees = point.text("library.trees") == "chained",
+      .network_latency = point.has("library.network_latency") ? point.time("library.network_latency") : Time{},
+      .channels = point.small_count("library.channels"),
+      .pxn_chips = point.small_count("library.pxn_chips"),
+      .halves_between_domains = point.text("library.between_domains") == "halving-doubling"};
+  if (point.has("library.channels_per_nic")) library.channels_per_nic = point.small_count("library.channels_per_nic");
+  if (const auto& network = hardware.scale_out)
+    library.nic_rate = network->cable.bandwidth * (network->cable.efficiency * network->planes);
   for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
     library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
   }

@@ -177,6 +177,9 @@ constexpr std::array library{
     Key{.name = "library.p2p_ll_limit", .type = size, .fallback = "0"},
     Key{.name = "library.trees", .type = choice, .fallback = "binary", .choices = "binary chained"},
     Key{.name = "library.rings", .type = choice, .fallback = "all-ports", .choices = "all-ports one"},
+    Key{.name = "library.network_latency", .type = time, .least = "0 s", .most = "1 s"},
+    Key{.name = "library.channels", .type = count, .least = "0", .most = "64"},
+    Key{.name = "library.channels_per_nic", .type = count, .least = "1", .most = "64"},
     Key{.name = "library.pxn_chips", .type = count, .least = "1", .most = "2097152"},
     Key{.name = "library.between_domains", .type = choice, .choices = "ring halving-doubling"},
     Key{.name = "library.algorithms", .type = choice, .arity = list, .registered_choices = offerable_algorithms},
@@ -190,6 +193,8 @@ constexpr std::array protocol{
     Key{.name = "network_step_latency", .type = time, .least = "0 s", .most = "1 s"},
     Key{.name = "rate", .type = number, .least = "0.01", .most = "2"},
     Key{.name = "network_rate", .type = number, .least = "0.01", .most = "2"},
+    Key{.name = "channel_rate", .type = rate, .least = "1 MB/s", .most = "1 PB/s"},
+    Key{.name = "network_channel_rate", .type = rate, .least = "1 MB/s", .most = "1 PB/s"},
 };
 // clang-format on
 

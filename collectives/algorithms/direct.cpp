@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "collectives/algorithms.h"
+#include "collectives/channels.h"
 #include "collectives/phases.h"
 #include "collectives/pipelines.h"
 
@@ -34,7 +35,11 @@ Program build_direct(const Request& request) {
     program.add(among_all(layout, Phase::all_gather, part));
     program.stages.back().after = {0};
   }
-  if (request.collective == Collective::all_to_all) program.stages.front().name = "all-to-all";
+  if (request.collective == Collective::all_to_all) {
+    Stage& stage = program.stages.front();
+    stage.name = "all-to-all";
+    stage.costs.connection_rate = peer_rates(request, stage.message);
+  }
   program.scale_out_peers = layout.chips - layout.domain_chips;
   return program;
 }
@@ -55,6 +60,7 @@ Program build_send_recv(const Request& request) {
   program.add(Part{request.size, 1});
   program.add(Stage{.team_size = request.layout.chips,
                     .message = request.size,
+                    .costs = {.connection_rate = peer_rates(request, request.size)},
                     .members = consecutive_teams(0, 1, request.layout.chips, 0, 1).members,
                     .payload = [](const Send&) { return Payload{0, false, {0}}; }});
   return program;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "collectives/algorithms.h"
+#include "collectives/channels.h"
 #include "collectives/pipelines.h"
 
 namespace podsim {
@@ -70,12 +71,20 @@ Program build_in_switch(const Request& request, const std::vector<SpanningTree>&
   const GroupLayout& layout = request.layout;
   const auto owners = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(request.size.count / ways_across.size() / smallest_part, 1, layout.domain_chips));
+  // Every owner has all the channels for its own part.
+  const Channels channels(request);
+  const auto ways = static_cast<double>(ways_across.size());
+  const Bytes of_a_team{ceil_div<std::uint64_t>(request.size.count, owners * ways_across.size())};
+  ConnectionRates rates{};
+  channels.share_nic_in_tree(rates);
+  rates[index_of(Tier::scale_up)] = channels.share_of_send_rate(owners + 1);
+
   Program program;
   for (const SpanningTree& across : ways_across) {
     add_pipeline({owners, position_of(layout, layout.domains(), adding_switch), edges_of(layout, across),
                   [layout](std::uint32_t team) { return members_of(layout, team); }},
-                 {ceil_div<std::uint64_t>(request.size.count, owners * ways_across.size())}, request.library.chunk,
-                 program);
+                 of_a_team, channels.chunk(ways, of_a_team), program);
+    program.stages.back().costs.connection_rate = rates;
   }
   return program;
 }

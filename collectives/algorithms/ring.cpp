@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "collectives/algorithms.h"
+#include "collectives/channels.h"
 #include "collectives/domain_paths.h"
 #include "collectives/phases.h"
 #include "collectives/pipelines.h"
@@ -21,12 +22,18 @@ constexpr std::uint64_t smallest_message = 1024;
 
 constexpr std::uint32_t most_rings = 512;
 
+/// LL drops channels until each has its least share for every rank of the ring.
+Channels ring_channels(const Request& request) {
+  const bool is_ll = request.protocol == 0 && request.collective != Collective::broadcast;
+  return Channels(request, is_ll ? request.layout.chips : 1);
+}
+
 Teams rings_for(const Request& request) {
   const GroupLayout& layout = request.layout;
   if (request.library.one_ring) return consecutive_teams(0, 1, layout.chips, 0, 1);
   const DomainPaths paths(layout, layout.domains() == 1 ? 1 : most_rings);
   const std::uint64_t pieces = request.collective == Collective::broadcast ? 1 : layout.chips;
-  return {paths.count(request.size.count / pieces / smallest_message), layout.chips,
+  return {paths.count(ring_channels(request).paths(1, request.size.count / pieces / smallest_message)), layout.chips,
           [paths](std::uint32_t ring) { return paths.members(ring, true); },
           [](std::uint32_t ring) { return Blocks{ring, 0}; }};
 }
@@ -39,7 +46,11 @@ Program build_ring(const Request& request) {
   for (std::uint32_t ring = 0; ring < rings.count; ++ring) {
     program.parts[ring].owners = [members = rings.members, ring] { return members(ring); };
   }
-  program.add(ring_stage(phase_of(request.collective), rings, program.parts.front()));
+  Stage stage = ring_stage(phase_of(request.collective), rings, program.parts.front());
+  const Channels channels = ring_channels(request);
+  stage.costs.connection_rate = channels.rates(rings.count);
+  channels.limit_message_rate(stage);
+  program.add(std::move(stage));
   return program;
 }
 
@@ -55,8 +66,10 @@ Program build_ring_broadcast(const Request& request) {
     chains.edges.push_back({position - 1, position, false});
   }
   Program program;
-  add_pipeline(std::move(chains), {ceil_div<std::uint64_t>(request.size.count, rings.count)}, request.library.chunk,
-               program);
+  const Channels channels = ring_channels(request);
+  const Bytes of_a_ring{ceil_div<std::uint64_t>(request.size.count, rings.count)};
+  add_pipeline(std::move(chains), of_a_ring, channels.chunk(rings.count, of_a_ring), program);
+  program.stages.back().costs.connection_rate = channels.rates(rings.count);
   return program;
 }
 

@@ -2,6 +2,7 @@
 // each reduced along a chain to the chip whose NIC serves that path. A single domain's nodes are its chips, unless the
 // library keeps to chains.
 #include "collectives/algorithms.h"
+#include "collectives/channels.h"
 #include "collectives/domain_paths.h"
 #include "collectives/pipelines.h"
 
@@ -34,7 +35,14 @@ Program build_tree(const Request& request) {
   const std::uint32_t chain = layout.domains() > 1 || request.library.chained_trees ? layout.domain_chips : 1;
   const std::vector<SpanningTree> trees = double_binary_tree(ceil_div(layout.chips, chain));
   const DomainPaths paths(layout, chain == 1 ? 1 : most_paths);
-  const std::uint32_t count = paths.count(request.size.count / trees.size() / smallest_tree_part);
+  const Channels channels(request);
+  const auto tree_count = static_cast<std::uint32_t>(trees.size());
+  const std::uint32_t count =
+      paths.count(channels.paths(tree_count, request.size.count / tree_count / smallest_tree_part));
+  const std::uint32_t teams = count * tree_count;
+  const Bytes of_a_team{ceil_div<std::uint64_t>(request.size.count, teams)};
+  ConnectionRates rates = channels.rates(teams);
+  channels.share_nic_in_tree(rates);
   const auto members = [paths](std::uint32_t path) {
     const std::vector<Chip> once = paths.members(path, false);
     std::vector<Chip> twice = once;
@@ -43,8 +51,9 @@ Program build_tree(const Request& request) {
   };
   Program program;
   for (const SpanningTree& tree : trees) {
-    add_pipeline({count, 2 * layout.chips, edges_of(tree, layout.chips, chain), members},
-                 {ceil_div<std::uint64_t>(request.size.count, count * trees.size())}, request.library.chunk, program);
+    add_pipeline({count, 2 * layout.chips, edges_of(tree, layout.chips, chain), members}, of_a_team,
+                 channels.chunk(teams, of_a_team), program);
+    program.stages.back().costs.connection_rate = rates;
   }
   return program;
 }

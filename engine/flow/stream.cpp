@@ -43,7 +43,11 @@ class StageLoad {
         connection_load_(connection_load),
         wire_{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
               on_the_wire(stage.message, fabric.cable(Tier::scale_out))},
-        injection_s_(costs_.send_rate.bytes_per_second > 0 ? costs_.send_rate.seconds_for(stage.message) : 0) {}
+        injection_s_(costs_.send_rate.bytes_per_second > 0 ? costs_.send_rate.seconds_for(stage.message) : 0) {
+    std::ranges::transform(costs_.connection_rate, connection_s_.begin(), [&](Bandwidth rate) {
+      return rate.bytes_per_second > 0 ? rate.seconds_for(stage.message) : 0;
+    });
+  }
 
   void add_team(std::vector<Node> members) {
     if (stage_.pattern == Pattern::ring) add_ring(members);
@@ -58,6 +62,10 @@ class StageLoad {
   /// The seconds from the last send on a link of this tier until the stage ends.
   double tail_s(Tier tier) const { return stage_.pattern == Pattern::pipeline ? fill_s_ : longest_s_[index_of(tier)]; }
   double tail_s() const { return std::max(tail_s(Tier::scale_up), tail_s(Tier::scale_out)); }
+
+  /// The seconds that one message takes at the connection rate of this tier. Zero if the tier has no limit or is not
+  /// used.
+  double connection_s(Tier tier) const { return is_used_[index_of(tier)] ? connection_s_[index_of(tier)] : 0; }
 
  private:
   /// The two parts of the time that one message takes from its sender to its receiver.
@@ -89,7 +97,8 @@ class StageLoad {
   HopTime add_connection(Node from, Node to) {
     const std::size_t tier = index_of(fabric_.tier_between(from, to));
     const Path path = add_pair(*fabric_.networks()[tier], from, to);
-    HopTime hop{path.latency.seconds(), path.rate.seconds_for(wire_[tier])};
+    HopTime hop{path.latency.seconds(), std::max(path.rate.seconds_for(wire_[tier]), connection_s_[tier])};
+    is_used_[tier] = true;
     if (from < fabric_.chips()) {
       add_sends(from, 1, costs_.send_rate);
       hop = {(costs_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, injection_s_)};
@@ -150,6 +159,7 @@ class StageLoad {
         costs_.step_latency[index_of(paths[index_of(Tier::scale_out)].hops > 0 ? Tier::scale_out : Tier::scale_up)];
     for (std::size_t tier = 0; tier < tiers; ++tier) {
       longest_s_[tier] = std::max(longest_s_[tier], (step + paths[tier].latency).seconds());
+      is_used_[tier] |= paths[tier].hops > 0;
     }
   }
 
@@ -159,9 +169,11 @@ class StageLoad {
   Load& load_;
   Load& connection_load_;
   std::array<Bytes, tiers> wire_;
-  double injection_s_;                     // the time of one message at the chip's send rate
-  std::array<double, tiers> longest_s_{};  // by tier: the greatest latency of any connection
-  double fill_s_ = 0;                      // the time that a pipeline takes to fill
+  double injection_s_;                        // the time of one message at the chip's send rate
+  std::array<double, tiers> longest_s_{};     // by tier: the greatest latency of any connection
+  double fill_s_ = 0;                         // the time that a pipeline takes to fill
+  std::array<double, tiers> connection_s_{};  // by tier: the time of one message at the connection rate
+  std::array<bool, tiers> is_used_{};         // by tier: whether any connection takes it
   Chain chain_;
 };
 
@@ -218,6 +230,13 @@ Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
       stream.packet_hops +=
           total[kind] * stage.rounds * static_cast<double>(packets_in(stage.message, kinds[kind].cable));
     }
+  }
+
+  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
+    const double sending_s = stage.rounds * stage_load.connection_s(tier);
+    if (sending_s == 0) continue;
+    if (sending_s > busiest_s) stream.busiest_kind = cause_of(fabric, OtherCause::send_rate);
+    by_links_s = std::max(by_links_s, sending_s + stage_load.tail_s(tier));
   }
 
   const Chain& chain = stage_load.chain();

@@ -3,7 +3,7 @@
 // Alone, a stream takes the longer of two times: its longest chain of dependent sends, each paying its latency and its
 // bytes, and the time of its busiest link plus the latency of one path. It holds its links for the first part of that
 // time, and its last bytes then take `tail_s` to arrive. A pipeline takes the time of its busiest link, plus the time
-// for one chunk to pass along its longest path.
+// for one chunk to pass along its longest path. A connection with a rate of its own counts as one more link.
 #pragma once
 
 #include <cstdint>

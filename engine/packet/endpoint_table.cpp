@@ -197,7 +197,8 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
     const std::uint32_t entropy_offset =
         nics_.connections() - endpoint.first_connection + endpoint.index_at_chip * message.count;
     nics_.connect({endpoint.chip, member(endpoint, peer), static_cast<EndpointId>(endpoints_.size()),
-                   endpoint.first_of_team + peer, message, entropy_offset, stage.costs.send_rate.bytes_per_second > 0},
+                   endpoint.first_of_team + peer, message, entropy_offset, stage.costs.send_rate.bytes_per_second > 0,
+                   stage.costs.connection_rate[index_of(tier)]},
                   stage.rounds);
   }
   Segmentation& scale_out_message = endpoint.message[index_of(Tier::scale_out)];

@@ -56,6 +56,8 @@ struct Endpoint {
   std::uint64_t round_bytes = 0;  // the bytes that it receives in each round
   Picoseconds step_latency = 0;   // the software latency before each round that it sends
   Picoseconds send_slot = -1;     // when its node's send rate lets its next packet go; -1 until that is booked
+  Picoseconds paced_until = 0;    // before this, its connection rate allows no further packet to each peer
+  Picoseconds pacing_wake = 0;    // the `paced_until` for which an event has been scheduled
   Reassembly reassembly;          // the bytes that have arrived of each unfinished round
 };
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
+
+#include "engine/packet/pacing.h"
 
 namespace podsim {
 
@@ -126,6 +129,28 @@ bool Endpoints::awaits_send_slot(EndpointId id, std::uint32_t bytes, Picoseconds
   return false;
 }
 
+/// Whether the connection rate holds back the endpoint's next turn among its peers. If so, an event is scheduled for
+/// it.
+bool Endpoints::is_paced(EndpointId id, Picoseconds now, LocalEvents& scheduled) {
+  Endpoint& endpoint = endpoints_[id];
+  if (endpoint.paced_until <= now || endpoint.peers_done > 0) return false;
+  if (std::exchange(endpoint.pacing_wake, endpoint.paced_until) != endpoint.paced_until)
+    scheduled.push_back({endpoint.paced_until, LocalEventKind::send_slot, id});
+  return true;
+}
+
+/// Charges one packet to each peer against the connection rate. RoCE's connections are paced by their NIC instead.
+void Endpoints::pace(Endpoint& endpoint, Picoseconds now) const {
+  const ConnectionRates& rates = program_.stages[endpoint.stage].costs.connection_rate;
+  double seconds = 0;
+  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
+    const Segmentation& message = endpoint.message[index_of(tier)];
+    if (rates[index_of(tier)].bytes_per_second > 0 && endpoint.packet < message.count && !table_.uses_roce(tier))
+      seconds = std::max(seconds, rates[index_of(tier)].seconds_for({message.payload(endpoint.packet)}));
+  }
+  if (seconds > 0) endpoint.paced_until = next_paced_send(endpoint.paced_until, now, seconds);
+}
+
 SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& scheduled,
                                    std::vector<EndpointId>& credited_edges) {
   Endpoint& endpoint = endpoints_[id];
@@ -133,6 +158,7 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
   if (endpoint.queued == endpoint.max_queued || round == std::min(endpoint.rounds_released, endpoint.rounds_credited))
     return {};
   if (endpoint.posted > 0 && endpoint.packet == 0 && endpoint.peers_done == 0) return {};
+  if (is_paced(id, now, scheduled)) return {};
   const Node to = table_.member(endpoint, endpoint.peer);
   const Tier tier = fabric_.tier_between(endpoint.chip, to);
   std::uint32_t& served = endpoint.peers_served[index_of(tier)];
@@ -157,6 +183,7 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
     ++endpoint.queued;
   }
   ++served;
+  if (endpoint.peers_done == 0) pace(endpoint, now);
   advance(id);
   if (endpoint.rounds_made > round) note_passed_on(id, credited_edges);
   return request;

@@ -66,6 +66,8 @@ class Endpoints {
 
  private:
   Picoseconds book_send_slot(const Endpoint& endpoint, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
+  bool is_paced(EndpointId id, Picoseconds now, LocalEvents& scheduled);
+  void pace(Endpoint& endpoint, Picoseconds now) const;
   bool awaits_send_slot(EndpointId id, std::uint32_t bytes, Picoseconds now, LocalEvents& scheduled);
   void note_passed_on(EndpointId edge, std::vector<EndpointId>& credited_edges);
   void schedule_rounds(EndpointId id, std::uint32_t rounds, Picoseconds now, LocalEvents& scheduled) const;

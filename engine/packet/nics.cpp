@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "engine/packet/pacing.h"
 #include "engine/packet/switch_buffers.h"
 
 namespace podsim {
@@ -70,6 +71,7 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
     next_cnp_at_.resize(qps);
   }
   if (network_.spray && first_loss_ != never) received_psns_.resize(qps);
+  has_rates_ |= connection.rate.bytes_per_second > 0;
   progress_.emplace_back();
   connections_.push_back(connection);
   return connections() - 1;
@@ -97,6 +99,12 @@ void Nics::activate(std::uint32_t qp) {
     append(nics_[connections_[sender.connection].from], qp);
 }
 
+/// Returns when DCQCN and the connection's rate allow the queue pair's next packet.
+inline Picoseconds Nics::next_send_of(std::uint32_t qp) const {
+  return std::max(dcqcn_.empty() ? 0 : dcqcn_[qp].next_send(),
+                  has_rates_ ? progress_[senders_[qp].connection].paced_until : 0);
+}
+
 void Nics::post(ConnectionId id) {
   const Connection& connection = connections_[id];
   const std::uint32_t packets = ++progress_[id].rounds_posted * connection.message.count;
@@ -114,8 +122,8 @@ std::uint32_t Nics::next_qp(Nic& nic, Picoseconds now) {
     const std::uint32_t qp = std::exchange(nic.first, senders_[nic.first].next_active);
     if (senders_[qp].next_psn == senders_[qp].posted_psn) {
       senders_[qp].active = false;
-    } else if (!dcqcn_.empty() && dcqcn_[qp].next_send() > now) {
-      nic.paced.emplace(dcqcn_[qp].next_send(), qp);
+    } else if (const Picoseconds allowed_at = next_send_of(qp); allowed_at > now) {
+      nic.paced.emplace(allowed_at, qp);
     } else {
       return qp;
     }
@@ -153,6 +161,10 @@ inline void Nics::make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& sc
       sent.packet);
   sender.sent_psn = std::max(sender.sent_psn, ++sender.next_psn);
   sent.last = !sent.retransmission && --progress_[sender.connection].packets_to_make == 0;
+  if (connection.rate.bytes_per_second > 0) {
+    Picoseconds& paced_until = progress_[sender.connection].paced_until;
+    paced_until = next_paced_send(paced_until, now, connection.rate.seconds_for({sent.packet.bytes}));
+  }
   if (!dcqcn_.empty()) dcqcn_[qp].send(*network_.roce.dcqcn, now, sent.packet.bytes + network_.cable.header.count);
   if (first_loss_ == never || !position.ack_request) return;
 

@@ -30,6 +30,7 @@ struct Connection {
   Segmentation message;              // the packets of each message
   std::uint32_t entropy_offset = 0;  // added to RouteRequest::entropy, to start connections on different paths
   bool rate_limited = false;         // whether the sending chip's send rate (Costs::send_rate) applies
+  Bandwidth rate;                    // the most that the connection may send; zero for no limit
   std::uint32_t first_qp = 0;        // the first of its consecutive queue pairs; set by Nics::connect
   std::uint32_t qps = 0;             // how many queue pairs it has; set by Nics::connect
 };
@@ -118,6 +119,7 @@ class Nics {
   struct ConnectionProgress {
     std::uint32_t rounds_posted = 0;
     std::uint32_t packets_to_make = 0;  // packets that are posted and have never been sent
+    Picoseconds paced_until = 0;        // before this, the connection's rate allows no packet
   };
 
   /// The time at which DCQCN lets a queue pair send again, and that queue pair.
@@ -129,7 +131,8 @@ class Nics {
     std::uint32_t last = none;   // the tail of that list
     Picoseconds held_until = 0;  // the time before which the chip's send rate allows no data
     Picoseconds wake_at = 0;     // the time of the `nic_ready` event that was scheduled last
-    std::priority_queue<PacedQp, std::vector<PacedQp>, std::greater<>> paced;  // held back by DCQCN, earliest first
+    std::priority_queue<PacedQp, std::vector<PacedQp>, std::greater<>>
+        paced;  // held back by DCQCN or by their connection's rate, earliest first
   };
 
   /// Where a queue pair's packet falls in its connection.
@@ -144,6 +147,7 @@ class Nics {
   PacketPosition position_of(const Connection& connection, std::uint32_t qp, std::uint32_t psn) const;
   void append(Nic& nic, std::uint32_t qp);
   void activate(std::uint32_t qp);
+  Picoseconds next_send_of(std::uint32_t qp) const;
   std::uint32_t next_qp(Nic& nic, Picoseconds now);
   void make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Sent& sent);
   void go_back_n(std::uint32_t qp);
@@ -156,6 +160,7 @@ class Nics {
   std::uint64_t seed_;
   ScaleOut network_;
   Picoseconds first_loss_;  // the earliest time at which a packet can be lost; `never` on a lossless network
+  bool has_rates_ = false;  // whether any connection has a rate of its own
   std::vector<Connection> connections_;
   std::vector<ConnectionProgress> progress_;  // by connection
   std::vector<Nic> nics_;                     // by chip
