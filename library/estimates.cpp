@@ -33,11 +33,15 @@ class Estimator {
         levels_(std::floor(std::log2(call.domains))),
         by_domains_(std::min(call.domains, 3U) - 1),
         paths_(estimates.paths),
-        paths_rate_(paths_ * estimates.path_rate.bytes_per_second) {
+        paths_rate_(paths_ * estimates.path_rate.bytes_per_second),
+        tree_paths_rate_(paths_rate_) {
     if (!crosses_domains()) return;
     // Each path leaves the domain through a NIC of its own, but a lone NIC carries two.
     paths_ = std::min(paths_, std::max(local_ranks_, 2.0));
-    paths_rate_ = capped(paths_rate_ * estimates.network_headroom, estimates.nic_rate * local_ranks_);
+    const double inside = paths_rate_ * estimates.network_headroom;
+    paths_rate_ = capped(inside, estimates.nic_rate * local_ranks_);
+    // Between two domains a tree sends half as much through a NIC as it does inside.
+    tree_paths_rate_ = capped(inside, estimates.nic_rate * (local_ranks_ * (call.domains == 2 ? 2 : 1)));
   }
 
   double ring_s() const {
@@ -121,7 +125,7 @@ class Estimator {
   double tree_rate() const {
     constexpr double ll_divisor = 3.8;
     const double ll128_share = crosses_domains() ? 15.0 / 16 : 7.0 / 9;
-    const double rate = capped(usable_share * paths_rate_, table_.tree_path_rate.at(by_domains_) * paths_);
+    const double rate = capped(usable_share * tree_paths_rate_, table_.tree_path_rate.at(by_domains_) * paths_);
     if (protocol_ == ll) return capped(rate / ll_divisor, table_.ll_rate.at(by_domains_));
     if (protocol_ == ll128) return capped(rate * ll128_share, table_.tree_ll128_path_rate.at(by_domains_) * paths_);
     return rate;
@@ -141,7 +145,8 @@ class Estimator {
   double levels_;           // of a binary tree of the domains
   std::size_t by_domains_;  // the index into Estimates::ByDomains
   double paths_;
-  double paths_rate_;  // of all paths together
+  double paths_rate_;       // of all paths together
+  double tree_paths_rate_;  // the same, as a tree can use them
 };
 
 }  // namespace
