@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from fit_presets import podsim, preset_path, settings_in, store
+from preset_files import podsim, preset_path, settings_in, store
 
 Row = dict[str, str]
 
