@@ -129,6 +129,7 @@ std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryP
       found.emplace_back(0);
   }
   if (found.empty()) found.emplace_back();
+  if (algorithm.simple_only) return {found.back()};
   return found;
 }
 

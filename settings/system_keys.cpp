@@ -32,7 +32,11 @@ Names offerable_algorithms() {
       names.push_back(fmt::format("{}:{}", name_of(algorithm.collective), algorithm.name));
     return names;
   }();
-  Names names = algorithm_names();
+  Names names;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (algorithm.offered_by_plain_name && std::ranges::count(names, algorithm.name) == 0)
+      names.push_back(algorithm.name);
+  }
   names.insert(names.end(), qualified.begin(), qualified.end());
   return names;
 }
