@@ -121,10 +121,24 @@ def mean_error(residuals: Sequence[Array]) -> float:
     return float(np.mean([np.abs(np.expm1(one)).mean() for one in residuals]))
 
 
+def cost(at: Array, residuals: Sequence[Array]) -> float:
+    return float(sum(np.hypot(one, NOISE).mean() for one in residuals) + PRIOR_WEIGHT / 2 * np.sum((at - PRIORS) ** 2))
+
+
 def fit(series: Sequence[Series], at: Array, jacobians: Sequence[Array], steps: int) -> Array:
-    """Takes damped Gauss-Newton steps that all use the same Jacobian, which is what costs."""
+    """Takes Levenberg-Marquardt steps that all use the same Jacobian, which is what costs."""
+
+    def residuals_at(values: Array) -> list[Array]:
+        return for_each(series, lambda one: one.residuals(values))
+
+    residuals, damping = residuals_at(at), 0.2
     for _ in range(steps):
-        at = best_values(at, for_each(series, lambda one, at=at: one.residuals(at)), jacobians, damping=0.1)  # type: ignore[misc]
+        tried = best_values(at, residuals, jacobians, damping)
+        after = residuals_at(tried)
+        if cost(tried, after) < cost(at, residuals):
+            at, residuals = tried, after
+        else:
+            damping *= 5
     return at
 
 

@@ -69,7 +69,7 @@ VALUES = [
     Value("scale_up.latency", 0.4, "us", ("gb200-nvl72",)),
     Value("library.ll128.network_step_latency", 4, "us", NCCL),
     Value("library.p2p.network_step_latency", 8, "us", NCCL),
-    Value("library.nvls.network_step_latency", 15, "us", NCCL),
+    Value("library.nvls.network_step_latency", 15, "us", HOPPER + BLACKWELL),
     *_of_a_network(OWN_NETWORK, 2, _LL, _SEND),
     *_of_a_network("efa", 10, _LL, _SEND),
     *_of_a_network("slingshot", 5, _LL),

@@ -1,5 +1,6 @@
 """Reads and rewrites single values of the files in configs/, keeping their comments, for the scripts that fit them."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -38,4 +39,8 @@ def store(name: str, values: dict[str, str], note: str) -> None:
 
 
 def podsim(*arguments: str | Path) -> str:
-    return subprocess.run([ROOT / "build" / "podsim", *arguments], stdout=subprocess.PIPE, text=True, check=True).stdout
+    """Returns what the command prints. Its warnings are dropped, as a fit sets keys that some runs do not use."""
+    done = subprocess.run([os.environ.get("PODSIM", ROOT / "build" / "podsim"), *arguments], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(done.stderr)
+    return done.stdout
