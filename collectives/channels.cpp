@@ -79,7 +79,7 @@ std::uint64_t Channels::paths(std::uint32_t teams_per_path, std::uint64_t otherw
 Bytes Channels::chunk(double teams, Bytes team_bytes) const {
   if (available_ == 0) return request_.library.chunk;
   const ProtocolKind& kind = protocol_kinds.at(*request_.protocol);
-  const double channels = std::max(1.0, active_ / teams);
+  const double channels = of_a_team(teams);
   const double of_a_channel = std::clamp(team_bytes.real() / channels / kind.least_chunks,
                                          static_cast<double>(kind.least_chunk), static_cast<double>(kind.slot));
   return {static_cast<std::uint64_t>(channels * of_a_channel)};
@@ -87,9 +87,12 @@ Bytes Channels::chunk(double teams, Bytes team_bytes) const {
 
 ConnectionRates Channels::rates(double teams) const {
   if (available_ == 0) return {};
+  return rates_of_channels(request_, of_a_team(teams), of_a_team(teams));
+}
+
+double Channels::of_a_team(double teams) const {
   // A call that is too small for all channels has one for each team, even where that makes a pair of trees of one.
-  const double channels = active_ == available_ ? active_ / teams : std::max(1.0, active_ / teams);
-  return rates_of_channels(request_, channels, channels);
+  return active_ == available_ ? active_ / teams : std::max(1.0, active_ / teams);
 }
 
 Bandwidth Channels::share_of_send_rate(std::uint32_t connections) const {

@@ -39,6 +39,9 @@ class Channels {
   void limit_message_rate(Stage& stage) const;
 
  private:
+  /// Returns one team's share of the channels, which is a fraction where there are more NICs than channels.
+  double of_a_team(double teams) const;
+
   const Request& request_;
   std::uint32_t available_ = 0;  // zero for a library without the model
   std::uint32_t active_ = 0;     // those that the call is large enough to use

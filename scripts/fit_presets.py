@@ -58,7 +58,7 @@ class Series:
         return list(json.loads(podsim(*command, *options))["results"])
 
     def residuals(self, at: Array) -> Array:
-        return np.log([row["time_s"] for row in self.run(at)]) - np.log(self.measured_s)  # type: ignore[no-any-return]
+        return np.array(np.log([row["time_s"] for row in self.run(at)]) - np.log(self.measured_s))
 
 
 def read_series(path: Path) -> list[Series]:
@@ -70,7 +70,9 @@ def read_series(path: Path) -> list[Series]:
         Series(
             path.name,
             lines[0].get("cluster") or name.split("-")[0],
-            *(lines[0][column] for column in ("system", "flags", "collective")),  # type: ignore[call-arg]
+            system=lines[0]["system"],
+            flags=lines[0]["flags"],
+            collective=lines[0]["collective"],
             sizes=tuple(line["size_bytes"] for line in lines),
             measured_s=np.array([float(line["time_us"]) / 1e6 for line in lines]),
         )
@@ -189,7 +191,9 @@ def report(series: list[Series], at: Array, jacobians: list[Array]) -> None:
     naive = dict(zip(scored, baseline_residuals([series[index] for index in scored], at), strict=True))
 
     def line(title: str, indices: list[int]) -> None:
-        errors = (f"{mean_error([of[index] for index in indices]):.0%}" for of in (left_out, dict(enumerate(fitted)), naive))
+        errors = (
+            f"{mean_error([of[index] for index in indices]):.0%}" for of in (left_out, dict(enumerate(fitted)), naive)
+        )
         print(f"| {title} | {len(indices)} | {' | '.join(errors)} |")
 
     print("| Series | Count | Left out | In the fit | Baseline |\n|---|---|---|---|---|")

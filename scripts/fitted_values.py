@@ -52,11 +52,12 @@ def _of_a_network(network: str, latency: float, *others: tuple[str, float, str])
         Value("scale_out.efficiency", 0.95, "", NCCL, network, most=1),
         Value("library.network_latency", latency, "us", NCCL, network),
         Value("library.peer_latency", 4, "us", NCCL, network),
+        Value("library.ll.network_channel_rate", 3, "GB/s", NCCL, network),
+        Value("library.ll128.network_channel_rate", 14, "GB/s", NCCL, network),
         *(Value(key, prior, unit, NCCL, network) for key, prior, unit in others),
     ]
 
 
-_LL = ("library.ll.network_channel_rate", 3, "GB/s")
 _SEND = ("library.p2p.network_channel_rate", 14, "GB/s")
 
 VALUES = [
@@ -65,15 +66,17 @@ VALUES = [
     *_of_a_generation(BLACKWELL, 2600),
     Value("library.nvls.rate", 0.85, "", HOPPER, most=1),
     Value("library.nvls.rate", 0.85, "", BLACKWELL, most=1),
+    Value("library.nvls.network_rate", 0.8, "", HOPPER, most=1),
+    *(Value("library.nvls.network_rate", 0.8, "", (system,), most=1) for system in BLACKWELL),
     Value("library.in_switch_rate", 480, "GB/s", BLACKWELL),
     Value("scale_up.latency", 0.4, "us", ("gb200-nvl72",)),
     Value("library.ll128.network_step_latency", 4, "us", NCCL),
     Value("library.p2p.network_step_latency", 8, "us", NCCL),
     Value("library.nvls.network_step_latency", 15, "us", HOPPER + BLACKWELL),
-    *_of_a_network(OWN_NETWORK, 2, _LL, _SEND),
-    *_of_a_network("efa", 10, _LL, _SEND),
-    *_of_a_network("slingshot", 5, _LL),
-    *_of_a_network("tcpx", 25, _LL),
+    *_of_a_network(OWN_NETWORK, 2, _SEND),
+    *_of_a_network("efa", 10, _SEND),
+    *_of_a_network("slingshot", 5),
+    *_of_a_network("tcpx", 25),
     *(Value("scale_up.efficiency", 0.76, "", (system,), most=1) for system in RCCL[:3]),
     Value("library.ll.launch_latency", 10, "us", RCCL),
     Value("library.ll.step_latency", 0.3, "us", RCCL),
@@ -89,6 +92,7 @@ VALUES = [
     Value("scale_up.efficiency", 0.85, "", ("tpu-v5p",), most=1),
     Value("library.launch_latency", 1, "us", ("tpu-v5e",)),
     Value("library.launch_latency", 10, "us", ("tpu-v7",)),
+    Value("library.network_latency", 5, "us", ("gaudi2",)),
     Value("scale_up.latency", 1.5, "us", ("trn1",)),
     Value("library.launch_latency", 5, "us", ("trn1",)),
     Value("library.network_latency", 100, "us", ("trn1",)),

@@ -40,7 +40,9 @@ def store(name: str, values: dict[str, str], note: str) -> None:
 
 def podsim(*arguments: str | Path) -> str:
     """Returns what the command prints. Its warnings are dropped, as a fit sets keys that some runs do not use."""
-    done = subprocess.run([os.environ.get("PODSIM", ROOT / "build" / "podsim"), *arguments], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [os.environ.get("PODSIM", ROOT / "build" / "podsim"), *arguments], capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise SystemExit(done.stderr)
     return done.stdout

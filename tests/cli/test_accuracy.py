@@ -41,7 +41,9 @@ def errors_by_series(podsim, table):
             series[row["series"]].append(row)
     for points in series.values():
         sizes = ",".join(point["size_bytes"] for point in points)
-        rows = podsim.rows("run --system {system} {flags} --collective {collective}".format(**points[0]) + f" --size {sizes}")
+        rows = podsim.rows(
+            "run --system {system} {flags} --collective {collective}".format(**points[0]) + f" --size {sizes}"
+        )
         ratios = (row["time_s"] * 1e6 / float(point["time_us"]) for row, point in zip(rows, points, strict=True))
         yield rows[0]["ranks"], mean(abs(ratio - 1) for ratio in ratios)
 

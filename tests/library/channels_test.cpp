@@ -34,8 +34,8 @@ TEST_CASE("a small call drops channels until each has 32 KiB", "[library]") {
 TEST_CASE("a step across the network pays its latency once with LL, and twice with Simple", "[library]") {
   for (const auto& [protocol, trips] : {std::pair{"ll", 1}, std::pair{"simple", 2}}) {
     for (const char* engine : {"flow", "packet"}) {
-      const std::string line = fmt::format("ideal-clos ranks=4 algorithm=ring size=4KiB library.{}.launch_latency=0 engine={}",
-                                           protocol, engine);
+      const std::string line = fmt::format(
+          "ideal-clos ranks=4 algorithm=ring size=4KiB library.{}.launch_latency=0 engine={}", protocol, engine);
       CAPTURE(line);
       CHECK_THAT(time_of(line + " library.network_latency=10us") - time_of(line), near(6 * trips * 10e-6, 1e-6));
     }
