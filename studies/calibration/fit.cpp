@@ -19,6 +19,9 @@ constexpr double noise = 0.03;
 /// Moving a key by its spread must gain this much of mean error.
 constexpr double cost_of_a_spread = 0.004;
 
+/// Two runs that end in the same minimum differ by less than this much of mean error.
+constexpr double least_gain_of_a_retry = 1e-4;
+
 /// Large enough that a time's rounding to picoseconds does not show in a slope.
 constexpr double nudge_size = 0.01;
 
@@ -93,6 +96,7 @@ class Fit {
     progress_ = progress;
     share_done_ = 0;
     const Minimum minimum = minimise(problem, [this](double share) { share_done_ = share; });
+    cost_ = minimum.cost;
     for (std::size_t index = 0; index < keys_.size(); ++index) {
       FittedKey& key = keys_[index];
       key.unknown.start = minimum.at[index];
@@ -100,6 +104,23 @@ class Fit {
       key.is_determined =
           minimum.is_determined[index] || std::abs(key.unknown.start - key.unknown.centre) > key.prior.spread;
     }
+  }
+
+  /// A latency that overlaps with a longer one has no slope, however wrong it is. So this runs again with each loose
+  /// latency that the last run did not determine raised by its spread, and keeps the better of the two minima.
+  void retry_hidden_latencies(const Progress& progress) {
+    Fit retry = *this;
+    bool any_raised = false;
+    for (FittedKey& key : retry.keys_) {
+      if (key.is_determined || key.prior.key->type != ValueType::time || key.prior.spread < loose_spread) continue;
+      if (std::ranges::none_of(series_, [&](const Series& series) { return can_affect(key.prior.key->name, series); }))
+        continue;
+      key.unknown.start = std::min(key.unknown.centre + key.prior.spread, key.unknown.most);
+      any_raised = true;
+    }
+    if (!any_raised) return;
+    retry.run(progress);
+    if (retry.cost_ < cost_ - least_gain_of_a_retry) *this = std::move(retry);
   }
 
   /// Gives the keys that the last run did not determine back to the system. Returns whether that can change a time.
@@ -190,6 +211,7 @@ class Fit {
   int threads_;
   Progress progress_;
   double share_done_ = 0;
+  double cost_ = 0;  // at the end of the last run
 };
 
 }  // namespace
@@ -203,7 +225,8 @@ Settings fit_keys(std::span<const Series> all, std::span<const Prior> priors, in
 Settings fit_determined_keys(std::span<const Series> all, std::span<const Prior> priors, int threads,
                              const Progress& progress) {
   Fit fit(all, priors, threads);
-  fit.run(part_of(progress, 0, 0.7));
+  fit.run(part_of(progress, 0, 0.5));
+  fit.retry_hidden_latencies(part_of(progress, 0.5, 0.7));
   if (fit.drop_undetermined()) fit.run(part_of(progress, 0.7, 1));
   return fit.values();
 }

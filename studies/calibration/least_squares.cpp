@@ -150,7 +150,7 @@ Minimum minimise(const LeastSquares& problem, const Progress& progress) {
       damping = std::max(5 * damping, 0.01);
     }
   }
-  return {linear.at, determined_unknowns(problem, linear)};
+  return {cost, linear.at, determined_unknowns(problem, linear)};
 }
 
 }  // namespace podsim

@@ -37,9 +37,10 @@ struct LeastSquares {
   std::function<std::vector<Vector>(const Vector&)> jacobian;
 };
 
-/// The best point found. Both members are indexed by unknown.
+/// The best point found.
 struct Minimum {
-  std::vector<double> at;
+  double cost = 0;
+  std::vector<double> at;  // by unknown
 
   /// Whether the residuals there say more about the unknown than its prior does. Of several unknowns that the residuals
   /// cannot tell apart, only the one with the weakest prior for its effect counts as determined.

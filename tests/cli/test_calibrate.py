@@ -3,6 +3,8 @@ import json
 import math
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 from statistics import mean
 
@@ -365,16 +367,17 @@ def test_a_key_that_the_data_cannot_separate_keeps_its_value_and_is_named(podsim
     assert "library: launch_latency" in podsim.call(f"{line} --force --format json").stderr
 
 
-def servers_table(podsim, jobs, truth="", name="table.csv"):
+def servers_table(podsim, jobs, truth="", name="table.csv", collective="all-reduce"):
     """Times of the H100 preset with the flags `truth`, for each job's flags."""
     text = HEADER
     for flags in jobs:
-        for row in podsim.rows(f"run --system h100 {flags} {truth} --size 1KiB,32KiB,1MiB,8MiB,64MiB,1GiB"):
-            text += f"{flags},h100,{flags},all-reduce,{row['size_bytes']},{row['time_s'] * 1e6!r}\n"
+        line = f"run --system h100 {flags} {truth} --collective {collective}"
+        for row in podsim.rows(f"{line} --size 1KiB,32KiB,1MiB,8MiB,64MiB,1GiB"):
+            text += f"{flags},h100,{flags},{collective},{row['size_bytes']},{row['time_s'] * 1e6!r}\n"
     return save(text, name)
 
 
-SLOW = "--set scale_out.efficiency=0.6"
+SLOW = "--set library.network_latency=30us --set scale_out.efficiency=0.6"
 
 
 def test_small_jobs_predict_a_large_one(podsim):
@@ -384,6 +387,22 @@ def test_small_jobs_predict_a_large_one(podsim):
         job = f"--ranks 512 --size {size}"
         truth = podsim.time(f"run --system h100 --network efa {SLOW} {job}")
         assert podsim.time(f"run --system fitted.toml {job}") == pytest.approx(truth, rel=0.05)
+
+
+def test_a_latency_that_starts_hidden_behind_another_is_found(podsim):
+    # Each of 32 ranks has 24 peers in other servers. They take 5 us each, but start at 1 us, which a 30 us step hides.
+    truth = "--set library.network_latency=30us --set library.peer_latency=5us"
+    name = servers_table(podsim, ["--ranks 16", "--ranks 32"], truth, collective="all-to-all")
+    podsim.text(f"calibrate {name} --set library.network_latency=30us --set library.peer_latency=1us -o fitted.toml")
+    job = "--ranks 256 --collective all-to-all --size 64KiB"
+    expected = podsim.time(f"run --system h100 {truth} {job}")
+    assert podsim.time(f"run --system fitted.toml {job}") == pytest.approx(expected, rel=0.05)
+
+
+def test_the_library_s_estimates_are_not_fitted(podsim):
+    output = podsim.text(f"calibrate {servers_table(podsim, ['--ranks 8', '--ranks 16'], SLOW)} -o fitted.toml")
+    assert "library.network_latency" in output
+    assert "estimates" not in output + Path("fitted.toml").read_text()
 
 
 def test_the_largest_job_is_predicted_by_a_fit_that_did_not_see_it(podsim):
@@ -428,7 +447,7 @@ def test_the_fitted_file_holds_the_network(podsim, cell, flag):
         assert (json.loads(done.stdout)["results"][0]["time_s"], done.stderr) == (rows[-1]["time_s"], "")
     # A second fit, of another key, must not bring back the profile's values.
     podsim.text(f"calibrate {name} {flag} --system fitted.toml --fit library.ll.launch_latency -o second.toml")
-    assert written("second.toml")["efficiency"] == written()["efficiency"]
+    assert written("second.toml")["network_latency"] == written()["network_latency"]
 
 
 @pytest.mark.parametrize(("other", "words"), [("--network tcpx", "tcpx"), ("", "the system's own network")])
@@ -441,3 +460,10 @@ def test_one_fit_takes_one_network_unless_no_profile_sets_its_keys(podsim, other
     podsim.text(f"{line} --fit library.launch_latency --set library.launch_latency=30us")
     assert set(written()) == {"format_version", "extends", "launch_latency"}
     assert float(written()["launch_latency"].removesuffix(" us")) == pytest.approx(50, rel=0.02)
+
+
+@pytest.mark.slow
+def test_published_small_jobs_predict_the_large_ones(podsim, published):
+    command = [sys.executable, published("measurements/score"), "extrapolation", "--podsim", podsim.path]
+    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert json.loads(output.splitlines()[-1])["mean"] <= 0.15
