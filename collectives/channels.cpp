@@ -80,8 +80,10 @@ Bytes Channels::chunk(double teams, Bytes team_bytes) const {
   if (available_ == 0) return request_.library.chunk;
   const ProtocolKind& kind = protocol_kinds.at(*request_.protocol);
   const double channels = of_a_team(teams);
+  // Broadcasts that follow one another overlap as they fill the ring, so whole slots would overstate what each costs.
+  const std::uint64_t most = request_.collective == Collective::broadcast ? kind.least_chunk : kind.slot;
   const double of_a_channel = std::clamp(team_bytes.real() / channels / kind.least_chunks,
-                                         static_cast<double>(kind.least_chunk), static_cast<double>(kind.slot));
+                                         static_cast<double>(kind.least_chunk), static_cast<double>(most));
   return {static_cast<std::uint64_t>(channels * of_a_channel)};
 }
 

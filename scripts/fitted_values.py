@@ -92,7 +92,7 @@ VALUES = [
     Value("scale_up.efficiency", 0.85, "", ("tpu-v5p",), most=1),
     Value("library.launch_latency", 1, "us", ("tpu-v5e",)),
     Value("library.launch_latency", 10, "us", ("tpu-v7",)),
-    Value("library.network_latency", 5, "us", ("gaudi2",)),
+    Value("scale_out.efficiency", 0.9, "", ("gaudi2",), most=1),
     Value("scale_up.latency", 1.5, "us", ("trn1",)),
     Value("library.launch_latency", 5, "us", ("trn1",)),
     Value("library.network_latency", 100, "us", ("trn1",)),
