@@ -84,7 +84,7 @@ Bytes Channels::chunk(double teams, Bytes team_bytes) const {
   const std::uint64_t most = request_.collective == Collective::broadcast ? kind.least_chunk : kind.slot;
   const double of_a_channel = std::clamp(team_bytes.real() / channels / kind.least_chunks,
                                          static_cast<double>(kind.least_chunk), static_cast<double>(most));
-  return {static_cast<std::uint64_t>(channels * of_a_channel)};
+  return std::min(request_.library.chunk, Bytes{static_cast<std::uint64_t>(channels * of_a_channel)});
 }
 
 ConnectionRates Channels::rates(double teams) const {

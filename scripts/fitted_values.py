@@ -69,6 +69,7 @@ VALUES = [
     Value("library.nvls.network_rate", 0.8, "", HOPPER, most=1),
     *(Value("library.nvls.network_rate", 0.8, "", (system,), most=1) for system in BLACKWELL),
     Value("library.in_switch_rate", 480, "GB/s", BLACKWELL),
+    Value("library.nvls.network_launch_latency", 25, "us", ("gb200-nvl72",)),
     Value("scale_up.latency", 0.4, "us", ("gb200-nvl72",)),
     Value("library.ll128.network_step_latency", 4, "us", NCCL),
     Value("library.p2p.network_step_latency", 8, "us", NCCL),

@@ -103,12 +103,12 @@ std::uint64_t large_size(const Rig& rig, const Algorithm& algorithm) {
   return bytes;
 }
 
-/// Each fabric gets every algorithm for all-reduce and all-to-all, and a seeded third of the rest, which keeps tests
-/// quick.
+/// Each fabric gets every algorithm for all-reduce and all-to-all, those that few fabrics can run, and a seeded third
+/// of the rest, which keeps tests quick.
 std::vector<const Algorithm*> sample_of(const Rig& rig, Random& random) {
   std::vector<const Algorithm*> algorithms = rig.usable();
   std::erase_if(algorithms, [&](const Algorithm* algorithm) {
-    return algorithm->collective > Collective::all_to_all && random.below(3) > 0;
+    return algorithm->collective > Collective::all_to_all && algorithm->offered_by_plain_name && random.below(3) > 0;
   });
   return algorithms;
 }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "collectives/assemble.h"
 #include "settings/presets.h"
 #include "settings/values.h"
 #include "sweep/run.h"
@@ -44,7 +45,7 @@ TEST_CASE("rows are the same on any thread count", "[sweep]") {
   CHECK(to_number(alone.at("time_s", 20)) != to_number(alone.at("time_s", 23)));  // the seed moves ECMP's collisions
 }
 
-TEST_CASE("auto is the fastest of the algorithms that can run", "[sweep]") {
+TEST_CASE("best is the fastest of the algorithms that can run", "[sweep]") {
   for (const std::string& line : assorted_fabrics()) {
     const Rig rig(line);
     if (!rig.fabric.blueprint().faults.empty()) continue;  // there it keeps the healthy choice
@@ -58,10 +59,14 @@ TEST_CASE("auto is the fastest of the algorithms that can run", "[sweep]") {
             })) {
           continue;
         }
-        fastest = std::min(fastest, time_of(fmt::format("{}{} algorithm={}", line, size, algorithm->name)));
+        for (const ProtocolId protocol : protocols_for(*algorithm, rig.system.library, rig.groups(*algorithm), {})) {
+          const std::string_view name = protocol ? protocol_kinds.at(*protocol).name : "auto";
+          fastest = std::min(fastest,
+                             time_of(fmt::format("{}{} algorithm={} protocol={}", line, size, algorithm->name, name)));
+        }
       }
       CAPTURE(line, size);
-      CHECK_THAT(time_of(line + size), near(fastest, 2e-9));
+      CHECK_THAT(time_of(line + size + " algorithm=best"), near(fastest, 2e-9));
     }
   }
   CHECK(column_of(rows_of("roce ranks=16 size=1KiB,64GiB"), "algorithm") == "tree ring");
