@@ -11,6 +11,7 @@
 #include "core/files/output_file.h"
 #include "core/parallel.h"
 #include "studies/calibration/accuracy.h"
+#include "studies/calibration/compared_runs.h"
 #include "studies/calibration/fit.h"
 #include "studies/calibration/fitted_system.h"
 #include "studies/calibration/measured_network.h"
@@ -172,6 +173,7 @@ void fit_and_write(const Invocation& invocation, Measurements measurements, int 
   const Names named = named_keys(invocation);
   Settings overrides = invocation.settings;
   overlay(overrides, share_network(measurements.series, named));
+  overlay(overrides, evidence_of_fit(measurements.series));
   std::optional<OutputFile> output(std::in_place, flags.text("output"), invocation.is_on("force"));
 
   const FitOutcome outcome = fit_and_test(measurements.series, named, threads, progress);

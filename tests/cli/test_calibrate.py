@@ -380,6 +380,13 @@ def servers_table(podsim, jobs, truth="", name="table.csv", collective="all-redu
 SLOW = "--set library.network_latency=30us --set scale_out.efficiency=0.6"
 
 
+def test_a_fitted_file_marks_only_the_runs_that_were_measured(podsim):
+    name = servers_table(podsim, ["--ranks 8", "--ranks 16 --network efa"], SLOW)
+    podsim.text(f"calibrate {name} -o fitted.toml")
+    rows = podsim.rows("run --system fitted.toml --ranks 8,16,512 --size 1MiB,4GiB")
+    assert [row["evidence"] for row in rows] == ["measured", "extrapolated"] * 2 + ["extrapolated"] * 2
+
+
 def test_small_jobs_predict_a_large_one(podsim):
     name = servers_table(podsim, ["--ranks 16 --network efa", "--ranks 32 --network efa"], SLOW)
     podsim.text(f"calibrate {name} -o fitted.toml")
