@@ -23,6 +23,14 @@ void tamper(Stage& stage, std::uint32_t position, std::uint32_t round, const Cha
   };
 }
 
+void remove_needed_edge(Stage& stage, Collective collective, Random& random) {
+  std::vector<PipelineEdge> edges = *stage.edges;
+  // The last edge of an in-switch all-gather brings the owner a spare copy of its own piece.
+  const std::size_t needed = edges.size() - (collective == Collective::all_gather ? 1 : 0);
+  edges.erase(edges.begin() + random.below(needed));
+  stage.edges = std::make_shared<const std::vector<PipelineEdge>>(edges);
+}
+
 }  // namespace
 
 TEST_CASE("every algorithm is right on every fabric at every size", "[collectives]") {
@@ -71,13 +79,7 @@ TEST_CASE("the verifier rejects any schedule with one send broken", "[collective
         continue;
       }
       const std::uint32_t damage = stage.edges ? 2 + random.below(2) : random.below(3);
-      if (damage == 3) {
-        std::vector<PipelineEdge> edges = *stage.edges;
-        // The last edge of an in-switch all-gather brings the owner a spare copy of its own piece.
-        const std::size_t needed = edges.size() - (algorithm->collective == Collective::all_gather ? 1 : 0);
-        edges.erase(edges.begin() + random.below(needed));
-        stage.edges = std::make_shared<const std::vector<PipelineEdge>>(edges);
-      }
+      if (damage == 3) remove_needed_edge(stage, algorithm->collective, random);
       if (damage == 0) tamper(stage, position, round, [](Payload& payload) { payload.chunks.pop_back(); });
       if (damage == 1) tamper(stage, position, round, [](Payload& payload) { payload.reduce = !payload.reduce; });
       if (damage == 2) stage.message.count = (stage.message.count - 1) / 2;

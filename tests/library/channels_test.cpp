@@ -9,7 +9,7 @@
 namespace podsim::test {
 namespace {
 
-const std::string slow_channels =
+constexpr const char* slow_channels =
     "ideal-switch ranks=4 algorithm=ring library.channels=8 library.simple.channel_rate=250MB/s ";
 
 /// How many channels one peer of a job of whole H100 servers gets across the network.
@@ -23,12 +23,12 @@ double channels_to_a_network_peer(std::uint32_t ranks, std::uint64_t message) {
 TEST_CASE("a ring goes no faster than its channels copy, in both engines", "[library]") {
   // 6 rounds, each of two 0.5 us links and a quarter of 8 MB on 8 channels of 250 MB/s.
   const double expected_s = 6 * (1e-6 + 2e6 / 2e9);
-  CHECK_THAT(time_of(slow_channels + "size=8MB"), near(expected_s));
-  CHECK_THAT(time_of(slow_channels + "size=8MB engine=packet"), near(expected_s, 0.01));
+  CHECK_THAT(time_of(fmt::format("{}size=8MB", slow_channels)), near(expected_s));
+  CHECK_THAT(time_of(fmt::format("{}size=8MB engine=packet", slow_channels)), near(expected_s, 0.01));
 }
 
 TEST_CASE("a small call drops channels until each has 32 KiB", "[library]") {
-  CHECK_THAT(time_of(slow_channels + "size=64KiB"), near(6 * (1e-6 + 16384 / (2 * 250e6))));
+  CHECK_THAT(time_of(fmt::format("{}size=64KiB", slow_channels)), near(6 * (1e-6 + 16384 / (2 * 250e6))));
 }
 
 TEST_CASE("a step across the network pays its latency once with LL, and twice with Simple", "[library]") {

@@ -197,7 +197,7 @@ TEST_CASE("best is never slower than auto, and every way of asking gives auto's 
   int faster = 0;
   for (const std::string ranks : {"ranks=8", "ranks=32"}) {
     for (const std::string collective : {"all-reduce", "all-gather", "all-to-all", "broadcast", "send-recv"}) {
-      const Rig rig(hopper(ranks + " collective=" + collective));
+      const Rig rig(hopper(fmt::format("{} collective={}", ranks, collective)));
       const RunContext context{1};
       CollectiveLibrary library(rig.fabric, rig.system.library, 0, context);
       for (std::uint64_t bytes = kib; bytes <= gib; bytes *= 16) {

@@ -33,7 +33,7 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
 
   const auto start_waiting = [&](Node node) {
     const std::size_t distance = (*distances)[paths.index_in_island(node)];
-    if (distance >= at_distance.size()) at_distance.resize(distance + 1);
+    at_distance.resize(std::max(at_distance.size(), distance + 1));
     at_distance[distance].push_back(node);
   };
   const auto arrive = [&](Node node, const Traffic& traffic) {
