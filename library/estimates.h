@@ -61,6 +61,9 @@ struct Estimates {
 
   InSwitch in_switch;
   Pat pat;
+
+  /// Calls of up to this size inside one domain take `direct` without an estimate, like RCCL's one-step kernels.
+  Bytes direct_limit;
 };
 
 /// All that an estimate knows of a call.

@@ -1,6 +1,7 @@
 #include "library/shortlist.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <optional>
 
@@ -37,6 +38,12 @@ const Algorithm* all_to_all_algorithm(const std::vector<Choice>& candidates) {
 std::vector<Choice> shortlist_for(const CollectiveCall& call, const LibraryParameters& parameters) {
   std::vector<Choice> candidates = candidates_for(call, parameters);
   if (!parameters.estimates || call.overrides.fastest || candidates.empty()) return candidates;
+  const auto is_direct = [](const Choice& choice) { return choice.algorithm->name == "direct"; };
+  if (call.groups.most_domains() == 1 && call.size <= parameters.estimates->direct_limit &&
+      std::ranges::any_of(candidates, is_direct)) {
+    std::erase_if(candidates, std::not_fn(is_direct));
+    return candidates;
+  }
   if (const std::optional<Choice> least = least_estimated(candidates, call, *parameters.estimates)) return {*least};
   if (call.collective == Collective::all_to_all) {
     const Algorithm* kept = all_to_all_algorithm(candidates);

@@ -66,6 +66,20 @@ bool is_meant_for_this_run(const Key& key, const Setting& setting, const Point& 
          (key.warns_in_files && setting.source != Source::preset && point.text(key.name) != key.fallback);
 }
 
+/// Returns why a key of [library] changes nothing in the point's library, or nothing if it may change something.
+std::string_view why_library_ignores(const Key& key, const Point& point) {
+  if (key.name == "library.nvls.channel_rate") return "whose in-switch reduction has no rate for each channel";
+  // A network profile gives any library its network_channel_rate, and a stored scenario repeats it.
+  const bool is_profiled = key.name.ends_with(".network_channel_rate") && point.has("network");
+  const bool needs_channels = key.name.ends_with("channel_rate") || key.name == "library.channels_per_nic";
+  if (needs_channels && !is_profiled && point.small_count("library.channels") == 0)
+    return "which has no library.channels";
+  if (key.name == "library.pxn_chips" && point.find("library.algorithms") != nullptr &&
+      std::ranges::none_of(point.list("library.algorithms"), [](const auto& name) { return name.ends_with("pxn"); }))
+    return "whose library.algorithms lack \"pxn\"";
+  return "";
+}
+
 }  // namespace
 
 bool applies(const Key& key, const Point& point) {
@@ -81,7 +95,10 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
   std::vector<std::string> warnings;
   for (const Key& key : core_keys()) {
     const Setting* setting = point.find(key.name);
-    if (setting == nullptr || setting->source == Source::preset || applies(key, point)) continue;
+    if (setting == nullptr || setting->source == Source::preset) continue;
+    if (const std::string_view ignored = why_library_ignores(key, point); !ignored.empty())
+      warnings.push_back(fmt::format("{} has no effect on {}, {}", setting->origin, point.text("name"), ignored));
+    if (applies(key, point)) continue;
     const std::string reason = graph_in(point)
                                    ? "links are given by a graph"
                                    : fmt::format("{} is \"{}\"", kind_key_of(key), point.text(kind_key_of(key)));

@@ -55,6 +55,7 @@ std::span<const Key> estimate_keys() {
       latency_key("library.estimates.pat_base_latency"),
       latency_key("library.estimates.pat_network_latency"),
       latency_key("library.estimates.pat_rank_latency"),
+      Key{.name = "library.estimates.direct_limit", .type = ValueType::size},
   };
   return keys;
 }

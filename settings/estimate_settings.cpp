@@ -134,7 +134,8 @@ std::shared_ptr<const Estimates> read_estimates(const Point& point, const Hardwa
                     .path_rate = read.exactly<2>("in_switch_path_rate", parse_bandwidth, "two domains, and more"),
                     .uses_tree_factors = read.one("in_switch_uses_tree_factors", parse_flag)},
       .pat = {read.one("pat_base_latency", parse_time), read.one("pat_network_latency", parse_time),
-              read.one("pat_rank_latency", parse_time)}});
+              read.one("pat_rank_latency", parse_time)},
+      .direct_limit = read.one("direct_limit", parse_bytes)});
 }
 
 }  // namespace podsim

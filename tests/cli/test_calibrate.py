@@ -308,7 +308,7 @@ def test_only_the_keys_asked_for_are_fitted_and_within_their_range(podsim):
     assert "not a time" in podsim.refusal(f"{line} --fit scale_up.links")
     podsim.text(f"{line} --fit scale_up.efficiency")
     fitted = written()
-    assert fitted == {"format_version": "1", "extends": "ideal-switch", "efficiency": "1"}
+    assert fitted == {"format_version": "1", "extends": "ideal-switch", "basis": "fitted", "efficiency": "1"}
 
 
 FIVE = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all", "send-recv"]
@@ -465,7 +465,7 @@ def test_one_fit_takes_one_network_unless_no_profile_sets_its_keys(podsim, other
     assert f"table.csv:2 ran on efa, but table.csv:8 ran on {words}" in podsim.refusal(line)
     assert "scale_out.latency is set by the profile efa" in podsim.refusal(f"{line} --fit scale_out.latency")
     podsim.text(f"{line} --fit library.launch_latency --set library.launch_latency=30us")
-    assert set(written()) == {"format_version", "extends", "launch_latency"}
+    assert set(written()) == {"format_version", "extends", "basis", "compared", "launch_latency"}
     assert float(written()["launch_latency"].removesuffix(" us")) == pytest.approx(50, rel=0.02)
 
 

@@ -121,3 +121,12 @@ def test_train_asks_for_a_rate_that_is_not_known(podsim, system):
     chip = "--set chip.tflops=4000 --set chip.memory=288GB --set chip.memory_bandwidth=10TB/s"
     (row,) = podsim.rows(f"{line} --system {system} {chip} --tokens 1e12")
     assert (row["status"], row["cost_usd"]) == ("ok", None)
+
+
+def test_rccl_takes_one_step_for_small_calls_in_a_server_and_estimates_the_rest(podsim):
+    def chosen(flags):
+        return [row["algorithm"] for row in podsim.rows(f"run --system mi300x {flags}")]
+
+    assert chosen("--ranks 8 --size 256KiB,1GiB") == ["direct", "ring"]
+    # A ring of 512 has 1,022 steps, and a tree has 2 (7 + 6).
+    assert chosen("--ranks 512 --size 1KiB") == ["tree"]

@@ -172,6 +172,8 @@ TEST_CASE("a key set in vain, and buffers too small for the round trip, are warn
   run_sweep(Sweep(study_of("ideal-switch engine=packet size=1KiB scale_out.latency=1us scale_up.latency=5us")),
             options);
   CHECK_THAT(warnings, says("scale_out.latency has no effect on ideal-switch") && says("scale_up.credits is 48"));
+  run_sweep(Sweep(study_of("mi300x library.ll.channel_rate=1GB/s library.pxn_chips=4")), options);
+  CHECK_THAT(warnings, says("which has no library.channels") && says("whose library.algorithms lack"));
 }
 
 TEST_CASE("changing the kind of domain drops the old kind's keys", "[sweep]") {
