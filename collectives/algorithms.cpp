@@ -9,9 +9,9 @@ namespace podsim {
 std::span<const Algorithm> algorithms() {
   static const std::vector<Algorithm> registry = [] {
     std::vector<Algorithm> all;
-    for (const auto entries :
-         {ring_algorithms, torus_algorithms, direct_algorithms, hierarchical_algorithms, halving_doubling_algorithms,
-          tree_algorithms, in_switch_algorithms, in_switch_phase_algorithms, pxn_algorithms, pat_algorithms}) {
+    for (const auto entries : {ring_algorithms, torus_algorithms, direct_algorithms, hierarchical_algorithms,
+                               halving_doubling_algorithms, tree_algorithms, in_switch_algorithms,
+                               in_switch_phase_algorithms, pxn_algorithms, pat_algorithms, expert_algorithms}) {
       std::ranges::copy(entries(), std::back_inserter(all));
     }
     return all;

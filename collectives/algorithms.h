@@ -29,6 +29,7 @@ struct Algorithm {
   Collective collective;
 
   /// Builds the group's program, without software costs. It is called with at least two ranks and one byte.
+  /// Null for dispatch and combine, whose programs expert_exchange.h builds.
   Program (*build)(const Request&);
 
   /// Returns why the algorithm cannot run on a layout, or an empty string if it can. Null if it runs on every layout.
@@ -62,5 +63,6 @@ std::vector<Algorithm> in_switch_algorithms();
 std::vector<Algorithm> in_switch_phase_algorithms();
 std::vector<Algorithm> pxn_algorithms();
 std::vector<Algorithm> pat_algorithms();
+std::vector<Algorithm> expert_algorithms();
 
 }  // namespace podsim

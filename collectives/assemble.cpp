@@ -78,7 +78,7 @@ Bytes with_flags(Bytes payload, ProtocolId protocol) {
 }
 
 Groups::Groups(const Blueprint& blueprint, Grouping all)
-    : grouping(std::move(all)), by_layout(lay_out_groups(blueprint, grouping)) {
+    : grouping(std::move(all)), by_layout(lay_out_groups(blueprint, grouping)), domain_chips(blueprint.domain_chips) {
   for (std::uint32_t group = 0; group < grouping.count() && blueprint.domains() > 1; ++group) {
     const std::uint32_t domain = grouping.member(group, 0) / blueprint.domain_chips;
     for (std::uint32_t position = 1; position < grouping.size && !span_domains; ++position) {
@@ -88,13 +88,15 @@ Groups::Groups(const Blueprint& blueprint, Grouping all)
 }
 
 void Groups::split_by_group() {
+  apart = true;
   for (const GroupsOfLayout& like : std::exchange(by_layout, {})) {
     for (const std::uint32_t group : like.groups) by_layout.push_back({like.layout, {group}});
   }
 }
 
 bool keeps_rank_order(const Algorithm& algorithm, const LibraryParameters& library) {
-  return algorithm.collective == Collective::send_recv || (library.one_ring && algorithm.name == "ring");
+  return algorithm.collective == Collective::send_recv || is_expert_exchange(algorithm.collective) ||
+         (library.one_ring && algorithm.name == "ring");
 }
 
 std::string_view why_unsupported(const Algorithm& algorithm, const Groups& groups) {
@@ -108,6 +110,7 @@ std::string_view why_unsupported(const Algorithm& algorithm, const Groups& group
 
 std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryParameters& library,
                                       const Groups& groups, Bytes size) {
+  if (is_expert_exchange(algorithm.collective)) return {ProtocolId{}};
   const auto those_of = [&](ProtocolFamily family) {
     std::vector<ProtocolId> found;
     for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {

@@ -19,6 +19,8 @@ struct Groups {
   Grouping grouping;
   std::vector<GroupsOfLayout> by_layout;  // the groups of one entry share their stages
   bool span_domains = false;              // whether any group has members in more than one domain
+  bool apart = false;                     // whether `split_by_group` has been called
+  std::uint32_t domain_chips;             // of the fabric's domains
 };
 
 /// How a collective is run: an algorithm and a protocol.

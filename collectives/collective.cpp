@@ -3,7 +3,7 @@
 namespace podsim {
 
 Names collective_names() {
-  return {"all-reduce", "all-to-all", "all-gather", "reduce-scatter", "broadcast", "send-recv"};
+  return {"all-reduce", "all-to-all", "all-gather", "reduce-scatter", "broadcast", "send-recv", "dispatch", "combine"};
 }
 
 std::string_view name_of(Collective collective) { return collective_names().at(static_cast<std::size_t>(collective)); }

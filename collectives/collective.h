@@ -8,7 +8,7 @@
 
 namespace podsim {
 
-/// The operations that a group of ranks can run, as nccl-tests defines them.
+/// The operations that a group of ranks can run, as nccl-tests defines them, and the two of a mixture of experts.
 enum class Collective : std::uint8_t {
   all_reduce,
   all_to_all,
@@ -16,6 +16,8 @@ enum class Collective : std::uint8_t {
   reduce_scatter,
   broadcast,  // from a group's first rank
   send_recv,  // each rank sends to the next, and the last to the first
+  dispatch,   // each token goes to the ranks that hold its experts
+  combine,    // the experts' results return to each token's rank, and are added up
 };
 
 /// The names that users write, such as "all-reduce", in the order of the enumerators.
@@ -25,6 +27,11 @@ std::string_view name_of(Collective collective);
 /// Whether ranks send or receive the whole buffer as one, rather than a piece for each rank.
 constexpr bool moves_whole_buffer(Collective collective) {
   return collective == Collective::broadcast || collective == Collective::send_recv;
+}
+
+/// Whether the collective is described by an ExpertRouting, rather than by a size.
+constexpr bool is_expert_exchange(Collective collective) {
+  return collective == Collective::dispatch || collective == Collective::combine;
 }
 
 /// The factor that turns size / time into nccl-tests' bus bandwidth.

@@ -62,6 +62,15 @@ struct Protocol {
 /// An index into protocol_kinds, or nothing for a library without protocols.
 using ProtocolId = std::optional<std::size_t>;
 
+/// The costs of the kernels that dispatch and combine tokens, which take the place of all the library's others.
+struct ExpertKernels {
+  Time launch_latency;   // paid once for each call
+  Time network_latency;  // paid by the hop that crosses domains, on top of its links
+  Time peer_latency;     // paid by that hop for each rank in another domain that a rank sends to
+  Bandwidth send_rate;   // at which a chip feeds its links; zero for no limit
+  double nic_share = 1;  // the share of a NIC's rate that messages of single tokens reach
+};
+
 /// The costs that all protocols share, and the library's habits.
 struct LibraryParameters {
   Time launch_latency;                  // paid once for each collective
@@ -82,6 +91,7 @@ struct LibraryParameters {
   std::shared_ptr<const Estimates> estimates;  // by which `auto` chooses; null if it takes the fastest
   std::vector<std::string> algorithms;         // those that `auto` may choose, as NAME or COLLECTIVE:NAME
   std::array<std::optional<Protocol>, protocol_kinds.size()> protocols;  // by ProtocolId; empty if not offered
+  ExpertKernels experts;
 };
 
 }  // namespace podsim

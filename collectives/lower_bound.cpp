@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "collectives/expert_layout.h"
+
 namespace podsim {
 namespace {
 
@@ -41,6 +43,26 @@ double buffers_across(const Cut& cut, Collective collective, const Grouping& gro
   return std::ranges::max(buffers);
 }
 
+/// How many times a rank's tokens must cross a cut in one group's dispatch: outwards, and inwards. A token crosses at
+/// least once if the far side needs it, and that is at least as likely as that the far ranks of any one domain do.
+std::array<double, 2> tokens_across(const Cut& cut, const Grouping& grouping, std::uint32_t group,
+                                    const ExpertLayout& layout, const ExpertDemand& demand) {
+  std::array<double, 2> ranks{};  // outside and inside, as are the next two
+  std::array<double, 2> chance{};
+  std::array<std::vector<std::uint32_t>, 2> of_domain;
+  for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
+    for (const std::uint32_t rank : layout.ranks_of(domain))
+      of_domain.at(cut.inside[grouping.member(group, rank)] ? 1 : 0).push_back(rank);
+    for (std::size_t side = 0; side < 2; ++side) {
+      ranks.at(side) += static_cast<double>(of_domain.at(side).size());
+      const double needed = std::min(demand.chance_of_any(domain, of_domain.at(side)), demand.domain_chance(domain));
+      chance.at(side) = std::max(chance.at(side), needed);
+      of_domain.at(side).clear();
+    }
+  }
+  return {ranks[1] * chance[0], ranks[0] * chance[1]};
+}
+
 }  // namespace
 
 LowerBound::LowerBound(const Fabric& fabric)
@@ -76,6 +98,30 @@ double LowerBound::reduction_seconds(const Grouping& grouping, Bytes size) const
   const double between_domains = further_domains == 0 ? 0 : 2 * further_domains / nics_;
   const double between_chips = switches_reduce_ ? 0 : 2.0 * (grouping.ranks - grouping.count()) / all_ports;
   return size.real() * std::max(between_domains, between_chips);
+}
+
+double LowerBound::seconds(const ExpertRouting& routing, const Grouping& grouping) const {
+  if (grouping.size < 2) return 0;
+  double seconds_per_byte = 0;
+  std::vector<std::array<double, 2>> by_cut(cuts_.size());
+  for (const GroupsOfExpertLayout& like : lay_out_experts(grouping, domain_chips_)) {
+    const ExpertDemand demand(routing, like.layout.domain_of_rank());
+    for (const std::uint32_t group : like.groups) {
+      for (std::uint32_t rank = 0; rank < grouping.size; ++rank) {
+        const double received = (grouping.size - 1) * demand.rank_chance(rank);
+        if (received > 0)
+          seconds_per_byte = std::max(seconds_per_byte, received / chip_rates_[grouping.member(group, rank)]);
+      }
+      for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
+        const std::array<double, 2> across = tokens_across(cuts_[cut], grouping, group, like.layout, demand);
+        by_cut[cut] = {by_cut[cut][0] + across[0], by_cut[cut][1] + across[1]};
+      }
+    }
+  }
+  for (std::size_t cut = 0; cut < cuts_.size(); ++cut)
+    seconds_per_byte = std::max(seconds_per_byte, std::ranges::max(by_cut[cut]) / cuts_[cut].capacity.bytes_per_second);
+  // The time is infinite if a chip is cut off, which the run itself reports.
+  return std::isinf(seconds_per_byte) ? 0 : seconds_per_byte * routing.tokens * routing.token_bytes;
 }
 
 double LowerBound::seconds(const Program& program) const {

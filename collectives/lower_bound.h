@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collectives/collective.h"
+#include "collectives/expert_routing.h"
 #include "collectives/grouping.h"
 #include "collectives/program.h"
 #include "topology/cuts.h"
@@ -20,6 +21,9 @@ class LowerBound {
 
   /// The bound for a collective that all groups run at once, each rank with a buffer of `size`.
   double seconds(Collective collective, const Grouping& grouping, Bytes size) const;
+
+  /// The bound for a dispatch or a combine that all groups run at once. `grouping` must be in rank order.
+  double seconds(const ExpertRouting& routing, const Grouping& grouping) const;
 
   /// The bound for a program's transfers and uneven exchanges, whose every byte must arrive. Other stages are ignored.
   double seconds(const Program& program) const;

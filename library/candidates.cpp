@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "collectives/expert_exchange.h"
+
 namespace podsim {
 
 std::vector<const Algorithm*> usable_algorithms(const CollectiveCall& call, const LibraryParameters& parameters) {
@@ -19,7 +21,12 @@ std::vector<const Algorithm*> usable_algorithms(const CollectiveCall& call, cons
 }
 
 bool is_offered(const Algorithm& algorithm, const LibraryParameters& parameters) {
-  const std::string qualified = fmt::format("{}:{}", name_of(algorithm.collective), algorithm.name);
+  const std::string prefix = fmt::format("{}:", name_of(algorithm.collective));
+  // Dispatch and combine come from kernels of their own, so a list that does not mention them leaves them all.
+  if (is_expert_exchange(algorithm.collective) &&
+      std::ranges::none_of(parameters.algorithms, [&](const std::string& name) { return name.starts_with(prefix); }))
+    return true;
+  const std::string qualified = prefix + std::string(algorithm.name);
   return std::ranges::any_of(parameters.algorithms, [&](const std::string& name) {
     return name == qualified || (algorithm.offered_by_plain_name && name == algorithm.name);
   });
@@ -38,8 +45,10 @@ std::vector<Choice> candidates_for(const CollectiveCall& call, const LibraryPara
 }
 
 Program lower(const CollectiveCall& call, const Choice& choice, const LibraryParameters& parameters) {
-  Program program =
-      build_program(choice, call.groups.for_algorithm(*choice.algorithm, parameters), parameters, call.size);
+  const Groups& groups = call.groups.for_algorithm(*choice.algorithm, parameters);
+  if (is_expert_exchange(call.collective))
+    return build_expert_exchange(*choice.algorithm, call.routing, groups, parameters);
+  Program program = build_program(choice, groups, parameters, call.size);
   if (call.pair_sizes) make_uneven(program, call.pair_sizes, choice.protocol);
   return program;
 }

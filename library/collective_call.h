@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collectives/assemble.h"
+#include "collectives/expert_routing.h"
 #include "collectives/uneven.h"
 
 namespace podsim {
@@ -56,10 +57,15 @@ struct CollectiveCall {
   Overrides overrides;
   std::shared_ptr<const PairSizes> pair_sizes;  // null unless it is an uneven all-to-all
   bool may_fold = true;                         // whether one chip of a torus may be simulated for all
+  ExpertRouting routing;                        // only of a dispatch or a combine, whose `size` is its buffer
 };
 
 /// Returns the call in which each `group_size` consecutive chips of `chips` form a group.
 CollectiveCall call_on(const Blueprint& blueprint, Collective collective, Bytes size, const std::vector<Chip>& chips,
                        std::uint32_t group_size);
+
+/// The same for a dispatch or a combine. With an empty `algorithm` the library chooses.
+CollectiveCall expert_call_on(const Blueprint& blueprint, Collective collective, const ExpertRouting& routing,
+                              std::string_view algorithm, const std::vector<Chip>& chips, std::uint32_t group_size);
 
 }  // namespace podsim

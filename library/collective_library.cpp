@@ -77,9 +77,10 @@ CollectiveLibrary::Cached& CollectiveLibrary::cached(const CollectiveCall& call)
   std::vector<GroupLayout> layouts;
   layouts.reserve(groups.by_layout.size());
   for (const auto& alike : groups.by_layout) layouts.push_back(alike.layout);
-  const std::uint32_t estimated_domains = parameters_.estimates ? call.groups.most_domains() : 0;
+  const std::uint32_t domains =
+      parameters_.estimates || is_expert_exchange(call.collective) ? call.groups.most_domains() : 0;
   std::vector<Cached>& entries =
-      cache_[{call.collective, call.size, call.overrides, groups.span_domains, estimated_domains}];
+      cache_[{call.collective, call.size, call.overrides, groups.span_domains, domains, call.routing}];
   const auto found = std::ranges::find(entries, layouts, &Cached::layouts);
   return found != entries.end() ? *found : entries.emplace_back(Cached{std::move(layouts)});
 }

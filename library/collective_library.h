@@ -59,8 +59,9 @@ class CollectiveLibrary {
     std::optional<double> seconds;
   };
 
-  /// The collective, the size, the overrides, whether a group spans domains, and how many if an estimate counts them.
-  using CacheKey = std::tuple<Collective, Bytes, Overrides, bool, std::uint32_t>;
+  /// The collective, the size, the overrides, whether a group spans domains, how many if that can matter, and the
+  /// routing of tokens.
+  using CacheKey = std::tuple<Collective, Bytes, Overrides, bool, std::uint32_t, ExpertRouting>;
 
   Cached& cached(const CollectiveCall& call);
   void time(const CollectiveCall& call, Cached& entry);

@@ -57,6 +57,24 @@ std::optional<Protocol> read_protocol(const Point& point, std::string_view name,
   return any ? std::optional(protocol) : std::nullopt;
 }
 
+/// Where the system does not set a key of [library.experts], tokens pay what the library's sends do.
+ExpertKernels read_expert_kernels(const Point& point, const LibraryParameters& library, Bandwidth usable) {
+  const auto* const kind = std::ranges::find(protocol_kinds, ProtocolFamily::point_to_point, &ProtocolKind::family);
+  const Protocol sends = library.protocols.at(kind - protocol_kinds.data()).value_or(Protocol{});
+  const auto latency = [&](std::string_view key, Time otherwise) {
+    return point.has(key) ? point.time(key) : otherwise;
+  };
+  return {.launch_latency = latency("library.experts.launch_latency",
+                                    library.launch_latency + library.step_latency + sends.launch_latency),
+          .network_latency =
+              latency("library.experts.network_latency", library.network_latency + sends.network_launch_latency +
+                                                             sends.step_latency[index_of(Tier::scale_out)]),
+          .peer_latency = latency("library.experts.peer_latency", library.peer_latency),
+          .send_rate = point.has("library.experts.rate") ? usable * point.number("library.experts.rate")
+                                                         : sends.send_rate[index_of(Tier::scale_up)],
+          .nic_share = point.has("library.experts.nic_share") ? point.number("library.experts.nic_share") : 1};
+}
+
 }  // namespace
 
 LibraryParameters read_library(const Point& point, const Hardware& hardware) {
@@ -80,6 +98,7 @@ LibraryParameters read_library(const Point& point, const Hardware& hardware) {
   for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
     library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
   }
+  library.experts = read_expert_kernels(point, library, usable_by_a_chip(hardware.scale_up));
   const auto listed = point.list("library.algorithms");
   library.algorithms.assign(listed.begin(), listed.end());
   if (point.find("library.algorithms") == nullptr) {

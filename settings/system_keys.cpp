@@ -186,6 +186,11 @@ constexpr std::array library{
     Key{.name = "library.channels_per_nic", .type = count, .least = "1", .most = "64"},
     Key{.name = "library.pxn_chips", .type = count, .least = "1", .most = "2097152"},
     Key{.name = "library.between_domains", .type = choice, .choices = "ring halving-doubling"},
+    Key{.name = "library.experts.launch_latency", .type = time, .least = "0 s", .most = "1 s"},
+    Key{.name = "library.experts.network_latency", .type = time, .least = "0 s", .most = "1 s"},
+    Key{.name = "library.experts.peer_latency", .type = time, .least = "0 s", .most = "1 s"},
+    Key{.name = "library.experts.rate", .type = number, .least = "0.01", .most = "2"},
+    Key{.name = "library.experts.nic_share", .type = number, .least = "0.01", .most = "1"},
     Key{.name = "library.algorithms", .type = choice, .arity = list, .registered_choices = offerable_algorithms},
 };
 

@@ -42,8 +42,16 @@ struct Model {
   std::uint32_t active_experts = 0;  // routed experts that each token visits
   std::uint32_t shared_experts = 0;  // further experts that every token visits
   std::uint32_t expert_width = 0;    // the inner width of one expert's MLP
+  std::uint32_t expert_groups = 0;   // equal runs of routed experts, each meant for one domain; 0 without a limit
+  std::uint32_t top_domains = 0;     // the most of those groups that a token visits; 0 for no limit
   std::vector<Layer> layers;
 };
+
+/// Returns the most domains that a token reaches when the experts are spread over `domains`, or 0 for no limit. That is
+/// `Model::top_domains`, and more where each group of experts spans several domains.
+inline std::uint32_t top_domains_among(const Model& model, std::uint32_t domains) {
+  return model.top_domains == 0 ? 0 : model.top_domains * ((domains + model.expert_groups - 1) / model.expert_groups);
+}
 
 /// The shape of a weight matrix.
 struct Weights {

@@ -156,6 +156,11 @@ void read_deepseek(Config& config, Model& model) {
   const std::uint32_t step = config.count_or("moe_layer_freq", 1);
   read_experts(config, model, "n_routed_experts", "moe_intermediate_size",
                [&](std::uint32_t index) { return index >= first && index % step == 0; });
+  const std::uint32_t groups = config.count_or("n_group", 1, model.experts);
+  if (const std::uint32_t top = config.count_or("topk_group", groups, groups); top < groups) {
+    model.expert_groups = groups;
+    model.top_domains = top;
+  }
 }
 
 void read_llama4(Config& config, Model& model) {
