@@ -31,6 +31,9 @@ Flags outcome_flags() {
 
 Flags run_flags() {
   return fabric_flags() + collective_flags() + key_flags({"skew", "matrix"}) + workload_flags("run") +
+         Flags{key_flag("precision", "Of their values: bf16 (default) or fp8"),
+               key_flag("model",
+                        "A config.json or a built-in model, for those of --experts to --hidden that are not given")} +
          key_flags({"no_fold"}) + engine_flags() + outcome_flags();
 }
 
@@ -84,6 +87,7 @@ Examples:
   podsim run --system gb200-nvl72 --collective all-reduce --size 1MiB..1GiB
   podsim run --system tpu-v4 --shape 4x4x8 --twist --collective all-to-all --size 64MiB --engine packet
   podsim run --system roce --ranks 1024 --collective all-to-all --set scale_out.oversubscription=1,2,4
+  podsim run --system h100 --ranks 64 --collective dispatch --model deepseek-v3 --rank-tokens 128 --precision fp8
   podsim run --system h100 --ranks 512 --fault link:chip0-leaf0:50% --explain)",
        run_command},
       {"replay", "Simulate a table of transfers, a Chakra trace or an MSCCL algorithm", "FILE",

@@ -26,6 +26,15 @@ std::vector<Settings> load_plain_study(const Invocation& invocation) {
   return std::move(study.systems);
 }
 
+/// Loads the study of `run` or `scale`, whose flag --model only describes tokens and experts. A model in the study
+/// file may also ask for a training step.
+std::vector<Settings> load_collective_study(const Invocation& invocation) {
+  std::vector<Settings> systems = load_plain_study(invocation);
+  if (invocation.settings.contains("model") && !takes_key(Point(systems.front(), all_keys()), "collective"))
+    throw InputError("--model: needs --collective dispatch or combine; for a training step, use `podsim train`");
+  return systems;
+}
+
 SessionOptions session_options(const Invocation& invocation, Console& console, const Point& point) {
   const RunOptions reporting = console.start_work(point);
   // The settings move into the session, so the stream is found now.
@@ -73,7 +82,7 @@ int run_study(const Invocation& invocation, Console& console, std::vector<Settin
 }  // namespace
 
 int run_command(const Invocation& invocation, Console& console) {
-  return run_study(invocation, console, load_plain_study(invocation));
+  return run_study(invocation, console, load_collective_study(invocation));
 }
 
 int replay_command(const Invocation& invocation, Console& console) {
@@ -88,7 +97,7 @@ int replay_command(const Invocation& invocation, Console& console) {
 }
 
 int scale_command(const Invocation& invocation, Console& console) {
-  std::vector<Settings> systems = load_plain_study(invocation);
+  std::vector<Settings> systems = load_collective_study(invocation);
   const Point point(systems.front(), all_keys());
   if (!point.has("ranks") && !point.has("shape")) {
     throw InputError("give the rank counts to scale over, such as --ranks 8..1024");

@@ -31,6 +31,7 @@ struct ComparedRuns {
   ComparedRange group_stride{1, 1};
   std::string shape;
   std::string_view network;
+  std::string_view algorithm;
 };
 
 ComparedRange parse_compared_range(std::string_view text, bool of_sizes) {
@@ -43,7 +44,8 @@ ComparedRange parse_compared_range(std::string_view text, bool of_sizes) {
 
 /// Reads a term such as "ranks=8..128" into `runs`, and returns its name.
 std::string_view read_compared_term(std::string_view term, ComparedRuns& runs) {
-  static const Names names{"ranks", "size", "ranks_per_domain", "group_size", "group_stride", "shape", "network"};
+  static const Names names{"ranks",        "size",  "ranks_per_domain", "group_size",
+                           "group_stride", "shape", "network",          "algorithm"};
   const auto sides = split(term, "=");
   if (sides.size() != 2) throw InputError("{} is not NAME=VALUE, such as ranks=8..128 or size=1KiB..1GiB", quote(term));
   const std::string_view name = names[require_name(sides[0], names, "term")];
@@ -54,6 +56,7 @@ std::string_view read_compared_term(std::string_view term, ComparedRuns& runs) {
   if (name == "group_size") runs.group_size = parse_compared_range(value, false);
   if (name == "group_stride") runs.group_stride = parse_compared_range(value, false);
   if (name == "shape") runs.shape = format_shape(parse_shape(value));
+  if (name == "algorithm") runs.algorithm = algorithm_names()[require_name(value, algorithm_names(), name)];
   if (name == "network")
     runs.network = network_profiles()[require_name(value, names_of(network_profiles()), name)].name;
   return name;
@@ -76,6 +79,11 @@ ComparedRuns parse_compared_runs(std::string_view entry) {
   if (trains && (runs.size || runs.workloads.size() > 1))
     throw InputError("train takes an entry of its own, without a size");
   if (!trains && !runs.size) throw InputError("needs the sizes, such as size=1KiB..1GiB");
+  for (const std::string_view workload : runs.workloads) {
+    const auto collective = find_name(workload, collective_names());
+    if ((collective && is_expert_exchange(static_cast<Collective>(*collective))) == runs.algorithm.empty())
+      throw InputError("dispatch and combine need an algorithm, such as algorithm=direct, and nothing else takes one");
+  }
   return runs;
 }
 
@@ -96,7 +104,8 @@ bool holds_run(const ComparedRuns& runs, const Point& point, const RunExtent& ru
   return std::ranges::count(runs.workloads, run.workload) > 0 && runs.ranks->holds(run.ranks) &&
          (!runs.size || runs.size->holds(run.size_bytes)) && (runs.shape.empty() || runs.shape == run.shape) &&
          (runs.group_size ? runs.group_size->holds(run.group_size) : run.group_size == run.ranks) &&
-         runs.group_stride.holds(run.group_stride) && spans_domains_alike(runs, point, run);
+         runs.group_stride.holds(run.group_stride) && runs.algorithm == run.algorithm &&
+         spans_domains_alike(runs, point, run);
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ struct RunExtent {
   std::uint64_t group_stride = 1;
   std::uint64_t size_bytes = 0;
   std::string shape;
+  std::string algorithm;  // only of a dispatch or a combine, whose benchmarks each name theirs
 };
 
 /// Throws an InputError if an entry of the point's `compared` is malformed.

@@ -3,18 +3,22 @@
 #include <algorithm>
 #include <string>
 
+#include "collectives/collective.h"
 #include "settings/evidence.h"
 
 namespace podsim {
 namespace {
 
-/// Whether the point runs as benchmarks do: alone, evenly, in rank order, and with the library's own choices.
+bool exchanges_tokens(const Point& point) { return is_expert_exchange(point.choice<Collective>("collective")); }
+
+/// Whether the point runs as benchmarks do: alone, evenly, in rank order, and with the library's own choices. A
+/// benchmark of dispatch or combine names its algorithm instead.
 bool runs_as_benchmarks_do(const Point& point) {
   const auto is_set = [&](std::string_view key) { return !point.list(key).empty(); };
   const auto is_default = [&](std::string_view key) { return point.text(key) == point.keys().at(key).fallback; };
   return std::ranges::none_of(Names{"faults", "traffic", "matrix", "job"}, is_set) &&
-         std::ranges::all_of(Names{"algorithm", "protocol", "placement", "twist"}, is_default) &&
-         (!point.has("skew") || point.number("skew") == 0);
+         std::ranges::all_of(Names{"protocol", "placement", "twist"}, is_default) &&
+         (is_default("algorithm") || exchanges_tokens(point)) && (!point.has("skew") || point.number("skew") == 0);
 }
 
 }  // namespace
@@ -30,13 +34,14 @@ std::string_view evidence_of_row(const Point& point, const std::vector<Field>& f
     return field == fields.end() ? otherwise : static_cast<std::uint64_t>(to_number(field->cell));
   };
   const std::uint64_t ranks = count("ranks", 0);
-  const RunExtent run{.workload = point.has("model") ? "train" : text("collective"),
+  const RunExtent run{.workload = point.has("model") && !exchanges_tokens(point) ? "train" : text("collective"),
                       .ranks = ranks,
                       .ranks_per_domain = count("ranks_per_domain", ranks),
                       .group_size = count("group_size", ranks),
                       .group_stride = count("group_stride", 1),
                       .size_bytes = count("size_bytes", 0),
-                      .shape = text("shape")};
+                      .shape = text("shape"),
+                      .algorithm = exchanges_tokens(point) ? text("algorithm") : ""};
   // An entry for training speaks only of dense models without context parallelism.
   const bool is_covered = count("active_parameters", 0) == count("parameters", 0) && count("cp", 1) == 1;
   return is_covered && was_compared(point, run) ? evidence_measured : evidence_of_basis(point);

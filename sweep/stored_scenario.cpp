@@ -31,6 +31,10 @@ std::string scenario_of(const Sweep& sweep, const Table& results, std::size_t ro
   stored.add_defaults(shapes_every_row);
   stored.add_chosen({"ranks", "shape"});
   if (const auto complete = kind_of(point).complete_scenario) complete(stored);
+  // A kind may have added the default of a shared key that only other kinds take.
+  std::erase_if(scenario, [&](const auto& entry) {
+    return point.keys().at(entry.first).scope == Scope::row && !takes_key(point, entry.first);
+  });
   return format_toml(scenario, point.keys());
 }
 

@@ -7,6 +7,7 @@ endif()
 podsim_add_library(podsim_workloads EXCEPT ${unused_reader} FOLDERS .
   chakra
   collective
+  experts
   jobs
   msccl
   traffic

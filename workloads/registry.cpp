@@ -19,6 +19,7 @@ namespace podsim {
 std::span<const WorkloadKind> workload_kinds() {
   // Kinds are asked in this order, for a point and for a file. The last takes every point that is left.
   static const std::array kinds{
+      PODSIM_KIND(expert_kind),      // run, of a dispatch or a combine, which may name a model too
       PODSIM_KIND(training_kind),    // train --model
       PODSIM_KIND(chakra_kind),      // replay, of a Chakra trace
       PODSIM_KIND(msccl_kind),       // replay, of an MSCCL algorithm
@@ -60,7 +61,7 @@ std::vector<ForeignKey> list_foreign_keys(const WorkloadKind& kind) {
   std::vector<ForeignKey> foreign;
   for (const WorkloadKind& owner : workload_kinds()) {
     for (const Key& key : owner.own_keys) {
-      if (&owner != &kind && key.scope == Scope::row)
+      if (key.scope == Scope::row && !is_taken_by(kind, key.name))
         foreign.push_back({key.name, owner.misplaced.empty() ? kind.refusal : owner.misplaced});
     }
   }

@@ -72,7 +72,7 @@ struct WorkloadKind {
   std::span<const Key> own_keys;
   std::string_view command = "run";
 
-  /// The row keys of core_keys.cpp that this kind takes, beyond `keys_of_every_row()`.
+  /// The row keys of core_keys.cpp, or of another kind, that this kind takes, beyond `keys_of_every_row()`.
   Names shared_keys;
 
   /// The message, after the key's origin, for any other row key that a point of this kind sets.

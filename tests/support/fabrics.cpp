@@ -130,7 +130,8 @@ Rig::Rig(const std::string& line)
     : settings(study_of(line).front()),
       system(read_system(Point(settings))),
       fabric(build_fabric(blueprint_of(point(), system))) {
-  if (takes_key(point(), "collective")) call = read_call(point(), run_settings().placement, system, fabric.blueprint());
+  if (takes_key(point(), "collective") && takes_key(point(), "size"))
+    call = read_call(point(), run_settings().placement, system, fabric.blueprint());
 }
 
 Simulation Rig::simulate(int threads) const {
@@ -152,6 +153,7 @@ Program Rig::program(const Algorithm& algorithm, std::uint64_t bytes) const {
 std::vector<const Algorithm*> Rig::usable() const {
   std::vector<const Algorithm*> found;
   for (const Algorithm& algorithm : algorithms()) {
+    if (is_expert_exchange(algorithm.collective)) continue;  // these have no size, and tests of their own
     if (why_unsupported(algorithm, groups(algorithm)).empty()) found.push_back(&algorithm);
   }
   return found;

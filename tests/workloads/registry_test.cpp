@@ -21,7 +21,7 @@ TEST_CASE("every key's default is one of its own allowed values", "[workloads]")
 
 TEST_CASE("every kind names keys and a command that exist", "[workloads]") {
   for (const WorkloadKind& kind : workload_kinds()) {
-    for (const std::string_view name : kind.shared_keys) CHECK(is_shared_row_key(core_keys().at(name)));
+    for (const std::string_view name : kind.shared_keys) CHECK(all_keys().at(name).scope == Scope::row);
     CHECK(find_name(kind.command, {"run", "replay", "train"}));
     CHECK(kind.search_key.empty() == (kind.search == nullptr));
   }

@@ -61,27 +61,39 @@ Names call_keys() {
   return {"collective", "size", "algorithm", "protocol", "group_size", "group_stride", "skew", "matrix", "compute"};
 }
 
-CollectiveCall read_call(const Point& point, const std::vector<Chip>& chips, const System& system,
-                         const Blueprint& blueprint) {
+CollectiveCall read_call_without_size(const Point& point, const std::vector<Chip>& chips, const Blueprint& blueprint) {
   // Stages for each of more groups than this would cost too much, so those groups wait for each other under a fault.
   constexpr std::uint32_t most_groups_apart = 1024;
   const Grouping grouping =
       read_grouping(point, chips.empty() ? blueprint.chips : static_cast<std::uint32_t>(chips.size()));
   const bool apart = !point.list("faults").empty() && grouping.count() <= most_groups_apart;
-  CollectiveCall call{.collective = point.choice<Collective>("collective"),
-                      .size = point.bytes("size"),
-                      .groups = CallGroups(blueprint, grouping, chips, apart),
-                      .overrides = read_overrides(point),
-                      .may_fold = !point.flag("no_fold")};
+  return {.collective = point.choice<Collective>("collective"),
+          .groups = CallGroups(blueprint, grouping, chips, apart),
+          .overrides = read_overrides(point),
+          .may_fold = !point.flag("no_fold")};
+}
+
+void require_candidate(const Point& point, const System& system, const CollectiveCall& call) {
+  if (candidates_for(call, system.library).empty()) refuse_call(point, system, call);
+}
+
+CollectiveCall read_call(const Point& point, const std::vector<Chip>& chips, const System& system,
+                         const Blueprint& blueprint) {
+  CollectiveCall call = read_call_without_size(point, chips, blueprint);
+  if (is_expert_exchange(call.collective)) {
+    throw InputError("{}: {} runs only by itself, with `podsim run`; here, use all-to-all with a size",
+                     point.origin("collective"), name_of(call.collective));
+  }
+  call.size = point.bytes("size");
   if (is_uneven(point)) {
-    read_pair_sizes(point, grouping, chips, call);
+    read_pair_sizes(point, read_grouping(point, call.groups.grouping().ranks), chips, call);
     if (!call.overrides.algorithm.empty() && call.overrides.algorithm != "direct") {
       throw NoAlgorithm("{}: only 'direct' runs an uneven all-to-all, not '{}'", point.origin("algorithm"),
                         call.overrides.algorithm);
     }
     call.overrides.algorithm = "direct";
   }
-  if (candidates_for(call, system.library).empty()) refuse_call(point, system, call);
+  require_candidate(point, system, call);
   return call;
 }
 

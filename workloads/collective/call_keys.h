@@ -17,4 +17,10 @@ Names call_keys();
 CollectiveCall read_call(const Point& point, const std::vector<Chip>& chips, const System& system,
                          const Blueprint& blueprint);
 
+/// Returns what every call has: the collective, the groups and the overrides.
+CollectiveCall read_call_without_size(const Point& point, const std::vector<Chip>& chips, const Blueprint& blueprint);
+
+/// Throws a NoAlgorithm, which lists what could run, if the point's call has no candidate.
+void require_candidate(const Point& point, const System& system, const CollectiveCall& call);
+
 }  // namespace podsim

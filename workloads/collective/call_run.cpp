@@ -21,6 +21,7 @@ ChosenRun simulate_call(const Fabric& fabric, CollectiveLibrary& library, const 
 }
 
 double bound_of_call(const CollectiveCall& call, const LibraryParameters& parameters, const LowerBound& bound) {
+  if (is_expert_exchange(call.collective)) return bound.seconds(call.routing, call.groups.grouping());
   if (!call.pair_sizes) return bound.seconds(call.collective, call.groups.grouping(), call.size);
   // With no protocol the program sends only the payload, every byte of which must arrive.
   return bound.seconds(lower(call, {candidates_for(call, parameters).front().algorithm}, {}));

@@ -1,0 +1,86 @@
+// The workload of `podsim run --collective dispatch` or `combine`: a collective that is described by tokens and
+// experts, rather than by a size.
+#include <algorithm>
+#include <utility>
+
+#include "workloads/collective/collective_workload.h"
+#include "workloads/experts/expert_keys.h"
+#include "workloads/training/model_file.h"
+
+namespace podsim {
+namespace {
+
+class ExpertWorkload : public CollectiveWorkload {
+ public:
+  ExpertWorkload(const Point& point, RunSettings run, const System& system, const Blueprint& blueprint)
+      : CollectiveWorkload(point, std::move(run), system, blueprint, read_expert_call) {}
+
+  void describe(const Point& point, std::size_t index, Row& row) const override {
+    CollectiveWorkload::describe(point, index, row);
+    const ExpertRouting& routing = call().routing;
+    const std::vector<Field> fields{{"model", text_cell(point.has("model") ? training::model_in(point).name : "")},
+                                    {"experts", count_cell(routing.experts), "1"},
+                                    {"top_k", count_cell(routing.top_k), "1"},
+                                    {"top_domains", count_cell(routing.top_domains), "1"},
+                                    {"hidden", count_cell(read_hidden(point)), "1"},
+                                    {"precision", text_cell(point.text("precision"))},
+                                    {"rank_tokens", count_cell(point.count("rank_tokens")), "1"}};
+    for (const Field& field : fields) row.erase({field.name});  // a swept key has a column already
+    row.insert_before("size_bytes", fields);
+  }
+};
+
+bool selects_experts(const Point& point) {
+  return is_expert_exchange(point.choice<Collective>("collective")) && point.find("job") == nullptr &&
+         point.find("traffic") == nullptr;
+}
+
+std::vector<std::string> warn_of_idle_limit(const Point& point, const Blueprint& blueprint) {
+  const bool is_swept = std::ranges::any_of(Names{"top_domains", "ranks", "ranks_per_domain", "shape"},
+                                            [&](std::string_view key) { return point.list(key).size() > 1; });
+  if (is_swept || point.count("top_domains") < blueprint.domains()) return {};
+  return {fmt::format("{} has no effect on {}, since the ranks span no more than {} of its domains",
+                      point.origin("top_domains"), point.text("name"), point.count("top_domains"))};
+}
+
+void complete_expert_scenario(const StoredRow& stored) {
+  complete_collective_scenario(stored);
+  stored.add_chosen({"rank_tokens"});
+}
+
+std::optional<TableView> expert_view(const Table& results) {
+  const Column* limits = results.find("top_domains");
+  if (limits == nullptr || results.find("rank_tokens") == nullptr || results.find("time_s") == nullptr)
+    return std::nullopt;
+  TableView view = common_view();
+  insert_before(view.inputs, "skew",
+                {{"model", "{}"},
+                 {"experts", "{} experts"},
+                 {"top_k", "top {}"},
+                 {"top_domains", "at most {} domains"},
+                 {"hidden", "hidden {}"},
+                 {"precision", "{}"}});
+  if (std::ranges::count(limits->cells, count_cell(0)) == std::ssize(limits->cells))
+    erase_column(view.inputs, "top_domains");
+  insert_before(view.measures, "size_bytes", {{.name = "rank_tokens", .always = true, .title = "tokens"}});
+  return view;
+}
+
+}  // namespace
+
+WorkloadKind expert_kind() {
+  return {
+      .selects = selects_experts,
+      .read = make_workload<ExpertWorkload>,
+      .own_keys = expert_keys(),
+      .shared_keys = {"collective", "algorithm", "group_size", "group_stride", "skew", "compute", "precision", "model"},
+      .refusal =
+          "does not apply to dispatch or combine, which have one protocol and take their bytes from "
+          "--rank-tokens, --hidden and --top-k; leave it out",
+      .misplaced = "is only for --collective dispatch or combine, outside any job; leave it out",
+      .warnings = warn_of_idle_limit,
+      .complete_scenario = complete_expert_scenario,
+      .view = expert_view};
+}
+
+}  // namespace podsim
