@@ -182,6 +182,7 @@ class ExpertStages {
     stage.costs.step_latency[index_of(Tier::scale_out)] = kernels.network_latency;
     if (hop.uses_scale_up) stage.costs.send_rate = kernels.send_rate;
     if (most.nic_bytes > 0 && kernels.nic_share < 1) {
+      stage.costs.paces_nic = true;
       stage.costs.connection_rate[index_of(Tier::scale_out)] =
           library_.nic_rate * (kernels.nic_share * most.message / most.nic_bytes);
     }

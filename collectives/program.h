@@ -82,6 +82,7 @@ struct Costs {
   Bandwidth send_rate;                     // at which each chip feeds all its links together; zero for no limit
   Bandwidth sum_rate;                      // at which a domain's switches send their sums; zero for no limit
   ConnectionRates connection_rate{};
+  bool paces_nic = false;  // whether `connection_rate` stands for a NIC's own limit, and so not for the send rate
 };
 
 /// One step of a program: `teams` teams of `team_size` members, which send `rounds` rounds of messages.

@@ -63,16 +63,16 @@ class Measured:
     flags: str
     time_s: float
 
-    def run(self, at: Array) -> dict[str, float]:
+    def simulated_s(self, at: Array) -> float:
         """Simulates the row with the values whose logarithms are `at`."""
         own = [(value, np.exp(log)) for value, log in zip(VALUES, at, strict=True) if self.system in value.files]
         keys = [f"--set={value.key}={number:.10g}{value.unit}" for value, number in own]
         command = ["run", f"--system={preset_path(self.system)}", *shlex.split(self.flags), *keys]
-        return dict(json.loads(podsim(*command, "--threads=1", "--format=json"))["results"][0])
+        return float(json.loads(podsim(*command, "--threads=1", "--format=json"))["results"][0]["time_s"])
 
 
 def residuals(rows: Sequence[Measured], at: Array) -> Array:
-    return np.array([np.log(row.run(at)["time_s"] / row.time_s) for row in rows])
+    return np.array([np.log(row.simulated_s(at) / row.time_s) for row in rows])
 
 
 def fit(rows: Sequence[Measured]) -> Array:
@@ -94,11 +94,11 @@ def mean_error(errors: Array) -> float:
     return float(np.abs(np.expm1(errors)).mean())
 
 
-def baseline_residuals(rows: Sequence[Measured], is_seen: NDArray[np.bool_], bounds: Array) -> Array:
-    """A naive rival: the lower bound over one efficiency, plus one latency, both fitted to the rows that it sees."""
+def baseline_residuals(rows: Sequence[Measured], is_seen: NDArray[np.bool_], links_s: Array) -> Array:
+    """A naive rival: the time of the links alone over one efficiency, plus one latency, fitted to the rows seen."""
     times = np.array([row.time_s for row in rows])
     grid = (
-        np.log((bounds / (share / 50) + microseconds * 1e-6) / times)
+        np.log((links_s / (share / 50) + microseconds * 1e-6) / times)
         for share in range(10, 51)
         for microseconds in range(1, 80)
     )
@@ -119,12 +119,13 @@ def store_values(at: Array) -> None:
 
 def report(rows: Sequence[Measured]) -> None:
     at = stored_values()
-    bounds = np.array([row.run(at)["bound_s"] for row in rows])
+    no_costs = np.log([1e-3 if value.unit else 1 for value in VALUES])
+    links_s = np.array([row.simulated_s(no_costs) for row in rows])
     left_out, fitted, naive = np.zeros(len(rows)), residuals(rows, at), np.zeros(len(rows))
     masks = {row.library: np.array([other.library == row.library for other in rows]) for row in rows}
     for library, own in masks.items():
         left_out[own] = residuals(rows, fit([row for row in rows if row.library != library]))[own]
-        naive[own] = baseline_residuals(rows, ~own, bounds)[own]
+        naive[own] = baseline_residuals(rows, ~own, links_s)[own]
     print("| Library | Rows | Left out | In the fit | Baseline, left out |\n|---|---|---|---|---|")
     for title, own in (masks | {"All": np.full(len(rows), True)}).items():
         errors = (f"{mean_error(of[own]):.1%}" for of in (left_out, fitted, naive))

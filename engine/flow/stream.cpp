@@ -235,7 +235,7 @@ Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
   for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
     const double sending_s = stage.rounds * stage_load.connection_s(tier);
     if (sending_s == 0) continue;
-    if (sending_s > busiest_s) stream.busiest_kind = cause_of(fabric, OtherCause::send_rate);
+    if (sending_s > busiest_s && !stage.costs.paces_nic) stream.busiest_kind = cause_of(fabric, OtherCause::send_rate);
     by_links_s = std::max(by_links_s, sending_s + stage_load.tail_s(tier));
   }
 

@@ -21,6 +21,8 @@ ROCE = "run --system roce --ranks 64 --collective all-to-all --size 1MiB"
         "run --pod pod.json --slice a,b --collective all-to-all --size 1MiB",
         "scale --system tpu-v4 --shape 4x4x8 --twist=false,true --size 1MiB --engine packet --compute 1ms",
         "run --system h100 --ranks 16 --size 1MiB --algorithm all",
+        "run --system h100 --ranks 64 --collective dispatch,combine --model deepseek-v3 --precision fp8 --network efa",
+        "run --system roce --ranks 12 --collective dispatch --experts 30 --top-k 2,4 --hidden 512 --skew 0.5",
         "run --system h100,gh200 --ranks 16 --size 1MiB --network efa,roce --set scale_out.header_size=500",
     ],
 )

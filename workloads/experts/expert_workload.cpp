@@ -35,12 +35,34 @@ bool selects_experts(const Point& point) {
          point.find("traffic") == nullptr;
 }
 
-std::vector<std::string> warn_of_idle_limit(const Point& point, const Blueprint& blueprint) {
+bool is_limit_idle(const Point& point, const Blueprint& blueprint) {
   const bool is_swept = std::ranges::any_of(Names{"top_domains", "ranks", "ranks_per_domain", "shape"},
                                             [&](std::string_view key) { return point.list(key).size() > 1; });
-  if (is_swept || point.count("top_domains") < blueprint.domains()) return {};
-  return {fmt::format("{} has no effect on {}, since the ranks span no more than {} of its domains",
-                      point.origin("top_domains"), point.text("name"), point.count("top_domains"))};
+  return !is_swept && point.count("top_domains") >= blueprint.domains();
+}
+
+/// Whether --set gives a cost of the library's other collectives, on a system whose kernels borrow none of those.
+bool is_cost_idle(const Point& point, std::string_view key) {
+  const Setting* setting = point.find(key);
+  if (setting == nullptr || setting->source != Source::flag || !key.starts_with("library.")) return false;
+  return !key.starts_with("library.experts.") && key != "library.algorithms" &&
+         std::ranges::all_of(Names{"library.experts.launch_latency", "library.experts.network_latency",
+                                   "library.experts.peer_latency", "library.experts.rate"},
+                             [&](std::string_view own) { return point.has(own); });
+}
+
+std::vector<std::string> expert_warnings(const Point& point, const Blueprint& blueprint) {
+  std::vector<std::string> warnings;
+  if (is_limit_idle(point, blueprint)) {
+    warnings.push_back(fmt::format("{} has no effect on {}, since the ranks span no more than {} of its domains",
+                                   point.origin("top_domains"), point.text("name"), point.count("top_domains")));
+  }
+  for (const Key& key : core_keys()) {
+    if (!is_cost_idle(point, key.name)) continue;
+    warnings.push_back(fmt::format("{} has no effect on dispatch or combine, whose costs are in library.experts",
+                                   point.origin(key.name)));
+  }
+  return warnings;
 }
 
 void complete_expert_scenario(const StoredRow& stored) {
@@ -78,7 +100,7 @@ WorkloadKind expert_kind() {
           "does not apply to dispatch or combine, which have one protocol and take their bytes from "
           "--rank-tokens, --hidden and --top-k; leave it out",
       .misplaced = "is only for --collective dispatch or combine, outside any job; leave it out",
-      .warnings = warn_of_idle_limit,
+      .warnings = expert_warnings,
       .complete_scenario = complete_expert_scenario,
       .view = expert_view};
 }
