@@ -48,7 +48,8 @@ Flags replay_flags() {
 }
 
 Flags train_flags() {
-  return workload_flags("train") + fabric_flags() + key_flags({"placement", "threads", "format"}) + outcome_flags();
+  return workload_flags("train") + key_flags({"precision"}) + fabric_flags() +
+         key_flags({"placement", "threads", "format"}) + outcome_flags();
 }
 
 Flags plan_flags() {

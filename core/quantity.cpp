@@ -156,6 +156,22 @@ Time parse_time(std::string_view text) {
   throw InputError("{} is not {}", quote(text), expected);
 }
 
+double parse_duration(std::string_view text) {
+  constexpr std::string_view expected = "a duration, such as 90s, 10min, 50000h or 30d";
+  static constexpr std::array<std::pair<std::string_view, double>, 5> units{
+      {{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}, {"d", 86'400}}};
+  const Quantity quantity = read_quantity(text, expected);
+  if (quantity.unit.empty()) {
+    if (quantity.number == 0) return 0;
+    throw InputError("{} has no unit; expected {}", quote(text), expected);
+  }
+  for (const auto& unit : units) {
+    if (unit.first == lower_case(quantity.unit))
+      return static_cast<double>(std::min(quantity.number * unit.second, 1e300L));
+  }
+  throw InputError("{} is not {}", quote(text), expected);
+}
+
 bool parse_flag(std::string_view text) {
   const auto index = find_name(trim(text), {"false", "true"});
   if (!index) throw InputError("{} is neither true nor false", quote(text));

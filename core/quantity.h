@@ -25,6 +25,9 @@ Bandwidth parse_bandwidth(std::string_view text);
 /// Parses a time, such as "1.5us", "1.5µs" or "10 ms". Only zero may go without a unit.
 Time parse_time(std::string_view text);
 
+/// Returns the seconds of a long time, such as "90s", "10min", "50000h" or "30d". The limit of `Time` does not apply.
+double parse_duration(std::string_view text);
+
 /// Parses "true" or "false".
 bool parse_flag(std::string_view text);
 

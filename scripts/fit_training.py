@@ -1,93 +1,182 @@
 #!/usr/bin/env python3
-"""Score `podsim train` against measured steps of GPT models, or fit the chips' efficiencies to them.
+"""Score `podsim train` against measured steps, or fit the chips' and the frameworks' values to them.
 
-Usage: build/podsim-python scripts/fit_training.py TABLE.csv [--fit]
+Usage: build/podsim-python scripts/fit_training.py TABLE.csv... [--fit]
 
-The table has the columns system, layers, hidden, heads, vocab, flags, step_s and source. With --fit, the values go into
-configs/systems, and each run is also scored by a fit that did not see it.
+A table has the columns system, flags and step_s, and either model or a GPT's layers, hidden, heads and vocab. It may
+have kind, memory_GB, and series, which names the runs of one recipe. Without --fit, the errors are printed: of the
+values as they are, with each model left out of the fit in turn, and of the baselines. With --fit, the values of
+training_values.py go into configs/, and podsim must then be built again.
 """
 
-import csv
-import json
-import math
-import shlex
 import sys
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from statistics import mean
+from statistics import geometric_mean, mean
 
 import numpy as np
-from preset_files import podsim, preset_path, settings_in, store
+import numpy.typing as npt
+from preset_files import preset_path, settings_in, store
+from training_runs import Result, Run, read_runs, simulate
+from training_values import VALUES, Value
 
-Row = dict[str, str]
+Array = npt.NDArray[np.float64]
 
-# Three runs cannot tell arithmetic from memory traffic, so the H100 has one figure to fit.
-FITTED = {"a100": ("chip.matmul_efficiency", "chip.memory_efficiency"), "h100": ("chip.matmul_efficiency",)}
-SAME_CHIP = {"h100": ("h200",)}
-
-
-def step_of(row: Row, values: dict[str, float]) -> float:
-    sizes = {"n_layer": "layers", "n_embd": "hidden", "n_head": "heads", "vocab_size": "vocab"}
-    model = json.dumps({"model_type": "gpt2"} | {key: int(row[column]) for key, column in sizes.items()})
-    flags = shlex.split(row["flags"]) + [f"--set={key}={value}" for key, value in values.items()]
-    output = podsim("train", "--model", model, "--system", str(preset_path(row["system"])), *flags, "--format", "json")
-    return float(json.loads(output)["results"][0]["step_s"])
+SCALING_WEIGHT = 4  # a point of scaling efficiency counts as much as this many percent of a step
+MEMORY_WEIGHT = 0.5
+PRIOR_WEIGHT = 0.08  # the error of one step that weighs as much as moving a value by its spread
+QUADRATIC_BELOW = 0.04  # larger errors count linearly, so that one odd run cannot pull the fit
+NUDGE = 0.03
 
 
-def error_of(row: Row, values: dict[str, float]) -> float:
-    return step_of(row, values) / float(row["step_s"]) - 1
+def applies(value: Value, run: Run) -> bool:
+    if value.key.startswith("training."):
+        owned = run.flag("framework", "megatron") in value.owners
+    else:
+        owned = run.system in value.owners
+    needs_experts = value.key in ("training.expert_efficiency", "training.routing_latency")
+    needs_fp8 = value.key == "chip.fp8_efficiency"
+    return owned and (run.kind == "moe" or not needs_experts) and (run.flag("precision") == "fp8" or not needs_fp8)
 
 
-def fit(system: str, rows: list[Row]) -> None:
-    """A step is all but linear in 1 / efficiency, so a few rounds of linear least squares find the values."""
-    keys = FITTED[system]
-    written = settings_in(preset_path(system).read_text(encoding="utf-8"))
-    values = {key: float(written[key][1]) for key in keys}
-    nudge = 0.02
+def settings_for(run: Run, logs: Array) -> list[str]:
+    pairs = zip(VALUES, np.exp(logs), strict=True)
+    return [f"{value.key}={value.text(number)}" for value, number in pairs if applies(value, run)]
+
+
+def within_limits(logs: Array) -> Array:
+    return np.clip(logs, np.log([max(value.least, 1e-9) for value in VALUES]), np.log([value.most for value in VALUES]))
+
+
+def recipes_of(runs: list[Run]) -> list[tuple[int, int]]:
+    """The indices of the smallest and the largest run of each recipe."""
+    recipes = defaultdict(list)
+    for index, run in enumerate(runs):
+        if run.recipe and run.step_s:
+            recipes[run.recipe].append(index)
+    by_ranks = [sorted(indices, key=lambda index: runs[index].ranks) for indices in recipes.values()]
+    return [(indices[0], indices[-1]) for indices in by_ranks if len(indices) > 1]
+
+
+def residuals(runs: list[Run], results: list[Result]) -> tuple[Array, list[str]]:
+    """The weighted logarithmic errors of steps, scaling and memory, and the model of each."""
+    pairs = list(zip(runs, results, strict=True))
+    steps = {index: np.log(result.step_s / run.step_s) for index, (run, result) in enumerate(pairs) if run.step_s}
+    errors = [(error, runs[index]) for index, error in steps.items()]
+    errors += [(SCALING_WEIGHT * (steps[large] - steps[small]), runs[small]) for small, large in recipes_of(runs)]
+    errors += [
+        (MEMORY_WEIGHT * np.log(result.memory_bytes / run.memory_bytes), run) for run, result in pairs if run.memory_bytes
+    ]
+    return np.array([error for error, _ in errors]), [run.model_name for _, run in errors]
+
+
+def slopes_at(runs: list[Run], logs: Array, results: list[Result]) -> Array:
+    columns = []
+    for column, value in enumerate(VALUES):
+        nudged = logs.copy()
+        nudged[column] += NUDGE if np.exp(logs[column] + NUDGE) <= value.most else -NUDGE
+        moved = [index for index, run in enumerate(runs) if applies(value, run)]
+        again = dict(zip(moved, simulate([(runs[i], settings_for(runs[i], nudged)) for i in moved]), strict=True))
+        after = [again.get(index, result) for index, result in enumerate(results)]
+        columns.append((residuals(runs, after)[0] - residuals(runs, results)[0]) / (nudged[column] - logs[column]))
+    return np.array(columns).T
+
+
+def best_values(logs: Array, errors: Array, slopes: Array) -> Array:
+    """Minimises the errors as the slopes predict them, by reweighted least squares."""
+    priors = np.log([value.prior for value in VALUES])
+    pulls = np.array([PRIOR_WEIGHT / value.spread for value in VALUES])
+    best = logs
+    for _ in range(40):
+        weights = np.sqrt(QUADRATIC_BELOW / np.maximum(np.abs(errors + slopes @ (best - logs)), QUADRATIC_BELOW))
+        matrix = np.vstack([slopes * weights[:, None], np.diag(pulls)])
+        target = np.concatenate([-errors * weights, pulls * (priors - logs)])
+        best = within_limits(logs + np.linalg.lstsq(matrix, target, rcond=None)[0])
+    return best
+
+
+def written_values() -> Array:
+    texts = (settings_in(preset_path(value.files()[0]).read_text(encoding="utf-8"))[value.key][1] for value in VALUES)
+    return np.log([float(text.strip('"').split()[0]) for text in texts])
+
+
+def fit(runs: list[Run]) -> None:
+    logs = written_values()
     for _ in range(2):
-        errors = np.array([error_of(row, values) for row in rows])
-        nudged = [[error_of(row, values | {key: 1 / (1 / values[key] + nudge)}) for key in keys] for row in rows]
-        slopes = (np.array(nudged) - errors[:, None]) / nudge
-        change = np.linalg.lstsq(slopes, -errors, rcond=None)[0]
-        values = {key: 1 / max(1, 1 / values[key] + step) for key, step in zip(keys, change, strict=True)}
-    for name in (system, *SAME_CHIP.get(system, ())):
-        store(
-            name,
-            {key: f"{value:.3f}" for key, value in values.items()},
-            "fitted" if name == system else f"fitted on {system}",
-        )
-
-    folds = {"run": [str(index) for index in range(len(rows))], "source": [row["source"] for row in rows]}
-    for what, groups in folds.items():
-        held_out = []
-        for index, group in enumerate(groups):
-            seen = np.array([other != group for other in groups])
-            if seen.any():
-                change = np.linalg.lstsq(slopes[seen], -errors[seen], rcond=None)[0]
-                held_out.append(math.fabs(errors[index] + slopes[index] @ change))
-        if held_out:
-            print(f"{system}: {mean(held_out):.1%} with each {what} held out")
+        results = simulate([(run, settings_for(run, logs)) for run in runs])
+        logs = best_values(logs, residuals(runs, results)[0], slopes_at(runs, logs, results))
+    for value, number in zip(VALUES, np.exp(logs), strict=True):
+        text = value.text(round(number) if value.unit else number, 4 if value.unit else 3)
+        seen = {run.system for run in runs if applies(value, run)}
+        for name in value.files():
+            is_own = value.key.startswith("training.") or name in seen
+            note = "fitted" if is_own else f"fitted on {', '.join(sorted(seen))}"
+            store(name, {value.key: f'"{text}"' if value.unit else text}, note)
+        print(f"{value.key:32} {value.owners[0]:10} {text}")
 
 
-def score(rows: list[Row]) -> None:
-    errors = [error_of(row, {}) for row in rows]
-    for row, error in zip(rows, errors, strict=True):
-        print(f"{row['system']:6} {row['layers']:>4} x {row['hidden']:<6} {error:+6.1%}  {row['flags']}")
-    for system in dict.fromkeys(row["system"] for row in rows):
-        own = [abs(error) for row, error in zip(rows, errors, strict=True) if row["system"] == system]
-        print(f"{system}: mean {mean(own):.1%}, worst {max(own):.1%}, {len(own)} runs")
-    print(f"all: mean {mean(abs(error) for error in errors):.1%}")
+def with_each_model_left_out(runs: list[Run], logs: Array, results: list[Result]) -> list[Result]:
+    errors, models = residuals(runs, results)
+    slopes = slopes_at(runs, logs, results)
+    without = {}
+    for model in set(models):
+        seen = np.array(models) != model
+        without[model] = best_values(logs, errors[seen], slopes[seen])
+    return simulate([(run, settings_for(run, without[run.model_name])) for run in runs])
+
+
+def constant_mfu(runs: list[Run], results: list[Result]) -> list[Result]:
+    """Gives each run the mean MFU of the other models' runs that are most like it."""
+    pairs = list(zip(runs, results, strict=True))
+    measured = [(run, result.mfu * result.step_s / run.step_s) for run, result in pairs if run.step_s]
+    likenesses: list[Callable[[Run], Hashable]] = [
+        lambda run: (run.kind == "moe", run.flag("precision"), run.system, run.flag("framework", "megatron")),
+        lambda run: (run.kind == "moe", run.flag("precision"), run.system),
+        lambda run: (run.kind == "moe", run.flag("precision")),
+        lambda run: run.kind == "moe",
+    ]
+    guesses = []
+    for run, result in pairs:
+        others = [(other, mfu) for other, mfu in measured if other.model_name != run.model_name]
+        alike = ([mfu for other, mfu in others if likeness(other) == likeness(run)] for likeness in likenesses)
+        mfu = geometric_mean(next(filter(None, alike)))
+        guesses.append(Result(result.step_s * result.mfu / mfu, np.nan, True, mfu))
+    return guesses
+
+
+def report(title: str, runs: list[Run], results: list[Result]) -> None:
+    def efficiency(small: int, large: int, steps: list[float]) -> float:
+        batch = [int(runs[index].flag("global-batch")) / runs[index].ranks for index in (small, large)]
+        return batch[1] / batch[0] * steps[small] / steps[large]
+
+    pairs = list(zip(runs, results, strict=True))
+    measured, simulated = [run.step_s or np.nan for run in runs], [result.step_s for result in results]
+    print(title)
+    for kind in dict.fromkeys(run.kind for run in runs):
+        errors = [abs(result.step_s / run.step_s - 1) for run, result in pairs if run.step_s and run.kind == kind]
+        print(f"  {kind} steps: {mean(errors):.1%} of {len(errors)}, at worst {max(errors):.0%}")
+    if misses := [abs(efficiency(*ends, simulated) - efficiency(*ends, measured)) for ends in recipes_of(runs)]:
+        print(f"  scaling efficiency: {100 * mean(misses):.1f} points of {len(misses)}")
+    if weighed := [abs(result.memory_bytes / run.memory_bytes - 1) for run, result in pairs if run.memory_bytes]:
+        print(f"  memory: {mean(weighed):.1%} of {len(weighed)}")
+    print(f"  said not to fit: {mean(not result.fits for run, result in pairs if not run.offloads):.1%}")
 
 
 def main() -> int:
-    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--fit"]):
+    tables = [Path(argument) for argument in sys.argv[1:] if argument != "--fit"]
+    if not tables:
         print(__doc__, file=sys.stderr)
         return 2
-    with Path(sys.argv[1]).open(newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
-    for system in FITTED if sys.argv[2:] else ():
-        if own := [row for row in rows if row["system"] == system]:
-            fit(system, own)
-    score(rows)
+    runs = [run for table in tables for run in read_runs(table)]
+    if "--fit" in sys.argv:
+        fit(runs)
+    logs = written_values()
+    results = simulate([(run, settings_for(run, logs)) for run in runs])
+    report("In the fit", runs, results)
+    if "--fit" not in sys.argv:
+        report("With each model left out", runs, with_each_model_left_out(runs, logs, results))
+        report("A constant MFU, which always scales at 100%", runs, constant_mfu(runs, results))
     return 0
 
 

@@ -10,9 +10,9 @@ SETTING = re.compile(r'^(\w+) = ("[^"]*"|\S+)(.*)$')
 
 
 def preset_path(name: str) -> Path:
-    """The file of a system's preset, or else of a network's profile, as "network/efa"."""
+    """The file of a system's preset, or else of a profile, as "network/efa" or "framework/xla"."""
     folder, _, stem = name.rpartition("/")
-    return ROOT / "configs" / ("networks" if folder else "systems") / f"{stem}.toml"
+    return ROOT / "configs" / (f"{folder}s" if folder else "systems") / f"{stem}.toml"
 
 
 def settings_in(text: str) -> dict[str, tuple[int, str]]:

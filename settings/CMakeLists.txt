@@ -1,4 +1,4 @@
-# The presets and the network profiles are compiled in, so the executable needs no files beside it.
+# The presets and the profiles are compiled in, so the executable needs no files beside it.
 function(podsim_list_presets folder variable)
   file(GLOB paths CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/${folder}/*.toml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
@@ -13,6 +13,7 @@ endfunction()
 
 podsim_list_presets(systems PRESET_ENTRIES)
 podsim_list_presets(networks NETWORK_ENTRIES)
+podsim_list_presets(frameworks FRAMEWORK_ENTRIES)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/models.csv)
 file(READ ${PROJECT_SOURCE_DIR}/configs/models.csv MODEL_TABLE)
 configure_file(presets.cpp.in presets.cpp @ONLY)

@@ -21,9 +21,10 @@ enum class ValueType : std::uint8_t {
   size,
   rate,
   time,
-  shape,   // the sides of a torus, such as 4x4x8
-  fault,   // see topology/fault.h
-  tables,  // a study file's [[NAME]] tables, which run together and give a row each
+  duration,  // a time of up to years, in seconds, which no engine sees
+  shape,     // the sides of a torus, such as 4x4x8
+  fault,     // see topology/fault.h
+  tables,    // a study file's [[NAME]] tables, which run together and give a row each
 };
 
 /// What a list of values means for a key.
@@ -75,6 +76,7 @@ struct Key {
   std::string_view choices;
   Names (*registered_choices)() = nullptr;  // further values, which a registry supplies
   bool takes_prefix = false;                // a number may end in K, M, B or T: 300B is 300 billion
+  bool commas_separate = false;             // a text is a list where it has commas, as values of other types are
 
   /// While the key named here is set, podsim chooses this key's value instead of taking the default.
   std::string_view chosen_with;

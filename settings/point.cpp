@@ -12,6 +12,12 @@ Point Point::with(const Settings& changes) const {
   return changed;
 }
 
+Point Point::with_first_values() const {
+  Point first = *this;
+  first.picks_.clear();
+  return first;
+}
+
 const Setting* Point::find(std::string_view key) const {
   for (const Settings* changes : changes_) {
     if (const auto found = changes->find(key); found != changes->end()) return &found->second;
@@ -44,6 +50,7 @@ double Point::number(std::string_view key) const { return parse_number(text(key)
 Bytes Point::bytes(std::string_view key) const { return parse_bytes(text(key)); }
 Bandwidth Point::bandwidth(std::string_view key) const { return parse_bandwidth(text(key)); }
 Time Point::time(std::string_view key) const { return parse_time(text(key)); }
+double Point::duration_s(std::string_view key) const { return parse_duration(text(key)); }
 std::uint64_t Point::count(std::string_view key) const { return has(key) ? parse_count(text(key)) : 0; }
 
 std::size_t Point::index_of_choice(std::string_view key) const {

@@ -29,6 +29,9 @@ class Point {
   /// Returns this point with `changes` laid over it. The result refers to them too.
   Point with(const Settings& changes) const;
 
+  /// Returns this point with the first value of every list picked.
+  Point with_first_values() const;
+
   const KeyTable& keys() const { return *keys_; }
 
   /// Returns the key's setting, or null if the key is not set.
@@ -58,6 +61,7 @@ class Point {
   Bytes bytes(std::string_view key) const;
   Bandwidth bandwidth(std::string_view key) const;
   Time time(std::string_view key) const;
+  double duration_s(std::string_view key) const;
 
   /// Returns zero if the key has no value.
   std::uint64_t count(std::string_view key) const;

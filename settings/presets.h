@@ -6,7 +6,7 @@
 
 namespace podsim {
 
-/// A file of configs/systems or configs/networks.
+/// A file of configs/systems, configs/networks or configs/frameworks.
 struct Preset {
   std::string_view name;  // the file's stem
   std::string_view toml;  // the file's text
@@ -17,6 +17,9 @@ std::span<const Preset> presets();
 
 /// The values of the key `network`, in order of name.
 std::span<const Preset> network_profiles();
+
+/// The training frameworks, in order of name.
+std::span<const Preset> framework_profiles();
 
 /// Returns the text of configs/models.csv, which lists the built-in models.
 std::string_view model_table();

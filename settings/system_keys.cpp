@@ -10,6 +10,8 @@
 #include "collectives/algorithms.h"
 #include "settings/estimate_keys.h"
 #include "settings/evidence_keys.h"
+#include "settings/framework_keys.h"
+#include "settings/presets.h"
 #include "topology/scale_out/registry.h"
 #include "topology/scale_up/registry.h"
 
@@ -21,6 +23,7 @@ using enum ValueType;
 using enum Arity;
 using enum Need;
 
+Names framework_names() { return names_of(framework_profiles()); }
 Names scale_up_kinds() { return names_of(domain_generators()); }
 Names scale_out_kinds() { return names_of(scale_out_generators()); }
 
@@ -53,14 +56,20 @@ constexpr std::array top_level{
 constexpr std::array chip{
     Key{.name = "chip.name", .arity = single},
     Key{.name = "chip.tflops", .type = number, .least = "0.001", .most = "1e9"},
+    Key{.name = "chip.fp8_tflops", .type = number, .least = "0.001", .most = "1e9"},
     Key{.name = "chip.memory", .type = size, .least = "1"},
     Key{.name = "chip.memory_bandwidth", .type = rate, .least = "1 MB/s", .most = "1 PB/s"},
     Key{.name = "chip.matmul_efficiency", .type = number, .fallback = "0.55", .least = "0.01", .most = "1"},
+    Key{.name = "chip.fp8_efficiency", .type = number, .fallback = "1", .least = "0.01", .most = "1"},
+    Key{.name = "chip.matmul_tile", .type = count, .fallback = "0", .least = "0", .most = "4096"},
     Key{.name = "chip.attention_efficiency", .type = number, .fallback = "0.8", .least = "0.01", .most = "1"},
     Key{.name = "chip.memory_efficiency", .type = number, .fallback = "0.8", .least = "0.01", .most = "1"},
     Key{.name = "chip.operator_latency", .type = time, .fallback = "5 us", .least = "0 s", .most = "1 s"},
     Key{.name = "chip.fused_attention", .type = flag, .fallback = "true"},
     Key{.name = "chip.tensor_overlap", .type = flag, .fallback = "true"},
+    Key{.name = "chip.speed_spread", .type = number, .fallback = "0", .least = "0", .most = "1"},
+    Key{.name = "chip.framework", .type = choice, .fallback = "none", .choices = "none",
+        .registered_choices = framework_names},
     Key{.name = "chip.watts", .type = number, .least = "0", .most = "1e9"},
     Key{.name = "chip.usd_per_hour", .type = number, .least = "0", .most = "1e9"},
 };
@@ -227,8 +236,9 @@ std::vector<Key> system_keys() {
   using namespace system_entries;
   static const ProtocolKeys protocols;
   std::vector<Key> keys;
-  for (const auto group : std::initializer_list<std::span<const Key>>{
-           top_level, chip, scale_up, scale_out, roce, library, protocols.keys, estimate_keys(), evidence_keys()}) {
+  for (const auto group :
+       std::initializer_list<std::span<const Key>>{top_level, chip, scale_up, scale_out, roce, library, protocols.keys,
+                                                   estimate_keys(), evidence_keys(), framework_keys()}) {
     for (const Key& key : group) keys.emplace_back(key).scope = Scope::system;
   }
   return keys;

@@ -22,6 +22,8 @@ double magnitude(ValueType type, std::string_view text) {
       return parse_bandwidth(text).bytes_per_second;
     case ValueType::time:
       return parse_time(text).seconds();
+    case ValueType::duration:
+      return parse_duration(text);
     default:
       return parse_number(text);
   }
@@ -110,7 +112,7 @@ void refuse_thousands(std::string_view text, std::string_view item) {
 }
 
 void add_values(const Key& key, std::string_view text, std::vector<std::string>& values) {
-  if (key.type == ValueType::text) {
+  if (key.type == ValueType::text && !key.commas_separate) {
     values.push_back(checked(key, text));
     return;
   }

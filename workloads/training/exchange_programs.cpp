@@ -1,6 +1,6 @@
 #include "workloads/training/exchange_programs.h"
 
-#include <cmath>
+#include <algorithm>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -18,10 +18,14 @@ std::string_view title_of(const Exchange& exchange) {
   switch (exchange.group) {
     case Group::tensor:
       return by_collective("tensor all-reduce", "tensor all-gather", "tensor reduce-scatter");
+    case Group::expert_tensor:
+      return by_collective("expert tensor all-reduce", "expert tensor all-gather", "expert tensor reduce-scatter");
     case Group::context:
       return by_collective("context all-reduce", "context all-gather", "context reduce-scatter");
     case Group::expert:
-      return "expert all-to-all";
+      return exchange.collective == Collective::dispatch  ? "expert dispatch"
+             : exchange.collective == Collective::combine ? "expert combine"
+                                                          : "expert all-to-all";
     case Group::next_stage:
       return "pipeline activations";
     case Group::previous_stage:
@@ -49,21 +53,21 @@ std::vector<Chip> ExchangePrograms::chips_of(Group group, std::uint32_t stage) c
 
 const ExchangePrograms::Entry& ExchangePrograms::of(const Exchange& exchange, std::uint32_t stage) {
   if (const auto found = entries_.find({exchange, stage}); found != entries_.end()) return found->second;
-  if (exchange.bytes > static_cast<double>(limits::buffer_bytes)) {
+  const double bytes = exchange.bytes * std::max(1.0, exchange.tokens);
+  if (bytes > static_cast<double>(limits::buffer_bytes)) {
     throw InputError("the {} of {:.3g} bytes is past the limit of 1 PiB; use a smaller --micro-batch or --sequence",
-                     title_of(exchange), exchange.bytes);
+                     title_of(exchange), bytes);
   }
-  Program program = lower_(exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))},
-                           chips_of(exchange.group, stage), size_of(exchange.group, plan_));
-  for (Stage& part : program.stages) {
+  LoweredExchange lowered = lower_(exchange, chips_of(exchange.group, stage), size_of(exchange.group, plan_));
+  for (Stage& part : lowered.program.stages) {
     part = with_shared_members(std::move(part));
     part.name = title_of(exchange);
     // The library's send-recv goes both ways between two ranks.
     if (exchange.collective == Collective::send_recv) part.pattern = Pattern::transfer;
   }
   const std::uint32_t first_class = classes_;
-  classes_ += static_cast<std::uint32_t>(program.stages.size());
-  return entries_[{exchange, stage}] = {std::move(program), first_class};
+  classes_ += static_cast<std::uint32_t>(lowered.program.stages.size());
+  return entries_[{exchange, stage}] = {std::move(lowered), first_class};
 }
 
 }  // namespace podsim::training

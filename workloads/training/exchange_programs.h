@@ -11,9 +11,14 @@
 
 namespace podsim::training {
 
-/// Returns the program that runs a collective of the given size on the given chips, in consecutive groups of
-/// `group_size`.
-using LowerCollective = std::function<Program(Collective, Bytes, const std::vector<Chip>&, std::uint32_t group_size)>;
+struct LoweredExchange {
+  Program program;
+  double alone_s = 0;  // its time with the healthy fabric to itself; 0 if overlap costs nothing, which spares a run
+};
+
+/// Lowers an exchange on the given chips, in consecutive groups of `group_size`.
+using LowerCollective =
+    std::function<LoweredExchange(const Exchange&, const std::vector<Chip>&, std::uint32_t group_size)>;
 
 /// A cache of the program for each exchange in each pipeline stage. A program covers all of that stage's groups at
 /// once.
@@ -21,8 +26,7 @@ class ExchangePrograms {
  public:
   /// An exchange's program, and the StageRepeat::stage_class of its first stage. Its later stages take the next
   /// classes. Classes below the plan's `pp` belong to the pipeline stages' delays.
-  struct Entry {
-    Program program;
+  struct Entry : LoweredExchange {
     std::uint32_t first_class = 0;
   };
 

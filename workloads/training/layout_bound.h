@@ -21,7 +21,7 @@ class LayoutBound {
 
  private:
   /// Returns the time of an exchange among the first `size` ranks that are `stride` apart.
-  double alone_s(const Exchange& exchange, std::uint32_t size, std::uint32_t stride);
+  double alone_s(const TrainingJob& job, const Exchange& exchange, std::uint32_t size, std::uint32_t stride);
 
   const Blueprint& blueprint_;
   const RunSettings& settings_;

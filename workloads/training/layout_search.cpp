@@ -79,7 +79,7 @@ class LayoutLister {
 
   void add_if_it_fits(Settings keys) {
     try {
-      const std::uint32_t usual = read_training_job(point_.with(keys), blueprint_.chips).plan.virtual_stages;
+      const std::uint32_t usual = read_training_job(point_.with(keys), blueprint_).plan.virtual_stages;
       for (const std::string& count :
            or_given("virtual_stages", usual == 1 ? Values{"1"} : Values{"1", std::to_string(usual)})) {
         keys["virtual_stages"] = {{count}, point_.origin("virtual_stages")};
@@ -93,7 +93,7 @@ class LayoutLister {
   void add_with_least_recomputation(Settings keys) {
     for (const std::string& recompute : or_given("recompute", {"none", "selective", "full"})) {
       keys["recompute"] = {{recompute}, point_.origin("recompute")};
-      const TrainingJob job = read_training_job(point_.with(keys), blueprint_.chips);
+      const TrainingJob job = read_training_job(point_.with(keys), blueprint_);
       const double bytes = memory_bytes(job.work(), job.plan);
       least_bytes_ = std::min(least_bytes_, bytes);
       if (bytes > job.chip.memory.real()) continue;
@@ -126,8 +126,9 @@ std::vector<Settings> fastest_layouts(const Point& point, const System& system, 
   }};
   if (point.has("threads")) context.threads = static_cast<int>(point.count("threads"));
   const RunSettings settings = read_run_settings(point, fabric.blueprint().chips);
-  TrainingJob job{model_in(point), read_accelerator(point)};
+  read_accelerator(point);  // a chip that lacks a figure is no fault of the layouts
   std::vector<CandidateLayout> candidates = LayoutLister(point, fabric.blueprint()).that_fit(context.progress);
+  TrainingJob job = read_training_job(point.with(candidates.front().keys), fabric.blueprint());
   LayoutBound bound(fabric, system.library, settings, context);
   for (CandidateLayout& candidate : candidates) {
     job.plan = candidate.plan;

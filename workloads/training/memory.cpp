@@ -11,17 +11,19 @@ constexpr double optimizer_bytes = 12;  // a 32-bit weight and two moments
 
 /// Returns the peak memory of one chip of a pipeline stage.
 double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage) {
-  // ZeRO 2 holds whole gradients for two units at a time, and ZeRO 3 holds whole weights for two units as well.
-  const double copies = plan.zero < 2 || size_of(Group::data, plan) == 1 ? 0 : 2.0 * (plan.zero - 1);
+  const double gradient_bytes = work.framework.gradient_bytes;
+  const bool is_sharded = size_of(Group::data, plan) > 1;
   double state = 0;
   double working = 0;
   std::vector<double> kept(plan.virtual_stages);
   for (std::uint32_t chunk = stage; chunk < plan.chunks(); chunk += plan.pp) {
     for (const Unit& unit : work.chunks[chunk]) {
-      state += optimizer_bytes * held_parameters(unit, plan, 1) +
-               value_bytes * (held_parameters(unit, plan, 2) + held_parameters(unit, plan, 3));
-      const double whole = value_bytes * (unit.dense_parameters + unit.expert_parameters);
-      working = std::max(working, unit.working_bytes + copies * whole);
+      state += optimizer_bytes * held_parameters(unit, plan, 1) + gradient_bytes * held_parameters(unit, plan, 2) +
+               value_bytes * held_parameters(unit, plan, 3);
+      // ZeRO 2 holds whole gradients for two units at a time, and ZeRO 3 holds whole weights for two units as well.
+      const double whole_bytes = (plan.zero >= 2 ? gradient_bytes : 0) + (plan.zero == 3 ? unit.weight_bytes : 0);
+      const double whole = is_sharded ? 2 * whole_bytes * (unit.dense_parameters + unit.expert_parameters) : 0;
+      working = std::max(working, unit.working_bytes + whole);
       kept[chunk / plan.pp] += unit.kept_bytes;
     }
   }
@@ -31,7 +33,9 @@ double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage) {
     activations += (pass.forward ? 1 : -1) * kept[pass.chunk / plan.pp];
     most = std::max(most, activations);
   }
-  return state + working + most;
+  // Overlapping two micro-batches' passes takes one more forward pass in advance.
+  if (plan.expert_overlap) most += std::ranges::max(kept);
+  return (state + working + most) * (1 + work.framework.memory_reserve);
 }
 
 }  // namespace
@@ -42,22 +46,25 @@ double memory_bytes(const Work& work, const Plan& plan) {
   return most;
 }
 
-std::uint32_t default_micro_batch(const Model& model, const Plan& plan, const Accelerator& chip) {
+std::uint32_t default_micro_batch(const TrainingJob& job) {
   constexpr std::uint32_t most = 64;
-  if (plan.pp > 1) return 1;
-  Plan trial = plan;
-  trial.recompute = Recompute::none;
-  trial.sequence_parallel = true;
-  const Work of_one = work_of(model, trial, chip);
+  if (job.plan.pp > 1) return 1;
+  TrainingJob trial = job;
+  trial.plan.recompute = Recompute::none;
+  trial.plan.sequence_parallel = true;
+  const Work of_one = trial.work();
   double sequence_bytes = 0;
   for (const Unit& unit : of_one.chunks.front()) sequence_bytes += unit.kept_bytes;
-  trial = plan;
-  for (trial.micro_batch = most; trial.micro_batch > 1; --trial.micro_batch) {
-    if (plan.micro_batches % trial.micro_batch == 0 && trial.micro_batch * sequence_bytes <= chip.memory.real() / 2 &&
-        memory_bytes(work_of(model, trial, chip), trial) <= chip.memory.real())
+  trial.plan = job.plan;
+  const double memory = job.chip.memory.real();
+  const std::uint64_t least_micro_batches = job.plan.expert_overlap ? 2 : 1;
+  std::uint32_t& size = trial.plan.micro_batch;
+  for (size = most; size > 1; --size) {
+    if (job.plan.micro_batches % size == 0 && job.plan.micro_batches / size >= least_micro_batches &&
+        size * sequence_bytes <= memory / 2 && memory_bytes(trial.work(), trial.plan) <= memory)
       break;
   }
-  return trial.micro_batch;
+  return size;
 }
 
 }  // namespace podsim::training

@@ -9,43 +9,43 @@
 namespace podsim::training {
 namespace {
 
-/// Returns a number that identifies the group of this kind to which `rank` belongs. Ranks count from the first of their
-/// pipeline stage.
-std::uint32_t group_of(Group group, const Plan& plan, std::uint32_t rank) {
-  const std::uint32_t replica_ranks = plan.tp * plan.cp;
-  const std::uint32_t replica = rank / replica_ranks;
+/// A group has `size` ranks that are `stride` apart, so each run of size x stride ranks holds `stride` groups.
+struct Spacing {
+  std::uint32_t size = 1;
+  std::uint32_t stride = 1;
+};
+
+Spacing spacing_of(Group group, const Plan& plan) {
+  const std::uint32_t all = plan.stage_ranks();
+  const std::uint32_t sharded = plan.tp * plan.cp * plan.shard_replicas();
+  const std::uint32_t all_experts = plan.expert_tensor_ranks() * plan.ep;
+  const std::uint32_t experts_sharded = std::lcm(sharded, all_experts);
   switch (group) {
     case Group::tensor:
-      return rank / plan.tp;
+      return {plan.tp, 1};
     case Group::context:
-      return replica * plan.tp + rank % plan.tp;
+      return {plan.cp, plan.tp};
     case Group::expert:
-      return replica / plan.ep * replica_ranks + rank % replica_ranks;
+      return {plan.ep, plan.expert_tensor_ranks()};
+    case Group::expert_tensor:
+      return {plan.expert_tensor_ranks(), 1};
+    case Group::data:
+      return {sharded / plan.tp, plan.tp};
     case Group::expert_data:
-      return replica % plan.ep * plan.tp + rank % plan.tp;
+      return {experts_sharded / all_experts, all_experts};
+    case Group::replica:
+      return {all / sharded, sharded};
+    case Group::expert_replica:
+      return {all / experts_sharded, experts_sharded};
     default:
-      return rank % plan.tp;
+      return {std::min(plan.pp, 2U), all};
   }
 }
 
 }  // namespace
 
-std::uint32_t size_of(Group group, const Plan& plan) {
-  switch (group) {
-    case Group::tensor:
-      return plan.tp;
-    case Group::context:
-      return plan.cp;
-    case Group::expert:
-      return plan.ep;
-    case Group::data:
-      return plan.dp * plan.cp;
-    case Group::expert_data:
-      return plan.dp * plan.cp / plan.ep;
-    default:
-      return std::min(plan.pp, 2U);
-  }
-}
+std::uint32_t size_of(Group group, const Plan& plan) { return spacing_of(group, plan).size; }
+std::uint32_t stride_of(Group group, const Plan& plan) { return spacing_of(group, plan).stride; }
 
 std::vector<std::uint32_t> ranks_of(Group group, const Plan& plan, std::uint32_t stage) {
   const std::uint32_t count = plan.stage_ranks();
@@ -56,9 +56,13 @@ std::vector<std::uint32_t> ranks_of(Group group, const Plan& plan, std::uint32_t
       ranks.insert(ranks.end(), {stage * count + rank, other * count + rank});
     return ranks;
   }
-  ranks.resize(count);
-  std::iota(ranks.begin(), ranks.end(), stage * count);
-  std::ranges::stable_sort(ranks, {}, [&](std::uint32_t rank) { return group_of(group, plan, rank % count); });
+  const Spacing spacing = spacing_of(group, plan);
+  ranks.reserve(count);
+  for (std::uint32_t index = 0; index < count / spacing.size; ++index) {
+    const std::uint32_t first = index / spacing.stride * spacing.size * spacing.stride + index % spacing.stride;
+    for (std::uint32_t member = 0; member < spacing.size; ++member)
+      ranks.push_back(stage * count + first + member * spacing.stride);
+  }
   return ranks;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -51,6 +52,40 @@ void account_time(const std::vector<Wait>& waits, const Stage* idle_template, do
   spend(run.outcome.time_s, Activity::bubble);
 }
 
+/// Returns the step's time if all communication were free.
+double free_network_s(const StepProgram& built) {
+  std::vector<double> end_s(built.program.stages.size());
+  double latest_s = 0;
+  for (std::size_t id = 0; id < end_s.size(); ++id) {
+    const Stage& stage = built.program.stages[id];
+    for (const StageId before : stage.after) end_s[id] = std::max(end_s[id], end_s[before]);
+    if (!built.is_network[id]) end_s[id] += stage.wait.seconds();
+    latest_s = std::max(latest_s, end_s[id]);
+  }
+  return latest_s;
+}
+
+/// Leaves only the bubble that a free network would have, and books the rest to the kinds of communication. The
+/// collectives within layers lengthen the bubble as much as they lengthen the passes. What remains is waiting for other
+/// stages' sends and gradients.
+void book_network_bubble(double free_step_s, TimeByActivity& split) {
+  const auto of = [&](Activity activity) -> double& { return split.seconds.at(static_cast<std::size_t>(activity)); };
+  const auto book = [&](std::initializer_list<Activity> kinds, double seconds) {
+    double exposed_s = 0;
+    for (const Activity kind : kinds) exposed_s += of(kind);
+    if (exposed_s == 0) return;
+    for (const Activity kind : kinds) of(kind) += seconds * of(kind) / exposed_s;
+    of(Activity::bubble) -= seconds;
+  };
+  const double free_s = std::max(0.0, free_step_s - of(Activity::compute));
+  const auto excess_s = [&] { return std::max(0.0, of(Activity::bubble) - free_s); };
+  using enum Activity;
+  const double in_layers_s = of(tensor) + of(context) + of(expert);
+  book({tensor, context, expert}, std::min(excess_s(), free_s * in_layers_s / of(compute)));
+  book({pipeline, data}, excess_s());
+  book({tensor, context, expert}, excess_s());
+}
+
 /// Simulates every micro-batch of `step`, without extrapolation.
 StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges,
                          const EngineOptions& options, Shortcuts shortcuts) {
@@ -58,9 +93,11 @@ StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangeProgram
   StepProgram built = build_step(step, exchanges, shortcuts.merges_tasks);
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
+  const double free_step_s = free_network_s(built);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};
   for (std::uint32_t stage = 0; stage < step.plan.pp; ++stage)
     account_time(built.waits[stage], options.detail ? &exchanges.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
+  book_network_bubble(free_step_s, run.split);
   return run;
 }
 

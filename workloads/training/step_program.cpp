@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "workloads/training/buckets.h"
 #include "workloads/training/schedule.h"
 
 namespace podsim::training {
@@ -36,7 +37,7 @@ StageIds union_of(StageIds one, const StageIds& other) {
 }
 
 Activity activity_of(Group group) {
-  return group == Group::tensor ? Activity::tensor : group == Group::context ? Activity::context : Activity::expert;
+  return group == Group::expert ? Activity::expert : group == Group::context ? Activity::context : Activity::tensor;
 }
 
 /// A task that runs several times in a row.
@@ -69,6 +70,7 @@ struct PipelineStage {
   StageIds data;                    // the tail of the queue of data-parallel gathers and reductions
   std::array<StageIds, 2> sends;    // the tails of the queues of sends, backward and forward
   std::deque<StageIds> reductions;  // gradient reductions that have not been waited for
+  double queued_s = 0;              // what the data-parallel queue holds that no computation has yet run beside
 };
 
 /// The activations or gradients that one chunk hands to another, as the program stages that produce and deliver them.
@@ -84,6 +86,7 @@ class StepBuilder {
       : work_(step.work), plan_(step.plan), exchanges_(exchanges), merges_tasks_(merges_tasks), pipeline_(plan_.pp) {
     if (plan_.micro_batches * plan_.chunks() > most_stages / 2) refuse_size();
     built_.waits.resize(plan_.pp);
+    for (const std::vector<Unit>& units : work_.chunks) buckets_.push_back(buckets_of(units, plan_, work_.framework));
     for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) begin_stage(stage, step.late);
   }
 
@@ -96,7 +99,9 @@ class StepBuilder {
     }
     for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) {
       ensure(pipeline_[stage].next == pipeline_[stage].passes.size(), "the pipeline's schedule waits for itself");
+      if (!work_.framework.replica_overlap) add_replica_reductions(stage);
       await(stage, pipeline_[stage].data, Activity::data);
+      pipeline_[stage].queued_s = 0;
     }
     if (work_.tied_bytes > 0 && plan_.pp > 1) add_tied_gradients();
     for (std::uint32_t stage = 0; stage < plan_.pp; ++stage) add_optimizer(stage);
@@ -104,24 +109,42 @@ class StepBuilder {
   }
 
  private:
-  StageId add_delay(std::uint32_t stage, std::string_view name, double seconds) {
+  StageId add_delay(std::uint32_t stage, std::string_view name, double seconds, const StageIds& after) {
     Stage delay = exchanges_.delay_of(stage);
     delay.name = name;
     delay.wait = time_of(seconds);
-    delay.after = pipeline_[stage].frontier;
+    delay.after = after;
     built_.repeats.push_back({stage});
+    built_.is_network.push_back(false);
     return built_.program.add(std::move(delay));
+  }
+
+  /// Adds the time that computation loses to `beside_s` of collectives, and returns the stages that end it.
+  StageIds add_overlap_cost(std::uint32_t stage, double beside_s, Activity activity, const StageIds& after) {
+    const double lost_s = work_.framework.overlap_cost * beside_s;
+    if (lost_s == 0) return after;
+    const StageIds slowed{add_delay(stage, "slowed by overlap", lost_s, after)};
+    built_.is_network.back() = true;
+    record_waits(stage, slowed, activity);
+    return slowed;
+  }
+
+  bool is_empty(const Exchange& exchange) const { return size_of(exchange.group, plan_) == 1 || exchange.bytes == 0; }
+
+  double alone_s(std::uint32_t stage, const Exchange& exchange) {
+    return is_empty(exchange) ? 0 : exchanges_.of(exchange, stage).alone_s;
   }
 
   /// Adds an exchange that follows `after`, and returns its last stages, or `after` if there is nothing to exchange.
   StageIds add_exchange(std::uint32_t stage, const Exchange& exchange, const StageIds& after, std::uint32_t times = 1) {
-    if (size_of(exchange.group, plan_) == 1 || exchange.bytes == 0) return after;
+    if (is_empty(exchange)) return after;
     const ExchangePrograms::Entry& entry = exchanges_.of(exchange, stage);
     StageIds last = built_.program.append(entry.program, after);
     for (std::uint32_t index = 0; index < entry.program.stages.size(); ++index) {
       Time& wait = built_.program.stages[built_.repeats.size()].wait;
       wait = wait * times;
       built_.repeats.push_back({entry.first_class + index, times});
+      built_.is_network.push_back(true);
     }
     return last;
   }
@@ -137,29 +160,65 @@ class StepBuilder {
     pipeline_[stage].frontier = union_of(pipeline_[stage].frontier, stages);
   }
 
-  void add_tasks(std::uint32_t stage, const std::vector<RepeatedTask>& tasks) {
-    for (const RepeatedTask& task : tasks) {
-      StageIds computed;
-      StageIds exchanged;
-      if (task.compute_s > 0) computed = {add_delay(stage, task.name, task.compute_s * task.times)};
-      if (task.exchange) exchanged = add_exchange(stage, *task.exchange, pipeline_[stage].frontier, task.times);
-      record_waits(stage, computed, Activity::compute);
-      if (task.exchange) record_waits(stage, exchanged, activity_of(task.exchange->group));
-      pipeline_[stage].frontier = union_of(computed, exchanged);
+  void add_task(std::uint32_t stage, const RepeatedTask& task) {
+    StageIds& frontier = pipeline_[stage].frontier;
+    StageIds computed;
+    StageIds exchanged;
+    if (task.compute_s > 0) computed = {add_delay(stage, task.name, task.compute_s * task.times, frontier)};
+    record_waits(stage, computed, Activity::compute);
+    if (task.exchange) {
+      const Activity activity = activity_of(task.exchange->group);
+      const double beside_s = std::min(task.compute_s, alone_s(stage, *task.exchange));
+      computed = add_overlap_cost(stage, beside_s * task.times, activity, computed);
+      exchanged = add_exchange(stage, *task.exchange, frontier, task.times);
+      record_waits(stage, exchanged, activity);
     }
+    frontier = union_of(computed, exchanged);
+  }
+
+  void add_tasks(std::uint32_t stage, const std::vector<RepeatedTask>& tasks) {
+    PipelineStage& state = pipeline_[stage];
+    double compute_s = 0;
+    for (const RepeatedTask& task : tasks) {
+      add_task(stage, task);
+      compute_s += task.compute_s * task.times;
+    }
+    const double beside_s = std::min(compute_s, state.queued_s);
+    state.queued_s -= beside_s;
+    state.frontier = add_overlap_cost(stage, beside_s, Activity::data, state.frontier);
     if (built_.program.stages.size() > most_stages) refuse_size();
   }
 
-  /// Queues a data-parallel collective on a unit's weights or gradients, and returns the queue's new tail.
-  const StageIds& enqueue_data_parallel(std::uint32_t stage, const Unit& unit, Collective collective,
-                                        const StageIds& after) {
-    StageIds& queue = pipeline_[stage].data;
-    queue = add_exchange(stage, {Group::data, collective, value_bytes * unit.dense_parameters}, union_of(queue, after));
-    queue = add_exchange(stage, {Group::expert_data, collective, value_bytes * unit.expert_parameters}, queue);
-    return queue;
+  /// Queues two data-parallel collectives, of dense weights and of experts, and returns the queue's new tail.
+  const StageIds& enqueue(std::uint32_t stage, const Exchange& dense, const Exchange& experts, const StageIds& after) {
+    PipelineStage& state = pipeline_[stage];
+    state.data = add_exchange(stage, experts, add_exchange(stage, dense, union_of(state.data, after)));
+    state.queued_s += alone_s(stage, dense) + alone_s(stage, experts);
+    return state.data;
   }
 
-  bool has_replicas() const { return size_of(Group::data, plan_) > 1; }
+  void add_gather(std::uint32_t stage, const Bucket& bucket, const StageIds& after) {
+    gathered_[&bucket] = enqueue(stage, {Group::data, Collective::all_gather, bucket.dense_weight_bytes},
+                                 {Group::expert_data, Collective::all_gather, bucket.expert_weight_bytes}, after);
+  }
+
+  /// Queues the all-reduce of a bucket's sharded gradients with the other groups that shard the same weights.
+  void add_replica_reduction(std::uint32_t stage, const Bucket& bucket) {
+    const double bytes = work_.framework.gradient_bytes;
+    enqueue(stage,
+            {Group::replica, Collective::all_reduce, bytes * bucket.dense_parameters / size_of(Group::data, plan_)},
+            {Group::expert_replica, Collective::all_reduce,
+             bytes * bucket.expert_parameters / size_of(Group::expert_data, plan_)},
+            pipeline_[stage].frontier);
+  }
+
+  void add_replica_reductions(std::uint32_t stage) {
+    for (std::uint32_t chunk = stage; chunk < plan_.chunks(); chunk += plan_.pp) {
+      for (const Bucket& bucket : buckets_[chunk]) add_replica_reduction(stage, bucket);
+    }
+  }
+
+  bool has_replicas() const { return plan_.dp * plan_.cp > 1 || size_of(Group::expert_data, plan_) > 1; }
 
   /// Adds what precedes a pipeline stage's first pass: the wait for late ranks, and the weight gathers of ZeRO 1 and 2.
   void begin_stage(std::uint32_t stage, const std::map<Chip, Time>& late) {
@@ -169,21 +228,27 @@ class StepBuilder {
     for (const Chip chip : exchanges_.delay_of(stage).members(0)) {
       if (const auto found = late.find(chip); found != late.end()) latest = std::max(latest, found->second);
     }
-    if (latest > Time{}) await(stage, {add_delay(stage, "late rank", latest.seconds())}, Activity::bubble);
+    if (latest > Time{}) await(stage, {add_delay(stage, "late rank", latest.seconds(), {})}, Activity::bubble);
     state.previous_frontier = state.frontier;
     if (plan_.zero == 0 || plan_.zero == 3 || !has_replicas()) return;
     for (std::uint32_t chunk = stage; chunk < plan_.chunks(); chunk += plan_.pp) {
-      for (const Unit& unit : work_.chunks[chunk])
-        gathered_[&unit] = enqueue_data_parallel(stage, unit, Collective::all_gather, state.frontier);
+      for (const Bucket& bucket : buckets_[chunk]) {
+        add_gather(stage, bucket, state.frontier);
+        if (&bucket == &buckets_[stage].front()) state.queued_s = 0;  // nothing can run beside the first gather
+      }
     }
   }
 
-  /// Queues the reduction of a unit's gradients. From ZeRO 2 on, at most two units' whole gradients exist at once, so
+  /// Queues the reduction of a bucket's gradients. From ZeRO 2 on, at most two units' whole gradients exist at once, so
   /// the pipeline stage waits for the older reduction.
-  void add_reduction(std::uint32_t stage, const Unit& unit) {
+  void add_reduction(std::uint32_t stage, const Bucket& bucket, bool is_last_micro_batch) {
     PipelineStage& state = pipeline_[stage];
     const Collective collective = plan_.zero == 0 ? Collective::all_reduce : Collective::reduce_scatter;
-    const StageIds& reduced = enqueue_data_parallel(stage, unit, collective, state.frontier);
+    const double bytes = work_.framework.gradient_bytes;
+    const StageIds reduced =
+        enqueue(stage, {Group::data, collective, bytes * bucket.dense_parameters},
+                {Group::expert_data, collective, bytes * bucket.expert_parameters}, state.frontier);
+    if (is_last_micro_batch && work_.framework.replica_overlap) add_replica_reduction(stage, bucket);
     if (plan_.zero < 2) return;
     state.reductions.push_back(reduced);
     if (state.reductions.size() < 2) return;
@@ -204,29 +269,34 @@ class StepBuilder {
   void add_units(std::uint32_t stage, const Pass& pass) {
     const bool gathers =
         has_replicas() && (plan_.zero == 3 || (plan_.zero > 0 && pass.forward && pass.micro_batch == 0));
-    const bool reduces =
-        has_replicas() && !pass.forward && (plan_.zero >= 2 || pass.micro_batch + 1 == plan_.micro_batches);
-    const std::vector<Unit>& units = work_.chunks[pass.chunk];
-    const auto unit_at = [&](std::size_t index) -> const Unit& {
-      return units[pass.forward ? index : units.size() - 1 - index];
+    const bool is_last_micro_batch = pass.micro_batch + 1 == plan_.micro_batches;
+    const bool reduces = has_replicas() && !pass.forward && (plan_.zero >= 2 || is_last_micro_batch);
+    const std::vector<Bucket>& buckets = buckets_[pass.chunk];
+    const auto bucket_at = [&](std::size_t index) -> const Bucket& {
+      return buckets[pass.forward ? index : buckets.size() - 1 - index];
     };
     // ZeRO 3 fetches a unit's weights while the unit before it runs.
     const auto fetch = [&](std::size_t index, const StageIds& after) {
-      if (gathers && plan_.zero == 3 && index < units.size())
-        gathered_[&unit_at(index)] = enqueue_data_parallel(stage, unit_at(index), Collective::all_gather, after);
+      if (gathers && plan_.zero == 3 && index < buckets.size()) add_gather(stage, bucket_at(index), after);
     };
     PipelineStage& state = pipeline_[stage];
     fetch(0, state.previous_frontier);
     std::vector<RepeatedTask> tasks;
-    for (std::size_t index = 0; index < units.size(); ++index) {
-      const Unit& unit = unit_at(index);
-      if (gathers) await(stage, gathered_.at(&unit), Activity::data);
+    for (std::size_t index = 0; index < buckets.size(); ++index) {
+      const Bucket& bucket = bucket_at(index);
+      if (gathers) await(stage, gathered_.at(&bucket), Activity::data);
       fetch(index + 1, state.frontier);
-      append_tasks(pass.forward ? unit.forward : unit.backward, tasks);
-      if (!gathers && !reduces && index + 1 < units.size()) continue;
+      for (std::size_t done = 0; done < bucket.end - bucket.first; ++done) {
+        const Unit& unit = work_.chunks[pass.chunk][pass.forward ? bucket.first + done : bucket.end - 1 - done];
+        append_tasks(pass.forward ? unit.forward : unit.backward, tasks);
+      }
+      if (!gathers && !reduces && index + 1 < buckets.size()) continue;
+      // The last gather of ZeRO 1 or 2 has arrived, so the queue is empty.
+      if (gathers && plan_.zero < 3 && &bucket == &buckets_[plan_.chunks() - plan_.pp + stage].back())
+        state.queued_s = 0;
       state.previous_frontier = state.frontier;
       add_tasks(stage, std::exchange(tasks, {}));
-      if (reduces) add_reduction(stage, unit);
+      if (reduces) add_reduction(stage, bucket, is_last_micro_batch);
     }
   }
 
@@ -284,8 +354,10 @@ class StepBuilder {
   bool merges_tasks_;
   std::vector<PipelineStage> pipeline_;
 
-  /// The latest gather of each unit's weights.
-  std::map<const Unit*, StageIds> gathered_;
+  std::vector<std::vector<Bucket>> buckets_;  // by chunk
+
+  /// The latest gather of each bucket's weights.
+  std::map<const Bucket*, StageIds> gathered_;
 
   /// Inputs not yet consumed, by the direction, chunk and micro-batch of the pass that needs them.
   std::map<std::tuple<bool, std::uint32_t, std::uint32_t>, Handover> handovers_;

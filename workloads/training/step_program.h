@@ -27,13 +27,14 @@ struct Wait {
   Activity activity;
 };
 
-/// A training step to simulate.
 struct StepProgram {
   Program program;
   std::vector<StageRepeat> repeats;      // by stage of the program
   std::vector<std::vector<Wait>> waits;  // by pipeline stage, in order
+  std::vector<bool> is_network;          // by stage of the program, whether it would take no time on a free network
 };
 
+/// A training step to simulate.
 struct Step {
   Work work;
   Plan plan;

@@ -30,7 +30,12 @@ std::vector<Field> inputs_of(const Point& point, const TrainingJob& job) {
           {"sequence_parallel", plan.sequence_parallel},
           {"recompute", std::string(point.text("recompute"))},
           {"layout", std::string(point.text("layout"))},
-          {"tokens", if_given(point, "tokens"), "1"}};
+          {"tokens", if_given(point, "tokens"), "1"},
+          {"framework", std::string(framework_name(point))},
+          {"precision", std::string(point.text("precision"))},
+          {"keep", std::string(point.text("keep"))},
+          {"dispatch", job.model.experts == 0 ? "" : std::string(point.text("dispatch"))},
+          {"expert_overlap", plan.expert_overlap}};
 }
 
 /// Returns the columns that follow from the ranks, unless they are given.
@@ -39,6 +44,8 @@ std::vector<Field> sizes_of(const TrainingJob& job) {
   const double memory = std::min(memory_bytes(job.work(), plan), 1e18);
   return {count_field("dp", plan.dp),
           count_field("virtual_stages", plan.virtual_stages),
+          count_field("expert_tp", plan.expert_tensor_ranks()),
+          count_field("shard_size", plan.shard_replicas()),
           count_field("micro_batch", plan.micro_batch),
           count_field("global_batch", plan.global_batch()),
           count_field("accumulation", plan.micro_batches),
@@ -55,7 +62,10 @@ std::vector<Field> measure_fields(const TrainingJob& job, const RunBudget& budge
   const auto spent = [&](Activity activity) { return split == nullptr ? undefined : split->of(activity); };
 
   const double tokens_per_s = static_cast<double>(job.plan.global_batch()) * job.plan.sequence / step_s;
-  const double hours = budget.tokens / tokens_per_s / 3600;
+  Goodput goodput;
+  if (budget.reliability)
+    goodput = split == nullptr ? Goodput{undefined, undefined} : best_goodput(*budget.reliability, ranks, step_s);
+  const double hours = budget.tokens / (tokens_per_s * goodput.share) / 3600;
   const double exposed_s = spent(Activity::tensor) + spent(Activity::context) + spent(Activity::expert) +
                            spent(Activity::pipeline) + spent(Activity::data);
   std::vector<Field> fields;
@@ -73,6 +83,10 @@ std::vector<Field> measure_fields(const TrainingJob& job, const RunBudget& budge
   add("bubble_s", spent(Activity::bubble), "s");
   add("tokens_per_second", tokens_per_s, "1/s");
   add("mfu", tokens_per_s * flops_per_token(job.model, job.plan.sequence) / (ranks * job.chip.peak_flops), "1");
+  if (budget.reliability) {
+    add("goodput", goodput.share, "1");
+    add("checkpoint_interval_s", goodput.interval_s, "s");
+  }
   add("days", hours / 24, "d");
   add("cost_usd", hours * ranks * budget.usd_per_chip_hour, "USD");
   add("energy_MWh", hours * ranks * budget.watts_per_chip / 1e6, "MWh");
@@ -124,14 +138,15 @@ std::string overflow_warning(const FinishedSweep& sweep) {
 RunBudget::RunBudget(const Point& point)
     : tokens(if_given(point, "tokens")),
       usd_per_chip_hour(if_given(point, "chip.usd_per_hour")),
-      watts_per_chip(if_given(point, "chip.watts")) {}
+      watts_per_chip(if_given(point, "chip.watts")),
+      reliability(read_reliability(point)) {}
 
-void add_training_columns(const Point& point, const TrainingJob& job, Row& row) {
+void add_training_columns(const Point& point, const TrainingJob& job, double measured_speed, Row& row) {
   row.erase({"group_size", "group_stride", "size_bytes", "compute_s", "algbw_GBps", "busbw_GBps"});
   // The report takes the columns before `status` for what was asked, so a size goes there only if it is swept.
   std::vector<Field> inputs = inputs_of(point, job);
   std::vector<Field> sizes = sizes_of(job);
-  for (const char* key : {"virtual_stages", "micro_batch", "global_batch", "accumulation"}) {
+  for (const char* key : {"virtual_stages", "expert_tp", "shard_size", "micro_batch", "global_batch", "accumulation"}) {
     if (point.list(key).size() < 2) continue;
     const auto swept = std::ranges::find(sizes, key, &Field::name);
     inputs.push_back(*swept);
@@ -139,6 +154,7 @@ void add_training_columns(const Point& point, const TrainingJob& job, Row& row) 
   }
   row.insert_before("status", inputs);
   row.insert_before("time_s", sizes);
+  if (point.has("measured_step")) row.insert_before("time_s", {{"speed_factor", measured_speed, "1"}});
   row.insert_before("time_s", measure_fields(job, RunBudget(point), nullptr, undefined));
 }
 
@@ -148,6 +164,11 @@ std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, 
 
 void finish_training_sweep(const FinishedSweep& sweep) {
   fill_training_efficiency(sweep);
+  const Point first = sweep.point_of(0);
+  if (first.has("measured_step") &&
+      sweep.results.at("system", 0) != sweep.results.at("system", sweep.results.rows() - 1))
+    sweep.warn(
+        fmt::format("{} gives every system the same time; run the others without it", first.origin("measured_step")));
   if (const std::string warning = overflow_warning(sweep); !warning.empty()) sweep.warn(warning);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "workloads/training/goodput.h"
 #include "workloads/training/training_job.h"
 #include "workloads/workload_kind.h"
 
@@ -16,10 +17,11 @@ struct RunBudget {
   double tokens;
   double usd_per_chip_hour;
   double watts_per_chip;
+  std::optional<Reliability> reliability;
 };
 
 /// Turns an ordinary row into a training step's, with its measures undefined.
-void add_training_columns(const Point& point, const TrainingJob& job, Row& row);
+void add_training_columns(const Point& point, const TrainingJob& job, double measured_speed, Row& row);
 
 /// Returns the values of the columns that depend on the run.
 std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, const StepRun& run);

@@ -22,15 +22,23 @@ TableView view_of_all_columns() {
                   {"global_batch", "batches of {}"},
                   {"sequence", "sequences of {}"},
                   {"micro_batch", "micro-batches of {}"},
+                  {"framework", "{}"},
+                  {"precision", "{}"},
                   {"tp", "tp {}"},
                   {"cp", "cp {}"},
                   {"pp", "pp {}"},
                   {"dp", "dp {}"},
                   {"ep", "ep {}"},
+                  {"expert_tp", "expert tp {}"},
+                  {"dispatch", "{} dispatch"},
+                  {"expert_overlap", "expert overlap"},
                   {"virtual_stages", "{} virtual stages"},
                   {"zero", "ZeRO {}"},
+                  {"shard_size", "sharded over {}"},
                   {"sequence_parallel", "sequence parallel"},
-                  {"recompute", "{} recomputation"}},
+                  {"recompute", "{} recomputation"},
+                  {"keep", "keeping {}"},
+                  {.name = "speed_factor", .phrase = "chips at {} of the preset's speed", .format = format_percent}},
                  {{.name = "step_s", .always = true},
                   {.name = "time_p99_s", .title = "p99"},
                   {.name = "time_worst_s", .title = "worst"},
@@ -45,6 +53,8 @@ TableView view_of_all_columns() {
                   {.name = "scaling_efficiency", .title = "efficiency", .format = format_percent},
                   {.name = "memory_bytes", .format = in_gigabytes},
                   {.name = "fits", .always = true},
+                  {.name = "goodput", .format = format_percent},
+                  {.name = "checkpoint_interval_s", .title = "checkpoints"},
                   {"days"},
                   {"cost_usd"},
                   {"energy_MWh"},
@@ -59,18 +69,25 @@ TableView view_of_all_columns() {
 
 std::optional<TableView> training_view(const Table& results) {
   if (results.find("step_s") == nullptr) return std::nullopt;
-  const auto is_always = [&](std::string_view name, const Cell& cell) {
+  const auto is_always = [&]<typename Value>(std::string_view name, const Value& value) {
     const Column* column = results.find(name);
-    return column != nullptr && std::ranges::count(column->cells, cell) == std::ssize(column->cells);
+    return column != nullptr && std::ranges::all_of(column->cells, [&](const Cell& cell) {
+             return std::holds_alternative<Value>(cell) && std::get<Value>(cell) == value;
+           });
   };
   TableView view = view_of_all_columns();
+  const auto repeats = [&](std::string_view name, std::string_view other) {
+    return results.find(name) != nullptr && results.find(name)->cells == results.find(other)->cells;
+  };
   std::erase_if(view.inputs, [&](const ColumnView& input) {
+    if (input.name == "expert_tp") return repeats("expert_tp", "tp");
+    if (input.name == "shard_size") return repeats("shard_size", "dp");
     return input.name != "ranks" && input.name != "zero" && input.name != "seed" &&
            (is_always(input.name, std::int64_t{1}) || is_always(input.name, std::string("none")));
   });
   std::erase_if(view.measures, [&](const ColumnView& measure) {
-    if (measure.name == "scaling_efficiency") return is_always("ranks", results.at("ranks", 0));
-    return is_always(measure.name, measure.name == "fits" ? Cell{true} : Cell{0.0});
+    if (measure.name == "scaling_efficiency") return is_always("ranks", std::get<std::int64_t>(results.at("ranks", 0)));
+    return measure.name == "fits" ? is_always("fits", true) : is_always(measure.name, 0.0);
   });
   return view;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "workloads/training/layout_search.h"
+#include "workloads/training/measured_step.h"
 #include "workloads/training/model_file.h"
 #include "workloads/training/schedule.h"
 #include "workloads/training/training_columns.h"
@@ -30,9 +31,10 @@ std::optional<Extrapolated> extrapolated_part(const Plan& plan, const StepRun& r
 class TrainingWorkload : public Workload {
  public:
   TrainingWorkload(const Point& point, RunSettings run, const System& /*system*/, const Blueprint& blueprint)
-      : Workload(std::move(run)), budget_(point) {
+      : Workload(std::move(run)), budget_(point), speed_(measured_speed(point)) {
     require_flow_engine(point);
-    job_ = read_training_job(point, blueprint.chips);
+    job_ = read_training_job(point, blueprint);
+    job_.chip.slowdown /= speed_;
   }
 
   std::string title() const override { return "the training step"; }
@@ -57,17 +59,21 @@ class TrainingWorkload : public Workload {
   }
 
   void describe(const Point& point, std::size_t /*index*/, Row& row) const override {
-    add_training_columns(point, job_, row);
+    add_training_columns(point, job_, speed_, row);
   }
 
  private:
   RunBudget budget_;
+  double speed_;  // the factor on the chip's speed that a measured step gives
   TrainingJob job_;
 };
 
 void complete_training_scenario(const StoredRow& stored) {
+  const Settings& profile = framework_profile(stored.point);
+  stored.scenario.insert(profile.begin(), profile.end());
   stored.add_defaults([](const Key& key) {
-    return key.name.starts_with("chip.") || std::ranges::count(training_keys(), key.name, &Key::name) > 0;
+    return key.name.starts_with("chip.") || key.name == "precision" ||
+           std::ranges::count(training_keys(), key.name, &Key::name) > 0;
   });
   stored.add_chosen({"virtual_stages", "micro_batch"});
   stored.scenario.erase("layout");  // the layout that was found is given by its own keys
@@ -82,6 +88,7 @@ WorkloadKind training_kind() {
           .read = make_workload<TrainingWorkload>,
           .own_keys = training_keys(),
           .command = "train",
+          .shared_keys = {"precision"},
           .refusal = "the model and its layout already say what runs; leave this out",
           .misplaced = "is for a training step; name a model too",
           .read_files = read_model_file,

@@ -9,18 +9,20 @@
 
 #include "collectives/collective.h"
 #include "core/units.h"
+#include "workloads/training/framework.h"
 #include "workloads/training/plan.h"
 
 namespace podsim::training {
 
-/// Weights, activations and gradients all have 16 bits.
+/// Weights, activations and their gradients have 16 bits, except in FP8 matmuls.
 inline constexpr double value_bytes = 2;
 
 /// A collective that every group of one kind runs.
 struct Exchange {
   Group group = Group::tensor;
   Collective collective = Collective::all_reduce;
-  double bytes = 0;  // the collective's size, as --size counts it
+  double bytes = 0;   // the collective's size, as --size counts it; for a dispatch or a combine, one token's bytes
+  double tokens = 0;  // for a dispatch or a combine, those of each rank
 
   auto operator<=>(const Exchange&) const = default;
 };
@@ -38,10 +40,11 @@ using Tasks = std::vector<Task>;
 struct Unit {
   Tasks forward;
   Tasks backward;
-  double dense_parameters = 0;   // on this chip, before ZeRO shards them
-  double expert_parameters = 0;  // of this chip's routed experts, before ZeRO shards them
-  double kept_bytes = 0;         // activations stored from the forward pass until the backward pass
-  double working_bytes = 0;      // further activations that exist only during the backward pass
+  double dense_parameters = 0;        // on this chip, before ZeRO shards them
+  double expert_parameters = 0;       // of this chip's routed experts, before ZeRO shards them
+  double kept_bytes = 0;              // activations stored from the forward pass until the backward pass
+  double working_bytes = 0;           // further activations that exist only during the backward pass
+  double weight_bytes = value_bytes;  // of one parameter, as it is gathered and multiplied
 };
 
 /// One chip's work for one micro-batch, in every chunk of the model.
@@ -50,9 +53,10 @@ struct Work {
   double boundary_bytes = 0;              // activations that a chip sends to the next chunk
   double tied_bytes = 0;                  // gradients of a tied embedding, which the first and last stages sum
   double update_s = 0;                    // the optimizer's time for one parameter
+  Framework framework;
 };
 
-/// Counts a chip's share of a unit's parameters when they are sharded among all chips that hold them.
+/// Counts a chip's share of a unit's parameters when they are sharded.
 inline double sharded_parameters(const Unit& unit, const Plan& plan) {
   return unit.dense_parameters / size_of(Group::data, plan) +
          unit.expert_parameters / size_of(Group::expert_data, plan);

@@ -16,7 +16,7 @@ double bound_of(const Rig& rig) {
   const RunSettings settings = rig.run_settings();
   const RunContext context{1};
   return training::LayoutBound(rig.fabric, rig.system.library, settings, context)
-      .seconds(training::read_training_job(rig.point(), rig.fabric.chips()));
+      .seconds(training::read_training_job(rig.point(), rig.fabric.blueprint()));
 }
 
 /// The distinct shares of progress that a search reports, in order.
@@ -30,7 +30,7 @@ std::vector<double> shares_of(const std::string& line) {
 
 TEST_CASE("a layout's bound adds its all-to-alls to its computation", "[workloads]") {
   const Rig rig("ideal-switch model=mixtral-8x7b ranks=8 ep=8 accumulation=1 scale_up.latency=0");
-  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.chips());
+  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.blueprint());
   // Each of 32 layers sends 7/8 of 4096 x 4096 values of 2 bytes to 2 experts, 4 times, at 50 GB/s.
   const double expert_s = 32 * 4 * 0.875 * 4096 * 4096 * 2 * 2 / 50e9;
   CHECK_THAT(bound_of(rig), near(compute_bound_s(job.work(), job.plan) + expert_s));

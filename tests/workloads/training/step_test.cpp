@@ -20,13 +20,14 @@ constexpr const char* tiny_model = R"(model={"model_type":"mixtral","hidden_size
 StepRun run_on(const Rig& rig, const Step& step, Shortcuts shortcuts = {}) {
   const RunContext context{1};
   CollectiveLibrary library(rig.fabric, rig.system.library, rig.run_settings().seed, context);
-  ExchangePrograms exchanges(step.plan, {}, lowering_for(rig.fabric.blueprint(), library));
+  const TrainingJob job{.framework = step.work.framework, .plan = step.plan};
+  ExchangePrograms exchanges(step.plan, {}, lowering_for(job, rig.fabric.blueprint(), library));
   return run_step(rig.fabric, step, exchanges, {.detail = true}, shortcuts);
 }
 
 StepRun run_line(const std::string& line, Shortcuts shortcuts = {}) {
   const Rig rig(fmt::format("{} {}", line, tiny_model));
-  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.chips());
+  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.blueprint());
   return run_on(rig, {job.work(), job.plan, rig.run_settings().late}, shortcuts);
 }
 
