@@ -31,8 +31,9 @@ class ExpertWorkload : public CollectiveWorkload {
 };
 
 bool selects_experts(const Point& point) {
-  return is_expert_exchange(point.choice<Collective>("collective")) && point.find("job") == nullptr &&
-         point.find("traffic") == nullptr;
+  const std::string_view name = point.text("collective");
+  return (name == name_of(Collective::dispatch) || name == name_of(Collective::combine)) &&
+         point.find("job") == nullptr && point.find("traffic") == nullptr;
 }
 
 bool is_limit_idle(const Point& point, const Blueprint& blueprint) {
