@@ -35,7 +35,7 @@ def applies(value: Value, run: Run) -> bool:
         owned = run.flag("framework", "megatron") in value.owners
     else:
         owned = run.system in value.owners
-    needs_experts = value.key in ("training.expert_efficiency", "training.routing_latency")
+    needs_experts = value.key.startswith(("training.expert", "training.routing", "training.x_"))
     needs_fp8 = value.key == "chip.fp8_efficiency"
     return owned and (run.kind == "moe" or not needs_experts) and (run.flag("precision") == "fp8" or not needs_fp8)
 

@@ -42,6 +42,11 @@ Framework read_framework(const Point& point) {
     number("training.attention_block", framework.attention_block);
     number("training.logit_bytes", framework.logit_bytes);
     number("training.memory_reserve", framework.memory_reserve);
+    number("training.routing_traffic", framework.routing_traffic);
+    number("training.x_expert", framework.x_expert_s);
+    number("training.x_floor", framework.x_floor_s);
+    number("training.x_floor_expert", framework.x_floor_expert_s);
+    flag("training.holds_gathered_inputs", framework.holds_gathered_inputs);
     flag("training.shards_in_slice", framework.shards_in_slice);
     flag("training.replica_overlap", framework.replica_overlap);
     flag("training.prunes_recomputation", framework.prunes_recomputation);

@@ -26,7 +26,10 @@ struct Framework {
   bool prunes_recomputation = false;  // a dense layer's last matmul is not run again, as nothing needs its result
   bool selects_operators = false;     // selective recomputation keeps attention's core and every second matmul
   double logit_bytes = 4;             // held for each logit at the peak of the loss
-  double memory_reserve = 0;          // the share that the allocator holds beyond the tensors
+  double memory_reserve = 0;  // what the allocator holds beyond the tensors, as a share of the activations
+  bool holds_gathered_inputs = false;  // with sequence parallelism, blocks keep their whole inputs if memory allows
+  double routing_traffic = 1;  // the same as elementwise_traffic, and on top of it, for sorting tokens by expert
+  double x_expert_s = 0, x_floor_s = 0, x_floor_expert_s = 0;
 };
 
 /// Returns the value of `framework`, or else the system's usual one.

@@ -9,22 +9,28 @@ namespace {
 
 constexpr double optimizer_bytes = 12;  // a 32-bit weight and two moments
 
-/// Returns the peak memory of one chip of a pipeline stage.
-double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage) {
+/// The most of the memory left over that a framework fills with what it does not need. It is assumed.
+constexpr double spare_share_filled = 0.75;
+
+/// Returns the peak memory of one chip of a pipeline stage, with or without what the framework could give up.
+double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage, bool with_spare) {
+  const double spare = with_spare ? 1 : 0;
   const double gradient_bytes = work.framework.gradient_bytes;
   const bool is_sharded = size_of(Group::data, plan) > 1;
   double state = 0;
+  double gradients = 0;
   double working = 0;
   std::vector<double> kept(plan.virtual_stages);
   for (std::uint32_t chunk = stage; chunk < plan.chunks(); chunk += plan.pp) {
     for (const Unit& unit : work.chunks[chunk]) {
-      state += optimizer_bytes * held_parameters(unit, plan, 1) + gradient_bytes * held_parameters(unit, plan, 2) +
-               value_bytes * held_parameters(unit, plan, 3);
+      state += optimizer_bytes * held_parameters(unit, plan, 1) + value_bytes * held_parameters(unit, plan, 3);
+      gradients += gradient_bytes * held_parameters(unit, plan, 2);
       // ZeRO 2 holds whole gradients for two units at a time, and ZeRO 3 holds whole weights for two units as well.
       const double whole_bytes = (plan.zero >= 2 ? gradient_bytes : 0) + (plan.zero == 3 ? unit.weight_bytes : 0);
-      const double whole = is_sharded ? 2 * whole_bytes * (unit.dense_parameters + unit.expert_parameters) : 0;
-      working = std::max(working, unit.working_bytes + whole);
-      kept[chunk / plan.pp] += unit.kept_bytes;
+      const double units = is_sharded ? 2 : 0;
+      working = std::max(working, unit.working_bytes + spare * unit.spare_working_bytes +
+                                      units * whole_bytes * (unit.dense_parameters + unit.expert_parameters));
+      kept[chunk / plan.pp] += unit.kept_bytes + spare * unit.spare_kept_bytes;
     }
   }
   double activations = 0;
@@ -35,15 +41,24 @@ double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage) {
   }
   // Overlapping two micro-batches' passes takes one more forward pass in advance.
   if (plan.expert_overlap) most += std::ranges::max(kept);
-  return (state + working + most) * (1 + work.framework.memory_reserve);
+  return state + gradients + (working + most) * (1 + spare * work.framework.memory_reserve);
+}
+
+double largest_stage_bytes(const Work& work, const Plan& plan, bool with_spare) {
+  double most = 0;
+  for (std::uint32_t stage = 0; stage < plan.pp; ++stage)
+    most = std::max(most, stage_bytes(work, plan, stage, with_spare));
+  return most;
 }
 
 }  // namespace
 
-double memory_bytes(const Work& work, const Plan& plan) {
-  double most = 0;
-  for (std::uint32_t stage = 0; stage < plan.pp; ++stage) most = std::max(most, stage_bytes(work, plan, stage));
-  return most;
+double memory_bytes(const Work& work, const Plan& plan) { return largest_stage_bytes(work, plan, false); }
+
+double peak_memory_bytes(const Work& work, const Plan& plan, double capacity_bytes) {
+  const double needed = memory_bytes(work, plan);
+  return std::min(largest_stage_bytes(work, plan, true),
+                  needed + spare_share_filled * std::max(0.0, capacity_bytes - needed));
 }
 
 std::uint32_t default_micro_batch(const TrainingJob& job) {

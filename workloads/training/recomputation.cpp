@@ -18,10 +18,13 @@ double share_recomputed(std::uint8_t result, const Plan& plan, const Framework& 
 void apply_recomputation(const LayerRecord& layer, const Plan& plan, const Framework& framework, Unit& unit) {
   const bool is_selective = plan.recompute == Recompute::selective;
   const bool repeats_core = is_selective && !framework.selects_operators;
+  const auto is_pruned = [&](std::uint8_t result) {
+    return result == result::mlp_out && framework.prunes_recomputation && !layer.needs_last_result;
+  };
   Tasks again;
   for (const LayerRecord::ForwardTask& forward : layer.forward) {
     unit.forward.push_back(forward.task);
-    if (forward.result == result::mlp_out && framework.prunes_recomputation && !layer.needs_last_result) continue;
+    if (is_pruned(forward.result)) continue;
     const double share =
         repeats_core && forward.result == result::context ? 1 : share_recomputed(forward.result, plan, framework);
     // Either kind of selective recomputation keeps what was received.
@@ -36,7 +39,7 @@ void apply_recomputation(const LayerRecord& layer, const Plan& plan, const Frame
   unit.kept_bytes = starts_from_input ? layer.input_bytes : 0;
   for (const LayerRecord::Activation& activation : layer.activations) {
     if (activation.is_needed) needed_bytes += activation.bytes;
-    if (activation.is_needed || starts_from_input)
+    if (activation.is_needed || (starts_from_input && !is_pruned(activation.result)))
       unit.kept_bytes += (1 - share_recomputed(activation.result, plan, framework)) * activation.bytes;
   }
   if (!repeats_core) unit.kept_bytes += (1 - share_recomputed(result::context, plan, framework)) * layer.score_bytes;

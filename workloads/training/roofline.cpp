@@ -79,7 +79,7 @@ class UnitBuilder {
     const double logits = tokens_ * vocabulary();
     unit_ = {.dense_parameters = model_.tied && plan_.pp == 1 ? 0 : vocabulary() * model_.hidden,
              .kept_bytes = 2 * value_bytes * local_elements_ + kept_logit_bytes * logits,
-             .working_bytes = (framework_.logit_bytes - kept_logit_bytes) * logits};
+             .spare_working_bytes = (framework_.logit_bytes - kept_logit_bytes) * logits};
     enter_block(operators_.matmul({tokens_, {static_cast<double>(model_.hidden), vocabulary()}}), {tokens_});
     elementwise(loss_bytes * logits);
     return finish_without_recomputation();
@@ -97,7 +97,16 @@ class UnitBuilder {
     add_norm();
     if (const double width = dense_width(model_, layer); width > 0)
       add_mlp(mlp_block(model_, width, plan_.tp), {tokens_, result::mlp_in, result::mlp_out});
-    if (layer.has_experts) add_experts();
+    if (layer.has_experts) {
+      add_experts();
+      double f = 0;
+      double b = 0;
+      for (const auto& task : record_.forward) f += task.task.compute_s;
+      for (const auto& task : unit_.backward) b += task.compute_s;
+      const double host = framework_.x_floor_s + framework_.x_floor_expert_s * ceil_div(model_.experts, plan_.ep);
+      forward(std::max(0.0, host - f));
+      backward(std::max(0.0, host - b));
+    }
     apply_recomputation(std::exchange(record_, {}), plan_, framework_, unit_);
     if (plan_.expert_overlap) {
       overlap_expert_exchanges(unit_.forward);
@@ -148,10 +157,10 @@ class UnitBuilder {
     backward(operators_.elementwise_s(backward_bytes_ratio * bytes));
   }
 
-  /// A block keeps the input and the output of its norm, and a dropout mask.
+  /// A block keeps the input and the output of its norm. Only models of GPT's age, whose MLPs are ungated, have dropout.
   void add_norm() {
     elementwise(norm_and_residual_bytes * local_elements_);
-    store((value_bytes + matmul_bytes_ + 1) * local_elements_);
+    store((value_bytes + matmul_bytes_ + (model_.gated ? 0 : 1)) * local_elements_);
   }
 
   Collective reduction() const { return plan_.sequence_parallel ? reduce_scatter : all_reduce; }
@@ -165,6 +174,8 @@ class UnitBuilder {
     const double bytes = value_bytes * run.rows * model_.hidden;
     forward(times.forward_s - overlapped(times.forward_s), run.first_result);
     if (plan_.sequence_parallel) {
+      if (framework_.holds_gathered_inputs && plan_.recompute != Recompute::full && size_of(run.group, plan_) > 1)
+        unit_.spare_kept_bytes += bytes;
       forward(overlapped(times.forward_s), {run.group, all_gather, bytes}, run.first_result);
       backward(times.input_gradient_s, {run.group, all_gather, bytes});  // the input again, as only a share was kept
     } else {
@@ -180,9 +191,8 @@ class UnitBuilder {
     forward(overlapped(times.forward_s), Exchange{run.group, reduction(), bytes}, run.last_result);
     backward(times.input_gradient_s + times.weight_gradient_s - overlapped(times.input_gradient_s));
     if (plan_.sequence_parallel) backward(overlapped(times.input_gradient_s), Exchange{run.group, all_gather, bytes});
-    // Only the router's gradient needs a block's output, and only that of the experts.
     const double share = plan_.sequence_parallel || run.is_grouped ? size_of(run.group, plan_) : 1;
-    record_.activations.push_back({bytes / share, run.last_result, run.is_grouped});
+    record_.activations.push_back({bytes / share, run.last_result, false});
   }
 
   /// In FP8, the input is cast forward and the output's gradient backward.
@@ -230,7 +240,11 @@ class UnitBuilder {
         {local_elements_ / model_.hidden, {static_cast<double>(model_.hidden), static_cast<double>(model_.experts)}});
     forward(router.forward_s + framework_.routing_s);
     backward(router.input_gradient_s + router.weight_gradient_s + framework_.routing_s);
-    elementwise(routing_bytes * routed);
+    // An all-to-all delivers tokens by sender, so a rank with several experts sorts them once more.
+    const double sorts = plan_.dispatch.empty() && plan_.ep > 1 && held > 1 ? 2 : 1;
+    elementwise(framework_.routing_traffic * sorts * routing_bytes * routed);
+    forward(held * framework_.x_expert_s);
+    backward(held * framework_.x_expert_s);
     const Block block = mlp_block(model_, model_.expert_width, expert_tp);
     add_mlp(block, {own_tokens * model_.active_experts * expert_tp, result::mlp_in, result::mlp_out,
                     expert_tp == plan_.tp ? Group::tensor : Group::expert_tensor, held, true});

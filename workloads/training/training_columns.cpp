@@ -41,7 +41,8 @@ std::vector<Field> inputs_of(const Point& point, const TrainingJob& job) {
 /// Returns the columns that follow from the ranks, unless they are given.
 std::vector<Field> sizes_of(const TrainingJob& job) {
   const Plan& plan = job.plan;
-  const double memory = std::min(memory_bytes(job.work(), plan), 1e18);
+  const Work work = job.work();
+  const double memory = std::min(peak_memory_bytes(work, plan, job.chip.memory.real()), 1e18);
   return {count_field("dp", plan.dp),
           count_field("virtual_stages", plan.virtual_stages),
           count_field("expert_tp", plan.expert_tensor_ranks()),
@@ -52,6 +53,7 @@ std::vector<Field> sizes_of(const TrainingJob& job) {
           count_field("parameters", parameters(job.model)),
           count_field("active_parameters", active_parameters(job.model)),
           count_field("memory_bytes", memory, "B"),
+          count_field("least_memory_bytes", std::min(memory_bytes(work, plan), 1e18), "B"),
           {"fits", memory <= job.chip.memory.real()}};
 }
 
