@@ -35,7 +35,7 @@ def applies(value: Value, run: Run) -> bool:
         owned = run.flag("framework", "megatron") in value.owners
     else:
         owned = run.system in value.owners
-    needs_experts = value.key.startswith(("training.expert", "training.routing", "training.x_"))
+    needs_experts = value.key.startswith(("training.expert", "training.routing"))
     needs_fp8 = value.key == "chip.fp8_efficiency"
     return owned and (run.kind == "moe" or not needs_experts) and (run.flag("precision") == "fp8" or not needs_fp8)
 
@@ -111,7 +111,7 @@ def fit(runs: list[Run]) -> None:
         seen = {run.system for run in runs if applies(value, run)}
         for name in value.files():
             is_own = value.key.startswith("training.") or name in seen
-            note = "fitted" if is_own else f"fitted on {', '.join(sorted(seen))}"
+            note = "fitted" if is_own else f"fitted on {', '.join(sorted(seen)) if len(seen) < 4 else 'chips like it'}"
             store(name, {value.key: f'"{text}"' if value.unit else text}, note)
         print(f"{value.key:32} {value.owners[0]:10} {text}")
 

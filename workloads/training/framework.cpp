@@ -34,7 +34,6 @@ Framework read_framework(const Point& point) {
     number("training.bucket_parameters", framework.bucket_parameters);
     number("training.bucket_parameters_per_replica", framework.bucket_parameters_per_replica);
     number("training.overlap_cost", framework.overlap_cost);
-    number("training.multislice_cost", framework.multislice_cost);
     number("training.matmul_efficiency", framework.matmul_efficiency);
     number("training.attention_efficiency", framework.attention_efficiency);
     number("training.expert_efficiency", framework.expert_efficiency);
@@ -43,14 +42,12 @@ Framework read_framework(const Point& point) {
     number("training.logit_bytes", framework.logit_bytes);
     number("training.memory_reserve", framework.memory_reserve);
     number("training.routing_traffic", framework.routing_traffic);
-    number("training.x_expert", framework.x_expert_s);
-    number("training.x_floor", framework.x_floor_s);
-    number("training.x_floor_expert", framework.x_floor_expert_s);
     flag("training.holds_gathered_inputs", framework.holds_gathered_inputs);
     flag("training.shards_in_slice", framework.shards_in_slice);
     flag("training.replica_overlap", framework.replica_overlap);
     flag("training.prunes_recomputation", framework.prunes_recomputation);
-    if (layer.has("training.routing_latency")) framework.routing_s = layer.time("training.routing_latency").seconds();
+    if (layer.has("training.expert_host_time"))
+      framework.expert_host_s = layer.time("training.expert_host_time").seconds();
     if (layer.has("training.selective")) framework.selects_operators = layer.text("training.selective") == "operators";
   }
   return framework;

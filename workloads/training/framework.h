@@ -16,20 +16,18 @@ struct Framework {
   bool shards_in_slice = false;              // on tori, ZeRO by default shards only within a domain
   bool replica_overlap = true;               // groups all-reduce their shards beside the backward pass, not after it
   double overlap_cost = 0;                   // the share of its speed that computation loses beside a collective
-  double multislice_cost = 0;                // the share by which computation is longer in a job on several tori
   double matmul_efficiency = 1;              // this and the next multiply the chip's own
   double attention_efficiency = 1;
-  double expert_efficiency = 1;       // the rate of the experts' grouped matmuls, as a share of a dense one's
-  double elementwise_traffic = 1;     // the bytes that elementwise operators move, as a multiple of the least
-  double attention_block = 0;         // fused attention computes whole blocks of this many keys, masked or not
-  double routing_s = 0;               // in each pass of a layer with experts, the chip waits this long for the host
-  bool prunes_recomputation = false;  // a dense layer's last matmul is not run again, as nothing needs its result
-  bool selects_operators = false;     // selective recomputation keeps attention's core and every second matmul
-  double logit_bytes = 4;             // held for each logit at the peak of the loss
-  double memory_reserve = 0;  // what the allocator holds beyond the tensors, as a share of the activations
+  double expert_efficiency = 1;        // the rate of the experts' grouped matmuls, as a share of a dense one's
+  double elementwise_traffic = 1;      // the bytes that elementwise operators move, as a multiple of the least
+  double attention_block = 0;          // fused attention computes whole blocks of this many keys, masked or not
+  double expert_host_s = 0;            // the host's time for one pass through a layer with experts, beside the chip's
+  bool prunes_recomputation = false;   // a dense layer's last matmul is not run again, as nothing needs its result
+  bool selects_operators = false;      // selective recomputation keeps attention's core and every second matmul
+  double logit_bytes = 4;              // held for each logit at the peak of the loss
+  double memory_reserve = 0;           // what the allocator holds beyond the tensors, as a share of the activations
   bool holds_gathered_inputs = false;  // with sequence parallelism, blocks keep their whole inputs if memory allows
   double routing_traffic = 1;  // the same as elementwise_traffic, and on top of it, for sorting tokens by expert
-  double x_expert_s = 0, x_floor_s = 0, x_floor_expert_s = 0;
 };
 
 /// Returns the value of `framework`, or else the system's usual one.

@@ -23,11 +23,14 @@ double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage, bool
   std::vector<double> kept(plan.virtual_stages);
   for (std::uint32_t chunk = stage; chunk < plan.chunks(); chunk += plan.pp) {
     for (const Unit& unit : work.chunks[chunk]) {
-      state += optimizer_bytes * held_parameters(unit, plan, 1) + value_bytes * held_parameters(unit, plan, 3);
+      // ZeRO 3 can make the 16-bit weights from the optimizer's as it gathers them.
+      const double weight_bytes = plan.zero == 3 && is_sharded ? spare * value_bytes : value_bytes;
+      state += optimizer_bytes * held_parameters(unit, plan, 1) + weight_bytes * held_parameters(unit, plan, 3);
       gradients += gradient_bytes * held_parameters(unit, plan, 2);
       // ZeRO 2 holds whole gradients for two units at a time, and ZeRO 3 holds whole weights for two units as well.
+      // The second unit serves only the overlap.
       const double whole_bytes = (plan.zero >= 2 ? gradient_bytes : 0) + (plan.zero == 3 ? unit.weight_bytes : 0);
-      const double units = is_sharded ? 2 : 0;
+      const double units = is_sharded ? 1 + spare : 0;
       working = std::max(working, unit.working_bytes + spare * unit.spare_working_bytes +
                                       units * whole_bytes * (unit.dense_parameters + unit.expert_parameters));
       kept[chunk / plan.pp] += unit.kept_bytes + spare * unit.spare_kept_bytes;
@@ -41,6 +44,8 @@ double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage, bool
   }
   // Overlapping two micro-batches' passes takes one more forward pass in advance.
   if (plan.expert_overlap) most += std::ranges::max(kept);
+  // With one micro-batch, sharded gradients appear only as the activations are freed.
+  if (!with_spare && plan.zero >= 2 && plan.micro_batches == 1) return state + working + std::max(gradients, most);
   return state + gradients + (working + most) * (1 + spare * work.framework.memory_reserve);
 }
 
@@ -67,9 +72,11 @@ std::uint32_t default_micro_batch(const TrainingJob& job) {
   TrainingJob trial = job;
   trial.plan.recompute = Recompute::none;
   trial.plan.sequence_parallel = true;
+  trial.framework.holds_gathered_inputs = false;
   const Work of_one = trial.work();
   double sequence_bytes = 0;
-  for (const Unit& unit : of_one.chunks.front()) sequence_bytes += unit.kept_bytes;
+  for (const Unit& unit : of_one.chunks.front())
+    sequence_bytes += unit.kept_bytes + unit.working_bytes + unit.spare_kept_bytes;
   trial.plan = job.plan;
   const double memory = job.chip.memory.real();
   const std::uint64_t least_micro_batches = job.plan.expert_overlap ? 2 : 1;

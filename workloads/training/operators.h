@@ -68,6 +68,9 @@ class Operators {
   /// Returns the time of an elementwise operator that has to move at least `bytes`.
   double elementwise_s(double bytes) const;
 
+  /// Returns the least time of one pass through a layer with experts.
+  double host_s() const { return chip_.slowdown * framework_.expert_host_s; }
+
   MatmulTimes matmul(const Matmul& matmul) const;
   AttentionCosts attention(const AttentionCore& core) const;
 

@@ -44,6 +44,8 @@ void apply_recomputation(const LayerRecord& layer, const Plan& plan, const Frame
   }
   if (!repeats_core) unit.kept_bytes += (1 - share_recomputed(result::context, plan, framework)) * layer.score_bytes;
   unit.working_bytes = std::max(0.0, needed_bytes - unit.kept_bytes + (starts_from_input ? layer.input_bytes : 0));
+  // The results of elementwise operators are so cheap to make again that they are stored only if memory allows.
+  (starts_from_input ? unit.spare_working_bytes : unit.spare_kept_bytes) += layer.elementwise_bytes;
 }
 
 }  // namespace podsim::training

@@ -27,6 +27,7 @@ struct LayerRecord {
   std::vector<Activation> activations;
   double input_bytes = 0;          // the layer's input, which is also among the activations
   double score_bytes = 0;          // what attention's core stores for itself, which is not among them
+  double elementwise_bytes = 0;    // the outputs of norms and activation functions, which are not among them either
   bool needs_last_result = false;  // the backward pass reads `mlp_out`, as a router's gradient does
 };
 

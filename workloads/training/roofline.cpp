@@ -75,11 +75,11 @@ class UnitBuilder {
   }
 
   Unit output() {
-    constexpr double kept_logit_bytes = 4;
     const double logits = tokens_ * vocabulary();
     unit_ = {.dense_parameters = model_.tied && plan_.pp == 1 ? 0 : vocabulary() * model_.hidden,
-             .kept_bytes = 2 * value_bytes * local_elements_ + kept_logit_bytes * logits,
-             .spare_working_bytes = (framework_.logit_bytes - kept_logit_bytes) * logits};
+             .kept_bytes = 2 * value_bytes * local_elements_,
+             .working_bytes = value_bytes * logits,
+             .spare_working_bytes = (framework_.logit_bytes - value_bytes) * logits};
     enter_block(operators_.matmul({tokens_, {static_cast<double>(model_.hidden), vocabulary()}}), {tokens_});
     elementwise(loss_bytes * logits);
     return finish_without_recomputation();
@@ -99,13 +99,7 @@ class UnitBuilder {
       add_mlp(mlp_block(model_, width, plan_.tp), {tokens_, result::mlp_in, result::mlp_out});
     if (layer.has_experts) {
       add_experts();
-      double f = 0;
-      double b = 0;
-      for (const auto& task : record_.forward) f += task.task.compute_s;
-      for (const auto& task : unit_.backward) b += task.compute_s;
-      const double host = framework_.x_floor_s + framework_.x_floor_expert_s * ceil_div(model_.experts, plan_.ep);
-      forward(std::max(0.0, host - f));
-      backward(std::max(0.0, host - b));
+      wait_for_host();
     }
     apply_recomputation(std::exchange(record_, {}), plan_, framework_, unit_);
     if (plan_.expert_overlap) {
@@ -157,10 +151,12 @@ class UnitBuilder {
     backward(operators_.elementwise_s(backward_bytes_ratio * bytes));
   }
 
-  /// A block keeps the input and the output of its norm. Only models of GPT's age, whose MLPs are ungated, have dropout.
+  /// A block keeps the input and the output of its norm. Only models of GPT's age, whose MLPs are ungated, have
+  /// dropout.
   void add_norm() {
     elementwise(norm_and_residual_bytes * local_elements_);
-    store((value_bytes + matmul_bytes_ + (model_.gated ? 0 : 1)) * local_elements_);
+    store((value_bytes + (model_.gated ? 0 : 1)) * local_elements_);
+    record_.elementwise_bytes += matmul_bytes_ * local_elements_;
   }
 
   Collective reduction() const { return plan_.sequence_parallel ? reduce_scatter : all_reduce; }
@@ -220,7 +216,7 @@ class UnitBuilder {
   void add_mlp(const Block& block, const BlockRun& run) {
     add_block(block, run);
     elementwise(value_bytes * run.rows * (block.first[0].outputs + block.last.inputs));
-    store(matmul_bytes_ * run.rows * block.last.inputs);
+    record_.elementwise_bytes += matmul_bytes_ * run.rows * block.last.inputs;
   }
 
   /// Returns the exchange that takes each rank's `tokens` to their experts, or brings the results back.
@@ -238,13 +234,11 @@ class UnitBuilder {
     const double routed = own_tokens * model_.active_experts * model_.hidden;
     const MatmulTimes router = operators_.matmul(
         {local_elements_ / model_.hidden, {static_cast<double>(model_.hidden), static_cast<double>(model_.experts)}});
-    forward(router.forward_s + framework_.routing_s);
-    backward(router.input_gradient_s + router.weight_gradient_s + framework_.routing_s);
+    forward(router.forward_s);
+    backward(router.input_gradient_s + router.weight_gradient_s);
     // An all-to-all delivers tokens by sender, so a rank with several experts sorts them once more.
     const double sorts = plan_.dispatch.empty() && plan_.ep > 1 && held > 1 ? 2 : 1;
     elementwise(framework_.routing_traffic * sorts * routing_bytes * routed);
-    forward(held * framework_.x_expert_s);
-    backward(held * framework_.x_expert_s);
     const Block block = mlp_block(model_, model_.expert_width, expert_tp);
     add_mlp(block, {own_tokens * model_.active_experts * expert_tp, result::mlp_in, result::mlp_out,
                     expert_tp == plan_.tp ? Group::tensor : Group::expert_tensor, held, true});
@@ -260,6 +254,16 @@ class UnitBuilder {
     }
     unit_.expert_parameters = held * block.parameters();
     store(matmul_bytes_ * routed);
+  }
+
+  /// Lengthens each pass of the layer to the time that the host needs to route its tokens and launch its kernels.
+  void wait_for_host() {
+    double forward_s = 0;
+    double backward_s = 0;
+    for (const LayerRecord::ForwardTask& recorded : record_.forward) forward_s += recorded.task.compute_s;
+    for (const Task& task : unit_.backward) backward_s += task.compute_s;
+    forward(operators_.host_s() - forward_s);
+    backward(operators_.host_s() - backward_s);
   }
 
   /// Keys and values go round the context group beside the attention, and their gradients come back beside its

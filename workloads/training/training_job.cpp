@@ -55,7 +55,6 @@ TrainingJob read_training_job(const Point& point, const Blueprint& blueprint) {
   job.chip = read_accelerator(point);
   // Every rank waits for every other at least once a step, so the slowest of all sets the pace.
   job.chip.slowdown = 1 + point.number("chip.speed_spread") * expected_normal_maximum(blueprint.chips);
-  if (blueprint.torus && blueprint.domains() > 1) job.chip.slowdown *= 1 + job.framework.multislice_cost;
   if (point.has("global_batch") && point.find("micro_batch") == nullptr) {
     job.plan.micro_batch = default_micro_batch(job);
     job.plan.micro_batches /= job.plan.micro_batch;
@@ -70,8 +69,9 @@ CollectiveCall call_of(const Exchange& exchange, const TrainingJob& job, const B
     return call_on(blueprint, exchange.collective, size, chips, group_size);
   }
   const Model& model = job.model;
-  const ExpertRouting routing{exchange.tokens,   model.experts,  model.active_experts,
-                              model.top_domains, exchange.bytes, 0};
+  const std::uint32_t domains = call_on(blueprint, Collective::all_to_all, {}, chips, group_size).groups.most_domains();
+  const ExpertRouting routing{
+      exchange.tokens, model.experts, model.active_experts, top_domains_among(model, domains), exchange.bytes, 0};
   return expert_call_on(blueprint, exchange.collective, routing, job.plan.dispatch, chips, group_size);
 }
 
