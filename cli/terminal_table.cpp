@@ -146,12 +146,36 @@ bool mark_approximate_times(const Table& results, Shown& times) {
   return any;
 }
 
+/// Says how many chips of each domain are used, if any row leaves some out. A torus's shape already says so.
+void add_domain_use(const Table& results, const ColumnView& view, std::vector<std::string>& heading,
+                    std::vector<Shown>& columns) {
+  if (results.find(view.out_of) == nullptr) return;
+  Shown shown{std::string(view.title), "", true, {}};
+  std::set<std::pair<std::string, std::string>> uses;
+  for (std::size_t row = 0; row < results.rows(); ++row) {
+    const std::string used = input_text(results, view.name, row, to_text(results.at(view.name, row)));
+    const std::string all = to_text(results.at(view.out_of, row));
+    shown.cells.push_back(used == "-" ? used : fmt::format("{} of {}", used, all));
+    if (used != "-") uses.emplace(used, all);
+  }
+  if (std::ranges::all_of(uses, [](const auto& use) { return use.first == use.second; })) return;
+  if (uses.size() == 1) {
+    heading.push_back(fmt::format(fmt::runtime(view.phrase), uses.begin()->first, uses.begin()->second));
+  } else {
+    columns.push_back(std::move(shown));
+  }
+}
+
 /// Returns the inputs that differ among the rows, and adds those that all share to `heading`.
 std::vector<Shown> varying_inputs(const Table& results, const TableView& view, std::vector<std::string>& heading) {
   std::vector<Shown> columns;
   for (const ColumnView& input : view.inputs) {
     const Column* column = results.find(input.name);
     if (column == nullptr) continue;
+    if (!input.out_of.empty()) {
+      add_domain_use(results, input, heading, columns);
+      continue;
+    }
     Shown shown = show_input(results, *column, input);
     if (!is_constant(shown)) {
       columns.push_back(std::move(shown));

@@ -27,9 +27,11 @@ Blueprint smallest_blueprint(const Hardware& hardware, SizeRequest request, std:
 
 }  // namespace
 
-Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed) {
+Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed,
+                         std::uint32_t ranks_per_domain) {
   SizeRequest request{.twist = point.flag("twist")};
   if (point.has("ranks")) request.ranks = point.small_count("ranks");
+  if (ranks_per_domain != 0) request.ranks_per_domain = ranks_per_domain;
   if (point.has("ranks_per_domain")) request.ranks_per_domain = point.small_count("ranks_per_domain");
   if (point.has("shape")) request.shape = parse_shape(point.text("shape"));
 

@@ -11,8 +11,9 @@
 namespace podsim {
 
 /// Returns the system at the point's size. A point that gives no size gets the smallest fabric with `ranks_needed`
-/// chips, or one domain if that is zero.
-Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed);
+/// chips, or one domain if that is zero. Unless `ranks_per_domain` is zero, it is the default of that key.
+Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed,
+                         std::uint32_t ranks_per_domain);
 
 /// Throws an InputError if a fault names something that is not there. Returns warnings about the faults.
 std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint);

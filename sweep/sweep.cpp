@@ -5,7 +5,6 @@
 
 #include "core/error.h"
 #include "core/limits.h"
-#include "topology/builder/builder.h"
 #include "workloads/registry.h"
 
 namespace podsim {
@@ -40,6 +39,7 @@ Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(
   if (algorithm != nullptr && algorithm->where_possible) keep_what_can_run();
   const Point first = combine(0);
   if (kind_of(first).search != nullptr && first.has(kind_of(first).search_key)) run_searches(progress);
+  if (kind_of(first).ranks_per_domain != nullptr) split_batches();
 }
 
 const Sweep::Block& Sweep::block_of(std::size_t combination) const {
@@ -79,12 +79,11 @@ void Sweep::run_searches(const Progress& progress) {
   const auto search = kind_of(combine(0)).search;
   for (std::size_t first = 0; first < rows_; first = end_of_batch(first)) {
     const System system = read_system(combine(first));
-    const Fabric fabric = build_fabric(blueprint_of(combine(first), system));
     for (std::size_t combination = first; combination < end_of_batch(first); ++combination) {
       const auto report = [&](double share) {
         if (progress) progress((static_cast<double>(combination) + share) / static_cast<double>(rows_));
       };
-      for (Settings& keys : search(combine(combination), system, fabric, report)) {
+      for (Settings& keys : search(combine(combination), system, report)) {
         kept_.push_back(combination);
         found_.push_back(std::move(keys));
       }
@@ -93,12 +92,31 @@ void Sweep::run_searches(const Progress& progress) {
   rows_ = kept_.size();
 }
 
+void Sweep::split_batches() {
+  std::vector<std::size_t> ends;
+  for (std::size_t first = 0; first < rows_; first = ends.back()) {
+    const std::size_t end = batch_end(first);
+    if (end - first > 1) {
+      const System system = read_system(point(first));
+      Blueprint before = blueprint_of(point(first), system);
+      for (std::size_t row = first + 1; row < end; ++row) {
+        Blueprint blueprint = blueprint_of(point(row), system);
+        if (blueprint.domain_chips != before.domain_chips || blueprint.torus != before.torus) ends.push_back(row);
+        before = std::move(blueprint);
+      }
+    }
+    ends.push_back(end);
+  }
+  batch_ends_ = std::move(ends);
+}
+
 Point Sweep::point(std::size_t row) const {
   const Point point = combine(kept_.empty() ? row : kept_[row]);
   return found_.empty() ? point : point.with(found_[row]);
 }
 
 std::size_t Sweep::batch_end(std::size_t row) const {
+  if (!batch_ends_.empty()) return *std::ranges::upper_bound(batch_ends_, row);
   if (kept_.empty()) return end_of_batch(row);
   return std::ranges::lower_bound(kept_, end_of_batch(kept_[row])) - kept_.begin();
 }

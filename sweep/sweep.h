@@ -47,11 +47,15 @@ class Sweep {
   void keep_what_can_run();
   void run_searches(const Progress& progress);
 
+  /// Ends a batch wherever the workload or its search gives the next row other domains.
+  void split_batches();
+
   std::vector<Block> blocks_;
   std::vector<const Key*> swept_keys_;
   std::size_t rows_ = 0;
-  std::vector<std::size_t> kept_;  // by row, its combination; empty if all are kept
-  std::vector<Settings> found_;    // by row, the keys that a search found; empty without a search
+  std::vector<std::size_t> kept_;        // by row, its combination; empty if all are kept
+  std::vector<Settings> found_;          // by row, the keys that a search found; empty without a search
+  std::vector<std::size_t> batch_ends_;  // in rows; empty if row keys never change the fabric
 };
 
 }  // namespace podsim

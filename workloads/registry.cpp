@@ -104,7 +104,10 @@ void read_named_files(Settings& settings, const std::filesystem::path& folder) {
 Blueprint blueprint_of(const Point& point, const System& system) {
   const WorkloadKind& kind = kind_of(point);
   const bool is_sized = point.has("ranks") || point.has("shape");
-  return read_blueprint(point, system, is_sized || kind.ranks_needed == nullptr ? 0 : kind.ranks_needed(point));
+  const bool is_placed = point.has("ranks_per_domain") || point.has("shape");
+  return read_blueprint(
+      point, system, is_sized || kind.ranks_needed == nullptr ? 0 : kind.ranks_needed(point),
+      is_placed || kind.ranks_per_domain == nullptr ? 0 : kind.ranks_per_domain(point, system.hardware));
 }
 
 void refuse_foreign_keys(const Point& point) {

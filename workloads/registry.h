@@ -27,7 +27,8 @@ std::size_t rows_per_point(const Point& point);
 /// Parses the graph, the placement and the workloads' files that the settings name. Paths are relative to `folder`.
 void read_named_files(Settings& settings, const std::filesystem::path& folder);
 
-/// Returns the system at the point's size. A point that gives no size gets the smallest that holds its workload.
+/// Returns the system at the point's size. A point that gives no size gets the smallest that holds its workload,
+/// and one that does not say how many ranks a domain has gets the number that suits its workload.
 Blueprint blueprint_of(const Point& point, const System& system);
 
 /// Throws an InputError if the point sets a row key that its kind does not take.

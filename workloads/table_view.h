@@ -16,6 +16,10 @@ struct ColumnView {
   bool always = false;     // for a measure, whether it is shown even if it is empty or zero in every row
   std::string_view title;  // empty for the name without its unit
   std::string (*format)(double value) = nullptr;  // null for the usual form of the column's unit
+
+  /// For an input that counts the chips used of each domain, the column of all that a domain has. A cell then reads
+  /// "64 of 72", and the phrase has a "{}" for each number.
+  std::string_view out_of;
 };
 
 /// A column that the table lacks is passed over.

@@ -87,14 +87,19 @@ struct WorkloadKind {
   /// Returns the fewest ranks that hold the workload, which is the default size, or 0 if any number does.
   std::uint32_t (*ranks_needed)(const Point&) = nullptr;
 
+  /// Returns how many chips of each domain to use if the point does not say, or 0 for all. It may depend on row keys,
+  /// and rows then share a fabric only where they agree.
+  std::uint32_t (*ranks_per_domain)(const Point&, const Hardware&) = nullptr;
+
   /// Returns warnings about the workload's input. It is called once for each fabric.
   std::vector<std::string> (*warnings)(const Point&, const Blueprint&) = nullptr;
 
   Inventory (*inventory)(const Point&) = nullptr;
 
   /// If the key `search_key` is set, `search` replaces each point by one row for each of the settings that it returns.
+  /// They may change the fabric's extent only if the kind has `ranks_per_domain`.
   std::string_view search_key;
-  std::vector<Settings> (*search)(const Point&, const System&, const Fabric&, const Progress&) = nullptr;
+  std::vector<Settings> (*search)(const Point&, const System&, const Progress&) = nullptr;
 
   /// Fills in the columns that compare rows with each other, and warns of what the rows show.
   void (*finish)(const FinishedSweep&) = nullptr;

@@ -9,6 +9,7 @@
 #include "settings/values.h"
 #include "topology/builder/builder.h"
 #include "workloads/registry.h"
+#include "workloads/training/axis_order.h"
 #include "workloads/training/training_job.h"
 
 namespace podsim::training {
@@ -20,7 +21,7 @@ double speed_for(const Point& point, double wanted_s) {
   const System system = read_system(point);
   const Fabric fabric = build_fabric(blueprint_of(point, system));
   const TrainingJob job = read_training_job(point, fabric.blueprint());
-  const RunSettings settings = read_run_settings(point, fabric.chips());
+  const RunSettings settings = with_axis_order(read_run_settings(point, fabric.chips()), point, fabric.blueprint());
   const RunContext context{.threads = 1};
   CollectiveLibrary library(fabric, system.library, settings.seed, context);
   const auto step_s = [&](double stretch) {
@@ -55,7 +56,9 @@ double speed_for(const Point& point, double wanted_s) {
 }  // namespace
 
 double measured_speed(const Point& point) {
-  if (!point.has("measured_step")) return 1;
+  if (!point.has("measured_step")) return point.has("speed_factor") ? point.number("speed_factor") : 1;
+  if (point.has("speed_factor"))
+    throw InputError("{} and {} are both given; keep one", point.origin("measured_step"), point.origin("speed_factor"));
   const std::string_view text = point.text("measured_step");
   return at_place(fmt::format("{} {}", point.origin("measured_step"), printable(text)), [&] {
     if (point.has("layout"))

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "workloads/training/domain_use.h"
 #include "workloads/training/memory.h"
 #include "workloads/training/training_keys.h"
 
@@ -105,6 +107,7 @@ void fill_training_efficiency(const FinishedSweep& sweep) {
   for (const Key& key : training_keys()) {
     if (is_layout_key(key) && first.has("layout") && first.list(key.name).size() < 2) left_out.push_back(key.name);
   }
+  if (first.has("layout") && first.list("twist").size() < 2) left_out.emplace_back("twist");
   std::map<std::string, std::vector<std::size_t>> series;
   for (std::size_t row = 0; row < results.rows(); ++row)
     series[series_of(sweep.point_of(row), left_out)].push_back(row);
@@ -135,6 +138,19 @@ std::string overflow_warning(const FinishedSweep& sweep) {
       point.flag("chip.fused_attention") ? "" : ", and stores attention's scores since chip.fused_attention is false");
 }
 
+void warn_of_straddling_groups(const FinishedSweep& sweep) {
+  std::set<std::string> warnings;
+  for (std::size_t row = 0; row < sweep.results.rows(); ++row) {
+    const auto count = [&](std::string_view column) {
+      return static_cast<std::uint32_t>(to_number(sweep.results.at(column, row)));
+    };
+    warnings.insert(
+        straddling_warning(sweep.point_of(row), count("ranks"), count("ranks_per_domain"), count("chips_per_domain")));
+  }
+  warnings.erase("");
+  std::ranges::for_each(warnings, sweep.warn);
+}
+
 }  // namespace
 
 RunBudget::RunBudget(const Point& point)
@@ -143,12 +159,16 @@ RunBudget::RunBudget(const Point& point)
       watts_per_chip(if_given(point, "chip.watts")),
       reliability(read_reliability(point)) {}
 
-void add_training_columns(const Point& point, const TrainingJob& job, double measured_speed, Row& row) {
+void add_training_columns(const Point& point, const TrainingJob& job, const RankPlaces& places, double measured_speed,
+                          Row& row) {
   row.erase({"group_size", "group_stride", "size_bytes", "compute_s", "algbw_GBps", "busbw_GBps"});
   // The report takes the columns before `status` for what was asked, so a size goes there only if it is swept.
   std::vector<Field> inputs = inputs_of(point, job);
   std::vector<Field> sizes = sizes_of(job);
-  for (const char* key : {"virtual_stages", "expert_tp", "shard_size", "micro_batch", "global_batch", "accumulation"}) {
+  sizes.push_back({"axis_order", places.axis_order});
+  sizes.push_back(count_field("chips_per_domain", places.chips_per_domain));
+  for (const char* key :
+       {"axis_order", "virtual_stages", "expert_tp", "shard_size", "micro_batch", "global_batch", "accumulation"}) {
     if (point.list(key).size() < 2) continue;
     const auto swept = std::ranges::find(sizes, key, &Field::name);
     inputs.push_back(*swept);
@@ -156,7 +176,8 @@ void add_training_columns(const Point& point, const TrainingJob& job, double mea
   }
   row.insert_before("status", inputs);
   row.insert_before("time_s", sizes);
-  if (point.has("measured_step")) row.insert_before("time_s", {{"speed_factor", measured_speed, "1"}});
+  if (point.has("measured_step") || point.has("speed_factor"))
+    row.insert_before("time_s", {{"speed_factor", measured_speed, "1"}});
   row.insert_before("time_s", measure_fields(job, RunBudget(point), nullptr, undefined));
 }
 
@@ -171,6 +192,7 @@ void finish_training_sweep(const FinishedSweep& sweep) {
       sweep.results.at("system", 0) != sweep.results.at("system", sweep.results.rows() - 1))
     sweep.warn(
         fmt::format("{} gives every system the same time; run the others without it", first.origin("measured_step")));
+  warn_of_straddling_groups(sweep);
   if (const std::string warning = overflow_warning(sweep); !warning.empty()) sweep.warn(warning);
 }
 

@@ -20,13 +20,20 @@ struct RunBudget {
   std::optional<Reliability> reliability;
 };
 
+/// Where a step's ranks are, beyond what every row says.
+struct RankPlaces {
+  std::uint32_t chips_per_domain = 1;  // used or not
+  std::string axis_order;
+};
+
 /// Turns an ordinary row into a training step's, with its measures undefined.
-void add_training_columns(const Point& point, const TrainingJob& job, double measured_speed, Row& row);
+void add_training_columns(const Point& point, const TrainingJob& job, const RankPlaces& places, double measured_speed,
+                          Row& row);
 
 /// Returns the values of the columns that depend on the run.
 std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, const StepRun& run);
 
-/// Fills in the scaling efficiency, and warns if a layout does not fit in memory.
+/// Fills in the scaling efficiency, and warns if a layout does not fit in memory or its groups straddle domains.
 void finish_training_sweep(const FinishedSweep& sweep);
 
 }  // namespace podsim::training

@@ -15,6 +15,13 @@ std::string with_prefix(double count) {
 
 std::string in_gigabytes(double bytes) { return fmt::format("{:.1f} GB", bytes / 1e9); }
 
+bool has_only_natural_orders(const Table& results) {
+  const Column* orders = results.find("axis_order");
+  return orders == nullptr || std::ranges::all_of(orders->cells, [](const Cell& cell) {
+           return std::string_view("xyzw").starts_with(to_text(cell));
+         });
+}
+
 TableView view_of_all_columns() {
   TableView view{{{"model", "{}"},
                   {.name = "parameters", .phrase = "{} parameters", .format = with_prefix},
@@ -62,6 +69,12 @@ TableView view_of_all_columns() {
                  "step_s"};
   insert_before(view.inputs, "tokens", common_view().inputs);
   for (const char* name : {"compute_s", "engine", "ranks_per_domain"}) erase_column(view.inputs, name);
+  insert_before(view.inputs, "placement",
+                {{.name = "ranks_per_domain",
+                  .phrase = "{} of each domain's {} chips",
+                  .title = "domain",
+                  .out_of = "chips_per_domain"}});
+  insert_before(view.inputs, "faults", {{.name = "axis_order", .phrase = "axis order {}", .title = "axes"}});
   return view;
 }
 
@@ -81,6 +94,8 @@ std::optional<TableView> training_view(const Table& results) {
   };
   std::erase_if(view.inputs, [&](const ColumnView& input) {
     if (input.name == "expert_tp") return repeats("expert_tp", "tp");
+    if (input.name == "axis_order") return has_only_natural_orders(results);
+    if (input.name == "ranks_per_domain") return false;
     if (input.name == "shard_size") return repeats("shard_size", "dp");
     return input.name != "ranks" && input.name != "zero" && input.name != "seed" &&
            (is_always(input.name, std::int64_t{1}) || is_always(input.name, std::string("none")));

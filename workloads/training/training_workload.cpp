@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "workloads/training/axis_order.h"
+#include "workloads/training/domain_use.h"
 #include "workloads/training/layout_search.h"
 #include "workloads/training/measured_step.h"
 #include "workloads/training/model_file.h"
@@ -31,7 +33,10 @@ std::optional<Extrapolated> extrapolated_part(const Plan& plan, const StepRun& r
 class TrainingWorkload : public Workload {
  public:
   TrainingWorkload(const Point& point, RunSettings run, const System& /*system*/, const Blueprint& blueprint)
-      : Workload(std::move(run)), budget_(point), speed_(measured_speed(point)) {
+      : Workload(with_axis_order(std::move(run), point, blueprint)),
+        budget_(point),
+        places_{domain_capacity(blueprint), format_axis_order(read_axis_order(point, blueprint))},
+        speed_(measured_speed(point)) {
     require_flow_engine(point);
     job_ = read_training_job(point, blueprint);
     job_.chip.slowdown /= speed_;
@@ -59,11 +64,12 @@ class TrainingWorkload : public Workload {
   }
 
   void describe(const Point& point, std::size_t /*index*/, Row& row) const override {
-    add_training_columns(point, job_, speed_, row);
+    add_training_columns(point, job_, places_, speed_, row);
   }
 
  private:
   RunBudget budget_;
+  RankPlaces places_;
   double speed_;  // the factor on the chip's speed that a measured step gives
   TrainingJob job_;
 };
@@ -75,7 +81,13 @@ void complete_training_scenario(const StoredRow& stored) {
     return key.name.starts_with("chip.") || key.name == "precision" ||
            std::ranges::count(training_keys(), key.name, &Key::name) > 0;
   });
-  stored.add_chosen({"virtual_stages", "micro_batch"});
+  stored.add_chosen({"virtual_stages", "micro_batch", "axis_order"});
+  const auto count = [&](std::string_view column) { return to_number(stored.results.at(column, stored.row)); };
+  if (count("ranks_per_domain") < std::min(count("ranks"), count("chips_per_domain")) &&
+      !stored.scenario.contains("shape"))
+    stored.add_chosen({"ranks_per_domain"});
+  // The measured run has other ranks, and so may have other domains than those stored here.
+  if (stored.scenario.erase("measured_step") > 0) stored.add_chosen({"speed_factor"});
   stored.scenario.erase("layout");  // the layout that was found is given by its own keys
 }
 
@@ -92,6 +104,7 @@ WorkloadKind training_kind() {
           .refusal = "the model and its layout already say what runs; leave this out",
           .misplaced = "is for a training step; name a model too",
           .read_files = read_model_file,
+          .ranks_per_domain = default_ranks_per_domain,
           .search_key = "layout",
           .search = fastest_layouts,
           .finish = finish_training_sweep,

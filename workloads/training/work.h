@@ -40,11 +40,11 @@ using Tasks = std::vector<Task>;
 struct Unit {
   Tasks forward;
   Tasks backward;
-  double dense_parameters = 0;        // on this chip, before ZeRO shards them
-  double expert_parameters = 0;       // of this chip's routed experts, before ZeRO shards them
-  double kept_bytes = 0;              // activations stored from the forward pass until the backward pass
-  double working_bytes = 0;           // further activations that exist only during the backward pass
-  double spare_kept_bytes = 0;  // this and the next come on top of those two, but only while memory is to spare
+  double dense_parameters = 0;   // on this chip, before ZeRO shards them
+  double expert_parameters = 0;  // of this chip's routed experts, before ZeRO shards them
+  double kept_bytes = 0;         // activations stored from the forward pass until the backward pass
+  double working_bytes = 0;      // further activations that exist only during the backward pass
+  double spare_kept_bytes = 0;   // this and the next come on top of those two, but only while memory is to spare
   double spare_working_bytes = 0;
   double weight_bytes = value_bytes;  // of one parameter, as it is gathered and multiplied
 };

@@ -15,8 +15,8 @@ namespace {
 double bound_of(const Rig& rig) {
   const RunSettings settings = rig.run_settings();
   const RunContext context{1};
-  return training::LayoutBound(rig.fabric, rig.system.library, settings, context)
-      .seconds(training::read_training_job(rig.point(), rig.fabric.blueprint()));
+  return training::LayoutBound(rig.fabric, rig.system.library, settings.seed, context)
+      .seconds(training::read_training_job(rig.point(), rig.fabric.blueprint()), settings, {});
 }
 
 /// The distinct shares of progress that a search reports, in order.

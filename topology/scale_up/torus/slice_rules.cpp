@@ -127,6 +127,14 @@ std::vector<Shape> legal_shapes(const ScaleUp& domain, std::uint32_t chips) {
   return shapes;
 }
 
+std::vector<std::uint32_t> slice_sizes(const ScaleUp& domain, std::uint32_t ranks, bool twist) {
+  std::vector<std::uint32_t> sizes;
+  for (std::uint32_t chips = std::min(ranks, most_chips(domain)); chips > 0; --chips) {
+    if (ranks % chips == 0 && best_shape(domain, chips, twist)) sizes.push_back(chips);
+  }
+  return sizes;
+}
+
 bool can_twist(const ScaleUp& domain, const Shape& shape) {
   return has_twist(shape) && std::ranges::min(shape) > 2 &&
          std::ranges::count(wrapping_axes(domain.slices, shape), true) == 3;
