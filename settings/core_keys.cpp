@@ -129,8 +129,8 @@ bool leaves_times_alone(std::string_view key) {
   return is_note(key) || std::ranges::count(others, key) > 0;
 }
 
-/// Drops the entries of `compared` that no longer hold once `changes` are made. A chip's keys change only training
-/// steps. A change of network drops nothing, since each entry names its own.
+/// Drops the entries of `compared` that no longer hold once `changes` are made. The keys of a chip or a framework
+/// change only training steps. A change of network drops nothing, since each entry names its own.
 void forget_comparisons(Settings& base, const Settings& changes) {
   const auto compared = base.find("compared");
   if (compared == base.end()) return;
@@ -140,7 +140,8 @@ void forget_comparisons(Settings& base, const Settings& changes) {
     if (!is_system_key(key) || key == "network" || leaves_times_alone(key)) continue;
     if (const auto old = base.find(key); old != base.end() && old->second.values == change.second.values) continue;
     std::erase_if(entries, [&](const std::string& entry) {
-      return !key.starts_with("chip.") || find_name(split(trim(entry), " ").front(), {"train"}).has_value();
+      const bool is_for_training = key.starts_with("chip.") || key.starts_with("training.");
+      return !is_for_training || find_name(split(trim(entry), " ").front(), {"train"}).has_value();
     });
   }
   if (entries.empty()) base.erase(compared);

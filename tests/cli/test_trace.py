@@ -58,9 +58,12 @@ def test_the_stages_end_when_the_run_does(podsim, line):
 def test_a_training_step_shows_its_idle_times(podsim):
     (row,) = podsim.rows("train --model llama-3.1-8b --system h100 --tp 4 --pp 2 --accumulation 4 --trace trace.json")
     events = [event for track in read_trace()[1].values() for event in track]
-    for name in ("bubble", "exposed tensor", "exposed pipeline"):
-        mean_s = float(sum(event.get("dur", 0) for event in events if event["name"] == name)) / 2e6  # of two stages
-        assert 0 < mean_s == pytest.approx(row[f"{name.replace(' ', '_')}_s"], rel=1e-4)
+    names = ("bubble", "exposed tensor", "exposed pipeline")
+    means_s = [float(sum(event.get("dur", 0) for event in events if event["name"] == name)) / 2e6 for name in names]
+    assert min(means_s) > 0
+    # A stage that waits for the other's collectives shows a bubble, which the columns book to those collectives.
+    assert means_s[0] > row["bubble_s"]
+    assert sum(means_s) == pytest.approx(row["bubble_s"] + row["exposed_s"], rel=1e-4)
     assert not any("extrapolated" in event["name"] for event in events)
 
 

@@ -81,10 +81,11 @@ def test_an_interleaved_pipeline_is_extrapolated_once_it_has_settled(podsim, fla
 
 
 def test_what_is_not_given_is_chosen(podsim):
-    # One sequence keeps about 3 GB on each of 8 chips, so 8 take under half of 80 GB, and 16 more.
-    plain, piped = podsim.rows(f"{SMALL} --ranks 16 --tp 8 --pp 1,2 --global-batch 32")
-    assert (plain["micro_batch"], plain["accumulation"], plain["virtual_stages"]) == (8, 2, 1)
-    assert (piped["micro_batch"], piped["accumulation"]) == (1, 32)
+    # A token keeps 139 kB in each of 32 layers, which is 2.3 GB of a sequence on each of 8 chips. So 16 sequences take
+    # under half of 85 GB, and 32 more.
+    plain, piped = podsim.rows(f"{SMALL} --ranks 16 --tp 8 --pp 1,2 --global-batch 64")
+    assert (plain["micro_batch"], plain["accumulation"], plain["virtual_stages"]) == (16, 2, 1)
+    assert (piped["micro_batch"], piped["accumulation"]) == (1, 64)
     assert piped["virtual_stages"] > 1
 
 
@@ -153,10 +154,10 @@ def test_scale_takes_a_study_of_a_model(podsim):
 
 
 def test_llama_405b_scales_as_published(podsim):
-    # The Llama 3 paper, table 4: 430 and 400 TFLOP/s a GPU.
+    # The Llama 3 paper, table 4: 430 and 400 TFLOP/s a GPU. The run had Meta's own framework, which has no profile.
     rows = podsim.rows(
         "train --model llama-3.1-405b --system h100-roce-24k --ranks 8192,16384 --tp 8 --pp 16 --global-batch 2048 "
-        "--sequence 8192 --zero 1 --sequence-parallel"
+        "--sequence 8192 --zero 1 --sequence-parallel --framework none"
     )
     assert rows[1]["scaling_efficiency"] == pytest.approx(400 / 430, abs=0.05)
 

@@ -27,6 +27,17 @@ def assert_same_rows(stored, printed):
     assert [lost(*pair) for pair in zip(stored, printed, strict=True)] == [{}] * len(stored)
 
 
+def corrected_step_s(podsim, kind, row):
+    """What the release's command now gives for a row's layout.
+
+    The model has experts. The release ran the router on a whole tensor group's tokens, sorted them only once, and kept
+    context groups out of expert groups, so its times are not the ones to expect.
+    """
+    keys = ("tp", "cp", "pp", "ep", "zero", "virtual_stages", "recompute")
+    flags = " ".join(f"--{key.replace('_', '-')} {row[key]}" for key in keys)
+    return podsim.rows(f"{RELEASE['workloads'][kind]['command']} {flags}")[-1]["time_s"]
+
+
 @every_workload
 def test_show_prints_every_stored_value(podsim, kind):
     assert_same_rows(stored_rows(kind), podsim.rows(f"show {kind}.h5"))
@@ -37,13 +48,14 @@ def test_a_stored_scenario_gives_its_row_again(podsim, kind):
     podsim.skip_if_unable(RELEASE["workloads"][kind]["command"])
     stored = stored_rows(kind)
     scenario = podsim.text(f"show {kind}.h5 --scenario {len(stored) - 1}")
+    expected_s = corrected_step_s(podsim, kind, stored[-1]) if "model" in stored[-1] else stored[-1]["time_s"]
     # A scenario holds all of its input but a trace. The release was given the trace by a path that fits any machine.
     for path in Path().iterdir():
         if path.suffix != ".et":
             path.unlink()
     Path("again.toml").write_text(scenario.replace("/proc/self/cwd/", ""))
     again = podsim.rows(f"{'train' if 'model' in stored[-1] else 'run'} again.toml")[-1]
-    assert again["time_s"] == pytest.approx(stored[-1]["time_s"], rel=1e-9, abs=0)
+    assert again["time_s"] == pytest.approx(expected_s, rel=1e-9, abs=0)
 
 
 @every_workload

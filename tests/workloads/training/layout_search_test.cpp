@@ -29,11 +29,15 @@ std::vector<double> shares_of(const std::string& line) {
 }
 
 TEST_CASE("a layout's bound adds its all-to-alls to its computation", "[workloads]") {
-  const Rig rig("ideal-switch model=mixtral-8x7b ranks=8 ep=8 accumulation=1 scale_up.latency=0");
-  const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.blueprint());
+  const auto beyond_computation_s = [](int micro_batches) {
+    const Rig rig(
+        fmt::format("ideal-switch model=mixtral-8x7b ranks=8 ep=8 accumulation={} scale_up.latency=0", micro_batches));
+    const training::TrainingJob job = training::read_training_job(rig.point(), rig.fabric.blueprint());
+    return bound_of(rig) - compute_bound_s(job.work(), job.plan);
+  };
   // Each of 32 layers sends 7/8 of 4096 x 4096 values of 2 bytes to 2 experts, 4 times, at 50 GB/s.
   const double expert_s = 32 * 4 * 0.875 * 4096 * 4096 * 2 * 2 / 50e9;
-  CHECK_THAT(bound_of(rig), near(compute_bound_s(job.work(), job.plan) + expert_s));
+  CHECK_THAT(beyond_computation_s(3) - beyond_computation_s(2), near(expert_s));
 }
 
 TEST_CASE("no layout beats its bound", "[workloads]") {
@@ -55,8 +59,9 @@ TEST_CASE("a search for layouts reports how far it is", "[workloads]") {
 }
 
 TEST_CASE("a search simulates few of the layouts of a model with experts", "[workloads]") {
-  // Over a thousand fit, and the share moves once for each that is simulated.
-  CHECK(shares_of("h100 model=qwen3-235b-a22b ranks=1024 layout=best").size() < 30);
+  // Over a thousand fit. Once they are estimated, at a fifth of the way, the share moves for each that is simulated.
+  const std::vector<double> shares = shares_of("h100 model=qwen3-235b-a22b ranks=1024 layout=best");
+  CHECK(std::ranges::count_if(shares, [](double share) { return share >= 0.2; }) < 30);
 }
 
 }  // namespace

@@ -74,11 +74,13 @@ TEST_CASE("the first stage keeps one micro-batch for each stage", "[workloads]")
 TEST_CASE("ZeRO shards what its level names", "[workloads]") {
   // Rajbhandari et al. (SC 2020), figure 1: 2 + 2 + 12 bytes a parameter. Levels 2 and 3 also hold 2 and 4 whole units.
   const Work work{{std::vector(100, Unit{.dense_parameters = 64})}};
-  const auto bytes = [&](std::uint32_t zero) { return memory_bytes(work, {.dp = 64, .zero = zero}); };
+  const auto bytes = [&](std::uint32_t zero) { return peak_memory_bytes(work, {.dp = 64, .zero = zero}, 1e9); };
   CHECK(bytes(0) == 6400 * 16);
   CHECK(bytes(1) == 6400 * 4 + 100 * 12);
   CHECK(bytes(2) == 6400 * 2 + 100 * 14 + 2 * 128);
   CHECK(bytes(3) == 100 * 16 + 4 * 128);
+  // Short of memory, ZeRO 3 does without its 16-bit weights, and without the unit that it fetches in advance.
+  CHECK(memory_bytes(work, {.dp = 64, .zero = 3}) == 100 * 14 + 2 * 128);
 }
 
 TEST_CASE("gradients are reduced beside the backward pass of the layers below", "[workloads]") {
@@ -125,8 +127,12 @@ TEST_CASE("the stages name each part of the split, for a timeline", "[workloads]
   for (StageId id = 0; id < run.program.stages.size(); ++id)
     mean_s[run.program.stages[id].name] += (run.outcome.stages.at(id).end_s - run.outcome.stages.at(id).start_s) / 2;
   CHECK_THAT(mean_s["forward"] + mean_s["backward"] + mean_s["optimizer"], near(run.split.of(Activity::compute)));
-  CHECK_THAT(mean_s.at("exposed expert"), near(run.split.of(Activity::expert)));
-  CHECK_THAT(mean_s.at("bubble"), near(run.split.of(Activity::bubble)));
+  // A stage that waits for another's collectives shows a bubble, which the split books to those collectives.
+  CHECK(mean_s.at("bubble") > run.split.of(Activity::bubble));
+  double idle_s = 0;
+  for (const auto& entry : mean_s)
+    idle_s += entry.first == "bubble" || entry.first.starts_with("exposed") ? entry.second : 0;
+  CHECK_THAT(idle_s, near(run.outcome.time_s - run.split.of(Activity::compute)));
   CHECK(mean_s.at("tensor all-reduce") > 0);
 }
 
@@ -163,7 +169,7 @@ TEST_CASE("extrapolating matches running every micro-batch", "[workloads]") {
   CAPTURE(line);
   const StepRun plain = run_line(line + " accumulation=50", {.extrapolates = false});
   const StepRun fast = run_line(line + " accumulation=50");
-  CHECK(fast.split.simulated_micro_batches < 16);
+  CHECK(fast.split.simulated_micro_batches <= 20);  // six rounds of three stages, and the two left over
   CHECK_THAT(fast.outcome.time_s, near(plain.outcome.time_s, 0.005));
   CHECK_THAT(fast.split.of(Activity::compute), near(plain.split.of(Activity::compute)));
   CHECK_THAT(total(fast.outcome.detail.link_bytes), near(total(plain.outcome.detail.link_bytes)));
