@@ -20,16 +20,6 @@ AxisOrder natural_order(const Lattice& torus) {
   return order;
 }
 
-/// Whether the first `ranks` ranks fill one or more axes, all of which are rings.
-bool fills_whole_rings(const Lattice& torus, const AxisOrder& order, std::uint64_t ranks) {
-  std::uint64_t filled = 1;
-  for (const int axis : order) {
-    if (filled >= ranks || (torus.side(axis) > 1 && !is_ring(torus, axis))) break;
-    filled *= torus.side(axis);
-  }
-  return filled == ranks;
-}
-
 AxisOrder given_axis_order(const Point& point, const Blueprint& blueprint) {
   const std::string place = point.origin("axis_order");
   if (!blueprint.torus) throw InputError("{}: {} is not a torus; leave this out", place, point.text("name"));
@@ -79,11 +69,6 @@ std::vector<AxisOrder> distinct_axis_orders(const Blueprint& blueprint) {
 AxisOrder read_axis_order(const Point& point, const Blueprint& blueprint) {
   if (point.has("axis_order")) return given_axis_order(point, blueprint);
   if (!blueprint.torus || point.text("placement") != "packed") return {};
-  if (point.list("placement").empty()) {
-    for (const AxisOrder& order : distinct_axis_orders(blueprint)) {
-      if (fills_whole_rings(*blueprint.torus, order, point.count("tp"))) return order;
-    }
-  }
   return natural_order(*blueprint.torus);
 }
 

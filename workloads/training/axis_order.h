@@ -24,8 +24,8 @@ bool is_ring(const Lattice& torus, int axis);
 /// Lists the orders, starting with xyz, but for those that only swap axes of the same length, wrapping and rate.
 std::vector<AxisOrder> distinct_axis_orders(const Blueprint& blueprint);
 
-/// Returns the point's order. The default is the first that puts a tensor group on whole rings, or else xyz. Throws an
-/// InputError if the order does not name the torus's axes, or if a placement is given too.
+/// Returns the point's order, by default xyz. Throws an InputError if the order does not name the torus's axes, or if a
+/// placement is given too.
 AxisOrder read_axis_order(const Point& point, const Blueprint& blueprint);
 
 /// Returns the point's settings with the ranks, late ones included, placed in its order.

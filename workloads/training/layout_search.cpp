@@ -22,7 +22,7 @@ constexpr std::size_t finalists = 3;             // the degrees whose other shar
 constexpr std::size_t variants_of_finalist = 5;  // with the one that was simulated first
 constexpr std::size_t most_failures = 100;
 
-/// A variant is simulated only if it could be faster than this share of the time to beat.
+/// A variant counts only if it is faster than this share of the time to beat.
 constexpr double worth_a_variant = 0.99;
 
 /// Returns how many degrees are simulated at most, beyond those that are wanted. A simulation costs in proportion to
@@ -147,7 +147,7 @@ class LayoutSearch {
           continue;
         variant.seconds = simulated_s(variant);
         least_s = std::min(least_s, variant.seconds);
-        if (variant.seconds < seconds_of(finalist)) finalist.layout = std::move(variant);
+        if (variant.seconds < worth_a_variant * seconds_of(finalist)) finalist.layout = std::move(variant);
       }
     }
     std::ranges::stable_sort(best, {}, seconds_of);

@@ -19,6 +19,9 @@ namespace {
 
 using Values = std::vector<std::string>;
 
+/// An operator would rather have few slices than many, so the estimate for smaller ones is raised by this factor.
+constexpr double smaller_slice_handicap = 1.01;
+
 Values divisors_of(std::uint32_t whole, std::size_t most) {
   Values divisors;
   for (std::uint32_t divisor = 1; divisor <= std::min<std::size_t>(whole, most); ++divisor) {
@@ -161,8 +164,10 @@ void LayoutSpace::add_with_least_recomputation(Settings keys, const std::vector<
 
     const StepOutline outline(work, job.plan);
     for (const Site& site : sites) {
-      const double seconds = outline.seconds(
-          [&](const Exchange& exchange) { return estimated_exchange_s(exchange, job, site.blueprint, site.order); });
+      const bool is_smaller = site.blueprint.torus && site.blueprint.domain_chips < blueprint_.domain_chips;
+      const double seconds = (is_smaller ? smaller_slice_handicap : 1) * outline.seconds([&](const Exchange& exchange) {
+        return estimated_exchange_s(exchange, job, site.blueprint, site.order);
+      });
       const auto place = std::ranges::upper_bound(found, seconds, {}, &Layout::seconds);
       if (std::cmp_greater_equal(place - found.begin(), most)) continue;
       overlay(found.insert(place, {keys, seconds})->keys, site.keys);

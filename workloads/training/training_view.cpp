@@ -61,7 +61,7 @@ TableView view_of_all_columns() {
                   {.name = "memory_bytes", .format = in_gigabytes},
                   {.name = "fits", .always = true},
                   {.name = "goodput", .format = format_percent},
-                  {.name = "checkpoint_interval_s", .title = "checkpoints"},
+                  {.name = "checkpoint_interval_s", .title = "checkpoint_every"},
                   {"days"},
                   {"cost_usd"},
                   {"energy_MWh"},
