@@ -13,7 +13,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
-from statistics import geometric_mean, mean
+from statistics import geometric_mean, mean, median
 
 import numpy as np
 import numpy.typing as npt
@@ -66,7 +66,9 @@ def residuals(runs: list[Run], results: list[Result]) -> tuple[Array, list[str]]
     errors = [(error, runs[index]) for index, error in steps.items()]
     errors += [(SCALING_WEIGHT * (steps[large] - steps[small]), runs[small]) for small, large in recipes_of(runs)]
     errors += [
-        (MEMORY_WEIGHT * np.log(result.memory_bytes / run.memory_bytes), run) for run, result in pairs if run.memory_bytes
+        (MEMORY_WEIGHT * np.log(result.memory_bytes / run.memory_bytes), run)
+        for run, result in pairs
+        if run.memory_bytes
     ]
     return np.array([error for error, _ in errors]), [run.model_name for _, run in errors]
 
@@ -155,9 +157,13 @@ def report(title: str, runs: list[Run], results: list[Result]) -> None:
     print(title)
     for kind in dict.fromkeys(run.kind for run in runs):
         errors = [abs(result.step_s / run.step_s - 1) for run, result in pairs if run.step_s and run.kind == kind]
-        print(f"  {kind} steps: {mean(errors):.1%} of {len(errors)}, at worst {max(errors):.0%}")
+        print(
+            f"  {kind} steps: {mean(errors):.1%} of {len(errors)}, median {median(errors):.1%}, worst {max(errors):.0%}"
+        )
     if misses := [abs(efficiency(*ends, simulated) - efficiency(*ends, measured)) for ends in recipes_of(runs)]:
         print(f"  scaling efficiency: {100 * mean(misses):.1f} points of {len(misses)}")
+    if np.isnan(results[0].memory_bytes):
+        return
     if weighed := [abs(result.memory_bytes / run.memory_bytes - 1) for run, result in pairs if run.memory_bytes]:
         print(f"  memory: {mean(weighed):.1%} of {len(weighed)}")
     print(f"  said not to fit: {mean(not result.fits for run, result in pairs if not run.offloads):.1%}")

@@ -36,7 +36,8 @@ VALUES = [
     _matmul(0.8, "a100"),
     _matmul(0.7, *HOPPER),
     _matmul(0.7, *BLACKWELL),
-    Value("chip.matmul_efficiency", 0.55, 0.3, ("mi350x", "mi355x", "mi400-helios"), most=0.626),  # the best matmul seen
+    # The limit is the best matmul that has been published for the chip.
+    Value("chip.matmul_efficiency", 0.55, 0.3, ("mi350x", "mi355x", "mi400-helios"), most=0.626),
     _matmul(0.7, "gaudi2"),
     _matmul(0.5, "trn1"),
     *(_matmul(0.8, name) for name in TPUS[:-1]),

@@ -42,9 +42,9 @@ std::string_view evidence_of_row(const Point& point, const std::vector<Field>& f
                       .size_bytes = count("size_bytes", 0),
                       .shape = text("shape"),
                       .algorithm = exchanges_tokens(point) ? text("algorithm") : ""};
-  // An entry for training speaks only of dense models without context parallelism, in a real framework.
-  const bool is_covered =
-      count("active_parameters", 0) == count("parameters", 0) && count("cp", 1) == 1 && text("framework") != "none";
+  // An entry for training speaks only of dense models without context parallelism, and not of `--framework none`.
+  const bool is_covered = count("active_parameters", 0) == count("parameters", 0) && count("cp", 1) == 1 &&
+                          point.text("framework") != "none";
   // An entry for dispatch or combine speaks only of tokens that may reach every domain.
   const std::uint64_t top_domains = exchanges_tokens(point) ? count("top_domains", 0) : 0;
   if (top_domains > 0 && top_domains * run.ranks_per_domain < run.group_size) return evidence_of_basis(point);

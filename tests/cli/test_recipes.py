@@ -1,4 +1,4 @@
-"""What a training recipe adds to a layout: its framework, precision, experts, stragglers, failures and measured step."""
+"""What a recipe adds to a layout: its framework, precision, experts, stragglers, failures and measured step."""
 
 import csv
 import json
