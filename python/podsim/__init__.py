@@ -4,9 +4,19 @@
 >>> podsim.figures(rows)["bandwidth"].savefig("bandwidth.pdf")
 """
 
-from ._commands import command, run
-from ._errors import Error, PodsimWarning
-from ._figures import figures
-from ._results_file import detail, load
+import importlib
+from typing import TYPE_CHECKING
 
 __all__ = ["Error", "PodsimWarning", "command", "detail", "figures", "load", "run"]
+
+if TYPE_CHECKING:
+    from ._interface import Error, PodsimWarning, command, detail, figures, load, run
+else:
+    # The names are imported on first use, so that `python -m podsim` can start in a Python that lacks pandas.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'podsim' has no attribute {name!r}")
+        return getattr(importlib.import_module("._interface", __name__), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]

@@ -5,6 +5,7 @@ import importlib.metadata
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 from ._errors import Error
@@ -22,15 +23,25 @@ def _installed_beside_package() -> list[Path]:
     return [packages / "bin" / "podsim", *recorded]  # `pip install --target` uses the first, but records another
 
 
+def _of_checkout() -> list[Path]:
+    """In a checkout, its own build. Its package also hides an installed wheel's, so that one's executable is next."""
+    root = Path(__file__).resolve().parents[2]
+    is_checkout = (root / "scripts" / "run").exists()
+    return [root / "build" / "podsim", Path(sysconfig.get_path("scripts")) / "podsim"] if is_checkout else []
+
+
 def find_executable() -> str:
     if chosen := os.environ.get("PODSIM"):
         if found := shutil.which(chosen):
             return found
         raise Error(f"the variable PODSIM is {chosen!r}, which is not an executable; give podsim's path, or unset it")
-    for candidate in [*_installed_beside_package(), "podsim"]:
+    for candidate in [*_installed_beside_package(), *_of_checkout(), "podsim"]:
         if found := shutil.which(str(candidate)):
             return found
-    raise Error("cannot find the podsim executable; install the wheel, or set the variable PODSIM to its path")
+    raise Error(
+        "cannot find the podsim executable; install the wheel, build it with scripts/run, "
+        "or set the variable PODSIM to its path"
+    )
 
 
 def execute(arguments: list[str]) -> "subprocess.CompletedProcess[str]":

@@ -1,15 +1,16 @@
-"""Draws every picture that applies to some rows or a file."""
+"""Draws every picture that applies to some rows or files."""
 
 import itertools
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ._arguments import FilePath
+from ._comparison import Comparison
 from ._errors import PodsimWarning
-from ._sources import Source, read_source
+from ._sources import read_sources
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 MOST_OF_A_KIND = 12
 
 
-def draw(source: Source, kinds: Iterable[str] | None, note: Callable[[str], None]) -> "list[tuple[str, Figure]]":
+def draw(
+    comparison: Comparison, kinds: Iterable[str] | None, note: Callable[[str], None]
+) -> "list[tuple[str, Figure]]":
     """Each figure with its kind. `note` hears of any that are left out."""
     from ._pictures import PICTURES  # matplotlib is slow to import, and a script that only runs podsim needs none
 
     drawn = []
     for kind in kinds or PICTURES:
-        of_kind = list(itertools.islice(PICTURES[kind](source), MOST_OF_A_KIND + 1))
+        of_kind = list(itertools.islice(PICTURES[kind].draw(comparison), MOST_OF_A_KIND + 1))
         if len(of_kind) > MOST_OF_A_KIND:
             note(f"only the first {MOST_OF_A_KIND} {kind} pictures are drawn; choose fewer rows to see the others")
         drawn += [(kind, figure) for figure in of_kind[:MOST_OF_A_KIND]]
@@ -39,14 +42,14 @@ def by_name(drawn: "list[tuple[str, Figure]]") -> "dict[str, Figure]":
     return named
 
 
-def figures(source: pd.DataFrame | FilePath) -> "dict[str, Figure]":
-    """The matplotlib figures that apply to some rows, or to any file that `podsim-report` reads.
+def figures(source: pd.DataFrame | FilePath | Sequence[pd.DataFrame | FilePath]) -> "dict[str, Figure]":
+    """The matplotlib figures that apply to some rows, to any file that the report reads, or to a list of them merged.
 
-    They are named "bandwidth", "scaling", "step", "links", "pod" and "accuracy"; further ones of a kind, "links-2" and
-    so on.
+    They are named by their kind, such as "bandwidth", "time" or "fabric"; further ones of a kind, "fabric-2" and so on.
     """
     notes: list[str] = []
-    drawn = draw(Source(source) if isinstance(source, pd.DataFrame) else read_source(source), None, notes.append)
+    several = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    drawn = draw(Comparison(read_sources(several)), None, notes.append)
     for message in notes:
         warnings.warn(message, PodsimWarning, stacklevel=2)
     return by_name(drawn)

@@ -1,74 +1,81 @@
-"""Readable words for columns and their values."""
+"""Readable words for what a row ran."""
 
 from collections.abc import Container
 from typing import Any
 
 import pandas as pd
 
-_BINARY = [(2**50, "PiB"), (2**40, "TiB"), (2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB")]
-_DECIMAL = [(10**15, "PB"), (10**12, "TB"), (10**9, "GB"), (10**6, "MB"), (10**3, "kB")]
-_TIMES = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")]
-_SELF_EVIDENT = {
-    "model",
-    "system",
-    "network",
-    "collective",
-    "algorithm",
-    "protocol",
-    "shape",
-    "size_bytes",
-    "series",
-    "faults",
-    "traffic",
+from ._units import format_heading, format_value
+
+_SELF_EVIDENT = (
+    "algorithm collective faults file framework model network precision protocol series shape size_bytes system traffic"
+)
+_PHRASES = dict.fromkeys(_SELF_EVIDENT.split(), "{}") | {
+    "compute_s": "{} of compute",
+    "dispatch": "{} dispatch",
+    "engine": "{} engine",
+    "experts": "{} experts",
+    "global_batch": "batches of {}",
+    "group_size": "groups of {}",
+    "group_stride": "{} apart",
+    "keep": "keeping {}",
+    "micro_batch": "micro-batches of {}",
+    "placement": "{} placement",
+    "rank_tokens": "{} tokens a rank",
+    "ranks": "{} ranks",
+    "ranks_per_domain": "{} a domain",
+    "recompute": "{} recomputation",
+    "sequence": "sequences of {}",
+    "speed_factor": "chips at {} of the preset's speed",
+    "tokens": "{} tokens",
+    "top_k": "top {}",
+    "trials": "median of {} trials",
+    "virtual_stages": "{} virtual stages",
+    "zero": "ZeRO {}",
+}
+# By column, the value that goes without saying.
+_USUAL: dict[str, Any] = {
+    **dict.fromkeys(["tp", "cp", "pp", "ep", "dp", "virtual_stages", "group_stride", "trials", "repeats"], 1),
+    **dict.fromkeys(["zero", "seed", "skew", "start_s", "size_bytes", "top_domains"], 0),
+    "engine": "flow",
+    "placement": "packed",
+    "recompute": "none",
 }
 _LONGEST = 48
 
 
-def format_size(size: float) -> str:
-    for unit, name in _BINARY + _DECIMAL:
-        if unit <= size < 1024 * unit and size % unit == 0:
-            return f"{size // unit:.0f} {name}"
-    return next((f"{size / unit:.4g} {name}" for unit, name in _BINARY if size >= unit), f"{size:.4g} B")
-
-
-def format_time(seconds: float) -> str:
-    return next((f"{seconds / unit:.4g} {name}" for unit, name in _TIMES if seconds >= unit), f"{seconds:.4g} s")
-
-
-def format_value(column: str, value: Any) -> str:
-    """Empty where it is undefined."""
-    if isinstance(value, str):
-        return value
-    if pd.isna(value):
-        return ""
+def is_usual(column: str, value: Any) -> bool:
+    """Whether a value is undefined, off, or what podsim takes unless it is told otherwise."""
     if pd.api.types.is_bool(value):
-        return "yes" if value else "no"
-    if not pd.api.types.is_number(value):
-        return str(value)
-    if column.endswith("_bytes"):
-        return format_size(value)
-    if column.endswith("_s"):
-        return format_time(value)
-    if column in ("scaling_efficiency", "mfu") or "error" in column:
-        return f"{value:.1%}"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return not value
+    return bool(pd.isna(value) or value == "" or value == _USUAL.get(column))
 
 
 def _phrase(column: str, value: Any) -> str:
+    if pd.api.types.is_bool(value):
+        return "" if not value else "twisted" if column == "twist" else column.replace("_", " ")
     text = format_value(column, value)
+    if not text or (column == "size_bytes" and value == 0):
+        return ""
+    if column == "faults" and text.count(" ") >= 2:
+        return f"{text.count(' ') + 1} faults"
     if len(text) > _LONGEST:  # or it would crowd out the words after it
         text = f"{text[: _LONGEST // 2]}…{text[-_LONGEST // 2 :]}"
-    if not text or column in _SELF_EVIDENT:
-        return text
-    if column == "twist":
-        return "twisted" if value else ""
-    if column == "ranks":
-        return f"{text} rank{'' if value == 1 else 's'}"
-    if column == "engine":
-        return f"{text} engine"
-    return f"{column.removesuffix('_s')} {text}"
+    if column == "ranks" and value == 1:
+        return "1 rank"
+    if column == "recompute" and value == "none":
+        return "no recomputation"
+    return _PHRASES[column].format(text) if column in _PHRASES else f"{format_heading(column)} {text}"
 
 
 def describe(row: Any, columns: Container[str]) -> str:
     """Such as "h100, all-reduce, 64 ranks"."""
     return ", ".join(filter(None, (_phrase(column, value) for column, value in row.items() if column in columns)))
+
+
+def describe_among_others(row: Any, columns: list[str]) -> str:
+    """The same, but a row that has none of these, such as the one without faults, says so."""
+    return describe(row, columns) or ", ".join(
+        f"{'no' if column == 'faults' or pd.api.types.is_bool(row[column]) else 'default'} {column}"
+        for column in columns
+    )

@@ -1,26 +1,30 @@
 """The report as one HTML page that needs no other file, no script and no network."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Sequence
 from html import escape
 
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ._labels import format_value
+from ._evidence import caveats, evidence_of
+from ._sources import Source
+from ._units import format_heading, format_value
 
 _MOST_ROWS = 200
 _SIMULATOR_COSTS = ["events", "packet_hops", "wall_s", "fold"]
+_LEADING_RESULTS = ["step_s", "tokens_per_second", "mfu", "scaling_efficiency", "fits", "days", "cost_usd"]
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 76rem; margin: 2rem auto;
        padding: 0 1rem; overflow-wrap: anywhere }
 h1 { font-size: 1.5rem }
 h2 { font-size: 1.15rem; margin-top: 2.5rem; border-bottom: 1px solid #ccc }
-figure { margin: 1.5rem 0; break-inside: avoid }
-svg { max-width: 100%; height: auto }
+figure { margin: 2.5rem 0; break-inside: avoid }
+svg { width: 100%; max-width: 66rem; height: auto }
 .note { background: #fff4d6; padding: .4rem .7rem }
-.shared, .rows { font-size: 13px }
+.caveats { color: #555 }
+.shared, .rows, .caveats { font-size: 13px }
 .shared span { display: inline-block; margin-right: 1.2rem }
 .rows { overflow: auto; max-height: 26rem }
 @media print { .rows { max-height: none } }
@@ -31,19 +35,11 @@ th { position: sticky; top: 0; background: #f2f2f2 }
 """
 
 
-@dataclass(frozen=True)
-class Section:
-    name: str
-    rows: pd.DataFrame
-    figures: list[Figure]
-    notes: list[str]
-
-
 def _figure(figure: Figure) -> str:
     svg = io.StringIO()
     # Text stays text, to be searched and copied. With a fixed salt and no date, the same rows give the same page.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "podsim"}):
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        figure.savefig(svg, format="svg", dpi=150, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     text = svg.getvalue()
     return f'<figure aria-label="{escape(figure.get_label())}">{text[text.index("<svg") :]}</figure>'
 
@@ -51,11 +47,19 @@ def _figure(figure: Figure) -> str:
 def _table(rows: pd.DataFrame) -> str:
     """What all rows share goes above the table, which then has room for the rest."""
     rows = rows.drop(columns=_SIMULATOR_COSTS, errors="ignore")
+    if "step_s" in rows and "status" in rows:  # a training row is wider than the page, so its main results come first
+        leading = [
+            *rows.columns[: rows.columns.get_loc("status") + 1],
+            *(name for name in _LEADING_RESULTS if name in rows),
+        ]
+        rows = rows[list(dict.fromkeys([*leading, *rows]))].drop(columns="time_s", errors="ignore")
     shown = rows.head(_MOST_ROWS)
     cells = {name: [escape(format_value(name, value)) for value in shown[name]] for name in rows}
     varying = [name for name in rows if rows[name].nunique(dropna=False) > 1]
+    if varying and "evidence" in rows:  # it leads each row, where no scrolling hides it
+        varying = list(dict.fromkeys(["evidence", *varying]))
     shared = [
-        f"<span>{escape(name)} <b>{texts[0]}</b></span>"
+        f"<span>{escape(format_heading(name))} <b>{texts[0]}</b></span>"
         for name, texts in cells.items()
         if name not in varying and any(texts)
     ]
@@ -68,7 +72,7 @@ def _table(rows: pd.DataFrame) -> str:
         rest = "".join(f'<{tag} class="{kind}">{text}</{tag}>' for kind, text in zip(kinds, texts, strict=True))
         return f'<tr><{tag} class="number">{first}</{tag}>{rest}</tr>'
 
-    lines += ['<div class="rows"><table>', line("th", "row", [escape(name) for name in varying])]
+    lines += ['<div class="rows"><table>', line("th", "row", [escape(format_heading(name)) for name in varying])]
     lines += [line("td", str(row), [cells[name][at] for name in varying]) for at, row in enumerate(shown.index)]
     lines.append("</table></div>")
     if len(rows) > len(shown):
@@ -76,16 +80,24 @@ def _table(rows: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def format_page(sections: list[Section]) -> str:
+def _section(source: Source) -> list[str]:
+    heading = f"<h2>{escape(source.name)}</h2>"
+    if "status" not in source.rows or "time_s" not in source.rows:
+        return [heading, _table(source.rows)]
+    rows = source.rows.assign(evidence=evidence_of(source.rows))
+    return [heading, _table(rows), f'<p class="caveats">{escape(" ".join(caveats(rows)))}</p>']
+
+
+def format_page(sources: Sequence[Source], figures: Sequence[Figure], notes: Sequence[str]) -> str:
+    """The pictures of all the files together, and then each file's rows."""
+    names = escape(", ".join(source.name for source in sources))
     lines = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>podsim: {escape(', '.join(section.name for section in sections))}</title>",
-        f"<style>{_STYLE}</style>\n</head>\n<body>\n<h1>podsim report</h1>",
+        f"<title>podsim: {names}</title>",
+        f"<style>{_STYLE}</style>\n</head>\n<body>\n<h1>podsim report</h1>\n<p>From {names}.</p>",
+        *(f'<p class="note">Note: {escape(note)}.</p>' for note in notes),
+        *map(_figure, figures),
+        *(line for source in sources for line in _section(source)),
     ]
-    for section in sections:
-        lines.append(f"<h2>{escape(section.name)}</h2>")
-        lines += [f'<p class="note">{escape(note[0].upper() + note[1:])}.</p>' for note in section.notes]
-        lines += map(_figure, section.figures)
-        lines.append(_table(section.rows))
     return "\n".join([*lines, "</body>\n</html>\n"])

@@ -1,4 +1,4 @@
-"""The podsim-report command."""
+"""The command that makes the report: `podsim-report`, or `python -m podsim`."""
 
 import argparse
 import dataclasses
@@ -7,28 +7,27 @@ import re
 import signal
 import sys
 import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
+from ._comparison import Comparison
 from ._errors import Error
 from ._figures import by_name, draw
 from ._output import WriteError, check_outputs, write_files
-from ._page import Section, format_page
+from ._page import format_page
 from ._pictures import PICTURES
-from ._sources import Source, read_source
+from ._sources import Source, read_sources
 
 _EXAMPLES = """examples:
-  podsim-report results.h5 -o report.html
-  podsim-report results.h5 pod.json calibration.csv -o report.html
-  podsim-report results.h5 --only links --rows 3 -o links.pdf"""
+  %(prog)s results.h5
+  %(prog)s h100.h5 tpu.h5 pod.json calibration.csv -o comparison.html
+  %(prog)s results.h5 --only fabric --rows 3 -o fabric.png"""
 
-_NOTHING_APPLIES = (
-    "no picture applies: bandwidth needs finished rows of a collective, scaling those of `podsim scale`, step "
-    "those of `podsim train`, links a results file with detail, pod a pod file, and accuracy the rows of `podsim "
-    "calibrate` without --summary"
-)
+# Scripts for podsim 0.1.0 expect NAME.png when just one picture is of these kinds, whatever else is drawn.
+_KINDS_OF_FIRST_RELEASE = ("scaling", "step", "bandwidth", "links", "pod", "accuracy")
 
 
 def _kinds(text: str) -> list[str]:
@@ -48,10 +47,10 @@ def _row_ranges(text: str) -> list[range]:
     return ranges
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(program: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="podsim-report",
-        description="Draws podsim's results as one self-contained page, or as PNG or PDF files.",
+        prog=program,
+        description="Merges podsim's results into one comparison, as a self-contained page or as PNG or PDF files.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -61,9 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "-o",
         "--output",
-        required=True,
+        default="report.html",
         type=Path,
-        help="NAME.html, NAME.png or NAME.pdf; several pictures become NAME-bandwidth.png and so on",
+        help="NAME.html, NAME.png or NAME.pdf; several pictures become NAME-time.png and so on. Default: report.html",
     )
     add("--only", type=_kinds, metavar="KIND,KIND", help=f"draw only these of {', '.join(PICTURES)}")
     add("--rows", type=_row_ranges, metavar="0,4-7", help="use only these rows of each file")
@@ -71,31 +70,38 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _warn(message: object, *_: object, **__: object) -> None:
-    print(f"podsim-report: warning: {message}", file=sys.stderr)
-
-
-def _pick_rows(source: Source, name: str, ranges: list[range] | None) -> Source:
+def _pick_rows(source: Source, ranges: list[range] | None) -> Source:
     if ranges is None or source.pod is not None:
         return source
     if (last := max(numbers[-1] for numbers in ranges)) >= len(source.rows):
-        raise Error(f"--rows: {name!r} has no row {last}; it has {len(source.rows)}, numbered from 0")
+        raise Error(f"--rows: {source.name!r} has no row {last}; it has {len(source.rows)}, numbered from 0")
     return dataclasses.replace(source, rows=source.rows.iloc[sorted(set().union(*ranges))])
 
 
+def _needs(kinds: Iterable[str]) -> str:
+    return "; ".join(f"{kind} needs {PICTURES[kind].NEEDS}" for kind in kinds)
+
+
+def _failures(sources: list[Source]) -> list[str]:
+    return [
+        f"{source.name}: {failed:,} of {len(source.rows):,} rows could not finish, and are not drawn"
+        for source in sources
+        if "status" in source.rows and (failed := (source.rows["status"] != "ok").sum())
+    ]
+
+
 def _picture_files(output: Path, drawn: list[tuple[str, Figure]]) -> dict[Path, bytes]:
-    if not drawn:
-        raise Error(_NOTHING_APPLIES)
+    leading = [figure for kind, figure in drawn if kind in _KINDS_OF_FIRST_RELEASE or len(drawn) == 1]
     contents = {}
     for name, figure in by_name(drawn).items():
         content = io.BytesIO()
         with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse matplotlib's usual Type 3 fonts
-            figure.savefig(content, format=output.suffix[1:].lower(), dpi=150)
-        contents[output if len(drawn) == 1 else output.with_stem(f"{output.stem}-{name}")] = content.getvalue()
+            figure.savefig(content, format=output.suffix[1:].lower(), dpi=200)
+        contents[output if leading == [figure] else output.with_stem(f"{output.stem}-{name}")] = content.getvalue()
     return contents
 
 
-def _report(options: argparse.Namespace) -> None:
+def _report(options: argparse.Namespace, warn: Callable[[str], None]) -> None:
     output: Path = options.output
     is_page = output.suffix.lower() == ".html"
     if not is_page and output.suffix.lower() not in (".png", ".pdf"):
@@ -103,40 +109,41 @@ def _report(options: argparse.Namespace) -> None:
     if is_page:
         check_outputs([output], options.force)
 
-    sections, all_drawn = [], []
-    for name in options.files:
-        source = _pick_rows(read_source(name), name, options.rows)
-        notes: list[str] = []
-        if "status" in source.rows and (failed := (source.rows["status"] != "ok").sum()):
-            notes.append(f"{failed:,} of {len(source.rows):,} rows could not finish, and are not drawn")
-        drawn = draw(source, options.only, notes.append)
-        if is_page and not drawn:
-            notes.append(_NOTHING_APPLIES)
-        for note in notes:
-            _warn(f"{name}: {note}")
-        sections.append(Section(Path(name).name, source.rows, [figure for _, figure in drawn], notes))
-        all_drawn += drawn
+    sources = [_pick_rows(source, options.rows) for source in read_sources(list(dict.fromkeys(options.files)))]
+    notes = _failures(sources)
+    drawn = draw(Comparison(sources), options.only, notes.append)
+    if not drawn:
+        notes.append(f"no picture applies: {_needs(options.only or PICTURES)}")
+    elif absent := [kind for kind in options.only or [] if kind not in dict(drawn)]:
+        notes.append(f"not every picture applies: {_needs(absent)}")
+    if not drawn and not is_page:
+        raise Error("; ".join(notes))
+    for note in notes:
+        warn(note)
 
     if is_page:
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # the browser's fonts serve
-        contents = {output: format_page(sections).encode("utf-8", "replace")}
+        contents = {output: format_page(sources, [figure for _, figure in drawn], notes).encode("utf-8", "replace")}
     else:
-        contents = _picture_files(output, all_drawn)
+        contents = _picture_files(output, drawn)
     write_files(contents, options.force)
     print(*contents, sep="\n")
 
 
-def main() -> int:
-    options = _parser().parse_intermixed_args()
-    warnings.showwarning = _warn
+def main(program: str = "podsim-report") -> int:
+    def warn(message: object, *_: object, **__: object) -> None:
+        print(f"{program}: warning: {message}", file=sys.stderr)
+
+    options = _parser(program).parse_intermixed_args()
+    warnings.showwarning = warn
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a job manager's signal leaves no draft either
     try:
-        _report(options)
+        _report(options, warn)
     except Error as error:
-        print(f"podsim-report: {error}", file=sys.stderr)
+        print(f"{program}: {error}", file=sys.stderr)
         return 1 if isinstance(error, WriteError) else 2
     except KeyboardInterrupt:
-        print("podsim-report: interrupted", file=sys.stderr)
+        print(f"{program}: interrupted", file=sys.stderr)
         return 130
     return 0
 

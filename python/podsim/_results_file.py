@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import h5py
@@ -14,6 +15,7 @@ from ._commands import command
 from ._errors import Error, PodsimWarning
 
 FORMAT_VERSION = 1
+_SYSTEM_TABLE = re.compile(r"^\[(?:scale_up|scale_out|library|chip)\b.*(?:\n[^\[\n].*)*", re.MULTILINE)
 
 
 def _journal_of(path: FilePath) -> str | None:
@@ -89,3 +91,12 @@ def detail(path: FilePath, row: int = 0, table: str = "links") -> pd.DataFrame:
 def rows_with_detail(path: FilePath) -> list[int]:
     with _opened(path) as file:
         return sorted(int(row) for row in file.get("detail", []))
+
+
+def system_definitions(path: FilePath, rows: Iterable[int]) -> list[str]:
+    """For each of these rows, the tables of its scenario that describe the hardware and the library."""
+    with _opened(path) as file:
+        if "scenario" not in file["runs"]:
+            return ["" for _ in rows]
+        scenarios = file["runs/scenario"].asstr(errors="replace")
+        return ["".join(table.strip() for table in _SYSTEM_TABLE.findall(scenarios[row])) for row in rows]

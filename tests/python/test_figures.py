@@ -1,15 +1,18 @@
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+from pictures import footnote, legend
 
 import podsim
-
-
-def legend(figure):
-    return [text.get_text() for text in figure.axes[-1].get_legend().get_texts()]
+from podsim import _figures
+from podsim._comparison import Comparison
+from podsim._pictures.drawing import charts, measures
+from podsim._sources import Source
 
 
 def bars(figure):
@@ -51,19 +54,20 @@ def test_a_series_follows_what_was_swept_and_not_what_was_chosen():
     assert legend(podsim.figures(rows)["bandwidth"]) == ["ring", "tree", "bound"]
 
 
-def test_many_series_are_split_and_then_limited():
+def test_many_series_are_split_and_then_limited(monkeypatch):
     figures = podsim.figures(podsim.run(system="ideal-switch", ranks=[2, 4], seed=range(5), size=[64, 128]))
-    assert list(figures) == ["bandwidth", "bandwidth-2"]
+    assert list(figures) == ["time", "time-2", "bandwidth", "bandwidth-2"]
     assert figures["bandwidth-2"].get_label() == "Bus bandwidth: ideal-switch, all-reduce, 4 ranks"
-    with pytest.warns(podsim.PodsimWarning, match="only the first 12 bandwidth pictures"):
-        assert len(podsim.figures(podsim.run(system="ideal-switch", seed=range(100), size=[64, 128]))) == 12
+    monkeypatch.setattr(_figures, "MOST_OF_A_KIND", 1)
+    with pytest.warns(podsim.PodsimWarning, match="only the first 1 (time|bandwidth) pictures"):
+        assert len(podsim.figures(podsim.run(system="ideal-switch", seed=range(17), size=[64, 128]))) == 2
 
 
 def test_scaling_has_a_line_for_each_system_though_shapes_change():
     rows = podsim.command("scale", system=["tpu-v4", "h100"], ranks="8..64", compute="10ms")
     figure = podsim.figures(rows)["scaling"]
-    assert legend(figure) == ["tpu-v4", "h100"]
-    assert list(figure.axes[0].lines[-1].get_ydata()) == rows.scaling_efficiency[4:].tolist()
+    assert legend(figure) == ["tpu-v4 (data-sheet)", "h100 (measured, extrapolated)", "ideal"]
+    assert list(figure.axes[0].lines[1].get_ydata()) == rows.scaling_efficiency[4:].tolist()
 
 
 @pytest.mark.parametrize(("twist", "short_axes"), [(False, 0.5), (True, 1)])
@@ -91,7 +95,7 @@ def test_rows_without_bus_bandwidth_draw_only_their_links():
     with h5py.File("rows.h5", "r+") as file:
         file["runs/collective"][0] = file["runs/algorithm"][0] = ""
         file["runs/busbw_GBps"][0] = np.nan
-    assert list(podsim.figures("rows.h5")) == ["links"]
+    assert list(podsim.figures("rows.h5")) == ["links", "fabric"]
 
 
 def test_a_pod_shows_every_cube(root):
@@ -120,7 +124,7 @@ def test_measured_against_simulated(root):
 def test_a_training_step_is_split_into_what_takes_its_time():
     rows = podsim.command("train", model="llama-3.1-8b", system="h100", ranks=[16, 32], tp=8, pp=2, global_batch=16)
     drawn = podsim.figures(rows)
-    assert list(drawn) == ["scaling", "step"]
+    assert list(drawn) == ["throughput", "scaling", "step"]
     assert len(drawn["scaling"].axes[0].lines) == 2  # one series, and the line at 100%
     assert legend(drawn["step"]) == ["compute", "exposed tensor", "exposed pipeline", "exposed data", "bubble"]
     bubbles = drawn["step"].axes[0].containers[-1]
@@ -128,3 +132,75 @@ def test_a_training_step_is_split_into_what_takes_its_time():
     assert "tp 8, pp 2" in drawn["step"].get_label()
     labels = [label.get_text() for label in drawn["step"].axes[0].get_yticklabels()]
     assert ["dp 2" in label for label in labels] == [False, True]  # 32 ranks / (8 x 2)
+
+
+def test_time_is_on_log_axes():
+    rows = podsim.run(system="ideal-switch", size=["1GiB", "1KiB"])
+    axes = podsim.figures(rows)["time"].axes[0]
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    assert axes.lines[0].get_xydata().tolist() == rows[["size_bytes", "time_s"]].values.tolist()[::-1]
+    assert axes.yaxis.get_major_formatter()(1e-5) == "10 us"
+
+
+def test_only_measured_points_are_filled():
+    rows = podsim.run(system="ideal-switch", size=[64, 128, 256])
+    figure = podsim.figures(rows.assign(evidence=["measured", "measured", "extrapolated"]))["time"]
+    assert legend(figure) == ["simulated (measured, extrapolated)"]
+    (hollow,) = [line for line in figure.axes[0].lines if line.get_markerfacecolor() == "white"]
+    assert list(hollow.get_xdata()) == [256]
+    assert "Evidence: textbook (" in footnote(podsim.figures(rows)["time"])
+
+
+def test_a_dispatch_is_drawn_against_tokens_though_its_bytes_differ():
+    flags = {"collective": "dispatch", "experts": 8, "top_k": 2, "hidden": 1024, "algorithm": "direct"}
+    rows = podsim.run(system="ideal-switch", rank_tokens=[16, 64], precision=["bf16", "fp8"], **flags)
+    figure = podsim.figures(rows)["time"]
+    assert legend(figure) == ["bf16", "fp8"]
+    assert [list(line.get_xdata()) for line in figure.axes[0].lines] == [[16, 64]] * 2
+
+
+def test_tokens_and_cost_against_ranks_say_what_cannot_run_or_has_no_price():
+    rows = podsim.command("train", model="llama-3.1-8b", system="h100", ranks=[8, 16], tp=8, tokens="1e12")
+    unpriced = rows.assign(system="other", cost_usd=np.nan, fits=[False, True])
+    drawn = podsim.figures([rows, unpriced])
+    for name, column in (("throughput", "tokens_per_second"), ("cost", "cost_usd")):
+        assert drawn[name].axes[0].lines[0].get_xydata().tolist() == rows[["ranks", column]].values.tolist()
+    assert legend(drawn["throughput"]) == ["h100", "other", "does not fit in memory"]
+    assert list(drawn["throughput"].axes[0].lines[-1].get_xdata()) == [8]
+    assert legend(drawn["cost"]) == ["h100", "other (no price)"]
+
+
+def test_many_slices_differ_in_colour_and_label():
+    names = [f"a-long-name-{index}-team" for index in range(22)]
+    subprocess.run(
+        [os.environ["PODSIM"], "ocs", "plan", "--system=tpu-v4", "-o", "pod.json"]
+        + [f"--slice={name}=4x4x4" for name in names],
+        check=True,
+    )
+    figure = podsim.figures("pod.json")["pod"]
+    assert legend(figure)[:22] == [f"#{index + 1} {name}: 4x4x4" for index, name in enumerate(names)]
+    assert {f"#{index + 1}" for index in range(22)} <= {text.get_text() for text in figure.axes[0].texts}
+    assert len({tuple(colour) for colour in figure.axes[0].collections[0].get_facecolors()}) == 23  # one for the free
+
+    lines = podsim.figures(podsim.run(pod="pod.json", slice=names[:12], size=[64, 128]))["time"]
+    assert legend(lines) == [f"slice {name}" for name in names[:12]]
+    assert len({line.get_color() for line in lines.axes[0].lines}) == 12
+    assert "A dotted line coincides with another." in footnote(lines)
+
+
+def test_of_a_layout_search_the_line_has_the_fastest():
+    rows = podsim.command("train", model="llama-3.1-8b", system="h100", ranks=[8, 16], tp=[4, 8], global_batch=16)
+    (line,) = podsim.figures(rows.assign(layout="auto"))["throughput"].axes[0].lines
+    assert list(line.get_ydata()) == rows.groupby("ranks").tokens_per_second.max().tolist()
+
+
+def test_a_scatter_of_two_results_labels_each_row():
+    rows = podsim.run(
+        system="ideal-clos", ranks=64, collective="all-to-all", set={"scale_out.oversubscription": [1, 4]}
+    )
+    chart = charts.Chart("Rate", measures.Measure("algbw_GBps", "rate"))
+    (figure,) = charts.scatter(chart, Comparison([Source(rows)]).rows, measures.TIME)
+    assert legend(figure) == ["scale_out.oversubscription 1", "scale_out.oversubscription 4"]
+    assert [line.get_xydata()[0].tolist() for line in figure.axes[0].lines] == rows[
+        ["time_s", "algbw_GBps"]
+    ].values.tolist()

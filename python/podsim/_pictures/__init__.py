@@ -1,12 +1,30 @@
-"""One module for each kind of picture. Its `draw` yields the figures that apply to a source, which may be none."""
+"""One module for each kind of picture, in the order of the page. What they share is in `drawing/`."""
 
-from . import accuracy, bandwidth, links, pod, scaling, step
+from collections.abc import Iterator
+from typing import Protocol
 
-PICTURES = {
-    "scaling": scaling.draw,  # where it applies, it is what the study was for
-    "step": step.draw,
-    "bandwidth": bandwidth.draw,
-    "links": links.draw,
-    "pod": pod.draw,
-    "accuracy": accuracy.draw,
+from matplotlib.figure import Figure
+
+from .._comparison import Comparison
+from . import accuracy, bandwidth, cost, fabric, links, pod, scaling, step, throughput, time
+
+
+class Picture(Protocol):
+    NEEDS: str  # completes the sentence "NAME needs ...", for when it does not apply
+
+    def draw(self, comparison: Comparison) -> Iterator[Figure]:
+        """Yields the figures that apply, which may be none."""
+
+
+PICTURES: dict[str, Picture] = {
+    "throughput": throughput,
+    "cost": cost,
+    "scaling": scaling,
+    "step": step,
+    "time": time,
+    "bandwidth": bandwidth,
+    "links": links,
+    "fabric": fabric,
+    "pod": pod,
+    "accuracy": accuracy,
 }

@@ -1,79 +1,72 @@
-"""How busy each kind of link was, for each row that has detail."""
+"""How busy each kind of link was: for each row of one file, or for the rows of several files side by side."""
 
-import re
+import itertools
 from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from .._comparison import Comparison
+from .._evidence import caveats
 from .._labels import describe
-from .._results_file import detail, rows_with_detail
-from .._series import distinguishing, shared_headline
-from .._sources import Source
-from .style import COLOURS, add_legend, literal, new_figure
+from .._links import TORUS_AXES, describe_load, rows_with_links
+from .._series import distinguishing, label_rows, shared
+from .drawing.charts import remarks
+from .drawing.style import COLOURS, add_legend, literal, new_figure
 
-_TIERS = {"chip-switch": "scale-up", "chip-leaf": "nic", "leaf-spine": "leaf-spine", "core-spine": "spine-core"}
-_SHAPING_THE_LOAD = ("algorithm", "shape", "twist", "faults", "traffic")
-_AXES = [f"torus-{axis}" for axis in "xyzw"]
-
-
-def _torus_axis(source: int, target: int, sides: list[int]) -> str:
-    """A twisted link also shifts along a long axis, so it belongs to the shortest one on which its ends differ."""
-    differing = []
-    for axis, side in enumerate(sides):
-        if source % side != target % side:
-            differing.append((side, axis))
-        source, target = source // side, target // side
-    return _AXES[min(differing)[1]] if differing else "scale-up"
-
-
-def _kind_from_names(source: str, target: str, sides: list[int]) -> str:
-    roles = "-".join(sorted(name.rstrip("0123456789") for name in (source, target)))
-    if roles == "chip-chip":
-        return _torus_axis(int(source.removeprefix("chip")), int(target.removeprefix("chip")), sides)
-    return _TIERS.get(roles, roles)
-
-
-def _kinds(links: pd.DataFrame, shape: str) -> pd.Series:
-    """Older files do not store them."""
-    if "kind" in links:
-        return links["kind"]
-    sides = [int(side) for side in re.findall(r"\d+", shape)]
-    ends = zip(links["source"].tolist(), links["target"].tolist(), strict=True)
-    return pd.Series([_kind_from_names(source, target, sides) for source, target in ends])
+NEEDS = "a results file with detail"
+_MOST_SIDE_BY_SIDE = 6
+_MOST_KINDS = 16
 
 
 def _outwards(kind: str) -> float:
     """From the chips to the core. A kind that is not listed belongs to a domain's own wiring."""
-    order = ["scale-up", *_AXES, "nic", "leaf-spine", "spine-core"]
+    order = ["scale-up", *TORUS_AXES, "nic", "leaf-spine", "spine-core"]
     return order.index(kind) if kind in order else 0.5
 
 
-def draw(source: Source) -> Iterator[Figure]:
-    if source.results_file is None:
-        return
-    naming = [*shared_headline(source.rows), *distinguishing(source.rows), *_SHAPING_THE_LOAD]
-    for number in source.rows.index.intersection(rows_with_detail(source.results_file)):
-        links = detail(source.results_file, number)
-        if links.empty:
-            continue
-        row = source.rows.loc[number]
-        by_kind = links["utilization"].groupby(_kinds(links, row.get("shape", ""))).agg(["min", "mean", "max", "size"])
-        yield _bars(by_kind.loc[sorted(by_kind.index, key=_outwards)], describe(row, naming))
+def _by_kind(links: pd.DataFrame) -> pd.DataFrame:
+    """A graph can have thousands of kinds, so all but the busiest count as one."""
+    busiest = links.groupby("kind")["utilization"].max().nlargest(_MOST_KINDS).index
+    kinds = links["kind"].where(links["kind"].isin(busiest), "other kinds")
+    return links["utilization"].groupby(kinds).agg(["min", "mean", "max", "size"])
 
 
-def _bars(by_kind: pd.DataFrame, subject: str) -> Figure:
-    figure, axes = new_figure("Link utilisation", subject, height=1.5 + 0.45 * len(by_kind))
-    places = range(len(by_kind))
-    bars = axes.barh(places, by_kind["mean"], height=0.6, color=COLOURS[5])
-    axes.hlines(places, by_kind["min"], by_kind["max"], color="black", linewidth=1)
-    (idlest,) = axes.plot(by_kind["min"], places, "|", color="black", markersize=12, clip_on=False)
-    (busiest,) = axes.plot(by_kind["max"], places, "D", color=COLOURS[1], markersize=5, clip_on=False)
-    axes.set_yticks(places, [f"{literal(kind)}\n{count:,} links" for kind, count in by_kind["size"].items()])
+def _bars(rows: pd.DataFrame, loads: list[pd.DataFrame], subject: str) -> Figure:
+    """The bars of one kind of link stand together, one for each row that has that kind."""
+    bars = pd.concat([load.assign(row=index) for index, load in enumerate(loads)]).rename_axis("kind").reset_index()
+    bars = bars.assign(order=bars["kind"].map(_outwards)).sort_values(["order", "kind", "row"])
+    bars["place"] = 0.6 * bars.groupby("kind", sort=False).ngroup() + range(len(bars))
+    is_alone = len(loads) == 1
+    height = 2.3 + (0.4 if is_alone else 0.24) * (bars["place"].max() + 1)
+    figure, axes = new_figure("Link utilisation", subject, caveats(rows), height)
+
+    names = label_rows([row for _, row in rows.iterrows()], distinguishing(rows), rows)
+    entries = []
+    for index, own in bars.groupby("row"):
+        drawn = axes.barh(own["place"], own["mean"], height=0.85, color=COLOURS[5 if is_alone else index])
+        label = names[index] + remarks(rows.iloc[[index]], rows)
+        entries.append((drawn, "mean" if is_alone else label))
+    axes.hlines(bars["place"], bars["min"], bars["max"], color="black", linewidth=1)
+    (idlest,) = axes.plot(bars["min"], bars["place"], "|", color="black", markersize=10, clip_on=False)
+    (busiest,) = axes.plot(bars["max"], bars["place"], "D", color="black", markersize=5, clip_on=False)
+
+    kinds = bars.groupby("kind", sort=False).agg(place=("place", "mean"), links=("size", "sum"))
+    labels = [literal(kind, 30) + (f"\n{count:,} links" if is_alone else "") for kind, count in kinds["links"].items()]
+    axes.set_yticks(kinds["place"], labels)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlabel="share of the time that a link sends, each direction apart", xlim=(0, 1))
-    axes.set_ylim(len(places) - 0.4, -0.6)
+    axes.set(xlim=(0, 1), ylim=(bars["place"].max() + 0.7, -0.7))
+    axes.set_xlabel(f"{'' if is_alone else 'mean '}share of the time that a link sends, each direction apart")
     axes.grid(False, axis="y")
-    add_legend(axes, [(bars, "mean"), (busiest, "busiest link"), (idlest, "idlest link")])
+    add_legend(axes, [*entries, (busiest, "busiest link"), (idlest, "idlest link")])
     return figure
+
+
+def draw(comparison: Comparison) -> Iterator[Figure]:
+    files = {place for place, _ in comparison.detailed_rows()}
+    loads = ((row, _by_kind(links)) for row, links in rows_with_links(comparison))
+    while batch := list(itertools.islice(loads, _MOST_SIDE_BY_SIDE if len(files) > 1 else 1)):
+        rows = pd.concat([row for row, _ in batch])
+        subject = describe_load(rows, comparison) if len(rows) == 1 else describe(rows.iloc[0], shared(rows))
+        yield _bars(rows, [load for _, load in batch], subject)

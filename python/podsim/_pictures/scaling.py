@@ -3,28 +3,25 @@
 from collections.abc import Iterator
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from .._series import panels
-from .._sources import Source
-from .style import COLOURS, GREY, add_legend, doubling_axis, having, new_figure, series_style
+from .._comparison import FILE, Comparison
+from .._layouts import fastest_layouts
+from .drawing.charts import Chart, lines
+from .drawing.measures import RANKS, Measure, having
+
+NEEDS = "rows of `podsim scale` or `train` with two or more rank counts"
+_EFFICIENCY = Measure("scaling_efficiency", "efficiency", "{:.0%}".format, "cropped")
+_BASELINE = "Each line is relative to its own fewest ranks."
 
 
-def draw(source: Source) -> Iterator[Figure]:
-    rows = having(source.rows, "ranks", "scaling_efficiency")
-    if rows.empty or rows["ranks"].nunique() < 2:
+def draw(comparison: Comparison) -> Iterator[Figure]:
+    rows = having(comparison.rows, "ranks", "scaling_efficiency")
+    if rows.empty:
         return
-    for panel in panels(rows, "ranks", len(COLOURS)):
-        figure, axes = new_figure("Scaling efficiency", panel.title)
-        axes.axhline(1, color=GREY, linestyle="--", linewidth=1)
-        entries = []
-        for index, (label, series) in enumerate(panel.series):
-            series = series.sort_values("ranks")
-            (line,) = axes.plot(series["ranks"], series["scaling_efficiency"], **series_style(index))
-            entries.append((line, label))
-        doubling_axis(axes, panel.values("ranks"), "{:,.0f}".format, most_ticks=10)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        values = panel.values("scaling_efficiency")
-        axes.set(xlabel="ranks", ylabel="efficiency", ylim=(max(0, values.min() - 0.1), 1.03 * max(1, values.max())))
-        add_legend(axes, entries)
-        yield figure
+    # Each file has a baseline of its own, so one rank count says nothing, and a line must not run on into another file.
+    rows = rows[rows.groupby(FILE)["ranks"].transform("nunique") > 1].assign(ideal=1.0)
+    training = having(rows, "step_s")
+    for part, footnotes in map(fastest_layouts, (training, rows.drop(training.index))):
+        if not part.empty:
+            chart = Chart("Scaling efficiency", _EFFICIENCY, ("ideal", "ideal"), [*footnotes, _BASELINE])
+            yield from lines(chart, part, RANKS, join_files=False)

@@ -5,11 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .._labels import describe
-from .._series import panels
-from .._sources import Source
-from .style import COLOURS, add_legend, having, literal, new_figure
+from .._comparison import Comparison
+from .._evidence import caveats
+from .._labels import describe, is_usual
+from .._series import Panel, panels
+from .._units import format_round_time, format_time
+from .drawing.charts import MOST_BARS, bars_height, label_bars, remarks
+from .drawing.measures import Measure, having, set_axis
+from .drawing.style import COLOURS, new_figure
 
+NEEDS = "finished rows of `podsim train`"
 _PARTS = {
     "compute_s": ("compute", COLOURS[0]),
     "exposed_tensor_s": ("exposed tensor", COLOURS[1]),
@@ -19,53 +24,46 @@ _PARTS = {
     "exposed_data_s": ("exposed data", COLOURS[5]),
     "bubble_s": ("bubble", COLOURS[7]),
 }
-_MOST_BARS = 24
-# By column, the value that goes without saying.
-_LAYOUT = {
-    "tp": 1,
-    "cp": 1,
-    "pp": 1,
-    "ep": 1,
-    "dp": 1,
-    "virtual_stages": 1,
-    "zero": 0,
-    "sequence_parallel": False,
-    "recompute": "none",
-}
+_LAYOUT = "framework tp cp pp ep dp virtual_stages zero sequence_parallel recompute keep dispatch expert_overlap"
+_STEP = Measure("step_s", "time, as the mean over the chips", format_round_time)
 
 
-def _names(steps: list[tuple[str, pd.Series]], title: str) -> tuple[list[str], str]:
+def _names(labels: list[str], steps: pd.DataFrame, title: str) -> tuple[list[str], str]:
     """Each bar's label and the title, with the layout: what the bars share goes in the title."""
 
     def with_layout(text: str, row: pd.Series, columns: list[str]) -> str:
-        phrases = [describe(row, [name]) for name in columns if row[name] != _LAYOUT[name]]
+        phrases = [describe(row, [name]) for name in columns if not is_usual(name, row[name])]
         return ", ".join(dict.fromkeys(filter(None, text.split(", ") + phrases)))
 
-    first = steps[0][1]
-    shared = [name for name in _LAYOUT if name in first and all(row[name] == first[name] for _, row in steps)]
-    varying = [name for name in _LAYOUT if name in first and name not in shared]
-    return [with_layout(label, row, varying) for label, row in steps], with_layout(title, first, shared)
+    layout = [name for name in _LAYOUT.split() if name in steps]
+    shared = [name for name in layout if steps[name].nunique(dropna=False) == 1]
+    varying = [name for name in layout if name not in shared]
+    labels = [with_layout(label, steps.iloc[place], varying) for place, label in enumerate(labels)]
+    return labels, with_layout(title, steps.iloc[0], shared)
 
 
-def draw(source: Source) -> Iterator[Figure]:
-    rows = having(source.rows, "step_s", *_PARTS)
-    if rows.empty:
-        return
-    for panel in panels(rows, None, _MOST_BARS):
-        steps = [(label, row) for label, series in panel.series for _, row in series.iterrows()][:_MOST_BARS]
-        labels, title = _names(steps, panel.title)
-        figure, axes = new_figure("Training step", title, height=2.2 + 0.5 * len(steps))
-        places = range(len(steps))
-        ends = [0.0] * len(steps)
-        entries = []
-        for column, (name, colour) in _PARTS.items():
-            seconds = [row[column] for _, row in steps]
-            if any(seconds):
-                entries.append((axes.barh(places, seconds, left=ends, height=0.6, color=colour), name))
-                ends = [end + more for end, more in zip(ends, seconds, strict=True)]
-        axes.set_yticks(places, [literal(label, 36) for label in labels])
-        axes.invert_yaxis()
-        axes.grid(axis="y", visible=False)
-        axes.set_xlabel("time (s), as the mean over the chips")
-        add_legend(axes, entries)
-        yield figure
+def _total(step: pd.Series) -> str:
+    return format_time(step["step_s"]) + ("" if pd.isna(step.get("mfu")) else f", MFU {step['mfu']:.1%}")
+
+
+def _stacked_bars(panel: Panel) -> Figure:
+    steps = panel.rows.head(MOST_BARS)
+    labels = [label for label, series in panel.series for _ in series.index][:MOST_BARS]
+    labels, title = _names(labels, steps, panel.title)
+    figure, axes = new_figure("Training step", title, caveats(steps), height=0.6 + bars_height(labels))
+    ends = pd.Series(0.0, index=steps.index)
+    for column, (name, colour) in _PARTS.items():
+        if steps[column].any():
+            axes.barh(range(len(steps)), steps[column], left=ends, height=0.65, color=colour, label=name)
+            ends = ends + steps[column]
+    set_axis(axes, "x", _STEP, ends)
+    texts = [_total(steps.iloc[place]) + remarks(steps.iloc[[place]], steps) for place in range(len(steps))]
+    label_bars(axes, labels, ends.tolist(), texts)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=3, frameon=False)
+    return figure
+
+
+def draw(comparison: Comparison) -> Iterator[Figure]:
+    rows = having(comparison.rows, "step_s", *_PARTS)
+    if not rows.empty:
+        yield from map(_stacked_bars, panels(rows, None, MOST_BARS))
