@@ -1,6 +1,7 @@
 #include "library/collective_library.h"
 
 #include <algorithm>
+#include <exception>
 #include <memory>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "engine/flow/pruning_bound.h"
 #include "library/shortlist.h"
 #include "topology/builder/builder.h"
+#include "topology/unrouted_pair.h"
 
 namespace podsim {
 namespace {
@@ -47,24 +49,37 @@ ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunCont
   const Fabric& fabric = designed_fabric();
   std::vector<Candidate> candidates;
   const std::vector<Choice> shortlist = shortlist_for(call, parameters_);
+  // An imported graph may join only the pairs that some of the candidates need.
+  std::exception_ptr no_route;
+  const auto if_routed = [&](const auto& action) {
+    try {
+      action();
+    } catch (const UnroutedPair&) {
+      no_route = std::current_exception();
+    }
+  };
   for (const Choice& choice : shortlist) {
     auto program = std::make_shared<const Program>(lower(call, choice));
-    const double bound_s = shortlist.size() == 1 ? 0 : pruning_bound_s(fabric, *program);
-    candidates.push_back({choice, std::move(program), bound_s});
+    if_routed([&] {
+      candidates.push_back({choice, program, shortlist.size() == 1 ? 0 : pruning_bound_s(fabric, *program)});
+    });
   }
   // In this order, most candidates that are far slower than the best are never run.
   std::ranges::stable_sort(candidates, {}, &Candidate::pruning_bound_s);
 
-  ChosenRun best;
+  std::optional<ChosenRun> best;
   for (std::size_t index = 0; index < candidates.size(); ++index) {
     const Candidate& candidate = candidates[index];
-    if (index > 0 && candidate.pruning_bound_s > best.simulation.outcome.time_s * equal_times) break;
+    if (best && candidate.pruning_bound_s > best->simulation.outcome.time_s * equal_times) break;
     const EngineOptions options = engine_options(seed_, context.part(index, candidates.size()));
     const auto engine = [&](const Fabric& on, const Program& program) { return run_flow_engine(on, program, options); };
-    ChosenRun trial{candidate.choice, run_program(fabric, candidate.program, call.may_fold, engine)};
-    if (index == 0 || beats(trial, best)) best = std::move(trial);
+    if_routed([&] {
+      ChosenRun trial{candidate.choice, run_program(fabric, candidate.program, call.may_fold, engine)};
+      if (!best || beats(trial, *best)) best = std::move(trial);
+    });
   }
-  return best;
+  if (!best && no_route) std::rethrow_exception(no_route);
+  return std::move(best).value_or(ChosenRun{});
 }
 
 Choice CollectiveLibrary::choose_uncached(const CollectiveCall& call) {

@@ -1,6 +1,7 @@
 #include "settings/system_files.h"
 
 #include "core/error.h"
+#include "core/files/foreign_formats.h"
 #include "core/files/text_file.h"
 #include "core/limits.h"
 #include "settings/graph_system.h"
@@ -53,12 +54,16 @@ Layer read_layer(std::string_view name, const fs::path& folder, const KeyTable& 
 Settings read_system_file(const fs::path& path, const KeyTable& keys) {
   std::string text = lower_case(path.extension().string()) == ".toml" ? read_text_file(path) : read_table_file(path);
   if (text.empty()) throw InputError("{}: the file is empty", printable(path.string()));
-  if (is_graph(text)) return {{"graph", graph_setting(std::move(text), path)}};
+  const std::string name = printable(path.string());
+  constexpr std::string_view expected =
+      "a system is a TOML file, an ns-3 link list, or a graph in GraphML or NetworkX's JSON";
+  if (is_graph(text))
+    return {{"graph", naming_foreign_format(text, name, expected, [&] { return graph_setting(text, path); })}};
   if (text.size() > limits::file_bytes) {
     throw InputError("{} is past the limit of {} for a configuration file", quote(path.string()),
                      format_bytes({limits::file_bytes}));
   }
-  Settings settings = parse_toml(text, printable(path.string()), keys);
+  Settings settings = naming_foreign_format(text, name, expected, [&] { return parse_toml(text, name, keys); });
   if (settings.contains("graph")) read_graph(settings["graph"], path.parent_path());
   return settings;
 }

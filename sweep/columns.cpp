@@ -106,12 +106,14 @@ std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Bluepri
   std::vector<Field> fields{
       {"system", text_cell(point.text("name"))}, {"shape", shape_of(blueprint)}, {"twist", point.flag("twist")}};
   add_swept_keys(sweep, point, fields);
-  fields.insert(fields.end(), {{"chips", count_cell(survey.chips), "1"},
-                               {"switches", count_cell(survey.switches), "1"},
-                               {"links", count_cell(survey.cables), "1"},
-                               {"diameter", count_cell(survey.diameter), "1"},
-                               {"mean_hops", survey.mean_hops, "1"},
-                               {"bisection_GBps", survey.bisection.gigabytes_per_second(), "GB/s"}});
+  fields.insert(
+      fields.end(),
+      {{"chips", count_cell(survey.chips), "1"},
+       {"switches", count_cell(survey.switches), "1"},
+       {"links", count_cell(survey.cables), "1"},
+       {"diameter", survey.diameter == 0 && survey.chips > 1 ? Cell(undefined) : count_cell(survey.diameter), "1"},
+       {"mean_hops", survey.mean_hops, "1"},
+       {"bisection_GBps", survey.bisection.gigabytes_per_second(), "GB/s"}});
   return fields;
 }
 

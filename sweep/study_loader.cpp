@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/files/foreign_formats.h"
 #include "core/files/text_file.h"
 #include "settings/network_profiles.h"
 #include "settings/pod.h"
@@ -146,7 +147,10 @@ Settings read_study_file(const fs::path& file, OcsTables& ocs_tables) {
         "there is no study file {}; if it is a flag's value, write lists without spaces (8,72) and --twist=false",
         quote(file.string()));
   }
-  Settings study = parse_toml(read_text_file(file), printable(file.string()), all_keys(), &ocs_tables);
+  const std::string text = read_text_file(file);
+  const std::string name = printable(file.string());
+  Settings study = naming_foreign_format(text, name, "a study file is TOML",
+                                         [&] { return parse_toml(text, name, all_keys(), &ocs_tables); });
   for (const char* key : {"output", "pod"}) {
     if (const auto path = study.find(key); path != study.end())
       path->second.values.front() = file.parent_path() / path->second.values.front();

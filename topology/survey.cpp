@@ -5,6 +5,7 @@
 
 #include "core/table.h"
 #include "topology/cuts.h"
+#include "topology/unrouted_pair.h"
 
 namespace podsim {
 
@@ -17,18 +18,22 @@ Survey survey(const Fabric& fabric, int threads) {
     if (fabric.capacity(link) > 0) result.cables += fabric.kind_of(link).width;
   }
   result.cables /= 2;
+  result.bisection = bisection(fabric).capacity;
 
   // With a connection between every pair, the loads add up to the hops of all routes.
   std::vector<Chip> everyone(fabric.chips());
   std::iota(everyone.begin(), everyone.end(), 0);
   Load load(fabric.links().size(), 0, threads);
-  for (const Path& path : fabric.add_exchange(everyone, load)) result.diameter = std::max(result.diameter, path.hops);
+  try {
+    for (const Path& path : fabric.add_exchange(everyone, load)) result.diameter = std::max(result.diameter, path.hops);
+  } catch (const UnroutedPair&) {
+    result.mean_hops = undefined;
+    return result;
+  }
   long double hops = 0;
   for (const LinkLoad& on : load.take()) hops += on.connections * fabric.bundle_factor(on.link);
   const double pairs = static_cast<double>(fabric.chips()) * (fabric.chips() - 1);
   result.mean_hops = pairs > 0 ? std::round(static_cast<double>(hops)) / pairs : undefined;
-
-  result.bisection = bisection(fabric).capacity;
   return result;
 }
 

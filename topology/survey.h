@@ -12,8 +12,8 @@ struct Survey {
   std::uint32_t chips = 0;
   std::uint32_t switches = 0;
   std::uint64_t cables = 0;    // those that are not dead
-  std::uint32_t diameter = 0;  // the most hops between two chips
-  double mean_hops = 0;        // over ordered pairs of distinct chips; NaN if there are none
+  std::uint32_t diameter = 0;  // the most hops between two chips; 0 if a graph leaves some pair without a route
+  double mean_hops = 0;        // over ordered pairs of distinct chips; NaN if there are none, or if one has no route
   Bandwidth bisection;
 };
 

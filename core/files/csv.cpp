@@ -73,7 +73,11 @@ std::optional<CsvHeader> find_header(std::string_view text, const std::function<
       CsvHeader header{separator, take_record(rest, separator), line, end};
       for (std::string& column : header.columns) {
         column = lower_case(column);
-        for (std::size_t at = column.find("µ"); at != npos; at = column.find("µ")) column.replace(at, 2, "u");
+        // The micro sign, the Greek letter, and the micro sign in Latin-1.
+        for (const std::string_view micro : {"\u00b5", "\u03bc", "\xb5"}) {
+          for (std::size_t at = column.find(micro); at != npos; at = column.find(micro, at))
+            column.replace(at, micro.size(), "u");
+        }
         std::erase_if(column, [](unsigned char letter) { return std::isalnum(letter) == 0; });
       }
       if (fits(header)) return header;

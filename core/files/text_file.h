@@ -6,11 +6,11 @@
 
 namespace podsim {
 
-/// Returns a configuration file's text, without a byte-order mark. Throws an InputError if the file is unreadable, too
-/// large or not in an 8-bit encoding.
+/// Returns a configuration file's text, without a byte-order mark. UTF-16 becomes UTF-8, and line ends of CR alone
+/// become LF. Throws an InputError if the file is unreadable, too large or not text.
 std::string read_text_file(const std::filesystem::path& path);
 
-/// Like read_text_file, for a table. A table may be larger, may be in UTF-16, and may end its lines with CR alone.
+/// Like read_text_file, for a table. A table may be larger.
 std::string read_table_file(const std::filesystem::path& path);
 
 /// Returns whether `path` exists. A path that cannot be examined counts as absent.

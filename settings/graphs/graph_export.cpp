@@ -93,11 +93,14 @@ void write_dot(std::ostream& out, const Fabric& fabric) {
 void write_node_link(std::ostream& out, const Fabric& fabric) {
   out << R"({"format_version": 1, "directed": false, "multigraph": true, "nodes": [)";
   write_nodes(out, fabric, "\n  {{\"id\": \"{}\", \"role\": \"{}\", \"forwards\": {}}}", ",");
-  out << "\n], \"links\": [";
-  write_cables(out, fabric, for_quotes,
-               "\n  {{\"source\": \"{}\", \"target\": \"{}\", \"kind\": \"{}\", \"network\": \"{}\", "
-               "\"bandwidth_GBps\": {}, \"latency_s\": {}}}",
-               ",");
+  // NetworkX reads "links" before version 3.6, and "edges" from then on.
+  for (const char* list : {"links", "edges"}) {
+    out << "\n], \"" << list << "\": [";
+    write_cables(out, fabric, for_quotes,
+                 "\n  {{\"source\": \"{}\", \"target\": \"{}\", \"kind\": \"{}\", \"network\": \"{}\", "
+                 "\"bandwidth_GBps\": {}, \"latency_s\": {}}}",
+                 ",");
+  }
   out << "\n]}\n";
 }
 

@@ -124,6 +124,7 @@ ImportedGraph graph_of(const GraphRecords& records, const std::string& name, con
   for (std::uint32_t index = 0; index < draft.nodes.size(); ++index) indices.at(draft.nodes[index].id) = index;
   for (const GraphRecord& record : records.links)
     at_record(record, place_of_link, [&] { draft.links.push_back(read_link(record, indices)); });
+  drop_repeated_links(draft, records.parallel);
   return finish_graph(std::move(draft), name);
 }
 
@@ -138,13 +139,13 @@ Time checked_latency(double seconds, std::string_view written) {
   return {std::llround(seconds * 1e12)};
 }
 
-ImportedGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint) {
+ImportedGraph finish_graph(GraphDraft draft, const std::string& name) {
   try {
     ImportedGraph graph = assemble_graph(std::move(draft));
     for (std::string& warning : graph.warnings) warning = fmt::format("{}: {}", name, warning);
     return graph;
   } catch (const InputError& error) {
-    throw InputError("{}: {}{}", name, error.what(), hint.empty() ? "" : fmt::format(" ({})", hint));
+    throw InputError("{}: {}", name, error.what());
   }
 }
 

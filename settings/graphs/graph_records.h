@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "settings/graphs/repeated_links.h"
 #include "topology/imported/imported_graph.h"
 
 namespace podsim {
@@ -23,6 +24,8 @@ class GraphRecord {
   void set(std::string_view attribute, std::string_view value);
   /// Returns the attribute's value, or null if it is not set.
   const std::string* find(std::string_view attribute) const;
+
+  bool operator==(const GraphRecord&) const = default;
 
   /// Returns where the record is in its file, in the reader's own terms, such as a byte offset or an index.
   std::size_t where() const { return where_; }
@@ -43,6 +46,7 @@ struct GraphRecords {
 
   std::vector<GraphRecord> nodes;
   std::vector<GraphRecord> links;
+  ParallelLinks parallel = ParallelLinks::unstated;
 };
 
 /// Checks the records and assembles their graph. `name` names the file in errors and warnings.
@@ -53,7 +57,7 @@ ImportedGraph graph_of(const GraphRecords& records, const std::string& name, con
 Bandwidth checked_rate(Bandwidth rate, std::string_view written);
 Time checked_latency(double seconds, std::string_view written);
 
-/// Assembles the draft's graph. Puts the file's `name` before each error and warning, and the `hint` after an error.
-ImportedGraph finish_graph(GraphDraft draft, const std::string& name, std::string_view hint = "");
+/// Assembles the draft's graph. Puts the file's `name` before each error and warning.
+ImportedGraph finish_graph(GraphDraft draft, const std::string& name);
 
 }  // namespace podsim

@@ -128,8 +128,6 @@ class Reader {
     return std::move(draft_);
   }
 
-  const std::string& unused_links() const { return unused_links_; }
-
  private:
   std::string place() const { return fmt::format("{}:{}", name_, words_.line()); }
 
@@ -217,7 +215,6 @@ class Reader {
       draft_.warnings.push_back(
           fmt::format("the header declares {0} links, but {1} follow; as in ns-3, only the first {0} are used",
                       header_.links, header_.links + more));
-      unused_links_ = draft_.warnings.back();
     } else if (has_more) {
       draft_.warnings.push_back(fmt::format("the text from line {} on, after the last link, is ignored", first_line));
     }
@@ -230,16 +227,14 @@ class Reader {
   std::vector<std::uint32_t> indices_;  // the draft's index for each node id of the file
   std::size_t lossy_ = 0;               // the links that have a loss rate
   std::string likely_cause_;
-  std::string unused_links_;  // the warning about links past the declared count, if any
 };
 
 }  // namespace
 
 ImportedGraph parse_link_list(std::string_view text, const std::string& name) {
-  Reader reader(text, name);
-  GraphDraft draft = reader.read();
-  // Links that were left out may be why the graph is disconnected.
-  return finish_graph(std::move(draft), name, reader.unused_links());
+  GraphDraft draft = Reader(text, name).read();
+  drop_repeated_links(draft, ParallelLinks::impossible);
+  return finish_graph(std::move(draft), name);
 }
 
 }  // namespace podsim

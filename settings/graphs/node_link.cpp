@@ -1,10 +1,12 @@
 #include "settings/graphs/node_link.h"
 
 #include <set>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/files/json.h"
 #include "core/limits.h"
 #include "core/names.h"
 #include "settings/graphs/graph_records.h"
@@ -33,9 +35,8 @@ class Collector final : public nlohmann::json_sax<Json> {
     if (depth_ == in_record) attribute_ = text;
     if (depth_ != in_root) return true;
     section_ = text;
-    if (is_in_list() && !lists_.insert(section_ == "nodes").second)
-      throw InputError("is a second list of {}; give one", section_ == "nodes" ? "nodes" : "links");
-    if (is_in_list() && section_ != "nodes") links_key = section_;
+    if (is_in_list() && !lists_.insert(section_).second) throw InputError("is a second list of {}; give one", section_);
+    if (is_in_list() && section_ != "nodes" && links_key.empty()) links_key = section_;
     return true;
   }
 
@@ -51,7 +52,10 @@ class Collector final : public nlohmann::json_sax<Json> {
     return record_ == nullptr ? ": " + section_ : fmt::format(": {}[{}]", section_, record_->where());
   }
 
-  bool has_both_lists() const { return lists_.size() == 2; }
+  bool has_both_lists() const { return lists_.contains("nodes") && !links_key.empty(); }
+
+  /// An export lists its links under both names, since NetworkX reads only one, and which depends on its version.
+  bool copies_differ() const { return lists_.size() == 3 && copy_.links != records.links; }
 
   GraphRecords records;
   std::string links_key;  // NetworkX calls them "edges" from version 3.4
@@ -68,7 +72,10 @@ class Collector final : public nlohmann::json_sax<Json> {
       throw InputError("the graph is directed; give each cable once, with \"directed\": false");
     if (depth_ == in_root && section_ == "format_version" && text != "1" && text != "1.0")
       throw InputError("format_version is {}, but this podsim reads 1; upgrade podsim", quote(text));
+    if (depth_ == in_root && section_ == "multigraph")
+      records.parallel = text == "false" ? ParallelLinks::impossible : ParallelLinks::declared;
     if (!is_in_list()) return true;
+    if (!tuple_.empty()) tuple_ += fmt::format("{}{}", tuple_.ends_with('(') ? "" : ", ", text);
     if (depth_ < in_record) throw InputError("has the value {}; it must be a list of objects", quote(text));
     if (depth_ == in_record) record_->set(attribute_, text);
     return true;
@@ -80,22 +87,30 @@ class Collector final : public nlohmann::json_sax<Json> {
     if (!is_in_list()) return true;
     if (depth_ <= in_record && is_object != (depth_ == in_record)) throw InputError("must be a list of objects");
     if (depth_ == in_record) {
-      record_ = section_ == "nodes" ? &records.add_node(records.nodes.size()) : &records.add_link(records.links.size());
+      GraphRecords& own = section_ == "nodes" || section_ == links_key ? records : copy_;
+      record_ = section_ == "nodes" ? &own.add_node(own.nodes.size()) : &own.add_link(own.links.size());
     }
-    if (depth_ == in_record + 1 && GraphRecord::uses(attribute_))
+    if (depth_ <= in_record || !GraphRecord::uses(attribute_)) return true;
+    if (is_object || (attribute_ != "id" && attribute_ != "source" && attribute_ != "target"))
       throw InputError("'{}' must be a single value, not a list or an object", attribute_);
+    tuple_ += tuple_.empty() || tuple_.ends_with('(') ? "(" : ", (";
     return true;
   }
 
   bool close() {
     if (--depth_ == in_list) record_ = nullptr;
+    if (tuple_.empty()) return true;
+    tuple_ += ')';
+    if (depth_ == in_record) record_->set(attribute_, std::exchange(tuple_, {}));
     return true;
   }
 
   int depth_ = 0;
   std::string section_;
   std::string attribute_;
-  std::set<bool> lists_;  // the lists met so far: true for the nodes, and false for the links
+  std::set<std::string> lists_;  // the names of the lists met so far
+  std::string tuple_;            // the id being read if it is a list, which is how NetworkX writes a tuple: "(0, 1)"
+  GraphRecords copy_;            // the links under their second name
   GraphRecord* record_ = nullptr;
 };
 
@@ -104,7 +119,9 @@ class Collector final : public nlohmann::json_sax<Json> {
 ImportedGraph parse_node_link(std::string_view text, const std::string& name) {
   Collector collector;
   try {
-    Json::sax_parse(text, &collector, Json::input_format_t::json, true, true);
+    const bool has_constants = text.find("NaN") != std::string::npos || text.find("Infinity") != std::string::npos;
+    const std::string plain = has_constants ? without_python_constants(text) : "";
+    Json::sax_parse(has_constants ? plain : text, &collector, Json::input_format_t::json, true, true);
   } catch (const InputError& error) {
     throw InputError("{}{}: {}", name, collector.place(), error.what());
   }
@@ -112,6 +129,8 @@ ImportedGraph parse_node_link(std::string_view text, const std::string& name) {
     throw InputError("{}: a system in JSON needs the lists 'nodes' and 'links', as `podsim topology --export` writes",
                      name);
   }
+  if (collector.copies_differ())
+    throw InputError("{}: its 'links' and 'edges' are two names for one list, but they differ; keep one", name);
   return graph_of(
       collector.records, name, [&](std::size_t index) { return fmt::format("{}: nodes[{}]", name, index); },
       [&](std::size_t index) { return fmt::format("{}: {}[{}]", name, collector.links_key, index); });

@@ -5,11 +5,13 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/files/foreign_formats.h"
 #include "core/files/text_file.h"
 #include "settings/applicability.h"
 #include "settings/network_profiles.h"
 #include "settings/system_files.h"
 #include "studies/calibration/measurement_table.h"
+#include "studies/calibration/nccl_conditions.h"
 #include "studies/calibration/nccl_inference.h"
 #include "workloads/registry.h"
 
@@ -51,8 +53,7 @@ void refuse_lists(const Settings& settings) {
 
 /// With LF line ends, whichever it had.
 std::string read_lines(const fs::path& file) {
-  std::string text = read_text_file(file);
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  std::string text = read_table_file(file);
   std::erase(text, '\r');
   return text;
 }
@@ -78,7 +79,11 @@ class Loader {
     if (is_measurement_table(text)) {
       add_table(read_measurement_table(text, printable(file.string())), file);
     } else {
-      add_log(read_nccl_log(text, printable(file.string())), file);
+      const std::string name = printable(file.string());
+      constexpr std::string_view expected =
+          "`podsim calibrate` reads the text that nccl-tests and rccl-tests print, and tables in CSV with the columns "
+          "size_bytes and time_us";
+      add_log(naming_foreign_format(text, name, expected, [&] { return read_nccl_log(text, name); }), file);
     }
   }
 
@@ -116,10 +121,19 @@ class Loader {
                            return !run.test.empty() && run.test != runs.front().test;
                          });
     for (const NcclRun& run : runs) {
+      if (!run.failure.empty()) {
+        warn_(fmt::format("skipped a run: {}", run.failure));
+        continue;
+      }
       if (selects && !is_given_collective(run.test)) continue;
       Series series{file.filename().string(), place(file, run.line)};
       if (runs.size() > 1) series.name += fmt::format(":{}", run.line);
-      if (run.rows.empty()) throw InputError("{}: the run has no data rows with a size and a time", series.origin);
+      if (run.rows.empty()) {
+        const std::string lack = fmt::format("{}: the run has no data rows with a size and a time", series.origin);
+        if (runs.size() == 1) throw InputError("{}", lack);
+        warn_("skipped a run: " + lack);
+        continue;
+      }
       at_place(std::string(series.origin), [&] { add_run(run, std::move(series)); });
     }
   }
@@ -131,6 +145,9 @@ class Loader {
     if (collective.empty()) return;
     set_system(series, given_system().settings);
     series.run = infer_layout(run, collective, Point(series.system), flags);
+    series.run["collective"] = {{collective}, "collective"};
+    for (const std::string& warning : apply_conditions(run, flags_, series))
+      warn_(fmt::format("{}: {}", series.origin, warning));
     for (const NcclRow& row : run.rows) {
       series.points.push_back({row.size, row.timings.front().time.value * run.unit_s});
     }
@@ -193,6 +210,14 @@ class Loader {
         given_ || rows.system.empty() ? given_system() : load_with_lineage(rows.system, file.parent_path(), "system");
     series.run = at_place("flags", [&] { return read_flags_cell(rows.flags); });
     set_system(series, system.settings);
+    const auto gives_size = [](const Settings& settings) {
+      return settings.contains("ranks") || settings.contains("shape");
+    };
+    if (!gives_size(series.run) && !gives_size(flags_) && !gives_size(series.system)) {
+      warn_(fmt::format(
+          "{}: the row gives no rank count, so the system's default is taken; fill a column ranks, or give --ranks N",
+          series.origin));
+    }
     series.points = rows.points;
     warn_of_skipped(series,
                     std::erase_if(series.points, [](const Measurement& point) { return point.size.count == 0; }));

@@ -1,7 +1,11 @@
 #include "studies/calibration/nccl_log.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
+
+#include <fmt/ranges.h>
 
 #include "core/error.h"
 #include "core/names.h"
@@ -40,11 +44,24 @@ std::uint64_t count_after(const Names& words, std::string_view word) {
   return digits.empty() ? 0 : parse_count(digits);
 }
 
-/// Returns the words of a line without prefixes such as "[1,0]<stdout>:" (mpirun), "0:" (Slurm), "[0]", "host:" and
-/// time stamps.
+/// Returns `text` without the escape sequences that colour a launcher's prefixes.
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (std::size_t escape = text.find("\x1b["); escape != npos; escape = text.find("\x1b[")) {
+    plain += text.substr(0, escape);
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789;", escape + 2), text.size() - 1) + 1);
+  }
+  return plain += text;
+}
+
+/// Returns the words of a line without prefixes such as "[1,0]<stdout>:" (mpirun), "0:" (Slurm), "(worker pid=7)"
+/// (Ray), "test-1 |" (Docker Compose), "[0]", "host:" and time stamps.
 Names without_prefix(std::string_view line) {
   constexpr std::string_view tag = "<stdout>:";
   if (const std::size_t found = line.rfind(tag); found != npos) line.remove_prefix(found + tag.size());
+  if (const std::size_t bar = line.find('|'); bar < line.find('#')) line.remove_prefix(bar + 1);
+  if (const std::size_t pid = line.find("pid="); pid < line.find('#') && line.find('(') < pid)
+    line.remove_prefix(line.find(')', pid) + 1);
   Names words = words_of(line);
   words.erase(words.begin(), std::ranges::find_if(words, [](std::string_view word) {
                 return word.starts_with('#') ||
@@ -98,7 +115,8 @@ struct RunState {
   std::size_t row_line = 0;     // the latest row's line, or 0 before any
   std::size_t fields = 0;       // in a row, from the first time on; 0 until a header or a row shows it
   bool may_have_root = true;
-  bool finished = false;  // the footer has been read
+  bool names_algorithm = false;  // the header has rccl-tests' column "algo"
+  bool finished = false;         // the footer has been read
   std::uint64_t last_size = 0;
   std::uint64_t max_size = 0;  // the header's maxBytes, or 0
   std::uint64_t step = 0;      // the header's step between sizes, or 0
@@ -113,28 +131,51 @@ class LogReader {
   std::vector<NcclRun> read(std::string_view text) {
     for (const std::string_view line : split(text.substr(0, text.find_last_not_of(" \t\r\n") + 1), "\n")) {
       ++line_;
-      at_place(fmt::format("{}:{}", source_, line_), [&] { read_line(line); });
-    }
-    if (!pending_.empty()) {
-      throw InputError("{}:{}: the log is truncated in this row; remove the row, or run the test again", source_,
-                       pending_line_);
-    }
-    at_place(fmt::format("{}:{}", source_, line_), [&] {
-      close_run();
-      if (runs_.empty()) {
-        throw InputError(
-            "the file ends with no data rows; expected the output of nccl-tests or rccl-tests, or a table with the "
-            "columns size_bytes and time_us");
+      try {
+        read_line(line);
+      } catch (const InputError& error) {
+        fail(line_, error.what());
       }
-    });
+    }
+    close_run();
+    if (runs_.empty()) {
+      throw InputError(
+          "{}:{}: the file ends with no data rows; expected the output of nccl-tests or rccl-tests, or a table with "
+          "the "
+          "columns size_bytes and time_us",
+          source_, line_);
+    }
+    if (std::ranges::none_of(runs_, &std::string::empty, &NcclRun::failure))
+      throw InputError("{}", runs_.front().failure);
     return std::move(runs_);
   }
 
  private:
+  /// Gives up the current run. Its remaining rows are skipped, and the next header starts another run.
+  void fail(std::size_t line, std::string_view reason) {
+    if (!has_failed()) current_.run.failure = fmt::format("{}:{}: {}", source_, line, reason);
+    current_.finished = true;
+    pending_.clear();
+  }
+
+  bool has_failed() const { return !current_.run.failure.empty(); }
+
+  /// Returns the run that a message about the library's start belongs to. After a footer, that is the next one.
+  NcclRun& starting_run() {
+    if (current_.finished) close_run();
+    return current_.run;
+  }
+
   void read_line(std::string_view line) {
+    // Ray prints a line once for all the workers that wrote a similar one.
+    if (const std::size_t repeated = line.find(" [repeated "); repeated != npos) {
+      line = line.substr(0, repeated);
+      current_.run.devices_abridged |= line.find(" Rank ") != npos;
+    }
     const std::size_t message = message_start(line);
     Names words = without_prefix(line.substr(0, message));
     if (message != npos) read_message(words_of(line.substr(message)));
+    if (message == npos && line.find("NCCL_") != npos) read_echo(words_of(line));
     if (words.empty()) return;
     if (words.front().starts_with('#')) {
       words.front().remove_prefix(1);
@@ -142,7 +183,7 @@ class LogReader {
       if (!words.empty()) read_comment(words);
     } else if (words.front() == "...") {
       current_.run.devices_abridged |= current_.row_line == 0;
-    } else if (!pending_.empty() ? is_field(words.front()) : starts_row(words)) {
+    } else if (!has_failed() && (!pending_.empty() ? is_field(words.front()) : starts_row(words))) {
       if (pending_.empty()) pending_line_ = line_;
       pending_.insert(pending_.end(), words.begin(), words.end());
       if (read_row(pending_)) {
@@ -158,7 +199,26 @@ class LogReader {
     return (current_.fields > 0 && !current_.finished) || (words.size() > 2 && width_of(words[2]) > 0);
   }
 
+  void read_echo(const Names& words) {
+    for (const std::string_view word : words) {
+      const std::size_t equals = word.find('=');
+      if (word.starts_with("NCCL_") && equals != npos)
+        starting_run().echoed[std::string(word.substr(0, equals))] = word.substr(equals + 1);
+    }
+  }
+
   void read_message(const Names& words) {
+    // "NCCL_ALGO set by environment to Ring", which for a number ends in a full stop.
+    constexpr std::array<std::string_view, 4> phrase{"set", "by", "environment", "to"};
+    if (const auto found = std::ranges::search(words, phrase);
+        found.begin() != words.begin() && found.end() != words.end()) {
+      const std::string_view value = *found.end();
+      starting_run().environment[std::string(found.begin()[-1])] = value.substr(0, value.find_last_not_of('.') + 1);
+    }
+    if (has(words, "multicast") && has(words, "not") && has(words, "NVLS"))
+      starting_run().environment["NCCL_NVLS_ENABLE"] = "0";
+    if (has(words, "Using") && word_after(words, "network") == "Socket")
+      starting_run().environment["NCCL_NET"] = "Socket";
     const std::uint64_t ranks = std::max(count_after(words, "nranks"), count_after(words, "nRanks"));
     if (ranks == 0) return;
     if (current_.finished && !has(words, "Destroy")) close_run();
@@ -181,7 +241,10 @@ class LogReader {
       current_.max_size = count_after(words, "to");
     } else if (words[0] == "Rank" && words.size() > 1 && is_whole(words[1])) {
       note_header();
-      current_.run.devices[parse_count(words[1])] = {std::string(word_after(words, "on")), count_after(words, "Group")};
+      const auto model = std::ranges::find_if(words, [](std::string_view word) { return word.ends_with(']'); });
+      current_.run.devices[parse_count(words[1])] = {
+          std::string(word_after(words, "on")), count_after(words, "Group"),
+          model == words.end() ? "" : fmt::to_string(fmt::join(model + 1, words.end(), " "))};
     } else if (has(words, "algbw")) {
       read_columns(words);
     } else if (words[0] == "(B)") {
@@ -189,6 +252,7 @@ class LogReader {
       if (has(words, "(ms)")) current_.run.unit_s = 1e-3;
     } else if (has(words, "bounds") || words[0] == "Avg") {
       current_.finished = true;
+      current_.run.has_wrong_results |= has(words, "bounds") && has(words, "FAILED");
     }
   }
 
@@ -198,10 +262,11 @@ class LogReader {
   }
 
   void read_columns(const Names& words) {
-    if (has(words, "cputime")) throw InputError("the log has CPU times, not the collective's; run it without -C 1");
     // Old versions repeat the columns for each type within one run.
     if (current_.finished) close_run();
+    if (has(words, "cputime")) throw InputError("the log has CPU times, not the collective's; run it without -C 1");
     current_.header_line = line_;
+    current_.names_algorithm = has(words, "algo");
     current_.fields = timing_fields * std::min<std::size_t>(2, std::ranges::count(words, "algbw"));
     current_.may_have_root = has(words, "root");
     current_.run.has_operation_column = has(words, "redop") || has(words, "op");
@@ -210,7 +275,11 @@ class LogReader {
   /// Parses and adds a row. Returns false, and adds nothing, if `words` is only the start of a row.
   bool read_row(const Names& words) {
     if (words.size() < 3 + timing_fields) return false;
-    if (current_.finished) close_run();
+    if (current_.finished) {
+      Names row_words = std::exchange(pending_, {});
+      close_run();
+      pending_ = std::move(row_words);
+    }
     NcclRow row{.size = parse_bytes(words[0])};
     const std::uint64_t count = parse_count(words[1]);
     const std::uint64_t width = width_of(words[2]);
@@ -230,6 +299,10 @@ class LogReader {
     if (current_.fields == 0) current_.fields = fields;
     for (std::size_t field = 0; field < current_.fields; field += timing_fields, next += timing_fields) {
       row.timings.push_back({read_rounded(next[0]), read_rounded(next[1]), read_rounded(next[2]), next[3] != "N/A"});
+    }
+    if (current_.names_algorithm && words.end() - next >= 2) {
+      row.algorithm = next[0];
+      row.protocol = next[1];
     }
     add_row(std::move(row));
     return true;
@@ -264,16 +337,19 @@ class LogReader {
   }
 
   void close_run() {
-    if (current_.row_line == 0 && current_.header_line > 0) {
-      throw InputError("no data rows follow the header at line {}; did the test fail?", current_.header_line);
-    }
+    if (!pending_.empty())
+      fail(pending_line_, "the log is truncated in this row; remove the row, or run the test again");
+    if (current_.row_line == 0 && current_.header_line > 0)
+      fail(line_, fmt::format("no data rows follow the header at line {}; did the test fail?", current_.header_line));
     if (current_.row_line > 0 && stops_short()) {
-      throw InputError(
-          "the run is truncated: its rows stop at line {}, at {} of {} bytes; run the test again, or remove the "
-          "'# nThread' line to use these rows",
-          current_.row_line, current_.last_size, current_.max_size);
+      fail(line_,
+           fmt::format("the run is truncated: its rows stop at line {}, at {} of {} bytes; run the test again, or "
+                       "remove the '# nThread' line to use these rows",
+                       current_.row_line, current_.last_size, current_.max_size));
     }
-    if (current_.row_line > 0) {
+    if (has_failed()) {
+      runs_.push_back({.test = current_.run.test, .failure = current_.run.failure});
+    } else if (current_.row_line > 0) {
       store_rows();
       if (!current_.finished && current_.max_size == 0) runs_.back().open_end = current_.row_line;
     }
@@ -291,7 +367,7 @@ class LogReader {
 }  // namespace
 
 std::vector<NcclRun> read_nccl_log(std::string_view text, std::string_view source) {
-  return LogReader(source).read(text);
+  return LogReader(source).read(without_colours(text));
 }
 
 }  // namespace podsim

@@ -33,6 +33,8 @@ struct NcclRow {
   bool reduces = false;             // the row names a reduction operation other than "none"
   bool names_operation = false;     // the row names a reduction operation, even if that is "none"
   bool rooted = false;              // the row names a root rank
+  std::string algorithm;            // as rccl-tests prints it, such as "RING"; empty if the row names none
+  std::string protocol;             // likewise, such as "LL128"
   std::vector<NcclTiming> timings;  // out of place, then in place if it is there
 };
 
@@ -40,6 +42,7 @@ struct NcclRow {
 struct NcclDevice {
   std::string host;
   std::uint64_t group = 0;  // the line's "Group" number, or 0 if it has none
+  std::string model;        // such as "NVIDIA H100 80GB HBM3"
 };
 
 /// One sweep of sizes in a log, with what its header says.
@@ -53,14 +56,23 @@ struct NcclRun {
   double unit_s = 0;                            // the unit of the rows' times, in seconds
   std::vector<NcclRow> rows;                    // without rows of size 0 or with no time
   std::size_t skipped_rows = 0;                 // the number of rows left out
+  bool has_wrong_results = false;               // the footer says that the test's check of its results failed
+
+  /// The variables that the library says it took from the environment, such as NCCL_ALGO, with their values.
+  std::map<std::string, std::string> environment;
+  /// Those that the log only shows being set, as a script's echo does. The library may not have seen them.
+  std::map<std::string, std::string> echoed;
+
+  /// Why the run cannot be used, starting with the file and line, or else empty. A run that failed has no rows.
+  std::string failure;
 
   /// The line number of the last row if the run may be truncated, because it has no footer and no header gives its
   /// largest size. Otherwise 0.
   std::size_t open_end = 0;
 };
 
-/// Returns the runs in a log. Throws an InputError that names `source` and the line if a run is cut short or has no
-/// rows.
+/// Returns the runs in a log, with those that failed or were cut short. Throws an InputError that names `source` and
+/// the line if there are no others.
 std::vector<NcclRun> read_nccl_log(std::string_view text, std::string_view source);
 
 }  // namespace podsim

@@ -171,7 +171,7 @@ def test_a_truncated_log_names_the_line(podsim, kept):
 
 
 @pytest.mark.parametrize(
-    ("text", "line"), [("", 1), (COLUMNS, 2), (COLUMNS + FOOTER + log(), 5), (HEADER, 1)], ids=range(4)
+    ("text", "line"), [("", 1), (COLUMNS, 2), (COLUMNS + FOOTER + COLUMNS, 5), (HEADER, 1)], ids=range(4)
 )
 def test_no_data_rows_names_the_line(podsim, text, line):
     message = podsim.refusal(f"calibrate {save(text)} {IDEAL}")

@@ -85,7 +85,6 @@ def test_a_matrix_reads_the_same_with_or_without_labels(podsim, text):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (",b,a\na,1GB,0\nb,0,1GB\n", "not in the order of the rows"),
         ("0;1.500\n1.500;0\n", "is ambiguous"),
         (",a,b,Total\na,0,5,5\nb,5,0,5\nTotal,5,5,10\n", "leave out the totals"),
         ("src,dst,bytes\n0,1,5\n1,2,5\n2,0,5\n", "podsim replay"),

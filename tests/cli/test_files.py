@@ -27,7 +27,12 @@ def test_a_system_of_ones_own_runs_however_it_was_saved(podsim, text):
     assert (row["system"], row["time_s"]) == ("a,b", RING_TIME)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_utf_16_reads_like_utf_8(podsim):
+    Path("mine.toml").write_bytes(OWN_SYSTEM.encode("utf-16"))
+    assert podsim.time(f"run --system mine.toml {RING}") == RING_TIME
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "latin-1"])
 def test_another_encoding_is_named(podsim, encoding):
     Path("mine.toml").write_bytes(OWN_SYSTEM.encode(encoding))
     assert "UTF-8" in podsim.refusal("run --system mine.toml")

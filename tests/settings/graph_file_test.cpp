@@ -127,6 +127,9 @@ TEST_CASE("what a graph's file gives in vain is warned of", "[settings]") {
   CHECK_THAT(warning_of("3 1 2\n2\n" + star() + "\nFirst line: the counts\n"), says("from line 6 on"));
   CHECK_THAT(warning_of("2 0 1\n\n0 1 1Gbps 1us 0.01\n"), says("loss rate, which is not modelled"));
   CHECK_THAT(warning_of(R"({"nodes": [{"id": "chip3", "role": "chip"}], "links": []})"), says("is called chip0"));
+  CHECK_THAT(warning_of("3 0 2\n\n" + star()),
+             says("chip0 (node '0') has no route to chip1 (node '1'), since every path between them passes"));
+  CHECK_THAT(warning_of(json_of(chip_b, "")), says("the graph is disconnected"));
   // Chips 0 and 2 share a server.
   CHECK_THAT(
       warning_of("5 2 1 1 5 A100\n3 4\n0 3 1Gbps 0 0\n2 3 1Gbps 0 0\n0 4 1Gbps 0 0\n1 4 1Gbps 0 0\n2 4 1Gbps 0 0"),
@@ -136,8 +139,6 @@ TEST_CASE("what a graph's file gives in vain is warned of", "[settings]") {
 TEST_CASE("a bad link list is refused with its place and value", "[settings]") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"3 1 5\n2\n" + star(), "g: the header declares 5 links, but only 2 follow"},
-      {"3 1 1\n2\n" + star(),
-       "disconnected; every chip must reach every other (the header declares 1 links, but 2 follow"},
       {"4 2 2\n2\n" + star(), "g:2: the header declares 2 switches, but 1 are listed"},
       {"4 1 2\n2 3\n" + star(), "g:2: the header declares 1 switches, but 2 are listed"},
       {"4 2 2\n2 2\n" + star(), "g:2: switch 2 is listed twice"},
@@ -153,7 +154,6 @@ TEST_CASE("a bad link list is refused with its place and value", "[settings]") {
       {"3 1 2\n2\n0 2 1Gbps 2s 0\n", "g:3: the latency '2s' is past the limit of 1 s"},
       {"3 1 2\n2\n0 2 1Gbps 1us 2\n", "g:3: the loss rate '2' is not between 0 and 1"},
       {"3 1 2\n2\n0 2 1Gbps 1us\n1 2 1Gbps 1us\n", "g:3: has 4 fields"},
-      {"3 0 2\n\n" + star(), "chip0 (node '0') has no route to chip1 (node '1'), since every path between them passes"},
       {"", "is empty"}};
   for (const auto& one : cases) CHECK_THAT(refusal_of(one.first), says(one.second));
 }
@@ -166,9 +166,8 @@ TEST_CASE("bad GraphML and JSON are refused with their place and value", "[setti
       {json_of(R"({"id": "a", "role": "chip"})", ""), "g: nodes[1]: the id 'a' is used twice"},
       {json_of(R"({"id": "b"})", ""), "g: nodes[1]: lacks 'role'"},
       {json_of(R"({"id": "b", "role": "top of rack"})", ""), "the role 'top of rack' is not one word"},
-      {json_of(R"({"id": ["b"]})", ""), "g: nodes[1]: 'id' must be a single value"},
+      {json_of(R"({"id": {"b": 1}})", ""), "g: nodes[1]: 'id' must be a single value"},
       {json_of("7", ""), "g: nodes: has the value '7'"},
-      {json_of(chip_b, ""), "the graph is disconnected"},
       {json_of(chip_b, R"({"source": "a", "target": "c"})"), "g: links[0]: the target 'c' is not the id of any node"},
       {json_of(chip_b, R"({"source": "a", "target": "a"})"), "g: links[0]: links 'a' to itself"},
       {json_of(chip_b, R"({"source": "a", "target": "b", "bandwidth_GBps": -1})"), "bandwidth_GBps: '-1' is negative"},

@@ -6,7 +6,7 @@
 
 namespace podsim {
 
-/// Throws an InputError if the graph has no chips, leaves two without a route or is past a limit. The message does not
+/// Throws an InputError if the graph has no chips or is past a limit. The message does not
 /// name the file.
 ImportedGraph assemble_graph(GraphDraft draft);
 

@@ -15,7 +15,10 @@ std::vector<TightBridge> tightest_bridges(const GraphDraft& draft, const std::ve
   Bridges bridges = find_bridges(static_cast<std::uint32_t>(draft.nodes.size()), edges);
 
   std::vector<std::uint32_t> chips_before(draft.nodes.size() + 1);  // indexed by preorder number
-  for (Chip chip = 0; chip < chips; ++chip) ++chips_before.at(std::size_t{bridges.preorder[chip]} + 1);
+  for (Chip chip = 0; chip < chips; ++chip) {
+    // The search does not reach the chips that are disconnected from chip0.
+    if (bridges.preorder[chip] < draft.nodes.size()) ++chips_before[bridges.preorder[chip] + 1];
+  }
   std::partial_sum(chips_before.begin(), chips_before.end(), chips_before.begin());
   const auto chips_behind = [&](const Bridges::Bridge& one) { return chips_before[one.end] - chips_before[one.first]; };
 

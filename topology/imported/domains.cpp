@@ -14,13 +14,14 @@ namespace {
 
 using Pair = std::pair<Chip, Chip>;
 
-/// The links of one tier of a draft, node by node as the router takes them. Only their targets are set.
+/// The links of one tier of a draft, or of both, node by node as the router takes them. Only their targets are set.
 struct DraftLinks {
   std::vector<Link> links;
   std::vector<LinkId> first_link;
 
-  DraftLinks(const GraphDraft& draft, Tier tier) : first_link(draft.nodes.size() + 1) {
-    auto in_tier = draft.links | std::views::filter([tier](const GraphDraft::Edge& link) { return link.tier == tier; });
+  DraftLinks(const GraphDraft& draft, std::optional<Tier> tier) : first_link(draft.nodes.size() + 1) {
+    auto in_tier =
+        draft.links | std::views::filter([tier](const GraphDraft::Edge& link) { return !tier || link.tier == *tier; });
     for (const GraphDraft::Edge& link : in_tier) {
       ++first_link[link.one];
       ++first_link[link.other];
@@ -77,11 +78,40 @@ std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, cons
     if (const auto pair = pair_without_route(inside, first, std::min(first + run, graph.chips()), 1))
       return {0, fmt::format("no scale-up route joins chip{} and chip{}", pair->first, pair->second)};
   }
-  if (run == graph.chips()) return {run, ""};
-  const DraftLinks scale_out(draft, Tier::scale_out);
-  if (const auto pair = pair_without_route(paths_over(scale_out, graph), 0, graph.chips(), run))
-    return {0, fmt::format("no scale-out route joins chip{} and chip{}", pair->first, pair->second)};
   return {run, ""};
+}
+
+/// Returns a warning about two chips that have no route if all links count as one network, or nothing if all have one.
+std::optional<std::string> lack_of_route(const GraphDraft& draft, const ImportedGraph& graph) {
+  const DraftLinks links(draft, std::nullopt);
+  const ShortestPaths paths = paths_over(links, graph);
+  const auto pair = pair_without_route(paths, 0, graph.chips(), 1);
+  if (!pair) return std::nullopt;
+  const auto describe = [&](Chip chip) {
+    const std::string name = graph.node_name(chip);
+    return draft.nodes[chip].id == name ? name : fmt::format("{} (node {})", name, quote(draft.nodes[chip].id));
+  };
+  const bool joined = paths.island_of(pair->first) == paths.island_of(pair->second);
+  return fmt::format(
+      "{} has no route to {}, since {}; a run fails if such a pair must talk", describe(pair->first),
+      describe(pair->second),
+      joined ? "every path between them passes through a chip that does not forward" : "the graph is disconnected");
+}
+
+/// Gives the graph domains of `run` chips. Returns the reason if it is better taken as one network, and otherwise "".
+std::string adopt_domains(const GraphDraft& draft, std::uint32_t run, ImportedGraph& graph) {
+  const DraftLinks scale_out(draft, Tier::scale_out);
+  const auto pair =
+      run == graph.chips() ? std::nullopt : pair_without_route(paths_over(scale_out, graph), 0, graph.chips(), run);
+  if (pair) {
+    std::string lack = fmt::format("no scale-out route joins chip{} and chip{}", pair->first, pair->second);
+    if (!lack_of_route(draft, graph)) return lack;
+    const DraftLinks scale_up(draft, Tier::scale_up);
+    graph.relay_hops = 2 * paths_over(scale_up, graph).most_hops();
+    graph.warnings.push_back(lack + ", so such a pair talks by way of other chips of its domains, where any have one");
+  }
+  graph.domain_chips = run;
+  return "";
 }
 
 }  // namespace
@@ -89,26 +119,12 @@ std::pair<std::uint32_t, std::string> find_domains(const GraphDraft& draft, cons
 void settle_domains(GraphDraft& draft, ImportedGraph& graph) {
   if (std::ranges::count(draft.links, Tier::scale_up, &GraphDraft::Edge::tier) > 0) {
     const auto domains = find_domains(draft, graph);
-    if (domains.first != 0) {
-      graph.domain_chips = domains.first;
-      return;
-    }
-    graph.warnings.push_back(fmt::format("{}, so all its links count as one scale-out network", domains.second));
+    const std::string reason = domains.first == 0 ? domains.second : adopt_domains(draft, domains.first, graph);
+    if (reason.empty()) return;
+    graph.warnings.push_back(fmt::format("{}, so all its links count as one scale-out network", reason));
     for (GraphDraft::Edge& link : draft.links) link.tier = Tier::scale_out;
   }
-  const DraftLinks scale_out(draft, Tier::scale_out);
-  const ShortestPaths paths = paths_over(scale_out, graph);
-  const auto pair = pair_without_route(paths, 0, graph.chips(), 1);
-  if (!pair) return;
-  const auto describe = [&](Chip chip) {
-    const std::string name = graph.node_name(chip);
-    return draft.nodes[chip].id == name ? name : fmt::format("{} (node {})", name, quote(draft.nodes[chip].id));
-  };
-  const bool joined = paths.island_of(pair->first) == paths.island_of(pair->second);
-  throw InputError(
-      "{} has no route to {}, since {}; every chip must reach every other", describe(pair->first),
-      describe(pair->second),
-      joined ? "every path between them passes through a chip that does not forward" : "the graph is disconnected");
+  if (auto lack = lack_of_route(draft, graph)) graph.warnings.push_back(std::move(*lack));
 }
 
 }  // namespace podsim

@@ -40,7 +40,7 @@ struct GraphDraft {
   std::vector<std::string> warnings;
 };
 
-/// A checked graph, in which every chip has a route to every other. Nodes are numbered role by role, chips first.
+/// A checked graph, in which some pairs of chips may have no route. Nodes are numbered role by role, chips first.
 struct ImportedGraph {
   /// A run of consecutive nodes of one role.
   struct Role {
@@ -58,7 +58,8 @@ struct ImportedGraph {
   std::vector<bool> forwards;   // whether routes may pass through each node
   std::vector<LinkKind> kinds;  // of their cables, only the rate and the latency are set
   std::vector<Edge> links;
-  std::uint32_t domain_chips = 1;                 // in each scale-up domain
+  std::uint32_t domain_chips = 1;  // in each scale-up domain
+  std::uint32_t relay_hops = 0;    // the most scale-up hops that a route between domains adds; 0 if none needs any
   std::vector<std::vector<bool>> behind_bridges;  // for each bridge of bridges.h, whether each chip is behind it
   std::vector<std::string> warnings;
 

@@ -15,11 +15,13 @@ namespace podsim {
 /// that crosses a link. Returns the greatest latency and the most hops of the paths. The rate is that of the
 /// connection if there is only one source.
 ///
+/// With `by_rate`, next hops of unequal rates get shares in proportion to them.
+///
 /// Nodes pass their traffic on in order of distance, the farthest first, so each link between two forwarding nodes is
 /// visited once however many sources there are.
 template <typename OnLink>
 Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<const Node> sources, Node destination,
-                  const OnLink& on_link) {
+                  const OnLink& on_link, bool by_rate = false) {
   /// The connections that have reached a node, with the latency and hops of the longest way there.
   struct Traffic {
     double connections = 0;
@@ -44,13 +46,15 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
   };
   const auto pass_on = [&](Node node, Traffic traffic) {
     const NextHops next = paths.next_hops(fabric, node, destination);
+    const double total_rate = by_rate ? next.unequal_rate(fabric) : 0;
     const LinkKind* kind = nullptr;
     Traffic share;
     for (const LinkId link : next.links) {
       // Most next hops are of the same kind as the one before, and so get the same share.
       if (kind != &fabric.kind_of(link)) {
         kind = &fabric.kind_of(link);
-        share = {traffic.connections * kind->width / static_cast<double>(next.cables),
+        share = {total_rate > 0 ? traffic.connections * kind->nominal().bytes_per_second / total_rate
+                                : traffic.connections * kind->width / static_cast<double>(next.cables),
                  traffic.latency + kind->cable.latency, traffic.hops + 1};
         longest.rate = std::min(longest.rate, kind->usable() * (1 / share.connections));
       }

@@ -28,6 +28,30 @@ LinkId NextHops::pick(const Fabric& fabric, Node node, std::uint64_t& entropy) c
   return link_of_cable(fabric, cable);
 }
 
+double NextHops::unequal_rate(const Fabric& fabric) const {
+  double total = 0;
+  bool is_unequal = false;
+  for (const LinkId link : links) {
+    total += fabric.kind_of(link).nominal().bytes_per_second;
+    is_unequal |= fabric.kind_of(link).cable.bandwidth != fabric.kind_of(links.front()).cable.bandwidth;
+  }
+  return is_unequal ? total : 0;
+}
+
+LinkId NextHops::pick_by_rate(const Fabric& fabric, Node node, std::uint64_t& entropy) const {
+  const double total = unequal_rate(fabric);
+  if (total == 0) return pick(fabric, node, entropy);
+  // The fractional parts of multiples of the golden ratio cover [0, 1) evenly, however few of them are taken.
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  double left = static_cast<double>((entropy + node) * golden_ratio) * 0x1p-64 * total;
+  entropy = mix(entropy + node) >> 1;
+  for (const LinkId link : links) {
+    left -= fabric.kind_of(link).nominal().bytes_per_second;
+    if (left < 0) return link;
+  }
+  return links.back();
+}
+
 ShortestPaths::ShortestPaths(std::span<const Link> links, std::span<const LinkId> first_link,
                              const std::vector<bool>& usable, std::vector<bool> forwards, Order order)
     : links_(links), forwards_(std::move(forwards)), order_(order), nodes_(first_link.size()) {

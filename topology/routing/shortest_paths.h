@@ -32,6 +32,12 @@ struct NextHops {
   /// Picks a link at `node` so that consecutive values of `entropy` go round all the cables. Updates `entropy` so that
   /// the picks at the next hop go round evenly too.
   LinkId pick(const Fabric& fabric, Node node, std::uint64_t& entropy) const;
+
+  /// Returns the sum of the links' rates in bytes a second, or 0 if all their cables have the same rate.
+  double unequal_rate(const Fabric& fabric) const;
+
+  /// Like `pick`, but a link's share of consecutive values of `entropy` is in proportion to its rate.
+  LinkId pick_by_rate(const Fabric& fabric, Node node, std::uint64_t& entropy) const;
 };
 
 /// The shortest paths between all nodes. Threads may share one.

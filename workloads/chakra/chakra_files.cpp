@@ -73,7 +73,10 @@ ChakraFiles only_trace_in(const fs::path& folder) {
   const auto traces = traces_in(folder);
   if (traces.size() == 1) return require_all_ranks(folder / traces.begin()->first, traces.begin()->second);
   if (traces.empty())
-    throw InputError("the folder {} holds no Chakra trace, whose files are PREFIX.RANK.et", printable(folder.string()));
+    throw InputError(
+        "the folder {} holds no Chakra trace, whose files are PREFIX.RANK.et; Chakra's converter makes "
+        "them from PyTorch's traces",
+        printable(folder.string()));
   throw InputError(
       "the folder {} holds {} traces; if its files are the ranks of one, rename them to PREFIX.RANK.et, and otherwise "
       "name one by its prefix, such as {}",

@@ -7,6 +7,7 @@
 
 #include <protozero/pbf_reader.hpp>
 
+#include "core/checksum.h"
 #include "core/error.h"
 #include "core/names.h"
 
@@ -116,6 +117,11 @@ std::int64_t number_of(const Attribute& attribute) {
   return number;
 }
 
+/// Returns a number that stands for an attribute which only tells things apart, and may be text such as "stream 7".
+std::optional<std::int64_t> label_of(const Attribute& attribute) {
+  return attribute.text ? static_cast<std::int64_t>(checksum(*attribute.text)) : attribute.number;
+}
+
 void store_attribute(const Attribute& attribute, ChakraRecord& record) {
   using Member = std::optional<std::int64_t> ChakraRecord::*;
   constexpr std::array<std::pair<std::string_view, Member>, 8> numbers{{{"is_cpu_op", &ChakraRecord::is_cpu_op},
@@ -129,6 +135,8 @@ void store_attribute(const Attribute& attribute, ChakraRecord& record) {
   for (const auto& entry : numbers) {
     if (attribute.name == entry.first) record.*entry.second = number_of(attribute);
   }
+  if (attribute.name == "stream") record.stream = label_of(attribute);
+  if (attribute.name == "tid") record.tid = label_of(attribute);
   if (attribute.name == "involved_dim") record.leaves_out_a_dimension = std::ranges::count(attribute.flags, 0) > 0;
   if (attribute.name == "pg_name" || (attribute.name == "comm_group" && record.group.empty())) {
     const std::string name =

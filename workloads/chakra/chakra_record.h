@@ -31,6 +31,8 @@ struct ChakraRecord {
   std::optional<std::int64_t> comm_tag;
   std::optional<std::int64_t> num_ops;
   std::optional<std::int64_t> tensor_size;
+  std::optional<std::int64_t> stream;   // the accelerator's stream
+  std::optional<std::int64_t> tid;      // a host node's thread; older converters put a kernel's stream here
   std::string group;                    // the process group: pg_name, or else comm_group
   bool leaves_out_a_dimension = false;  // ASTRA-sim's involved_dim has a false entry
 };

@@ -12,6 +12,7 @@
 #include "workloads/chakra/chakra_node.h"
 #include "workloads/chakra/matching.h"
 #include "workloads/chakra/process_groups.h"
+#include "workloads/chakra/stream_order.h"
 
 namespace podsim::chakra {
 namespace {
@@ -56,13 +57,33 @@ class TraceReader {
     define_other_groups();
     if (has_ctrl_deps_ && trace_.dependencies.empty())
       trace_.warnings.emplace_back("its nodes have only ctrl_deps, which are ignored; the order is in data_deps");
-    at_place(trace_.name, [&] { match_ranks(trace_); });
+    at_place(trace_.name, [&] {
+      require_named_ranks();
+      add_stream_order(trace_);
+      match_ranks(trace_);
+    });
     trace_.checksum = checksum_of(trace_);
     return std::move(trace_);
   }
 
  private:
+  void require_named_ranks() const {
+    if (trace_.is_repeated() || trace_.named_ranks <= trace_.ranks) return;
+    throw InputError(
+        "its process groups name {} ranks, but only {} have a file; add the others, or keep rank 0's alone to repeat "
+        "it",
+        trace_.named_ranks, trace_.ranks);
+  }
+
+  /// Returns the number of the record's stream within the current rank, or 0 if it names none.
+  std::uint32_t stream_of(const ChakraRecord& record) {
+    const auto label = record.stream || !record.is_cpu_op ? record.stream : record.tid;
+    if (!label || record.is_cpu_op.value_or(0) != 0 || record.type <= ChakraRecord::metadata) return 0;
+    return streams_.try_emplace(*label, streams_.size() + 1).first->second;
+  }
+
   void read_rank() {
+    streams_.clear();
     first_node_ = static_cast<NodeIndex>(trace_.nodes.size());
     RecordStream stream(files_.by_rank[rank_]);
     if (stream.first_bytes().empty()) throw InputError("the file is empty");
@@ -110,6 +131,7 @@ class TraceReader {
     };
     try {
       node = node_of(record, rank_);
+      node.stream = stream_of(record);
       if (record.name.find("process_group:init") != std::string_view::npos && !record.input_values.empty())
         defined_.merge(parse_group_node(record.input_values));
     } catch (const InputError& error) {
@@ -237,8 +259,9 @@ class TraceReader {
   std::uint32_t rank_ = 0;
   NodeIndex first_node_ = 0;
   std::vector<std::uint64_t> dependency_ids_;
-  GroupRanks defined_;                         // the groups that its nodes define
-  std::map<std::string, std::uint32_t> used_;  // the groups that it uses, numbered from 1, since 0 is all ranks
+  std::map<std::int64_t, std::uint32_t> streams_;  // the numbers of its streams, by their labels
+  GroupRanks defined_;                             // the groups that its nodes define
+  std::map<std::string, std::uint32_t> used_;      // the groups that it uses, numbered from 1, since 0 is all ranks
 };
 
 }  // namespace

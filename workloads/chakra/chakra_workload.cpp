@@ -54,7 +54,7 @@ void read_roofline(const Point& point, PlacedTrace& placed) {
     throw InputError("{}: {} has no duration, and {} has no {} to derive one from; give --set {}=VALUE", trace.name,
                      trace.describe(static_cast<NodeIndex>(node - trace.nodes.begin())), point.text("name"), key, key);
   }
-  placed.peak_flops = point.number("chip.tflops") * 1e12;
+  placed.peak_flops = point.number("chip.tflops") * 1e12 * point.number("chip.matmul_efficiency");
   placed.memory_bandwidth = point.bandwidth("chip.memory_bandwidth");
 }
 

@@ -50,11 +50,14 @@ GroupRanks parse_group_node(std::string_view values) {
       throw InputError("the process group {} needs a pg_name and ranks", shown(group));
     const Json& name = group["pg_name"];
     const std::string text = name.is_string() ? name.get<std::string>() : name.dump();
-    std::vector<std::uint32_t>& ranks = groups[text] = ranks_of(text, group["ranks"]);
-    if (text != "0" || !ranks.empty()) continue;
+    groups[text] = ranks_of(text, group["ranks"]);
     const Json size = group.value("group_size", group.value("pg_size", Json()));
-    if (size.is_number_unsigned() && size.get<std::uint64_t>() <= limits::ranks) ranks.resize(size.get<std::size_t>());
-    std::iota(ranks.begin(), ranks.end(), 0);
+    if (!groups[text].empty() || !size.is_number_unsigned() || size.get<std::uint64_t>() > limits::ranks) continue;
+    // A group without a list has all ranks, so its size is that of group 0.
+    if (std::vector<std::uint32_t>& all = groups["0"]; all.empty()) {
+      all.resize(size.get<std::size_t>());
+      std::iota(all.begin(), all.end(), 0);
+    }
   }
   return groups;
 }

@@ -45,6 +45,7 @@ struct TraceNode {
   std::uint32_t match = 0;             // a message's other node, or a collective's index in Trace::collectives
   std::uint32_t first_dependency = 0;  // an index into Trace::dependencies
   std::uint32_t dependency_count = 0;
+  std::uint32_t stream = 0;   // of the accelerator, numbered from 1 within the rank; 0 if the trace names none
   std::uint32_t name_at = 0;  // an offset into Trace::names
   std::uint8_t name_length = 0;
   NodeKind kind = NodeKind::marker;

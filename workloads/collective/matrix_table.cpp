@@ -1,23 +1,17 @@
 #include "workloads/collective/matrix_table.h"
 
 #include <cctype>
-#include <span>
 
 #include "core/error.h"
 #include "core/files/csv.h"
+#include "core/files/foreign_formats.h"
 #include "core/limits.h"
 #include "core/names.h"
 #include "core/quantity.h"
+#include "workloads/collective/matrix_labels.h"
 
 namespace podsim {
 namespace {
-
-struct MatrixLine {
-  std::size_t line;
-  Cells cells;
-};
-
-bool is_label(const std::string& cell) { return cell.empty() || cell.find_first_of("0123456789.-+") != 0; }
 
 /// From the last line, which cannot be a title. Beside another separator, a comma is a decimal mark.
 char separator_of(std::string_view text) {
@@ -29,67 +23,16 @@ char separator_of(std::string_view text) {
   return ' ';
 }
 
-/// Whether the cells count up from 0 or 1.
-bool counts_up(const Cells& cells) {
-  const std::size_t first = cells.front() == "1" ? 1 : 0;
-  for (std::size_t index = 0; index < cells.size(); ++index) {
-    if (cells[index] != std::to_string(first + index)) return false;
-  }
-  return true;
-}
-
-/// Labels are not read, so they must not say anything but the order.
-void check_labels(const MatrixLine& top, const Cells& left, const std::string& name) {
-  Names above(top.cells.begin(), top.cells.end());
-  std::erase(above, "");
-  if (find_name("src", above) && find_name("dst", above))
-    throw InputError("{} is a traffic table; run it with `podsim replay`", name);
-  for (const Names& labels : {above, Names(left.begin(), left.end())}) {
-    if (find_name("total", labels) || find_name("sum", labels)) throw InputError("{}: leave out the totals", name);
-  }
-  if (left.empty() || above.size() < left.size()) return;
-  const auto columns = std::span(above).last(left.size());
-  if (std::ranges::is_permutation(columns, left) && !std::ranges::equal(columns, left)) {
-    throw InputError("{}:{}: the columns are not in the order of the rows; sort both by rank", name, top.line);
-  }
-}
-
-void drop_labels(std::vector<MatrixLine>& rows, const std::string& name) {
-  const auto is_title = [](const MatrixLine& row) {
-    return row.cells.size() < 2 || std::ranges::all_of(row.cells, is_label);
-  };
-  const auto body = std::ranges::find_if_not(rows, is_title);
-  MatrixLine top = body == rows.begin() ? MatrixLine{} : body[-1];
-  rows.erase(rows.begin(), body);
-  if (rows.size() < 2) return;
-  const bool named_rows = is_label(rows.back().cells.front()) && !rows.back().cells.front().empty();
-  const bool has_corner =
-      is_label(rows.front().cells.front()) && counts_up({rows.front().cells.begin() + 1, rows.front().cells.end()});
-  const std::size_t width = rows.back().cells.size();
-  if (has_corner ? rows.size() == width : rows.size() == width + 1 && counts_up(rows.front().cells)) {
-    top = rows.front();
-    rows.erase(rows.begin());
-  }
-
-  Cells left;
-  for (const MatrixLine& row : rows) left.push_back(row.cells.front());
-  if (!named_rows && (width != rows.size() + 1 || !counts_up(left))) left.clear();
-  check_labels(top, left, name);
-  for (MatrixLine& row : std::span(rows).first(left.size())) row.cells.erase(row.cells.begin());
-}
-
-double parse_weight(const std::string& cell, char decimal) {
+double parse_weight(const std::string& cell, char decimal, double unit_bytes) {
   if (cell.empty()) return 0;
   if (std::isalpha(static_cast<unsigned char>(cell.back())) != 0) return parse_size_cell(cell, decimal).real();
-  const double weight = parse_number(plain_number(cell, decimal));
+  const double weight = parse_number(plain_number(cell, decimal)) * unit_bytes;
   if (weight > static_cast<double>(limits::buffer_bytes))
     throw InputError("{} is past the limit of 1 PiB", quote(cell));
   return weight;
 }
 
-}  // namespace
-
-Matrix parse_matrix(std::string_view text, const std::string& name) {
+Matrix read_matrix(std::string_view text, const std::string& name) {
   const char separator = separator_of(text);
   std::vector<MatrixLine> rows;
   char decimal = 0;
@@ -97,28 +40,51 @@ Matrix parse_matrix(std::string_view text, const std::string& name) {
     if (separator == ' ') std::erase(cells, "");
     rows.push_back({line, std::move(cells)});
   });
-  drop_labels(rows, name);
+  const MatrixLayout layout = take_labels(rows, name);
   for (const MatrixLine& row : rows) {
     for (const std::string& cell : row.cells) decimal = decimal == 0 ? decimal_mark_of(cell) : decimal;
   }
 
   if (decimal == 0 && separator == ';') decimal = either_mark;
 
-  Matrix matrix{name, static_cast<std::uint32_t>(rows.size())};
-  for (MatrixLine& row : rows) {
-    while (row.cells.size() > rows.size() && row.cells.back().empty()) row.cells.pop_back();
-    if (row.cells.size() != rows.size()) {
-      throw InputError("{}:{}: has {} values, but the matrix has {} rows and must be square", name, row.line,
-                       row.cells.size(), rows.size());
+  // Each row is checked before the matrix is allocated, so that its size is bounded by the file's.
+  const std::size_t columns = layout.receivers.size();
+  for (MatrixLine& row : std::span(rows).first(layout.senders.size())) {
+    while (row.cells.size() > columns && row.cells.back().empty()) row.cells.pop_back();
+    for (const std::string& cell : row.cells) {
+      if (cell.empty() || std::isalpha(static_cast<unsigned char>(cell.front())) == 0) continue;
+      throw InputError("{}:{}: {} is not a size; a matrix has labels only in its first row and its first column", name,
+                       row.line, quote(cell));
     }
-    at_place(fmt::format("{}:{}", name, row.line), [&] {
-      for (const std::string& cell : row.cells) matrix.weights.push_back(parse_weight(cell, decimal));
+    if (row.cells.size() != columns) {
+      throw InputError("{}:{}: has {} values, but the matrix has {} ranks and must be square", name, row.line,
+                       row.cells.size(), columns);
+    }
+  }
+  if (layout.ranks > 2 * std::min(columns, rows.size())) {
+    throw InputError("{}: has {} rows and {} columns for {} ranks; give every rank a row and a column", name,
+                     rows.size(), columns, layout.ranks);
+  }
+  Matrix matrix{name, layout.ranks, std::vector<double>(std::size_t{layout.ranks} * layout.ranks)};
+  for (std::size_t row = 0; row < layout.senders.size(); ++row) {
+    at_place(fmt::format("{}:{}", name, rows[row].line), [&] {
+      for (std::size_t column = 0; column < columns; ++column) {
+        matrix.weights[std::size_t{layout.senders[row]} * layout.ranks + layout.receivers[column]] =
+            parse_weight(rows[row].cells[column], decimal, layout.unit_bytes);
+      }
     });
   }
-  if (rows.size() < 2 || std::ranges::max(matrix.weights) < 1e-100) {
+  if (layout.ranks < 2 || std::ranges::max(matrix.weights) < 1e-100) {
     throw InputError("{}: has no traffic; write a row of numbers for each sender, with one for each receiver", name);
   }
   return matrix;
+}
+
+}  // namespace
+
+Matrix parse_matrix(std::string_view text, const std::string& name) {
+  return naming_foreign_format(text, name, "a matrix is a square table in CSV, with a row for each sender",
+                               [&] { return read_matrix(text, name); });
 }
 
 std::string format_matrix(const Matrix& matrix) {

@@ -1,5 +1,5 @@
 // Reads a square table of what each rank of an all-to-all sends each other. It has a row for each sender, and may have
-// labels above and on the left.
+// labels above and on the left, which give the ranks and the unit.
 #pragma once
 
 #include <cstdint>

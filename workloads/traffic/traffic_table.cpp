@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/files/csv.h"
+#include "core/files/foreign_formats.h"
 #include "core/limits.h"
 #include "core/names.h"
 #include "core/quantity.h"
@@ -55,7 +56,11 @@ CsvHeader read_header(std::string_view text, const std::string& name) {
     });
   });
   if (!header) {
-    throw InputError("{}: has no header; a traffic table begins with src,dst,bytes or src,dst,bytes,start_s", name);
+    constexpr std::string_view expected =
+        "`podsim replay` reads Chakra traces, MSCCL's XML, and traffic tables in CSV, which begin with src,dst,bytes "
+        "or src,dst,bytes,start_s";
+    refuse_foreign_format(text, name, expected);
+    throw InputError("{}: has no header; {}", name, expected);
   }
   const Columns columns(*header);
   if (!columns.from || !columns.to || !columns.size) {

@@ -45,6 +45,7 @@ struct Model {
   std::uint32_t expert_groups = 0;   // equal runs of routed experts, each meant for one domain; 0 without a limit
   std::uint32_t top_domains = 0;     // the most of those groups that a token visits; 0 for no limit
   std::vector<Layer> layers;
+  std::vector<std::string> warnings;  // what its file has that is left out or approximated
 };
 
 /// Returns the most domains that a token reaches when the experts are spread over `domains`, or 0 for no limit. That is

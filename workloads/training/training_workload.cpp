@@ -105,6 +105,7 @@ WorkloadKind training_kind() {
           .misplaced = "is for a training step; name a model too",
           .read_files = read_model_file,
           .ranks_per_domain = default_ranks_per_domain,
+          .warnings = [](const Point& point, const Blueprint&) { return model_in(point).warnings; },
           .search_key = "layout",
           .search = fastest_layouts,
           .finish = finish_training_sweep,
