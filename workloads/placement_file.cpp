@@ -142,7 +142,9 @@ std::string read_chips(const std::filesystem::path& path) {
         throw InputError("has more numbers than line {}; write every line alike", body->number);
     });
   }
-  if (chips.rbegin()->first + 1 != chips.size()) throw InputError("{}: must list every rank from 0 on", name);
+  for (std::uint64_t rank = 0; rank < chips.size(); ++rank) {
+    if (!chips.contains(rank)) throw InputError("{}: must list every rank from 0 on, but lacks rank {}", name, rank);
+  }
   const bool is_packed = std::ranges::all_of(chips, [](const auto& entry) { return entry.first == entry.second; });
   if (!named && !columns.rank && body->cells.back().empty() && is_packed)
     throw InputError("{}: the chip is empty; give every rank its chip", place(*body));

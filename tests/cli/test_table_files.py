@@ -100,6 +100,11 @@ def test_an_empty_chip_is_refused(podsim, text):
     assert "the chip is empty" in podsim.refusal(PLACED)
 
 
+def test_a_placement_s_missing_rank_is_named(podsim):
+    Path("place.csv").write_text("rank,chip\n0,0\n2,2\n")
+    assert "lacks rank 1" in podsim.refusal(PLACED)
+
+
 def test_a_placement_of_ranks_alone_is_refused(podsim):
     Path("place.csv").write_text("rank\n0\n1\n2\n3\n4\n")
     assert "no column chip" in podsim.refusal(PLACED)
