@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "collectives/channels.h"
-#include "core/limits.h"
 
 namespace podsim {
 namespace {
@@ -47,10 +46,8 @@ void add_for_each_group(Program of_one, const Grouping& grouping, const std::vec
 void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program) {
   const Protocol protocol = id ? library.protocols.at(*id).value() : Protocol{};
   Time launch = library.launch_latency + protocol.launch_latency;
-  if (library.copy_rate.bytes_per_second > 0) {
-    const double seconds = std::min(library.copy_rate.seconds_for(copied), limits::simulated_seconds);
-    launch.picoseconds += std::llround(seconds * 1e12);
-  }
+  if (library.copy_rate.bytes_per_second > 0)
+    launch = launch + Time::from_seconds(library.copy_rate.seconds_for(copied));
   if (widest == Tier::scale_out) launch = launch + protocol.network_launch_latency;
   Costs costs{.send_rate = protocol.send_rate[index_of(widest)], .sum_rate = library.in_switch_rate};
   for (std::size_t tier = 0; tier < tiers; ++tier) {
@@ -61,8 +58,8 @@ void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Ti
 
   // With channels, the proxy works through an all-to-all's peers while the first message is on its way.
   const Time for_peers = library.peer_latency * program.scale_out_peers;
-  launch.picoseconds +=
-      std::max<std::int64_t>(0, for_peers.picoseconds - (library.channels > 0 ? network_step.picoseconds : 0));
+  const Time hidden = library.channels > 0 ? std::min(for_peers, network_step) : Time{};
+  launch = launch + Time{for_peers.picoseconds - hidden.picoseconds};
 
   for (Stage& stage : program.stages) {
     costs.connection_rate = stage.costs.connection_rate;

@@ -31,12 +31,14 @@ StageId add_pipeline(Pipeline pipeline, Bytes team_bytes, Bytes chunk, Program& 
   const std::uint64_t rounds = std::min(ceil_div(team_bytes.count, chunk.count), most_rounds);
   const auto first_part = static_cast<std::uint32_t>(program.parts.size());
   program.parts.insert(program.parts.end(), pipeline.teams, {team_bytes, 1});
+  const Bytes mean{ceil_div(team_bytes.count, rounds)};
   return program.add(
       Stage{.pattern = Pattern::pipeline,
             .teams = pipeline.teams,
             .team_size = pipeline.positions,
             .rounds = static_cast<std::uint32_t>(rounds),
-            .message = {ceil_div(team_bytes.count, rounds)},
+            .message = mean,
+            .first_chunk_scale = std::max(1.0, std::min(chunk, team_bytes).real() / mean.real()),
             .members = std::move(pipeline.members),
             .payload = [first_part](const Send& send) { return Payload{first_part + send.team, false, {0}}; },
             .edges = std::make_shared<const std::vector<PipelineEdge>>(std::move(pipeline.edges))});

@@ -18,7 +18,7 @@ struct Pipeline {
   std::function<std::vector<Chip>(std::uint32_t team)> members;  // a team's chips, by position
 };
 
-/// Adds a pipeline stage to a program. Each team gets its own part of `team_bytes`, which it moves in equal chunks of
+/// Adds a pipeline stage to a program. Each team gets its own part of `team_bytes`, which it moves in chunks of
 /// at most `chunk`.
 StageId add_pipeline(Pipeline pipeline, Bytes team_bytes, Bytes chunk, Program& program);
 

@@ -94,6 +94,10 @@ struct Stage {
   std::uint32_t rounds = 1;
   Bytes message;  // the size of each message; in an uneven exchange, of the largest
 
+  /// For a pipeline, the size of its first chunk as a multiple of `message`. A library sends full chunks and then a
+  /// short one, and `message` is their mean. The flow engine fills the pipeline with a full one.
+  double first_chunk_scale = 1;
+
   /// Earlier stages that a chip must finish before it starts this one. In the packet engine each chip goes on by
   /// itself, so a delay or a transfer holds up only its own members.
   std::vector<StageId> after;

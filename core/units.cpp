@@ -1,6 +1,7 @@
 #include "core/units.h"
 
 #include <array>
+#include <cmath>
 #include <string_view>
 #include <utility>
 
@@ -18,6 +19,11 @@ std::pair<std::uint64_t, std::size_t> divide_out(std::uint64_t count, std::uint6
 }
 
 }  // namespace
+
+Time Time::from_seconds(double seconds) {
+  const double count = seconds * 1e12;
+  return count < 0x1p63 ? Time{std::llround(count)} : longest();
+}
 
 std::string format_bytes(Bytes bytes) {
   static constexpr std::array binary_units{"B", "KiB", "MiB", "GiB", "TiB", "PiB"};

@@ -3,17 +3,30 @@
 
 #include <compare>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 namespace podsim {
 
-/// A simulated instant or duration. Whole picoseconds keep sums exact, in any order.
+/// A simulated instant or duration. Whole picoseconds keep sums exact, in any order. Arithmetic that would
+/// overflow gives `longest()`, which is past the limit on simulated time, so that the run is refused.
 struct Time {
   std::int64_t picoseconds = 0;
 
+  static constexpr Time longest() { return {std::numeric_limits<std::int64_t>::max()}; }
+
+  /// Rounds to the nearest picosecond.
+  static Time from_seconds(double seconds);
+
   constexpr double seconds() const { return static_cast<double>(picoseconds) / 1e12; }
-  constexpr Time operator+(Time other) const { return {picoseconds + other.picoseconds}; }
-  constexpr Time operator*(std::int64_t times) const { return {picoseconds * times}; }
+  constexpr Time operator+(Time other) const {
+    Time sum;
+    return __builtin_add_overflow(picoseconds, other.picoseconds, &sum.picoseconds) ? longest() : sum;
+  }
+  constexpr Time operator*(std::int64_t times) const {
+    Time product;
+    return __builtin_mul_overflow(picoseconds, times, &product.picoseconds) ? longest() : product;
+  }
   auto operator<=>(const Time&) const = default;
 };
 

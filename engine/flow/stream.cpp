@@ -140,7 +140,8 @@ class StageLoad {
     // time already includes.
     std::vector<HopTime> first_chunk(members.size(), {0, 0});
     for (const PipelineEdge& edge : *stage_.edges) {
-      const HopTime hop = add_connection(members[edge.from], members[edge.to]);
+      HopTime hop = add_connection(members[edge.from], members[edge.to]);
+      hop.sending_s *= stage_.first_chunk_scale;
       if (edge.carries_sum) add_sends(members[edge.from], 1, costs_.sum_rate);
       const HopTime& before = first_chunk[edge.from];
       const HopTime after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
