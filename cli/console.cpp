@@ -27,8 +27,13 @@ std::optional<std::string> failure_in(const Table& results) {
 
 RunOptions Console::start_work(const Point& point) {
   line_.emplace();
+  guard_.emplace(
+      point.has("output") ? "podsim: any finished rows are kept; to go on, run the same command with --resume\n" : "");
   return {threads_of(point), [this](const std::string& message) { warn(message); },
-          [this](double share) { line_->show(share); }};
+          [this](double share) {
+            throw_if_interrupted();
+            line_->show(share);
+          }};
 }
 
 void Console::clear_progress() {

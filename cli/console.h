@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/interrupt_guard.h"
 #include "cli/progress_line.h"
 #include "core/table.h"
 #include "settings/point.h"
@@ -16,7 +17,7 @@ namespace podsim {
 /// One command has one console. It keeps the warnings, so that JSON output can carry them too.
 class Console {
  public:
-  /// Starts to show progress. From then on, Ctrl-C ends the work in good order. Returns options
+  /// Starts to show progress. From then on, Ctrl-C and SIGTERM end the work (see InterruptGuard). Returns options
   /// that report to this console, with the threads that `point` asks for.
   RunOptions start_work(const Point& point);
 
@@ -40,6 +41,7 @@ class Console {
  private:
   void write(const Table& table, const Point& point, const std::optional<std::string>& failure);
 
+  std::optional<InterruptGuard> guard_;
   std::optional<ProgressLine> line_;
   std::vector<std::string> warnings_;
 };

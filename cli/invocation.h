@@ -1,6 +1,7 @@
 // A command line, taken apart.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <map>
 #include <optional>
@@ -16,6 +17,9 @@ namespace podsim {
 
 class Communicator;
 
+/// Thrown, before any row has run, by a command that has `Invocation::defers_mpi` and finds several points to share.
+class SweepNeedsMpi : public std::exception {};
+
 struct Invocation {
   std::string command;                 // "run" or "ocs plan"
   std::optional<std::string> operand;  // the file or name after the command
@@ -26,6 +30,7 @@ struct Invocation {
   std::map<std::string, std::vector<std::string>, std::less<>> options;
 
   Communicator* communicator = nullptr;  // null unless mpirun or srun started several processes
+  bool defers_mpi = false;  // there are several processes, but MPI is to start only if there is a sweep to share
 
   /// Returns the value of a flag that is not a key, or nothing if it is not given.
   std::optional<std::string> option(std::string_view name) const {

@@ -15,7 +15,6 @@ namespace {
 
 constexpr int could_not_finish = 1;
 constexpr int bad_input = 2;
-constexpr int interrupted = 130;
 
 using Arguments = std::span<const char* const>;
 
@@ -33,7 +32,7 @@ Ending ending_of(const Action& action) {
   } catch (const RunError& error) {
     return {could_not_finish, error.what()};
   } catch (const Interrupted&) {
-    return {interrupted, "interrupted"};
+    return {interrupted_status, "interrupted"};
   } catch (const std::bad_alloc&) {
     return {could_not_finish, "out of memory; try fewer ranks, or the flow engine"};
   } catch (const std::exception& error) {
@@ -46,42 +45,71 @@ int tell(const Ending& ending) {
   return ending.status;
 }
 
-int run(Arguments arguments, Communicator* communicator) {
-  auto invocation = parse_command_line(static_cast<int>(arguments.size()), arguments.data());
-  if (!invocation) return 0;
-  invocation->communicator = communicator;
+int run(const Invocation& invocation) {
   Console console;
   const int status =
-      commands()[require_name(invocation->command, names_of(commands()), "command")].run(*invocation, console);
+      commands()[require_name(invocation.command, names_of(commands()), "command")].run(invocation, console);
   if (!std::cout.flush()) throw RunError("cannot write to standard output");
   return status;
 }
 
 /// What goes wrong is the leader's to tell.
-int work(Arguments arguments, Communicator& communicator) {
+int work(const Invocation& invocation, Communicator& communicator) {
   std::cerr.setstate(std::ios::failbit);
   const Ending ending = ending_of([&] {
     communicator.await_start();
-    return run(arguments, &communicator);
+    return run(invocation);
   });
   std::cerr.clear();
   if (ending.status == bad_input) communicator.send(0, MessageKind::refused, ending.message);
   if (ending.status == could_not_finish) communicator.send(0, MessageKind::failed, ending.message);
-  if (ending.status == interrupted) communicator.send(0, MessageKind::interrupted, ending.message);
+  if (ending.status == interrupted_status) communicator.send(0, MessageKind::interrupted, ending.message);
   return 0;
 }
 
-int run_together(Arguments arguments, const Launch& launch) {
+int run_together(Arguments arguments, Invocation invocation, const Launch& launch) {
   Communicator communicator(open_channel(launch));
+  invocation.communicator = &communicator;
   std::string command_line;
   for (const char* word : arguments.subspan(1)) (command_line += word) += '\0';
   const int status = tell(ending_of([&] {
     communicator.check_command_lines(command_line);
-    return communicator.is_leader() ? run(arguments, &communicator) : work(arguments, communicator);
+    return communicator.is_leader() ? run(invocation) : work(invocation, communicator);
   }));
   std::cout.flush();
   communicator.leave();
   return status;
+}
+
+/// A launcher kills the rest when one process fails, which could be before the first has said why. So of processes that
+/// all meet the same bad input, only the first fails.
+template <typename Action>
+int refusing_once(const Launch& launch, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError&) {
+    if (launch.rank == 0) throw;
+    return 0;
+  }
+}
+
+/// Runs the command line. Under a launcher, only the commands that run sweeps start MPI.
+int dispatch(Arguments arguments, const std::optional<Launch>& launch) {
+  const auto invocation = parse_command_line(static_cast<int>(arguments.size()), arguments.data());
+  if (!invocation) return 0;
+  if (!launch) return run(*invocation);
+  const bool runs_sweeps = find_name(invocation->command, {"run", "scale", "replay", "train"}).has_value();
+  if (launch->announces_mpi) {
+    if (!runs_sweeps) return launch->rank == 0 ? run(*invocation) : 0;
+    return run_together(arguments, *invocation, *launch);
+  }
+  try {
+    Invocation alone = *invocation;
+    alone.defers_mpi = true;
+    return run(alone);
+  } catch (const SweepNeedsMpi&) {
+    return refusing_once(*launch, [&] { return run_together(arguments, *invocation, *launch); });
+  }
 }
 
 }  // namespace
@@ -93,7 +121,6 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   const Arguments arguments(argv, argc);
   const auto launch = find_launch();
-  const Ending ending = ending_of([&] { return launch ? run_together(arguments, *launch) : run(arguments, nullptr); });
-  // A launcher kills the rest when one process fails, which could be before the first has said why.
-  return launch && launch->rank != 0 && ending.status == bad_input ? 0 : tell(ending);
+  const auto command = [&] { return dispatch(arguments, launch); };
+  return tell(ending_of([&] { return launch && launch->announces_mpi ? refusing_once(*launch, command) : command(); }));
 }

@@ -104,6 +104,12 @@ Study load_ocs_study(const Invocation& invocation) {
   return study;
 }
 
+RunOptions start_ocs_study(Console& console, const Point& point) {
+  RunOptions options = console.start_work(point);
+  options.is_ocs_study = true;
+  return options;
+}
+
 }  // namespace
 
 int ocs_plan_command(const Invocation& invocation, Console& console) {
@@ -148,7 +154,7 @@ int ocs_search_command(const Invocation& invocation, Console& console) {
     }
   }
   const Point point(study.systems.front());
-  const Table table = search_shapes(study.systems, study.ocs_tables.mix, console.start_work(point));
+  const Table table = search_shapes(study.systems, study.ocs_tables.mix, start_ocs_study(console, point));
   console.print_results(table, point);
   return report_failed_rows(table);
 }
@@ -159,7 +165,7 @@ int ocs_schedule_command(const Invocation& invocation, Console& console) {
   refuse_mix(study);
   if (study.ocs_tables.phases.empty()) throw InputError("{} has no [[phase]] tables", quote(*invocation.operand));
   const Point point(study.systems.front());
-  Table table = schedule_job(study.systems, study.ocs_tables.phases, console.start_work(point));
+  Table table = schedule_job(study.systems, study.ocs_tables.phases, start_ocs_study(console, point));
   const std::string evidence(evidence_of_basis(point));
   table.add_column({"evidence", "", std::vector<Cell>(table.rows(), evidence)});
   if (point.text("format") != "table") {

@@ -1,32 +1,16 @@
 #include "cli/progress_line.h"
 
-#include <atomic>
 #include <cmath>
-#include <csignal>
 #include <iostream>
+#include <utility>
 
+#include <fmt/format.h>
 #include <unistd.h>
-
-#include "core/error.h"
 
 namespace podsim {
 namespace {
 
 constexpr const char* erase_line = "\r\x1b[K";
-
-std::atomic<bool>& signal_received() {
-  static constinit std::atomic<bool> flag = false;
-  return flag;
-}
-
-void note_signal(int number) {
-  // `timeout` and job managers signal a process and then its group, so it takes a third Ctrl-C to stop at once.
-  if (signal_received().exchange(true) && number == SIGINT) std::signal(number, SIG_DFL);
-}
-
-void handle_signals(void (*handler)(int)) {
-  for (const int number : {SIGINT, SIGTERM}) std::signal(number, handler);
-}
 
 std::string format_roughly(double seconds) {
   if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
@@ -36,15 +20,11 @@ std::string format_roughly(double seconds) {
 
 }  // namespace
 
-ProgressLine::ProgressLine() : on_terminal_(::isatty(STDERR_FILENO) != 0) { handle_signals(note_signal); }
+ProgressLine::ProgressLine() : on_terminal_(::isatty(STDERR_FILENO) != 0) {}
 
-ProgressLine::~ProgressLine() {
-  clear();
-  handle_signals(SIG_DFL);
-}
+ProgressLine::~ProgressLine() { clear(); }
 
 void ProgressLine::show(double share_done) {
-  if (signal_received()) throw Interrupted();
   if (!on_terminal_ || Clock::now() < next_draw_) return;
   next_draw_ = Clock::now() + std::chrono::milliseconds(200);
   const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();

@@ -1,13 +1,11 @@
-// The progress bar of a long command, and its handling of Ctrl-C.
+// The progress bar of a long command.
 #pragma once
 
 #include <chrono>
 
 namespace podsim {
 
-/// Writes warnings to standard error, and a progress bar too if that is a terminal. While a ProgressLine exists, Ctrl-C
-/// and SIGTERM make `show` throw Interrupted, so that the work ends in good order. A third Ctrl-C ends the process at
-/// once.
+/// Draws a progress bar on standard error, if that is a terminal.
 class ProgressLine {
  public:
   ProgressLine();
@@ -17,8 +15,6 @@ class ProgressLine {
 
   /// Redraws the bar, at most five times a second. `share_done` is from 0 to 1.
   void show(double share_done);
-
-  /// Erases the bar and prints a warning.
 
   /// Erases the bar until `show` next draws it.
   void clear();

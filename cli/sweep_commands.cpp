@@ -57,6 +57,7 @@ SessionOptions session_options(const Invocation& invocation, Console& console, c
 int run_study(const Invocation& invocation, Console& console, std::vector<Settings> systems) {
   SessionOptions options = session_options(invocation, console, Point(systems.front()));
   Session session(std::move(systems), std::move(options));
+  if (invocation.defers_mpi && !session.is_one_run()) throw SweepNeedsMpi();
   if (invocation.communicator != nullptr && !invocation.communicator->is_leader()) {
     session.serve();
     return 0;

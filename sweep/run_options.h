@@ -13,7 +13,8 @@ namespace podsim {
 struct RunOptions {
   std::optional<int> threads;  // if absent, as many as help
   std::function<void(const std::string&)> warn = [](const std::string&) {};
-  Progress progress;  // may be empty
+  Progress progress;          // may be empty
+  bool is_ocs_study = false;  // the sweep is part of a study of `podsim ocs`, which reads keys that no row does
 };
 
 /// Returns the point's key `threads`, or nothing if it is not set.

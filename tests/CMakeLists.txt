@@ -24,6 +24,11 @@ target_link_libraries(podsim_race_check PRIVATE podsim_engine)
 podsim_compile_as(podsim_race_check hot)
 add_test(NAME threads COMMAND podsim_race_check)
 
+# The tests preload this library, which stands for a cluster's file system.
+add_library(file_system_mock MODULE cli/file_system_mock.cpp)
+set_target_properties(file_system_mock PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default)
+target_compile_options(file_system_mock PRIVATE -fno-sanitize=all)
+
 set(cli_tests ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 add_test(NAME cli COMMAND ${cli_tests} -m "not slow")
 add_test(NAME slow-cli COMMAND ${cli_tests} -m slow)

@@ -1,5 +1,6 @@
 #include "core/files/output_file.h"
 
+#include <cerrno>
 #include <fstream>
 #include <random>
 
@@ -8,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/files/text_file.h"
+#include "core/files/unfinished_files.h"
 #include "core/names.h"
 
 namespace podsim {
@@ -30,6 +32,15 @@ fs::path output_target(const fs::path& path, bool replace) {
   return fs::exists(status) ? fs::canonical(path) : path;
 }
 
+bool sync_folder_of(const fs::path& path) {
+  const int descriptor = ::open((path.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return errno == EACCES;
+  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
+  ::close(descriptor);
+  errno = error;
+  return error != EIO && error != ENOSPC && error != EDQUOT;
+}
+
 OutputFile::OutputFile(const fs::path& path, bool replace, fs::path draft)
     : path_(path), target_(output_target(path, replace)), draft_(std::move(draft)), replace_(replace) {
   if (draft_.empty()) {
@@ -40,11 +51,13 @@ OutputFile::OutputFile(const fs::path& path, bool replace, fs::path draft)
   const int descriptor = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (descriptor < 0) throw InputError("cannot write {}: {}", quote(path.string()), system_error_text());
   ::close(descriptor);
+  mark_unfinished(draft_, true);
 }
 
 OutputFile::~OutputFile() {
   std::error_code ignored;
   if (!keep_draft_) fs::remove(draft_, ignored);
+  mark_unfinished(draft_, false);
 }
 
 void OutputFile::write(const std::function<void(std::ostream&)>& fill) {
@@ -62,7 +75,12 @@ void OutputFile::commit() {
   const std::string reason = system_error_text();
   if (descriptor >= 0) ::close(descriptor);
   if (!stored) throw RunError("cannot write {}: {}", name, reason);
+  move_into_place();
+  if (!sync_folder_of(target_)) throw RunError("cannot write {}: {}", name, system_error_text());
+}
 
+void OutputFile::move_into_place() {
+  const std::string name = quote(path_.string());
   // Unlike a rename, a hard link never replaces a file that has appeared meanwhile. Not every file system has them.
   std::error_code error;
   if (const fs::file_status old = fs::status(target_, error); !error) fs::permissions(draft_, old.permissions(), error);
@@ -76,6 +94,7 @@ void OutputFile::commit() {
     fs::rename(draft_, target_, error);
   }
   keep_draft_ = static_cast<bool>(error);
+  mark_unfinished(draft_, false);
   if (error) throw RunError("cannot write {}: {}; the output is in {}", name, error.message(), quote(draft_.string()));
 }
 

@@ -11,6 +11,11 @@ namespace podsim {
 /// folder or a device, or if it exists and `replace` is false.
 std::filesystem::path output_target(const std::filesystem::path& path, bool replace);
 
+/// Flushes the folder that holds `path`, so that the file's name survives a crash of the machine. Returns false, with
+/// `errno` set, if the disk fails. A folder that cannot be listed, or a file system that syncs no folders, is no
+/// failure.
+bool sync_folder_of(const std::filesystem::path& path);
+
 /// A file that appears whole or not at all. It is written as a draft, a temporary file in the same folder, which
 /// `commit` moves into place. The destructor removes a draft that was never committed.
 class OutputFile {
@@ -25,13 +30,15 @@ class OutputFile {
   const std::filesystem::path& path() const { return path_; }
   const std::filesystem::path& draft() const { return draft_; }
 
-  /// Flushes the draft to disk and moves it into place. Throws a RunError on failure.
+  /// Flushes the draft to disk, moves it into place, and flushes the folder. Throws a RunError on failure.
   void commit();
 
   /// Has `fill` write the draft's text, and then commits the draft.
   void write(const std::function<void(std::ostream&)>& fill);
 
  private:
+  void move_into_place();
+
   std::filesystem::path path_;
   std::filesystem::path target_;  // with symbolic links followed
   std::filesystem::path draft_;

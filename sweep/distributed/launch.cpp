@@ -49,10 +49,11 @@ std::optional<Launch> find_launch() {
   // Open MPI, MPICH and srun. The innermost launcher comes first, and sbatch by itself sets no step's size.
   constexpr std::array launchers{std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
                                  std::pair("PMI_RANK", "PMI_SIZE"), std::pair("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")};
+  const bool announces_mpi = number_in("OMPI_COMM_WORLD_RANK") || number_in("PMI_RANK") || number_in("PMIX_RANK");
   for (const auto& names : launchers) {
     const auto rank = number_in(names.first);
     const auto size = number_in(names.second);
-    if (rank && size) return *size > 1 ? std::optional(Launch{*rank, *size}) : std::nullopt;
+    if (rank && size) return *size > 1 ? std::optional(Launch{*rank, *size, announces_mpi}) : std::nullopt;
   }
   const auto rank = number_in("PMIX_RANK");
   return rank ? std::optional(Launch{*rank}) : std::nullopt;

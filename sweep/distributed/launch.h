@@ -16,6 +16,10 @@ inline constexpr std::string_view how_to_run_apart = "to run independent copies,
 struct Launch {
   int rank = 0;
   int size = 0;  // the number of processes, or zero if the launcher does not say
+
+  /// Whether the launcher offers MPI through its variables. Slurm's own are set in every step, and also for the scripts
+  /// that its tasks run.
+  bool announces_mpi = true;
 };
 
 /// Reads the launcher's environment variables. Returns nothing for a plain run, for a launch of one process, or if

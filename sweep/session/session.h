@@ -61,8 +61,10 @@ class Session {
   /// After `run` has thrown, returns what it had finished.
   const Salvage& salvage() const { return salvage_; }
 
- private:
+  /// Whether the sweep is a single point, which processes cannot share.
   bool is_one_run() const;
+
+ private:
   RunOptions thread_safe_options();
   void open_store();
   void note_resumed(std::size_t count);

@@ -34,6 +34,12 @@ Handle::~Handle() {
 
 void Handle::close() { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
 
+Handle without_locks() {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_file_locking(access.id(), false, true));
+  return access;
+}
+
 Handle string_type(std::size_t size) {
   Handle type(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type.id(), size));

@@ -14,6 +14,15 @@ namespace podsim {
 /// The layout of results files that this build writes, and the newest that it reads.
 inline constexpr int results_format_version = 1;
 
+/// HDF5 keeps text of variable length in a heap that has no checksum, and a flipped bit there can even crash or hang
+/// it. So podsim writes all such text twice, and reads the copy. This attribute of a text column refers to a group with
+/// its copy: the cells' `bytes`, one after another, and the offsets of their `ends`. The group has no name, so a
+/// program that walks the file meets only results.
+inline constexpr const char* checked_text_attribute = "checked_text";
+
+/// The copy of a text attribute has a fixed length, and this after its name.
+inline constexpr const char* checked_suffix = "_checked";
+
 /// A failed HDF5 call, or a file whose layout is wrong. The message does not name the file.
 class Hdf5Error : public std::runtime_error {
  public:
@@ -53,6 +62,10 @@ class Handle {
  private:
   hid_t id_;
 };
+
+/// Returns file access properties that take no lock, which many clusters' file systems would refuse. None is needed,
+/// since a results file is never changed once it has its name.
+Handle without_locks();
 
 /// Returns the type of UTF-8 strings of `size` bytes, or of any length if `size` is H5T_VARIABLE.
 Handle string_type(std::size_t size);

@@ -10,7 +10,9 @@
 
 #include "core/checksum.h"
 #include "core/error.h"
+#include "core/files/output_file.h"
 #include "core/files/text_file.h"
+#include "core/files/unfinished_files.h"
 #include "core/limits.h"
 #include "core/names.h"
 #include "sweep/store/packing.h"
@@ -46,7 +48,7 @@ Journal::Journal(std::filesystem::path path, Access access, const std::filesyste
     if (descriptor_ < 0) throw InputError("cannot read {}: {}", quote(path_.string()), system_error_text());
   }
   size_ = std::max<off_t>(0, ::lseek(descriptor_, 0, SEEK_END));
-  is_disposable_ = access == Access::write;
+  set_disposable(access == Access::write);
 }
 
 void Journal::lock() {
@@ -66,8 +68,12 @@ Journal::~Journal() {
 
 void Journal::remove() {
   if (is_same_file(descriptor_, path_)) ::unlink(path_.c_str());
-  is_disposable_ = false;
+  set_disposable(false);
   rows_ = 0;
+}
+
+void Journal::set_disposable(bool is_disposable) {
+  if (std::exchange(is_disposable_, is_disposable) != is_disposable) mark_unfinished(path_, is_disposable);
 }
 
 std::string Journal::read_at(std::uint64_t offset, std::uint64_t count) const {
@@ -95,6 +101,37 @@ std::optional<std::string> Journal::read_record(std::uint64_t& offset) const {
   return checksum(record) == numbers.number() ? std::optional(std::move(record)) : std::nullopt;
 }
 
+/// Returns the offset of the first good record of a point at or after `from`, or the file's size if there is none. A
+/// damaged length hides where the next record begins, so every offset is tried.
+std::uint64_t Journal::find_point(std::uint64_t from) const {
+  constexpr std::uint64_t block_size = 1 << 16;
+  constexpr std::uint64_t probe_size = frame_size + 2 * number_size;  // a point begins with its first row and its rows
+  for (std::uint64_t start = from; start < size_; start += block_size) {
+    const std::string block = read_at(start, block_size + probe_size - 1);
+    for (std::size_t at = 0; at + probe_size <= block.size(); ++at) {
+      Unpacker numbers(std::string_view(block).substr(at, probe_size));
+      const std::uint64_t length = numbers.number();
+      numbers.number();
+      const std::uint64_t first_row = numbers.number();
+      const std::uint64_t rows = numbers.number();
+      if (length > size_ - (start + at) || first_row >= limits::rows || rows == 0 || rows > limits::rows) continue;
+      if (std::uint64_t offset = start + at; read_record(offset)) return start + at;
+    }
+  }
+  return size_;
+}
+
+std::optional<std::string> Journal::damage() const {
+  if (gaps_.empty()) return std::nullopt;
+  const std::string name = quote(path_.string());
+  const std::string first = fmt::format("bytes {} to {}", format_count(gaps_[0].first), format_count(gaps_[0].end - 1));
+  if (gaps_[0].end == size_)
+    return fmt::format("{} is cut short or damaged at its end: {} are unreadable, and their rows are left out", name,
+                       first);
+  return fmt::format("{} is damaged: {}{} are unreadable, and their rows are left out", name, first,
+                     gaps_.size() == 1 ? "" : fmt::format(", and {} more stretches,", gaps_.size() - 1));
+}
+
 std::optional<Journal::Contents> Journal::read_heading(std::uint64_t& offset) const {
   const std::string name = quote(path_.string());
   if (!first_line.starts_with(read_at(0, first_line.size())))
@@ -105,9 +142,11 @@ std::optional<Journal::Contents> Journal::read_heading(std::uint64_t& offset) co
     throw InputError("{} has format version {}, but this podsim reads up to {}; upgrade podsim", name, version,
                      format_version);
   }
+  const std::uint64_t start = offset;
   const auto record = read_record(offset);
-  if (!record && offset == size_) return std::nullopt;
-  if (!record) throw BadPacking();
+  // A process may be killed while it writes the heading, but then no point follows.
+  if (!record && offset == size_ && find_point(start) == size_) return std::nullopt;
+  if (!record) throw InputError("{} is damaged: its heading is unreadable; delete it to start again", name);
   Unpacker values(*record);
   JournalHeader heading{values.text(), values.text(), values.number() != 0};
   const std::uint64_t total = values.number();
@@ -118,14 +157,19 @@ std::optional<Journal::Contents> Journal::read_heading(std::uint64_t& offset) co
 }
 
 std::optional<Journal::Contents> Journal::read() {
-  const bool is_ours = std::exchange(is_disposable_, false);
+  const bool is_ours = is_disposable_;
+  set_disposable(false);
   std::uint64_t offset = 0;
   try {
     auto contents = read_heading(offset);
     while (contents && offset < size_) {
       const std::uint64_t start = offset;
       const auto record = read_record(offset);
-      if (!record) continue;
+      if (!record) {
+        offset = find_point(start + 1);
+        gaps_.push_back({start, offset});
+        continue;
+      }
       const FinishedPoint point = Unpacker(*record).point();
       if (!contents->rows.fits(point)) throw BadPacking();
       contents->rows.add(point);
@@ -136,7 +180,7 @@ std::optional<Journal::Contents> Journal::read() {
   } catch (const BadPacking&) {
     throw InputError("{} is damaged; delete it to start again", quote(path_.string()));
   }
-  is_disposable_ = is_ours;
+  set_disposable(is_ours);
   return std::nullopt;
 }
 
@@ -156,7 +200,7 @@ void Journal::write(const std::string& bytes) {
   };
   // What lies past the last good record is a write that failed, or an earlier sweep.
   if (size_ > end_) check(::ftruncate(descriptor_, static_cast<off_t>(end_)) == 0);
-  if (end_ == 0) is_disposable_ = true;
+  if (end_ == 0) set_disposable(true);
   size_ = end_ + bytes.size();
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t put = ::pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(end_ + done));
@@ -166,6 +210,7 @@ void Journal::write(const std::string& bytes) {
   // Only a crash of the machine needs this, and doing it for every row would take longer than short rows do.
   if (std::chrono::steady_clock::now() - synced_ > std::chrono::seconds(1)) {
     check(::fsync(descriptor_) == 0);
+    if (!std::exchange(is_name_synced_, true)) check(sync_folder_of(path_));
     synced_ = std::chrono::steady_clock::now();
   }
   end_ = size_;
@@ -176,7 +221,7 @@ void Journal::append(const FinishedPoint& point) {
   pending_heading_.clear();
   const std::uint64_t start = end_;
   write(framed(Packer().point(point)));
-  is_disposable_ = false;
+  set_disposable(false);
   index_point(point, start);
 }
 

@@ -50,6 +50,9 @@ class Journal {
   /// at most once, before `begin` and `append`.
   std::optional<Contents> read();
 
+  /// After `read`, returns a message that says which bytes were unreadable, or nothing if all were read.
+  std::optional<std::string> damage() const;
+
   /// Starts a new sweep with the columns and row count of `rows`. The file's old contents stay until the first
   /// `append`.
   void begin(const JournalHeader& heading, const FinishedRows& rows);
@@ -74,7 +77,15 @@ class Journal {
     std::size_t row_in_point = 0;
   };
 
+  /// A run of bytes that holds no good record.
+  struct Gap {
+    std::uint64_t first = 0;
+    std::uint64_t end = 0;
+  };
+
   void lock();
+  void set_disposable(bool is_disposable);
+  std::uint64_t find_point(std::uint64_t from) const;
   std::string read_at(std::uint64_t offset, std::uint64_t count) const;
   std::optional<std::string> read_record(std::uint64_t& offset) const;
   std::optional<Contents> read_heading(std::uint64_t& offset) const;
@@ -92,6 +103,8 @@ class Journal {
   std::uint64_t end_ = 0;        // the offset just past the last good record
   std::string pending_heading_;  // the start of the file, to be written before the next point
   std::size_t rows_ = 0;
+  std::vector<Gap> gaps_;
+  bool is_name_synced_ = false;          // whether the folder has been flushed since the file was opened
   std::vector<DetailLocation> details_;  // by row
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
 };

@@ -23,7 +23,7 @@ PointResult PointResultMaker::make(FinishedPoint point, const Fabric& fabric, co
       kept.explanations[kept.point.first_row + index] = explain(fabric, row.result, run.workload->settings());
     if (!packs_detail_) continue;
     const std::lock_guard lock(hdf5_mutex_);
-    kept.point.rows[index].detail = pack_detail(fabric, row.result);
+    kept.point.rows[index].detail = pack_detail(fabric, row.result, run.workload->settings());
   }
   return kept;
 }

@@ -1,7 +1,9 @@
 #include "sweep/store/results_reader.h"
 
+#include <algorithm>
 #include <fstream>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "core/error.h"
@@ -71,8 +73,44 @@ void read_attribute(const Handle& object, const char* name, hid_t type, void* va
   check(H5Aread(attribute.id(), type, value));
 }
 
+/// Returns cells of a text column from its copy (see `checked_text_attribute`). Returns nothing if there is no copy, as
+/// in older files, or in a column that another program has copied from another file.
+std::optional<std::vector<Cell>> read_checked_text(const Handle& dataset, hsize_t first, hsize_t count) {
+  hobj_ref_t reference = 0;
+  if (check(H5Aexists(dataset.id(), checked_text_attribute)) > 0)
+    read_attribute(dataset, checked_text_attribute, H5T_STD_REF_OBJ, &reference);
+  if (reference == 0) return std::nullopt;
+  const Handle copy(H5Rdereference2(dataset.id(), H5P_DEFAULT, H5R_OBJECT, &reference));
+  const Handle all_ends(H5Dopen2(copy.id(), "ends", H5P_DEFAULT));
+  auto ends = read_elements<std::uint64_t>(all_ends, H5T_NATIVE_UINT64, first, count);
+  ends.insert(ends.begin(),
+              first == 0 ? 0 : read_elements<std::uint64_t>(all_ends, H5T_NATIVE_UINT64, first - 1, 1)[0]);
+  const Handle all_bytes(H5Dopen2(copy.id(), "bytes", H5P_DEFAULT));
+  const hssize_t size = check(H5Sget_simple_extent_npoints(Handle(H5Dget_space(all_bytes.id())).id()));
+  if (!std::ranges::is_sorted(ends) || std::cmp_greater(ends.back(), size))
+    throw Hdf5Error("the offsets of a column's text are out of range");
+  const auto bytes = read_elements<char>(all_bytes, H5T_NATIVE_UINT8, ends.front(), ends.back() - ends.front());
+  const std::string_view joined(bytes.data(), bytes.size());
+  std::vector<Cell> cells;
+  cells.reserve(count);
+  for (hsize_t index = 0; index < count; ++index)
+    cells.emplace_back(std::string(joined.substr(ends[index] - ends.front(), ends[index + 1] - ends[index])));
+  return cells;
+}
+
+std::vector<Cell> read_column(const Handle& dataset, hsize_t first, hsize_t count) {
+  auto checked = read_checked_text(dataset, first, count);
+  return checked ? std::move(*checked) : read_cells(dataset, first, count);
+}
+
 /// Returns an attribute's text, or an empty string if the object has no such attribute.
 std::string read_text_attribute(const Handle& object, const char* name) {
+  if (const std::string copy = std::string(name) + checked_suffix; check(H5Aexists(object.id(), copy.c_str())) > 0) {
+    const Handle type(H5Aget_type(Handle(H5Aopen(object.id(), copy.c_str(), H5P_DEFAULT)).id()));
+    std::string padded(H5Tget_size(type.id()), '\0');
+    read_attribute(object, copy.c_str(), hdf5::string_type(padded.size()).id(), padded.data());
+    return padded.substr(0, padded.find('\0'));
+  }
   char* text = nullptr;
   if (check(H5Aexists(object.id(), name)) > 0) {
     read_attribute(object, name, hdf5::string_type(H5T_VARIABLE).id(), static_cast<void*>(&text));
@@ -99,7 +137,7 @@ auto with_runs(const std::filesystem::path& path, const Read& read) {
   if (!std::ifstream(path)) throw InputError("cannot read {}: {}", name, system_error_text());
   hdf5::start();
   try {
-    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+    const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, hdf5::without_locks().id()));
     int version = 0;
     read_attribute(file, "format_version", H5T_NATIVE_INT, &version);
     if (version > results_format_version) {
@@ -123,7 +161,7 @@ Table read_results(const std::filesystem::path& path) {
       if (!table.columns().empty() && length_of(dataset) != table.rows()) {
         throw Hdf5Error("its columns differ in length");
       }
-      table.add_column({name, read_text_attribute(dataset, "unit"), read_cells(dataset, 0, length_of(dataset))});
+      table.add_column({name, read_text_attribute(dataset, "unit"), read_column(dataset, 0, length_of(dataset))});
     }
     return table;
   });
@@ -141,7 +179,7 @@ std::string read_stored_scenario(const std::filesystem::path& path, std::size_t 
     if (row >= length_of(dataset)) {
       throw InputError("{} has no row {}; it has {}, numbered from 0", quote(path.string()), row, length_of(dataset));
     }
-    return to_text(read_cells(dataset, row, 1).front());
+    return to_text(read_column(dataset, row, 1).front());
   });
 }
 

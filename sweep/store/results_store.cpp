@@ -62,6 +62,7 @@ ResultsStore::ResultsStore(StoreOptions options, FinishedRows& rows)
   auto found = journal_->read();
   if (!journal_->is_locked())
     options_.warn(fmt::format("{} cannot be locked here; let no other podsim write it", quote(path.string())));
+  if (const auto damage = journal_->damage(); damage && options_.resume) options_.warn(*damage);
   if (found && options_.resume) {
     resume_from(std::move(*found), rows);
   } else if (options_.resume && holds_this_study()) {
@@ -154,7 +155,11 @@ Table read_rows_so_far(const fs::path& path, const std::function<void(const std:
                      quote(journal.string())));
     return results;
   }
-  auto found = Journal(journal, Journal::Access::read, path).read();
+  Journal file(journal, Journal::Access::read, path);
+  auto found = file.read();
+  const auto damage = file.damage();
+  if (damage && !found) throw InputError("{}; no other row is finished", *damage);
+  if (damage) warn(*damage);
   if (!found) throw InputError("the sweep to {} has finished no row yet", quote(path.string()));
   warn(fmt::format("the sweep is unfinished, with {} in {}; if it has stopped, {}",
                    share_of(found->rows.count(), found->rows.total()), quote(journal.string()), how_to_resume));

@@ -40,7 +40,46 @@ void write_attribute(const Handle& object, const char* name, hid_t type, const v
 void write_attribute(const Handle& object, const char* name, const std::string& value) {
   const char* text = value.c_str();
   write_attribute(object, name, hdf5::string_type(H5T_VARIABLE).id(), static_cast<const void*>(&text));
+  write_attribute(object, (std::string(name) + checked_suffix).c_str(), hdf5::string_type(value.size() + 1).id(), text);
 }
+
+/// Datasets that are made with these properties are compressed, and carry a checksum for each chunk.
+Handle checksummed_chunks(hsize_t chunk) {
+  Handle properties = creation_properties(H5P_DATASET_CREATE);
+  check(H5Pset_chunk(properties.id(), 1, &chunk));
+  check(H5Pset_shuffle(properties.id()));
+  check(H5Pset_deflate(properties.id(), 1));
+  check(H5Pset_fletcher32(properties.id()));
+  return properties;
+}
+
+/// A dataset whose length is not known until it is written.
+class GrowingDataset {
+ public:
+  GrowingDataset(const Handle& group, const char* name, hid_t type, hsize_t chunk)
+      : type_(type),
+        dataset_(H5Dcreate2(group.id(), name, type, Handle(H5Screate_simple(1, &size_, &unlimited)).id(), H5P_DEFAULT,
+                            checksummed_chunks(chunk).id(), H5P_DEFAULT)) {}
+
+  hsize_t size() const { return size_; }
+
+  void append(const void* elements, hsize_t count) {
+    if (count == 0) return;
+    const hsize_t first = std::exchange(size_, size_ + count);
+    check(H5Dset_extent(dataset_.id(), &size_));
+    check(H5Dwrite(dataset_.id(), type_, hdf5::space_of(count).id(), hdf5::select(dataset_, first, count).id(),
+                   H5P_DEFAULT, elements));
+  }
+
+  void close() { dataset_.close(); }
+
+ private:
+  static constexpr hsize_t unlimited = H5S_UNLIMITED;
+
+  hid_t type_;
+  hsize_t size_ = 0;
+  Handle dataset_;
+};
 
 struct Dataset {
   const Handle& group;
@@ -52,13 +91,9 @@ struct Dataset {
 /// `fill(first, count)` returns the address of those elements.
 template <typename Fill>
 void write_blocks(const Dataset& spec, hid_t type, const Fill& fill) {
-  const Handle properties = creation_properties(H5P_DATASET_CREATE);
-  if (spec.size > 0 && H5Tis_variable_str(type) == 0) {
-    const hsize_t chunk = std::min(spec.size, block);
-    check(H5Pset_chunk(properties.id(), 1, &chunk));
-    check(H5Pset_shuffle(properties.id()));
-    check(H5Pset_deflate(properties.id(), 1));
-  }
+  const Handle properties = spec.size > 0 && H5Tis_variable_str(type) == 0
+                                ? checksummed_chunks(std::min(spec.size, block))
+                                : creation_properties(H5P_DATASET_CREATE);
   Handle dataset(H5Dcreate2(spec.group.id(), spec.name.c_str(), type, hdf5::space_of(spec.size).id(), H5P_DEFAULT,
                             properties.id(), H5P_DEFAULT));
   write_attribute(dataset, "unit", spec.unit);
@@ -80,16 +115,31 @@ void write_numbers(const Dataset& spec, hid_t type, const Get& get) {
   });
 }
 
+/// Writes a column of text, and its copy (see `checked_text_attribute`).
 template <typename Get>
 void write_texts(const Dataset& spec, const Get& get, int threads = 1) {
+  const Handle copy(H5Gcreate_anon(spec.group.id(), creation_properties(H5P_GROUP_CREATE).id(), H5P_DEFAULT));
+  check(H5Oincr_refcount(copy.id()));  // or HDF5 deletes a group without a name
+  GrowingDataset bytes(copy, "bytes", H5T_NATIVE_UINT8, block);
+  std::vector<std::uint64_t> ends;
   std::vector<std::string> texts;
   std::vector<const char*> pointers;
   write_blocks(spec, hdf5::string_type(H5T_VARIABLE).id(), [&](hsize_t first, hsize_t count) {
     texts.resize(count);
     pointers.resize(count);
     in_parallel(count, threads, [&](hsize_t index) { pointers[index] = (texts[index] = get(first + index)).c_str(); });
+    std::string joined;
+    for (const char* text : pointers) ends.push_back(bytes.size() + (joined += text).size());
+    bytes.append(joined.data(), joined.size());
     return static_cast<const void*>(pointers.data());
   });
+  bytes.close();
+  write_numbers<std::uint64_t>({copy, "ends", "B", spec.size}, H5T_NATIVE_UINT64,
+                               [&](hsize_t row) { return ends[row]; });
+  hobj_ref_t reference = 0;
+  check(H5Rcreate(&reference, copy.id(), ".", H5R_OBJECT, -1));
+  write_attribute(Handle(H5Dopen2(spec.group.id(), spec.name.c_str(), H5P_DEFAULT)), checked_text_attribute,
+                  H5T_STD_REF_OBJ, &reference);
 }
 
 /// Names have a fixed size here, since HDF5 cannot compress the other kind.
@@ -161,7 +211,7 @@ Handle in_memory() {
 
 /// The default cache grows with the number of rows that have detail, to hundreds of MB.
 Handle with_small_cache() {
-  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  Handle access = hdf5::without_locks();
   H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
   check(H5Pget_mdc_config(access.id(), &cache));
   cache.set_initial_size = true;
@@ -170,7 +220,16 @@ Handle with_small_cache() {
   return access;
 }
 
-void write_detail(const Handle& group, const Fabric& fabric, const RowResult& result) {
+/// Creates a file in which the groups, the objects' headers and the chunks' indices all have checksums, as they do from
+/// the format of HDF5 1.10. The superblock has the format `superblock`.
+Handle create_file(const char* name, const Handle& access, H5F_libver_t superblock) {
+  check(H5Pset_libver_bounds(access.id(), superblock, H5F_LIBVER_V110));
+  Handle file(H5Fcreate(name, H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(), access.id()));
+  check(H5Fset_libver_bounds(file.id(), H5F_LIBVER_V110, H5F_LIBVER_V110));
+  return file;
+}
+
+void write_detail(const Handle& group, const Fabric& fabric, const RowResult& result, const RunSettings& settings) {
   const Outcome& outcome = result.simulation.outcome;
   const Detail& detail = outcome.detail;
   write_links(create_group(group, "links"), fabric, detail);
@@ -178,8 +237,11 @@ void write_detail(const Handle& group, const Fabric& fabric, const RowResult& re
     write_numbers<double>({create_group(group, "transfers"), "finish_s", "s", outcome.stages.size()}, H5T_NATIVE_DOUBLE,
                           [&](hsize_t line) { return outcome.stages[line].end_s; });
   }
-  write_numbers<double>({create_group(group, "ranks"), "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
-                        [&](hsize_t rank) { return detail.finish_s[rank]; });
+  const Handle ranks = create_group(group, "ranks");
+  write_numbers<double>({ranks, "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
+                        [&](hsize_t chip) { return detail.finish_s[chip]; });
+  write_numbers<std::int64_t>({ranks, "chip", "", detail.finish_s.size()}, H5T_NATIVE_INT64,
+                              [&](hsize_t rank) { return settings.chip_of(static_cast<std::uint32_t>(rank)); });
 }
 
 void copy_details(const Handle& file, const StoredResults& results) {
@@ -197,10 +259,11 @@ void copy_details(const Handle& file, const StoredResults& results) {
 
 }  // namespace
 
-std::string pack_detail(const Fabric& fabric, const RowResult& result) {
+std::string pack_detail(const Fabric& fabric, const RowResult& result, const RunSettings& settings) {
   hdf5::start();
-  const Handle file(H5Fcreate(nowhere, H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(), in_memory().id()));
-  write_detail(create_group(file, packed_group), fabric, result);
+  // HDF5 gives the image of an open file a wrong checksum, so this superblock is of the format that has none.
+  const Handle file = create_file(nowhere, in_memory(), H5F_LIBVER_EARLIEST);
+  write_detail(create_group(file, packed_group), fabric, result, settings);
   check(H5Fflush(file.id(), H5F_SCOPE_GLOBAL));
   std::string image(check(H5Fget_file_image(file.id(), nullptr, 0)), '\0');
   check(H5Fget_file_image(file.id(), image.data(), image.size()));
@@ -210,8 +273,7 @@ std::string pack_detail(const Fabric& fabric, const RowResult& result) {
 void write_results(OutputFile& output, const StoredResults& results) {
   hdf5::start();
   try {
-    Handle file(H5Fcreate(output.draft().c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE).id(),
-                          with_small_cache().id()));
+    Handle file = create_file(output.draft().c_str(), with_small_cache(), H5F_LIBVER_V18);
     write_attribute(file, "format_version", H5T_NATIVE_INT, &results_format_version);
     write_attribute(file, "podsim_version", std::string(version()));
     write_attribute(file, "study", results.identity);

@@ -14,7 +14,7 @@ namespace podsim {
 
 /// Returns a row's detail as a small, compressed HDF5 file in memory, which is later copied into the results file as it
 /// is. Call it from one thread at a time.
-std::string pack_detail(const Fabric& fabric, const RowResult& result);
+std::string pack_detail(const Fabric& fabric, const RowResult& result, const RunSettings& settings);
 
 /// What goes into a results file.
 struct StoredResults {

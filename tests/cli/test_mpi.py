@@ -107,14 +107,14 @@ def test_a_worker_that_dies_ends_the_job_and_costs_no_finished_row(podsim, mpiru
 )
 def test_without_the_plugin_a_launch_is_refused_once(podsim, monkeypatch, rank, size):
     podsim.path = shutil.copy(podsim.path, Path.cwd())
-    line = "run --system h100"
+    line = "run --system h100 --seed 1,2"
     monkeypatch.setenv(size, "3")
     monkeypatch.setenv(rank, "0")
     assert "no MPI support" in podsim.refusal(line)
     monkeypatch.setenv(rank, "1")
     assert podsim.text(line) == ""
     monkeypatch.setenv("PODSIM_MPI", "off")
-    assert podsim.time(line) > 0
+    assert len(podsim.rows(line)) == 2
 
 
 def test_a_plain_run_does_not_load_mpi(podsim, monkeypatch):

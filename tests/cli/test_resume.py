@@ -86,7 +86,7 @@ def test_a_finished_row_does_not_wait_for_a_slow_one_before_it(podsim):
 def test_a_full_disk_costs_no_row_that_was_stored(podsim):
     podsim.text(f"{SWEEP} -o whole.h5")
     counts = []
-    for limit in (100, 60_000, 130_000):
+    for limit in (100, 20_000, 45_000):
         full = with_room(podsim, f"{SWEEP} -o out.h5 --resume --format json", limit)
         assert full.returncode == 1
         assert "cannot write 'out.h5': File too large" in full.stderr
