@@ -49,7 +49,8 @@ struct Detail {
 using Cause = std::uint16_t;
 
 /// The causes that are not links: a node's send rate (Costs), a rank that begins late (Program::late), and latency.
-enum class OtherCause : std::uint8_t { send_rate, late_rank, latency };
+/// Only the packet engine gives those after latency.
+enum class OtherCause : std::uint8_t { send_rate, late_rank, latency, loss, dcqcn, pauses, credits };
 
 inline Cause cause_of(const Fabric& fabric, OtherCause other) {
   return static_cast<Cause>(fabric.kinds().size() + static_cast<std::size_t>(other));
@@ -58,10 +59,11 @@ inline Cause cause_of(const Fabric& fabric, OtherCause other) {
 /// The name of a cause, as Outcome::bottleneck gives it.
 inline std::string name_of(const Fabric& fabric, Cause cause) {
   if (cause < fabric.kinds().size()) return fabric.kinds()[cause].name;
-  return std::array{"send-rate", "late-rank", "latency"}.at(cause - fabric.kinds().size());
+  return std::array{"send-rate", "late-rank", "latency", "loss", "dcqcn", "pauses", "credits"}.at(
+      cause - fabric.kinds().size());
 }
 
-/// Whether a bottleneck is the name of a Cause, rather than an effect that only the packet engine models.
+/// Whether a bottleneck is one that the flow engine names, rather than an effect that only the packet engine models.
 inline bool is_flow_bottleneck(const Fabric& fabric, std::string_view bottleneck) {
   for (Cause cause = 0; cause <= cause_of(fabric, OtherCause::latency); ++cause) {
     if (name_of(fabric, cause) == bottleneck) return true;
@@ -69,12 +71,13 @@ inline bool is_flow_bottleneck(const Fabric& fabric, std::string_view bottleneck
   return false;
 }
 
-/// When one stage ran, and what limited it. The causes always come from the flow engine.
+/// When one stage ran, and what limited it.
 struct StageTime {
   double start_s = 0;  // after Stage::wait; for a delay, before it
   double end_s = 0;
-  Cause cause = 0;                // the dominant cause of the stage's own time
-  Cause critical_path_cause = 0;  // the dominant cause along the critical path that ends with this stage
+  Cause cause = 0;  // the dominant cause of the stage's own time
+  Cause critical_path_cause =
+      0;  // the dominant cause along the critical path that ends with this stage, by the flow engine
 };
 
 /// The result of running one program on one engine.

@@ -43,7 +43,8 @@ void check_batches(const Sweep& sweep, const RunOptions& options, bool with_work
     add(check_faults(first, batch.blueprint));
     if (const auto workload_warnings = kind_of(first).warnings) add(workload_warnings(first, batch.blueprint));
     if (const auto graph = graph_in(first)) add(graph->warnings);
-    unused.add(first, batch.blueprint);
+    const WorkloadKind& kind = kind_of(first);
+    unused.add(first, batch.blueprint, {kind.command == "train", kind.inventory != nullptr, options.is_ocs_study});
     if (with_workloads) check_workloads(sweep, batch, options);
   });
   add(unused.warnings());
@@ -56,10 +57,10 @@ double estimate_packet_hops(const Point& point, const Batch& batch, const Fabric
   const RunContext context{options.threads, false, options.progress};
   CollectiveLibrary library(fabric, batch.system.library, workload->settings().seed, context);
   try {
-    const Outcome outcome = workload->forecast(fabric, library, context.aside()).outcome;
-    if (const auto limit = limit_passed(workload->settings(), outcome))
+    const Simulation forecast = workload->forecast(fabric, library, context.aside());
+    if (const auto limit = limit_passed(fabric, workload->settings(), forecast))
       throw InputError("{}: {}", describe_run(*workload, batch.system, batch.blueprint), *limit);
-    return outcome.packet_hops;
+    return forecast.outcome.packet_hops;
   } catch (const RunError&) {
     return 0;  // the row fails the same way in its turn
   }

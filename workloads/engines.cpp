@@ -5,7 +5,9 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "core/memory.h"
 #include "engine/flow/flow_engine.h"
+#include "engine/packet/footprint.h"
 #include "engine/packet/packet_engine.h"
 
 namespace podsim {
@@ -22,24 +24,27 @@ RunContext forecast_context(const RunSettings& settings, const RunContext& conte
   return settings.packets ? context.aside() : context;
 }
 
-std::optional<std::string> limit_passed(const RunSettings& settings, const Outcome& forecast) {
-  if (forecast.time_s > limits::simulated_seconds) {
-    return fmt::format("this would take {:.4g} days, past the limit of 100 days of simulated time",
-                       forecast.time_s / 86'400);
+std::optional<std::string> limit_passed(const Fabric& fabric, const RunSettings& settings, const Simulation& forecast) {
+  if (forecast.outcome.time_s > limits::simulated_seconds) {
+    // A wait that is too long for a Time has been cut to the longest one.
+    return fmt::format("this would take at least {:.4g} days, past the limit of 100 days of simulated time",
+                       forecast.outcome.time_s / 86'400);
   }
-  const double events = forecast.packet_hops * events_per_packet_hop;
+  const double events = forecast.outcome.packet_hops * events_per_packet_hop;
   if (settings.packets && events > static_cast<double>(settings.max_events)) {
     return fmt::format(
         "the packet engine would need about {:.2g} events, past --max-events {:g}; use the flow engine (--engine "
         "flow) or a smaller size, or raise the limit",
         events, static_cast<double>(settings.max_events));
   }
-  return std::nullopt;
+  // A folded run simulates one chip, which is small.
+  if (!settings.packets || !forecast.program || forecast.fold > 1) return std::nullopt;
+  return why_too_large(fabric, *forecast.program, memory_limit());
 }
 
 Simulation run_chosen_engine(const Fabric& fabric, Simulation forecast, const RunSettings& settings,
                              const RunContext& context) {
-  if (const auto limit = limit_passed(settings, forecast.outcome)) throw InputError("{}", *limit);
+  if (const auto limit = limit_passed(fabric, settings, forecast)) throw InputError("{}", *limit);
   if (!settings.packets) {
     forecast.outcome.packet_hops = 0;
     return forecast;

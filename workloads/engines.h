@@ -20,7 +20,7 @@ Simulation forecast_program(const Fabric& fabric, Program program, const RunSett
 RunContext forecast_context(const RunSettings& settings, const RunContext& context);
 
 /// Returns which limit the row would pass, as a message, judging by its forecast.
-std::optional<std::string> limit_passed(const RunSettings& settings, const Outcome& forecast);
+std::optional<std::string> limit_passed(const Fabric& fabric, const RunSettings& settings, const Simulation& forecast);
 
 /// Returns the forecast itself for a flow row, and for a packet row the packet engine's run of the same program. Throws
 /// an InputError past a limit, and a RunError if the network stalls.

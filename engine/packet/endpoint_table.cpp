@@ -7,11 +7,10 @@
 
 #include "core/error.h"
 #include "engine/members.h"
+#include "engine/packet/transport_size.h"
 
 namespace podsim {
 namespace {
-
-constexpr std::uint64_t most_endpoints = 1U << 25;
 
 /// An exchange visits its peers in steps of about the golden ratio of their number, which mixes near and far ones and
 /// all directions evenly over any stretch of time.
@@ -23,12 +22,7 @@ std::uint32_t golden_stride(std::uint32_t peers) {
 
 /// An upper limit on the program's endpoints. Throws an InputError if there are too many.
 std::uint64_t count_endpoints(const Program& program) {
-  std::uint64_t endpoints = 0;
-  for (const Stage& stage : program.stages) {
-    std::uint64_t senders = stage.edges ? stage.edges->size() : stage.pattern == Pattern::transfer ? 1 : 0;
-    if (stage.pattern == Pattern::uneven) senders = std::uint64_t{stage.team_size} * (stage.team_size - 1);
-    endpoints += stage.teams * (stage.simulated_members() + senders);
-  }
+  const std::uint64_t endpoints = endpoints_in(program);
   if (endpoints > most_endpoints) throw InputError("too many connections for the packet engine; use --engine flow");
   return endpoints;
 }
@@ -48,6 +42,16 @@ std::unique_ptr<PipelineGraph> make_pipeline_graph(const Stage& stage) {
 
 }  // namespace
 
+std::uint64_t endpoints_in(const Program& program) {
+  std::uint64_t endpoints = 0;
+  for (const Stage& stage : program.stages) {
+    std::uint64_t senders = stage.edges ? stage.edges->size() : stage.pattern == Pattern::transfer ? 1 : 0;
+    if (stage.pattern == Pattern::uneven) senders = std::uint64_t{stage.team_size} * (stage.team_size - 1);
+    endpoints += stage.teams * (stage.simulated_members() + senders);
+  }
+  return endpoints;
+}
+
 EndpointTable::EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics)
     : timeline_(timeline),
       fabric_(timeline.at(0)),
@@ -58,6 +62,8 @@ EndpointTable::EndpointTable(const FabricTimeline& timeline, const Program& prog
       stages_(program.stages.size()),
       senders_(fabric_.nodes()) {
   endpoints_.reserve(count_endpoints(program));
+  if (const TransportSize size = transport_size(fabric_, program); size.queue_pairs <= Nics::most_queue_pairs)
+    nics.reserve(size.connections, size.queue_pairs);
   std::uint32_t first_member = 0;
   for (StageId id = 0; id < stages_.size(); ++id) {
     const Stage& stage = program.stages[id];

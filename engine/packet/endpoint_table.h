@@ -32,6 +32,7 @@ struct Endpoint {
   std::uint32_t peer = 0;          // the position that it sends to next
   Role role = Role::both;
   bool done = false;                  // whether it has sent and received every round
+  bool has_retransmitted = false;     // whether its NIC has sent any of its packets again
   std::uint32_t index_at_chip = 0;    // its index among the node's sending endpoints
   ConnectionId first_connection = 0;  // its first RoCE connection; the others follow in the order of its peers
   std::uint32_t max_queued = 0;       // how many of its packets may wait at egress ports
@@ -67,6 +68,11 @@ struct PipelineGraph {
   std::vector<std::uint32_t> first_edge;           // by position, and one past the last: its first outgoing edge
   std::vector<std::vector<std::uint32_t>> inputs;  // by position: the indices of its incoming edges
 };
+
+inline constexpr std::uint64_t most_endpoints = 1U << 25;
+
+/// How many endpoints the table makes room for. An uneven exchange may use fewer.
+std::uint64_t endpoints_in(const Program& program);
 
 /// Builds and owns the endpoints and the tasks of a run.
 class EndpointTable {

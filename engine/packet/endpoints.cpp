@@ -227,6 +227,17 @@ void Endpoints::end_if_done(Endpoint& endpoint, Picoseconds now, LocalEvents& sc
   tasks_.end_endpoint(endpoint.task, now, scheduled);
 }
 
+std::vector<TransportUse> Endpoints::transport_use() const {
+  std::vector<TransportUse> uses(program_.stages.size(), TransportUse::none);
+  if (!table_.uses_roce(Tier::scale_out)) return uses;
+  for (const Endpoint& endpoint : endpoints_) {
+    if (endpoint.message[index_of(Tier::scale_out)].count == 0) continue;
+    TransportUse& use = uses[endpoint.stage];
+    use = std::max(use, endpoint.has_retransmitted ? TransportUse::retransmitted : TransportUse::sent);
+  }
+  return uses;
+}
+
 std::string Endpoints::describe_waiting() const {
   const auto stuck = std::ranges::find(endpoints_, false, &Endpoint::done);
   if (stuck == endpoints_.end()) return "";

@@ -24,6 +24,9 @@ struct SendRequest {
   Packet packet;
 };
 
+/// How far some work has used the RoCE transport.
+enum class TransportUse : std::uint8_t { none, sent, retransmitted };
+
 /// Runs the endpoints of an EndpointTable. Functions append the local events that they cause to `scheduled`.
 class Endpoints {
  public:
@@ -60,6 +63,12 @@ class Endpoints {
 
   /// Records that an ACK for the endpoint's data has arrived.
   void acknowledge(EndpointId id, Picoseconds now) { tasks_.note_acknowledgement(endpoints_[id].task, now); }
+
+  /// Records that a NIC has sent one of the endpoint's packets again.
+  void note_retransmission(EndpointId id) { endpoints_[id].has_retransmitted = true; }
+
+  /// By stage, the most that any of its endpoints has used the transport.
+  std::vector<TransportUse> transport_use() const;
 
   /// Says what the first unfinished endpoint waits for. Empty if all are done.
   std::string describe_waiting() const;

@@ -11,8 +11,6 @@
 namespace podsim {
 namespace {
 
-constexpr std::size_t most_queue_pairs = 1U << 26;
-
 /// Whether a change of state can lose packets. A link that dies loses or reorders them, and one that speeds up can
 /// overrun the PFC headroom.
 bool can_lose(const Fabric& before, const Fabric& after) {
@@ -54,6 +52,20 @@ Nics::Nics(const FabricTimeline& timeline, std::uint64_t seed)
       network_(timeline.at(0).blueprint().hardware.scale_out.value_or(ScaleOut{})),
       first_loss_(first_possible_loss(timeline.at(0), network_.roce)),
       nics_(has_transport(timeline.at(0)) ? timeline.at(0).chips() : 0) {}
+
+std::uint64_t Nics::bytes_for(const Fabric& fabric, std::uint64_t connections, std::uint64_t queue_pairs) {
+  const auto& network = fabric.blueprint().hardware.scale_out;
+  const std::size_t for_dcqcn = network && network->roce.dcqcn ? sizeof(DcqcnSender) + sizeof(Picoseconds) : 0;
+  return connections * (sizeof(Connection) + sizeof(ConnectionProgress)) +
+         queue_pairs * (sizeof(SenderQp) + sizeof(ReceiverQp) + for_dcqcn);
+}
+
+void Nics::reserve(std::uint64_t connections, std::uint64_t queue_pairs) {
+  connections_.reserve(connections);
+  progress_.reserve(connections);
+  senders_.reserve(queue_pairs);
+  receivers_.reserve(queue_pairs);
+}
 
 ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
   const std::uint64_t packets = std::uint64_t{connection.message.count} * rounds;

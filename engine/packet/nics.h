@@ -62,7 +62,15 @@ class Nics {
     boost::container::static_vector<Packet, 2> replies;
   };
 
+  static constexpr std::uint64_t most_queue_pairs = 1U << 26;
+
+  /// The memory that so many connections and queue pairs take.
+  static std::uint64_t bytes_for(const Fabric& fabric, std::uint64_t connections, std::uint64_t queue_pairs);
+
   Nics(const FabricTimeline& timeline, std::uint64_t seed);
+
+  /// Makes room at once, since growing to that size would take up to three times the memory.
+  void reserve(std::uint64_t connections, std::uint64_t queue_pairs);
 
   /// Opens a connection for `rounds` messages. Throws an InputError past the limits on queue pairs and their packets.
   ConnectionId connect(Connection connection, std::uint32_t rounds);

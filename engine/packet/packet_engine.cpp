@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <optional>
 
 #include <omp.h>
 
@@ -109,19 +110,42 @@ class PacketRun {
     options_.progress(std::min(1.0, static_cast<double>(packet_hops) / forecast_.packet_hops));
   }
 
-  /// If the run took over 25% longer than forecast, names a cause that the flow engine does not model. Otherwise empty.
-  std::string_view cause_of_excess(const Outcome& outcome) const {
-    if (outcome.time_s <= 1.25 * forecast_.time_s) return "";
-    if (outcome.retransmits > 0) return "loss";
-    if (outcome.congestion.ecn_marks > 0) return "dcqcn";
-    if (outcome.congestion.pauses > 0) return "pauses";
+  /// For work that took over 25% longer than forecast, returns a cause that the flow engine does not model, if the
+  /// work met one.
+  std::optional<Cause> cause_of_excess(double time_s, double forecast_s, TransportUse use,
+                                       const Congestion& congestion) const {
+    const Fabric& fabric = net_.fabric;
+    if (time_s <= 1.25 * forecast_s) return std::nullopt;
+    if (use == TransportUse::retransmitted) return cause_of(fabric, OtherCause::loss);
+    if (use == TransportUse::sent && congestion.ecn_marks > 0) return cause_of(fabric, OtherCause::dcqcn);
+    if (use == TransportUse::sent && congestion.pauses > 0) return cause_of(fabric, OtherCause::pauses);
     const auto waited = [](const Partition& one) { return one.counters().waited_for_credit; };
-    return few_credits_ && std::ranges::any_of(partitions_, waited) ? "credits" : "";
+    if (few_credits_ && std::ranges::any_of(partitions_, waited)) return cause_of(fabric, OtherCause::credits);
+    return std::nullopt;
+  }
+
+  /// Replaces the forecast's cause of each stage where the packets showed another. `outcome` has its bottleneck.
+  void name_stage_causes(Outcome& outcome) const {
+    const Fabric& fabric = net_.fabric;
+    const std::vector<TransportUse> uses = net_.endpoints.transport_use();
+    const auto busiest = std::ranges::find(fabric.kinds(), outcome.bottleneck, &LinkKind::name);
+    for (StageId id = 0; id < std::min(stages_, forecast_.stages.size()); ++id) {
+      StageTime& stage = outcome.stages[id];
+      const StageTime& expected = forecast_.stages[id];
+      if (const auto cause = cause_of_excess(stage.end_s - stage.start_s, expected.end_s - expected.start_s, uses[id],
+                                             outcome.congestion)) {
+        stage.cause = *cause;
+      } else if (busiest != fabric.kinds().end() && name_of(fabric, stage.cause) == forecast_.bottleneck) {
+        stage.cause = static_cast<Cause>(busiest - fabric.kinds().begin());
+      }
+    }
   }
 
   /// The value of Outcome::bottleneck. Where the forecast names a kind of link, this is the kind of the busiest link.
   std::string bottleneck(const Outcome& outcome) const {
-    if (const std::string_view cause = cause_of_excess(outcome); !cause.empty()) return std::string(cause);
+    const TransportUse use = outcome.retransmits > 0 ? TransportUse::retransmitted : TransportUse::sent;
+    if (const auto cause = cause_of_excess(outcome.time_s, forecast_.time_s, use, outcome.congestion))
+      return name_of(net_.fabric, *cause);
     const Fabric& fabric = net_.fabric;
     if (std::ranges::count(fabric.kinds(), forecast_.bottleneck, &LinkKind::name) == 0) return forecast_.bottleneck;
     std::vector<double> busiest(fabric.kinds().size());
@@ -148,6 +172,7 @@ class PacketRun {
     net_.endpoints.tasks().report(outcome.stages, outcome.detail.finish_s);
     for (const StageTime& stage : outcome.stages) outcome.time_s = std::max(outcome.time_s, stage.end_s);
     outcome.bottleneck = bottleneck(outcome);
+    name_stage_causes(outcome);
     if (!options_.detail) return outcome;
     outcome.detail.duration_s = outcome.time_s;
     outcome.detail.link_congestion = net_.congestion;

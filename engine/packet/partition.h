@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -82,16 +83,20 @@ class alignas(64) Partition {
   void post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet);
   EventList& events_for(std::uint16_t partition, Picoseconds time);
 
-  /// Increments one congestion counter, for the partition and, with EngineOptions::detail, for the link.
+  /// Increments one congestion counter, for the partition and, with EngineOptions::detail, for the link. The nodes
+  /// at both ends of a link count its drops, and they may be on different threads.
   void count(LinkId link, std::uint64_t Congestion::* counter) {
     ++(counters_.congestion.*counter);
-    if (!net_.congestion.empty()) ++(net_.congestion[link].*counter);
+    if (!net_.congestion.empty())
+      std::atomic_ref(net_.congestion[link].*counter).fetch_add(1, std::memory_order_relaxed);
   }
 
   /// Records the depth of a link's queue, if it is the greatest so far.
   void note_queue(LinkId link, std::uint64_t bytes) {
     counters_.congestion.max_queue_bytes = std::max(counters_.congestion.max_queue_bytes, bytes);
-    if (!net_.congestion.empty()) net_.congestion[link].add({.max_queue_bytes = bytes});
+    if (net_.congestion.empty()) return;
+    std::uint64_t& deepest = net_.congestion[link].max_queue_bytes;
+    deepest = std::max(deepest, bytes);
   }
 
   void arrive_by_roce(LinkId ingress, const Packet& packet);

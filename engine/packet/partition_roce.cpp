@@ -115,7 +115,10 @@ inline bool Partition::send_from_switch(LinkId link) {
   if (!net_.nics.send(node_, link, now_, scheduled_, sent)) return false;
   net_.timeline.forward(Tier::scale_out, node_, sent.packet);
   if (sent.last || sent.rate_limited) net_.endpoints.sent_by_nic(sent, now_, scheduled_);
-  if (sent.retransmission) ++counters_.retransmits;
+  if (sent.retransmission) {
+    ++counters_.retransmits;
+    net_.endpoints.note_retransmission(sent.endpoint);
+  }
   if (sent.last) ready_senders_.push_back(sent.endpoint);
   transmit(link, sent.packet);
   return true;

@@ -37,6 +37,9 @@ std::vector<Case> make_cases() {
   lossy.spray = true;
   lossy.roce.flow_control = FlowControl::none;
   lossy.roce.loss_rate = 0.01;
+  // Both ends of a link count drops: the sender when its buffer overflows, and the receiver when a packet is lost.
+  ScaleOut overflowing = lossy;
+  overflowing.roce.switch_buffer = Bytes{30'000};
   const ScaleUp server{
       .kind = "switched", .cable = cable, .chips = 4, .switches = 2, .links = 2, .switches_reduce = true};
   const ScaleUp torus{"torus", cable};
@@ -47,6 +50,7 @@ std::vector<Case> make_cases() {
   cases.push_back({"credits", server, credits, {"link:chip0-switch0:down", "switch:core0:down@4us"}});
   cases.push_back({"pfc", server, pfc, {"switch:core0:down@4us", "link:chip3-leaf1:50%"}});
   cases.push_back({"loss", {}, lossy, {}});
+  cases.push_back({"loss and overflow", {}, overflowing, {}});
   return cases;
 }
 
