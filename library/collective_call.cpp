@@ -32,6 +32,7 @@ CallGroups::CallGroups(const Blueprint& blueprint, const Grouping& grouping, con
   };
   by_domain_ = place(blueprint.domain_chips);
   in_rank_order_ = chips.empty() ? by_domain_ : place(1);
+  if (apart && grouping.count() > 1) in_step_ = std::make_shared<const CallGroups>(blueprint, grouping, chips);
   if (by_domain_->span_domains) most_domains_ = most_domains_of(by_domain_->grouping, blueprint.domain_chips);
 }
 

@@ -41,12 +41,17 @@ class CallGroups {
   /// The groups' members in the order of their ranks, which the lower bound and the verifier take.
   const Grouping& grouping() const { return in_rank_order_->grouping; }
 
+  /// If the groups are apart, the same groups as they run without faults, where those that sit alike share their
+  /// stages. Otherwise null.
+  const CallGroups* in_step() const { return in_step_.get(); }
+
   /// The most domains that one group has members in.
   std::uint32_t most_domains() const { return most_domains_; }
 
  private:
   std::shared_ptr<const Groups> by_domain_;
   std::shared_ptr<const Groups> in_rank_order_;
+  std::shared_ptr<const CallGroups> in_step_;
   std::uint32_t most_domains_ = 1;
 };
 

@@ -112,12 +112,14 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
   return warnings;
 }
 
-void UnusedKeys::add(const Point& point, const Blueprint& blueprint) {
+void UnusedKeys::add(const Point& point, const Blueprint& blueprint, WorkloadUse use) {
   for (const Key& key : core_keys()) {
     const Setting* setting = point.find(key.name);
-    if (setting == nullptr || network_table_of(key) != "scale_out") continue;
+    if (setting == nullptr || (key.scope != Scope::system && key.name != "network")) continue;
     if (!is_meant_for_this_run(key, *setting, point) || !applies(key, point)) continue;
-    const std::string_view reason = why_unused(key, point, blueprint);
+    if (!why_library_ignores(key, point).empty()) continue;
+    const std::string_view reason = network_table_of(key) == "scale_out" ? why_unused(key, point, blueprint)
+                                                                         : why_run_ignores(key, point, blueprint, use);
     if (!reasons_.contains(setting->origin) || reason.empty()) reasons_[setting->origin] = reason;
   }
 }

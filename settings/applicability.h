@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "settings/key_use.h"
 #include "settings/point.h"
 #include "topology/blueprint.h"
 
@@ -17,12 +18,12 @@ bool applies(const Key& key, const Point& point);
 /// Returns a warning for each key that the user set although it does not apply.
 std::vector<std::string> inapplicable_keys(const Point& point);
 
-/// Collects the scale-out keys that apply, but change nothing on any fabric of a sweep: a rail count without rails, or
-/// a buffer size without the packet engine.
+/// Collects the keys that apply, but change nothing on any fabric of a sweep: a rail count without rails, a buffer size
+/// without the packet engine, or a chip's speed in a collective.
 class UnusedKeys {
  public:
   /// Takes note of one fabric, and of a point that runs on it.
-  void add(const Point& point, const Blueprint& blueprint);
+  void add(const Point& point, const Blueprint& blueprint, WorkloadUse use);
 
   std::vector<std::string> warnings() const;
 

@@ -15,9 +15,9 @@ Bandwidth rate_if_set(const Point& point, std::string_view key) {
   return point.has(key) ? point.bandwidth(key) : Bandwidth{};
 }
 
-/// What all the scale-up links of a chip in a full domain can carry. Zero if there are none, or no limit to them.
-Bandwidth usable_by_a_chip(const std::optional<ScaleUp>& domain) {
-  if (!domain) return {};
+/// What all the scale-up links of a chip in a full domain can carry. A chip without any has its NIC's rate.
+Bandwidth usable_by_a_chip(const std::optional<ScaleUp>& domain, Bandwidth nic_rate) {
+  if (!domain) return nic_rate;
   double links = domain->links;
   if (domain->kind == "full-mesh") links *= std::max(1U, domain->chips) - 1;
   if (domain->kind == "torus") links *= 2 * (domain->slices.axes == 0 ? 3 : domain->slices.axes);
@@ -95,16 +95,32 @@ LibraryParameters read_library(const Point& point, const Hardware& hardware) {
   if (point.has("library.channels_per_nic")) library.channels_per_nic = point.small_count("library.channels_per_nic");
   if (const auto& network = hardware.scale_out)
     library.nic_rate = network->cable.bandwidth * (network->cable.efficiency * network->planes);
-  for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
-    library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable_by_a_chip(hardware.scale_up));
-  }
-  library.experts = read_expert_kernels(point, library, usable_by_a_chip(hardware.scale_up));
+  const Bandwidth usable = usable_by_a_chip(hardware.scale_up, library.nic_rate);
+  for (std::size_t id = 0; id < protocol_kinds.size(); ++id)
+    library.protocols.at(id) = read_protocol(point, protocol_kinds.at(id).name, usable);
+  library.experts = read_expert_kernels(point, library, usable);
   const auto listed = point.list("library.algorithms");
   library.algorithms.assign(listed.begin(), listed.end());
   if (point.find("library.algorithms") == nullptr) {
     for (const std::string_view name : algorithm_names()) library.algorithms.emplace_back(name);
   }
   return library;
+}
+
+LibraryParameters sized_library(const Point& point, const LibraryParameters& library, const Blueprint& blueprint) {
+  Hardware hardware = blueprint.hardware;
+  if (!hardware.scale_up) return library;
+  ScaleUp& domain = *hardware.scale_up;
+  if (domain.kind == "full-mesh" && domain.chips == 0) {
+    domain.chips = blueprint.domain_chips;
+  } else if (blueprint.torus && domain.slices.axes == 0 && !domain.slices.cube) {
+    domain.slices.axes = static_cast<std::uint32_t>(blueprint.torus->linked_axes().size());
+  } else {
+    return library;
+  }
+  LibraryParameters sized = read_library(point, hardware);
+  sized.estimates = library.estimates;
+  return sized;
 }
 
 }  // namespace podsim

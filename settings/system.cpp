@@ -127,4 +127,10 @@ System read_system(const Point& point) {
   return system_on(point, hardware);
 }
 
+System read_system(const Point& point, const Blueprint& blueprint) {
+  System system = read_system(point);
+  system.library = sized_library(point, system.library, blueprint);
+  return system;
+}
+
 }  // namespace podsim

@@ -6,6 +6,7 @@
 
 #include "collectives/library_parameters.h"
 #include "settings/point.h"
+#include "topology/blueprint.h"
 #include "topology/hardware.h"
 
 namespace podsim {
@@ -19,6 +20,9 @@ struct System {
 
 /// Throws an InputError if a key is missing, or contradicts another.
 System read_system(const Point& point);
+
+/// The same, with the library's rates for a fabric of that size (see `sized_library`).
+System read_system(const Point& point, const Blueprint& blueprint);
 
 /// Whether the point's system has a generator for the network of `table`, which is "scale_up" or "scale_out".
 bool has_network(const Point& point, std::string_view table);

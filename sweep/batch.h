@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "settings/library_settings.h"
 #include "sweep/point_run.h"
 #include "sweep/sweep.h"
 #include "workloads/registry.h"
@@ -17,7 +18,9 @@ struct Batch {
         end(sweep.batch_end(first)),
         step(rows_per_point(sweep.point(first))),
         system(read_system(sweep.point(first))),
-        blueprint(blueprint_of(sweep.point(first), system)) {}
+        blueprint(blueprint_of(sweep.point(first), system)) {
+    system.library = sized_library(sweep.point(first), system.library, blueprint);
+  }
 
   std::size_t points() const { return (end - first) / step; }
 

@@ -36,7 +36,7 @@ class SeriesSimulator {
       : fabric_(fabric),
         settings_(std::move(settings)),
         point_(settings_, all_keys()),
-        system_(read_system(point_)),
+        system_(read_system(point_, fabric.blueprint())),
         run_(read_run_settings(point_, fabric.blueprint().chips)),
         library_(fabric, system_.library, run_.seed, context_) {}
 

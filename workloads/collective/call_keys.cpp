@@ -55,6 +55,15 @@ Grouping read_grouping(const Point& point, std::uint32_t ranks) {
                     system.name, call.groups.grouping().ranks, reason, list_choices(names));
 }
 
+/// Whether any fault takes away some of a link's rate, or makes a rank late.
+bool may_hold_up_a_group(const Point& point, const Blueprint& blueprint) {
+  const auto is_late = [](const std::string& text) {
+    return text.starts_with("rank:") && parse_fault(text).time > Time{};
+  };
+  return std::ranges::any_of(blueprint.faults, [](const Fault& fault) { return fault.capacity < 1; }) ||
+         std::ranges::any_of(point.list("faults"), is_late);
+}
+
 }  // namespace
 
 Names call_keys() {
@@ -66,7 +75,7 @@ CollectiveCall read_call_without_size(const Point& point, const std::vector<Chip
   constexpr std::uint32_t most_groups_apart = 1024;
   const Grouping grouping =
       read_grouping(point, chips.empty() ? blueprint.chips : static_cast<std::uint32_t>(chips.size()));
-  const bool apart = !point.list("faults").empty() && grouping.count() <= most_groups_apart;
+  const bool apart = may_hold_up_a_group(point, blueprint) && grouping.count() <= most_groups_apart;
   return {.collective = point.choice<Collective>("collective"),
           .groups = CallGroups(blueprint, grouping, chips, apart),
           .overrides = read_overrides(point),

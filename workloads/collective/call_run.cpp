@@ -1,5 +1,6 @@
 #include "workloads/collective/call_run.h"
 
+#include <cmath>
 #include <utility>
 
 #include "workloads/collective/uneven_keys.h"
@@ -10,8 +11,20 @@ ChosenRun forecast_call(const Fabric& fabric, CollectiveLibrary& library, const 
                         const RunSettings& settings, const RunContext& context) {
   // Without faults or late ranks, the run by which the library chooses is already the answer.
   if (fabric.blueprint().faults.empty() && settings.late.empty()) return library.run_alone(call, context);
-  const Choice choice = library.choose_uncached(call);
-  return {choice, forecast_program(fabric, library.lower(call, choice), settings, context)};
+  const auto run = [&](const CollectiveCall& groups, const Choice& choice, const RunContext& part) {
+    return ChosenRun{choice, forecast_program(fabric, library.lower(groups, choice), settings, part)};
+  };
+  if (call.groups.in_step() == nullptr) return run(call, library.choose_uncached(call), context);
+
+  // Groups that run apart may overlap their phases, which by itself changes the time. So they stay in step, as they are
+  // on the healthy fabric, unless the faults hold them up.
+  CollectiveCall together = call;
+  together.groups = *call.groups.in_step();
+  const ChosenRun healthy = library.run_alone(together, context.aside());
+  ChosenRun in_step = run(together, healthy.choice, context.part(0, 2));
+  const double healthy_s = healthy.simulation.outcome.time_s;
+  if (std::abs(in_step.simulation.outcome.time_s - healthy_s) <= 1e-9 * healthy_s) return in_step;
+  return run(call, healthy.choice, context.part(1, 2));
 }
 
 ChosenRun simulate_call(const Fabric& fabric, CollectiveLibrary& library, const CollectiveCall& call,

@@ -18,8 +18,8 @@ namespace {
 /// Finds the speed at which the step of `point` takes `wanted_s`. A step is nearly linear in 1 / speed, so a few
 /// secants find it.
 double speed_for(const Point& point, double wanted_s) {
-  const System system = read_system(point);
-  const Fabric fabric = build_fabric(blueprint_of(point, system));
+  const Fabric fabric = build_fabric(blueprint_of(point, read_system(point)));
+  const System system = read_system(point, fabric.blueprint());
   const TrainingJob job = read_training_job(point, fabric.blueprint());
   const RunSettings settings = with_axis_order(read_run_settings(point, fabric.chips()), point, fabric.blueprint());
   const RunContext context{.threads = 1};
