@@ -54,6 +54,8 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
 /// Returns why a scale-out key changes nothing on this fabric, or nothing if it changes something.
 std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint) {
   if (blueprint.domains() == 1) return "the ranks fit one domain";
+  if (key.name == "scale_out.wiring" && blueprint.domain_chips == 1 && !point.has("scale_out.rails"))
+    return "domains of one chip make one rail";
   for (const Need need : key.needs) {
     if (const std::string_view reason = why_unmet(need, point, blueprint); !reason.empty()) return reason;
   }

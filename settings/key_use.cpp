@@ -40,13 +40,17 @@ std::string_view why_fabric_ignores(std::string_view name, const Blueprint& blue
     const bool sizes_domain = name == "scale_up.kind" || name == "scale_up.chips";
     return blueprint.domain_chips == 1 && !sizes_domain ? "each domain has one rank" : "";
   }
+  if (name == "training.shards_in_slice" && !(blueprint.torus && blueprint.domains() > 1))
+    return "the ranks do not span several tori";
   if (!name.starts_with("library.")) return "";
+  if (name == "library.rings" && blueprint.domains() == 1 && domain && domain->kind == "switched")
+    return "one ring uses every port of a switched domain";
   if (blueprint.domains() == 1 &&
       mentions(name, {"network_", "nic", "peer_latency", "pxn_", "between_domains", "host_latency", ".pat_"}))
     return "the ranks fit one domain";
   const bool reduces_in_switch = domain && domain->switches_reduce && blueprint.domain_chips > 1;
   if (!reduces_in_switch && mentions(name, {".nvls.", "in_switch"})) return "no switch of these domains can reduce";
-  if (blueprint.domain_chips == 1 && mentions(name, {"library.trees", "pxn_", "p2p_ll_limit"}))
+  if (blueprint.domain_chips == 1 && mentions(name, {"library.rings", "library.trees", "pxn_", "p2p_ll_limit"}))
     return "each domain has one rank";
   return "";
 }
@@ -68,6 +72,14 @@ bool adds_protocol(std::string_view name, const Point& point) {
 std::string_view why_choice_ignores(std::string_view name, const Point& point) {
   if (name.starts_with("library.estimates.") && !point.has("library.estimates.rules"))
     return "the library has no library.estimates.rules";
+  if (name == "library.nvls.network_channel_rate") return "in-switch reduction has no rate for each channel";
+  const auto reduces_directly = [](const std::string& algorithm) {
+    return algorithm.ends_with("direct") && !algorithm.starts_with("all-to-all:") &&
+           !algorithm.starts_with("send-recv:");
+  };
+  if (name == "library.estimates.direct_limit" && point.find("library.algorithms") != nullptr &&
+      std::ranges::none_of(point.list("library.algorithms"), reduces_directly))
+    return "library.algorithms lack \"direct\"";
   const auto has_key_in = [&](std::string_view table) {
     return std::ranges::any_of(
         core_keys(), [&](const Key& key) { return key.name.starts_with(table) && point.find(key.name) != nullptr; });
