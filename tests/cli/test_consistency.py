@@ -43,9 +43,8 @@ def test_a_time_that_overflows_gets_the_limits_message(podsim, rate):
 
 
 def test_the_detail_gives_the_chip_of_each_rank(podsim):
-    podsim.text(
-        "run --system ideal-switch --ranks 4 --group-size 2 --placement 'chips:3 2 1 0' --fault rank:0:late=1s -o out.h5"
-    )
+    line = "run --system ideal-switch --ranks 4 --group-size 2 --placement 'chips:3 2 1 0'"
+    podsim.text(f"{line} --fault rank:0:late=1s -o out.h5")
     with h5py.File("out.h5") as file:
         chips, finish_s = file["detail/0/ranks/chip"][:], file["detail/0/ranks/finish_s"][:]
     assert chips.tolist() == [3, 2, 1, 0]

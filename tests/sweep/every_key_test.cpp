@@ -41,10 +41,12 @@ std::vector<std::string> probes_of(const SystemKind& kind, std::string_view key)
   }
   if (key.starts_with("scale_out.dcqcn.")) {
     std::string marked = large + kind.incast + " engine=packet scale_out.congestion_control=dcqcn";
-    for (const char* setting : {"kmin=0", "kmax=40kB", "pmax=0.5", "notify_interval=5us", "alpha_interval=2us", "g=0.1",
-                                "increase_interval=6us", "recovery_steps=1", "increase_bytes=30kB"})
+    for (const char* setting : {"kmin=0", "kmax=40kB", "pmax=0.5", "notify_interval=1us", "alpha_interval=2us", "g=0.1",
+                                "increase_interval=3us", "recovery_steps=1", "increase_bytes=4kB"})
       marked += std::string(" scale_out.dcqcn.") + setting;
-    return {marked, marked + " scale_out.dcqcn.increase_interval=1us scale_out.dcqcn.increase_bytes=8kB"};
+    return {marked, marked +
+                        " scale_out.dcqcn.notify_interval=5us scale_out.dcqcn.increase_interval=6us"
+                        " scale_out.dcqcn.increase_bytes=30kB"};
   }
   const std::string all = " collective=all-reduce,all-gather,all-to-all,broadcast,send-recv size=1KiB,1MiB,256MiB";
   std::vector<std::string> probes{large, large + all, small + all};
@@ -76,8 +78,8 @@ std::vector<std::string> values_of(const Key& key) {
 
 /// What a user sees of a run: the cells of its rows, or nothing if podsim refuses the run or says that `key` has no
 /// effect.
-std::optional<std::string> results_of(const Settings& settings, std::string_view key) {
-  bool is_told = false;
+std::optional<std::string> results_of(const Settings& settings, std::string_view key, bool& is_told) {
+  is_told = false;
   const auto warn = [&](const std::string& text) {
     is_told |= !key.empty() && text.starts_with(std::string(key) + " has no effect");
   };
@@ -113,7 +115,9 @@ class KeyProber {
       is_probed = true;
       for (const std::string& value : values) {
         const std::optional<Settings> changed = with_value(probe.settings, key, value);
-        const auto results = changed ? results_of(*changed, key.name) : std::nullopt;
+        bool is_told = false;
+        const auto results = changed ? results_of(*changed, key.name, is_told) : std::nullopt;
+        if (is_told) break;
         if (results && results != probe.results) return true;
         is_ever_silent |= results.has_value();
       }
@@ -151,8 +155,8 @@ class KeyProber {
   const Probe& probe_for(const std::string& line) {
     if (const auto found = probes_.find(line); found != probes_.end()) return found->second;
     Probe& probe = probes_[line];
-    if (refusal([&] { probe.settings = study_of(line).front(); }) == "(accepted)")
-      probe.results = results_of(probe.settings, "");
+    if (bool is_told = false; refusal([&] { probe.settings = study_of(line).front(); }) == "(accepted)")
+      probe.results = results_of(probe.settings, "", is_told);
     return probe;
   }
 
@@ -169,7 +173,7 @@ TEST_CASE("each key of each kind of system changes a result, or a warning says w
       {"ideal-full-mesh", "ranks=4", "ranks=8"},
       {"ideal-torus", "shape=4x2", "ranks=16"},
       {"trn3-ultraserver", "ranks=8", "ranks=16 ranks_per_domain=8 scale_out.chips_per_leaf=3 scale_out.ports=6",
-       traffic("1,0,1MB;8,0,1MB;9,0,1MB;10,0,1MB")},
+       traffic("8,0,3MB;9,0,3MB;10,0,3MB")},
       {"roce", "ranks=2", "ranks=8 scale_out.ports=4"}};
   Random random(15);
   for (const SystemKind& kind : kinds) {
