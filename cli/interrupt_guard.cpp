@@ -15,7 +15,7 @@ namespace podsim {
 namespace {
 
 constexpr std::chrono::milliseconds signal_poll_interval(50);
-constexpr std::chrono::milliseconds grace_period(700);
+constexpr std::chrono::milliseconds grace_period(500);
 
 std::atomic<bool>& signal_received() {
   static constinit std::atomic<bool> flag = false;

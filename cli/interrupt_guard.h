@@ -11,7 +11,7 @@ namespace podsim {
 inline constexpr int interrupted_status = 130;
 
 /// While a guard exists, a signal makes `throw_if_interrupted` throw, so that the work ends in good order. If the work
-/// has not ended 0.7 s later, the guard's own thread removes unfinished files and ends the process.
+/// has not ended 0.5 s later, the guard's own thread removes unfinished files and ends the process.
 class InterruptGuard {
  public:
   /// `advice` is a line to print if the guard has to end the process, or is empty.
