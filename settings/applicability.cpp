@@ -54,6 +54,8 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
 /// Returns why a scale-out key changes nothing on this fabric, or nothing if it changes something.
 std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint) {
   if (blueprint.domains() == 1) return "the ranks fit one domain";
+  if (key.name == "scale_out.wiring" && blueprint.domain_chips == 1 && !point.has("scale_out.rails"))
+    return "domains of one chip make one rail";
   for (const Need need : key.needs) {
     if (const std::string_view reason = why_unmet(need, point, blueprint); !reason.empty()) return reason;
   }
@@ -112,12 +114,14 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
   return warnings;
 }
 
-void UnusedKeys::add(const Point& point, const Blueprint& blueprint) {
+void UnusedKeys::add(const Point& point, const Blueprint& blueprint, WorkloadUse use) {
   for (const Key& key : core_keys()) {
     const Setting* setting = point.find(key.name);
-    if (setting == nullptr || network_table_of(key) != "scale_out") continue;
+    if (setting == nullptr || (key.scope != Scope::system && key.name != "network")) continue;
     if (!is_meant_for_this_run(key, *setting, point) || !applies(key, point)) continue;
-    const std::string_view reason = why_unused(key, point, blueprint);
+    if (!why_library_ignores(key, point).empty()) continue;
+    const std::string_view reason = network_table_of(key) == "scale_out" ? why_unused(key, point, blueprint)
+                                                                         : why_run_ignores(key, point, blueprint, use);
     if (!reasons_.contains(setting->origin) || reason.empty()) reasons_[setting->origin] = reason;
   }
 }
