@@ -11,25 +11,8 @@ namespace podsim {
 
 Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(systems.size()) {
   for (std::size_t index = 0; index < blocks_.size(); ++index) {
-    Block& block = blocks_[index];
-    block.settings = std::move(systems[index]);
-    block.first_combination = rows_;
-    std::size_t rows = 1;
-    for (const Key& key : all_keys()) {
-      const auto found = block.settings.find(key.name);
-      if (key.arity != Arity::sweeps || key.scope == Scope::command || found == block.settings.end()) continue;
-      const std::size_t values = found->second.values.size();
-      if (values == 1) continue;
-      block.axes.push_back(&found->second);
-      rows *= values;
-      if (rows_ + rows > limits::rows) {
-        throw InputError("{}: with its {} values the sweep is past the limit of {} rows", found->second.origin, values,
-                         format_count(limits::rows));
-      }
-      if (key.scope == Scope::row) block.batch_size *= values;
-      if (key.scope == Scope::system && std::ranges::count(swept_keys_, &key) == 0) swept_keys_.push_back(&key);
-    }
-    rows_ += rows;
+    blocks_[index].settings = std::move(systems[index]);
+    add_combinations(blocks_[index]);
   }
   // Each network of a list comes as a system of its own.
   const auto network_of = [](const Block& block) { return Point(block.settings).text("network"); };
@@ -40,6 +23,26 @@ Sweep::Sweep(std::vector<Settings> systems, const Progress& progress) : blocks_(
   const Point first = combine(0);
   if (kind_of(first).search != nullptr && first.has(kind_of(first).search_key)) run_searches(progress);
   if (kind_of(first).ranks_per_domain != nullptr) split_batches();
+}
+
+void Sweep::add_combinations(Block& block) {
+  block.first_combination = rows_;
+  std::size_t rows = 1;
+  for (const Key& key : all_keys()) {
+    const auto found = block.settings.find(key.name);
+    if (key.arity != Arity::sweeps || key.scope == Scope::command || found == block.settings.end()) continue;
+    const std::size_t values = found->second.values.size();
+    if (values == 1) continue;
+    block.axes.push_back(&found->second);
+    rows *= values;
+    if (rows_ + rows > limits::rows) {
+      throw InputError("{}: with its {} values the sweep is past the limit of {} rows", found->second.origin, values,
+                       format_count(limits::rows));
+    }
+    if (key.scope == Scope::row) block.batch_size *= values;
+    if (key.scope == Scope::system && std::ranges::count(swept_keys_, &key) == 0) swept_keys_.push_back(&key);
+  }
+  rows_ += rows;
 }
 
 const Sweep::Block& Sweep::block_of(std::size_t combination) const {

@@ -41,6 +41,9 @@ class Sweep {
     std::size_t batch_size = 1;  // how many consecutive combinations share a fabric
   };
 
+  /// Finds the block's axes, and counts its combinations as rows.
+  void add_combinations(Block& block);
+
   const Block& block_of(std::size_t combination) const;
   Point combine(std::size_t combination) const;
   std::size_t end_of_batch(std::size_t combination) const;

@@ -233,12 +233,14 @@ Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
     }
   }
 
+  double longest_sending_s = 0;
   for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
     const double sending_s = stage.rounds * stage_load.connection_s(tier);
-    if (sending_s == 0) continue;
-    if (sending_s > busiest_s && !stage.costs.paces_nic) stream.busiest_kind = cause_of(fabric, OtherCause::send_rate);
-    by_links_s = std::max(by_links_s, sending_s + stage_load.tail_s(tier));
+    longest_sending_s = std::max(longest_sending_s, sending_s);
+    if (sending_s > 0) by_links_s = std::max(by_links_s, sending_s + stage_load.tail_s(tier));
   }
+  if (longest_sending_s > busiest_s && !stage.costs.paces_nic)
+    stream.busiest_kind = cause_of(fabric, OtherCause::send_rate);
 
   const Chain& chain = stage_load.chain();
   const double alone_s = std::max(chain.seconds, by_links_s);

@@ -45,7 +45,7 @@ std::string format_axis_order(const AxisOrder& order) {
 }
 
 bool is_ring(const Lattice& torus, int axis) {
-  return torus.wraps(axis) && !(torus.twisted() && torus.side(axis) == std::ranges::min(torus.shape()));
+  return torus.wraps(axis) && (!torus.twisted() || torus.side(axis) != std::ranges::min(torus.shape()));
 }
 
 std::vector<AxisOrder> distinct_axis_orders(const Blueprint& blueprint) {

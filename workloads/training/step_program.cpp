@@ -266,6 +266,13 @@ class StepBuilder {
     }
   }
 
+  void append_bucket(const Bucket& bucket, const Pass& pass, std::vector<RepeatedTask>& tasks) const {
+    for (std::size_t done = 0; done < bucket.end - bucket.first; ++done) {
+      const Unit& unit = work_.chunks[pass.chunk][pass.forward ? bucket.first + done : bucket.end - 1 - done];
+      append_tasks(pass.forward ? unit.forward : unit.backward, tasks);
+    }
+  }
+
   void add_units(std::uint32_t stage, const Pass& pass) {
     const bool gathers =
         has_replicas() && (plan_.zero == 3 || (plan_.zero > 0 && pass.forward && pass.micro_batch == 0));
@@ -286,10 +293,7 @@ class StepBuilder {
       const Bucket& bucket = bucket_at(index);
       if (gathers) await(stage, gathered_.at(&bucket), Activity::data);
       fetch(index + 1, state.frontier);
-      for (std::size_t done = 0; done < bucket.end - bucket.first; ++done) {
-        const Unit& unit = work_.chunks[pass.chunk][pass.forward ? bucket.first + done : bucket.end - 1 - done];
-        append_tasks(pass.forward ? unit.forward : unit.backward, tasks);
-      }
+      append_bucket(bucket, pass, tasks);
       if (!gathers && !reduces && index + 1 < buckets.size()) continue;
       // The last gather of ZeRO 1 or 2 has arrived, so the queue is empty.
       if (gathers && plan_.zero < 3 && &bucket == &buckets_[plan_.chunks() - plan_.pp + stage].back())
