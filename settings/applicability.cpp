@@ -29,7 +29,7 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
     case Need::rails:
       return unless(point.text("scale_out.wiring") == "rails", "scale_out.wiring is not \"rails\"");
     case Need::hashing:
-      return unless(point.text("scale_out.balancing") != "spray", "packets are sprayed");
+      return unless(point.text("scale_out.balancing") == "ecmp", "packets are sprayed");
     case Need::several_leaves:
       return unless(blueprint.leaves() != 1, "the ranks fit one switch");
     case Need::third_tier:

@@ -92,7 +92,7 @@ bool has_links_in(const ImportedGraph& graph, Tier tier) {
 
 Hardware read_graph_hardware(const Point& point) {
   Hardware hardware{.scale_out = ScaleOut{.cable = read_framing(point, "scale_out"),
-                                          .spray = point.text("scale_out.balancing") == "spray",
+                                          .balancing = point.choice<Balancing>("scale_out.balancing"),
                                           .queue_pairs = point.small_count("scale_out.queue_pairs")},
                     .graph = graph_in(point)};
   const ImportedGraph& graph = *hardware.graph;

@@ -89,7 +89,7 @@ ScaleOut read_scale_out(const Point& point) {
                    .leaves_per_pod = point.small_count("scale_out.leaves_per_pod"),
                    .oversubscription = point.number("scale_out.oversubscription"),
                    .core_oversubscription = point.number("scale_out.core_oversubscription"),
-                   .spray = point.text("scale_out.balancing") == "spray",
+                   .balancing = point.choice<Balancing>("scale_out.balancing"),
                    .queue_pairs = point.small_count("scale_out.queue_pairs"),
                    .planes = point.small_count("scale_out.planes"),
                    .roce = read_roce(point)};

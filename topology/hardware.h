@@ -87,6 +87,10 @@ struct Roce {
   std::optional<Dcqcn> dcqcn;  // absent if there is no congestion control
 };
 
+/// How packets are spread over equal paths: by ECMP's hash of the connection, evenly, by the switches' queues, or by
+/// the sender's reuse of paths that were not congested (REPS).
+enum class Balancing : std::uint8_t { ecmp, spray, adaptive, reps };
+
 /// The network between domains.
 struct ScaleOut {
   std::string kind = "clos";  // the name of a generator in scale_out/registry.h
@@ -97,10 +101,13 @@ struct ScaleOut {
   std::uint32_t leaves_per_pod = 0;  // 0: half the ports, once two tiers are too few
   double oversubscription = 1;       // a leaf's bandwidth down divided by its bandwidth up
   double core_oversubscription = 1;  // the same ratio for a spine
-  bool spray = false;                // whether packets are sprayed over all paths, or hashed by ECMP
-  std::uint32_t queue_pairs = 1;     // of each connection; ECMP hashes each one separately
-  std::uint32_t planes = 1;          // parallel networks, always striped together
+  Balancing balancing = Balancing::ecmp;
+  std::uint32_t queue_pairs = 1;  // of each connection; ECMP hashes each one separately
+  std::uint32_t planes = 1;       // parallel networks, always striped together
   Roce roce;
+
+  /// Whether one connection's packets take many paths.
+  bool sprays() const { return balancing != Balancing::ecmp; }
 };
 
 struct ImportedGraph;

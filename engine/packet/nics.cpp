@@ -71,7 +71,7 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
   const std::uint64_t packets = std::uint64_t{connection.message.count} * rounds;
   connection.first_qp = static_cast<std::uint32_t>(senders_.size());
   connection.qps =
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(network_.spray ? 1 : network_.queue_pairs, packets));
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(network_.sprays() ? 1 : network_.queue_pairs, packets));
   const std::size_t qps = senders_.size() + connection.qps;
   if (qps > most_queue_pairs || packets >= none) {
     throw InputError("past the packet engine's limits of 2^26 queue pairs and 2^32 packets in each; use --engine flow");
@@ -82,7 +82,7 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
     dcqcn_.resize(qps, DcqcnSender(network_.cable.bandwidth * (network_.cable.efficiency * network_.planes)));
     next_cnp_at_.resize(qps);
   }
-  if (network_.spray && first_loss_ != never) received_psns_.resize(qps);
+  if (network_.sprays() && first_loss_ != never) received_psns_.resize(qps);
   has_rates_ |= connection.rate.bytes_per_second > 0;
   progress_.emplace_back();
   connections_.push_back(connection);
@@ -269,7 +269,7 @@ void Nics::receive_data(const Packet& packet, Picoseconds now, Received& receive
     next_cnp_at_[qp] = now + network_.roce.dcqcn->notify_interval.picoseconds;
     received.replies.push_back(reply(PacketKind::cnp, qp, now));
   }
-  if (network_.spray) {
+  if (network_.sprays()) {
     if (receive_in_any_order(packet, connection, received)) received.replies.push_back(reply(PacketKind::ack, qp, now));
     return;
   }

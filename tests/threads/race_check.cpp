@@ -34,7 +34,7 @@ std::vector<Case> make_cases() {
       .retransmit_timeout = microsecond * 200,
       .dcqcn = Dcqcn{{0}, {20'000}, 0.5, 0.1, microsecond, microsecond, microsecond, {}, 1, {1e9}, {1e9}, {1e9}}};
   ScaleOut lossy = pfc;
-  lossy.spray = true;
+  lossy.balancing = Balancing::spray;
   lossy.roce.flow_control = FlowControl::none;
   lossy.roce.loss_rate = 0.01;
   // Both ends of a link count drops: the sender when its buffer overflows, and the receiver when a packet is lost.

@@ -56,7 +56,7 @@ Fabric wire_graph(const Blueprint& blueprint) {
   const ScaleOut& network = blueprint.hardware.scale_out.value();
   Fabric fabric(blueprint, std::move(wiring), {});
   fabric.set_networks({route_graph(fabric, Tier::scale_up, 0),
-                       route_graph(fabric, Tier::scale_out, network.spray ? 0 : network.queue_pairs)});
+                       route_graph(fabric, Tier::scale_out, network.sprays() ? 0 : network.queue_pairs)});
   return fabric;
 }
 

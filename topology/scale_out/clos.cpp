@@ -51,15 +51,15 @@ class Clos final : public Network {
     if (from_leaf == to_leaf) return path_of(2);
 
     const bool through_core = positions_[from].pod != positions_[to].pod;
-    const std::uint32_t flows = network_.spray ? 1 : network_.queue_pairs;
-    const double leaf_share = 1.0 / (network_.spray ? layout_.leaf_uplinks : flows);
+    const std::uint32_t flows = network_.sprays() ? 1 : network_.queue_pairs;
+    const double leaf_share = 1.0 / (network_.sprays() ? layout_.leaf_uplinks : flows);
     for (std::uint32_t flow = 0; flow < flows; ++flow) {
       // Sprayed traffic is counted on each bundle's leader, which is cable 0.
-      const CableChoice choice = network_.spray ? CableChoice{} : hashed(mix(load.seed()), from, to, flow);
+      const CableChoice choice = network_.sprays() ? CableChoice{} : hashed(mix(load.seed()), from, to, flow);
       load.add(leaf_uplink(fabric, from_leaf, choice.leaf_up), leaf_share);
       load.add(fabric.link(leaf_uplink(fabric, to_leaf, choice.leaf_down)).reverse, leaf_share);
       if (!through_core) continue;
-      const double spine_share = leaf_share / (network_.spray ? layout_.spine_uplinks : 1);
+      const double spine_share = leaf_share / (network_.sprays() ? layout_.spine_uplinks : 1);
       const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
       load.add(pod_uplink(fabric, positions_[from].pod, plane + choice.spine_up), spine_share);
       load.add(fabric.link(pod_uplink(fabric, positions_[to].pod, plane + choice.spine_down)).reverse, spine_share);
@@ -80,7 +80,7 @@ class Clos final : public Network {
     const auto pods = connections_leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
     if (leaves.empty()) return path_of(2);
 
-    if (!network_.spray && can_hash_each(team.size(), network_.queue_pairs)) {
+    if (!network_.sprays() && can_hash_each(team.size(), network_.queue_pairs)) {
       hash_exchange(fabric, team, load);
     } else {
       for (const auto& leaf : leaves) {
@@ -98,7 +98,7 @@ class Clos final : public Network {
   // From the lowest bits, a route is one more than the destination, and then the four cables of a CableChoice.
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     if (layout_.leaves == 1) return request.to + 1;
-    const CableChoice choice = network_.spray
+    const CableChoice choice = network_.sprays()
                                    ? sprayed(request)
                                    : hashed(mix(request.seed), request.from, request.to,
                                             network_.queue_pairs == 1 ? 0 : request.sequence % network_.queue_pairs);
@@ -132,7 +132,7 @@ class Clos final : public Network {
     return fabric.link(leaf_uplink(fabric, leaf, cable(1))).reverse;
   }
 
-  std::uint32_t fixed_paths() const override { return network_.spray ? 0 : network_.queue_pairs; }
+  std::uint32_t fixed_paths() const override { return network_.sprays() ? 0 : network_.queue_pairs; }
 
  private:
   /// A chip's place in the layout, kept to spare each hop the divisions.
@@ -143,7 +143,7 @@ class Clos final : public Network {
   };
 
   std::uint16_t add_uplink_kind(Wiring& wiring, const char* name, double rate, std::uint32_t bundle) const {
-    LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.spray ? bundle : 1.0};
+    LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.sprays() ? bundle : 1.0};
     kind.cable.bandwidth = kind.cable.bandwidth * rate;
     return wiring.add_kind(kind);
   }
@@ -157,7 +157,7 @@ class Clos final : public Network {
       for (std::uint32_t cable = 0; cable < layout_.leaf_uplinks; ++cable) {
         const Node spine = first_spine_ + layout_.pod_of(leaf) * spines + cable % spines;
         wiring.connect({first_leaf_ + leaf, cable}, {spine, first_port + cable / spines}, kind,
-                       network_.spray && cable > 0);
+                       network_.sprays() && cable > 0);
       }
     }
   }
@@ -171,7 +171,7 @@ class Clos final : public Network {
       for (std::uint32_t cable = 0; cable < layout_.spine_uplinks; ++cable) {
         const Node core = first_core_ + plane * cores + cable % cores;
         wiring.connect({first_spine_ + spine, cable}, {core, first_port + cable / cores}, kind,
-                       network_.spray && (plane > 0 || cable > 0));
+                       network_.sprays() && (plane > 0 || cable > 0));
       }
     }
   }
@@ -247,7 +247,7 @@ class Clos final : public Network {
     const double mean = connections / cables;
     for (const bool down : {false, true}) {
       const auto link = [&](std::uint32_t cable) { return down ? fabric.link(uplink(cable)).reverse : uplink(cable); };
-      if (network_.spray) {
+      if (network_.sprays()) {
         load.add(link(0), mean);
         continue;
       }
