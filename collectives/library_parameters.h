@@ -77,7 +77,7 @@ struct LibraryParameters {
   Time step_latency;                    // paid before each round of sends
   Time peer_latency;                    // paid at launch for each of Program::scale_out_peers
   Bandwidth copy_rate;                  // at which a rank copies its own piece; zero if that is free
-  Bandwidth in_switch_rate;             // at which a domain's switches produce sums; zero for no limit
+  Bandwidth in_switch_rate;             // at which switches produce one group's sums; zero for no limit
   Bytes chunk{32768};                   // the largest message in a ring, tree or in-switch pipeline
   Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL inside one domain
   bool one_ring = false;                // use one ring in rank order, rather than enough rings for every port

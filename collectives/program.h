@@ -66,8 +66,9 @@ enum class Pattern : std::uint8_t {
 struct PipelineEdge {
   std::uint32_t from;
   std::uint32_t to;
-  bool reduce;               // whether the receiver combines the data with its own
-  bool carries_sum = false;  // whether it carries a sum that a switch has made, so that Costs::sum_rate applies
+  bool reduce;                      // whether the receiver combines the data with its own
+  bool carries_sum = false;         // whether it carries a sum that a switch has made, so that Costs::sum_rate applies
+  std::uint32_t first_summand = 0;  // for such a sum, its first chip's position; sums with the same chip share the rate
 };
 
 /// A flag bit on a member of a pipeline. The member then stands for the switches of that chip's domain.
@@ -80,7 +81,7 @@ using ConnectionRates = std::array<Bandwidth, tiers>;
 struct Costs {
   std::array<Time, tiers> step_latency{};  // by tier: from a send's inputs being ready until the send begins
   Bandwidth send_rate;                     // at which each chip feeds all its links together; zero for no limit
-  Bandwidth sum_rate;                      // at which a domain's switches send their sums; zero for no limit
+  Bandwidth sum_rate;                      // at which switches send the sums of one group; zero for no limit
   ConnectionRates connection_rate{};
   bool paces_nic = false;  // whether `connection_rate` stands for a NIC's own limit, and so not for the send rate
 };

@@ -99,10 +99,10 @@ std::optional<std::string> difference_between(const std::string& stored, const s
         fmt::format("{} was {} and is now {}", printable(entry.first), value_in(before), value_in(now)));
   }
   if (differences.empty()) return std::nullopt;
-  constexpr std::size_t most_listed = 3;
-  if (const std::size_t count = differences.size(); count > most_listed) {
-    differences.resize(most_listed);
-    differences.push_back(fmt::format("{} more keys differ", count - most_listed));
+  constexpr std::size_t most_named = 3;
+  if (const std::size_t count = differences.size(); count > most_named) {
+    differences.resize(most_named);
+    differences.push_back(fmt::format("{} more keys differ", count - most_named));
   }
   return fmt::to_string(fmt::join(differences, "; "));
 }

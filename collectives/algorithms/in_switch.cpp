@@ -39,7 +39,7 @@ std::vector<PipelineEdge> edges_of(const GroupLayout& layout, const SpanningTree
     edges.push_back({chip, at(chip / layout.domain_chips, adding_switch), true});
   }
   for (std::uint32_t domain = 0; domain < layout.domains(); ++domain) {
-    edges.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true});
+    edges.push_back({at(domain, adding_switch), at(domain, owner_with_sum), false, true, domain * layout.domain_chips});
   }
   for (const SpanningTree::Hop& hop : across.up) {
     edges.push_back({at(hop.first, owner_with_sum), at(hop.second, owner_with_sum), true});

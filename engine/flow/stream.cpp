@@ -142,7 +142,7 @@ class StageLoad {
     for (const PipelineEdge& edge : *stage_.edges) {
       HopTime hop = add_connection(members[edge.from], members[edge.to]);
       hop.sending_s *= stage_.first_chunk_scale;
-      if (edge.carries_sum) add_sends(members[edge.from], 1, costs_.sum_rate);
+      if (edge.carries_sum) add_sends(fabric_.nodes() + members[edge.first_summand], 1, costs_.sum_rate);
       const HopTime& before = first_chunk[edge.from];
       const HopTime after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
       if (after.latency_s > first_chunk[edge.to].latency_s) first_chunk[edge.to] = after;

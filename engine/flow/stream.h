@@ -17,8 +17,11 @@
 
 namespace podsim {
 
-/// How many constraints the rate solver has: one for each link, followed by one for each node's send rate.
-inline std::size_t constraints_of(const Fabric& fabric) { return fabric.links().size() + fabric.nodes(); }
+/// How many constraints the rate solver has: one for each link, then one for each node's send rate, and then one for
+/// each chip, which holds the rate of sums of the group that begins with it.
+inline std::size_t constraints_of(const Fabric& fabric) {
+  return fabric.links().size() + fabric.nodes() + fabric.chips();
+}
 
 /// The cause to name when a constraint limits a stream: the kind of its link, or the send rate.
 inline Cause kind_of_constraint(const Fabric& fabric, std::uint32_t constraint) {

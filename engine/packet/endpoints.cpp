@@ -21,7 +21,7 @@ Endpoints::Endpoints(const FabricTimeline& timeline, const Program& program, Nic
       tasks_(table_.tasks()),
       uses_switches_(
           std::ranges::any_of(endpoints_, [&](const Endpoint& endpoint) { return endpoint.chip >= fabric_.chips(); })),
-      next_send_slots_(fabric_.nodes()) {}
+      next_send_slots_(fabric_.nodes() + fabric_.chips()) {}
 
 /// Schedules the release of that many rounds, one step latency from now.
 void Endpoints::schedule_rounds(EndpointId id, std::uint32_t rounds, Picoseconds now, LocalEvents& scheduled) const {
@@ -100,10 +100,10 @@ void Endpoints::advance(EndpointId id) {
                    .count);
 }
 
-/// Reserves the node's next slot for sending `bytes` at `rate`. Returns when the slot begins.
-Picoseconds Endpoints::book_send_slot(const Endpoint& endpoint, Bandwidth rate, std::uint32_t bytes, Picoseconds now) {
-  const Picoseconds send_slot = std::max(now, next_send_slots_[endpoint.chip]);
-  next_send_slots_[endpoint.chip] =
+/// Reserves the next slot of one of `next_send_slots_` for sending `bytes` at `rate`. Returns when the slot begins.
+Picoseconds Endpoints::book_send_slot(std::size_t sender, Bandwidth rate, std::uint32_t bytes, Picoseconds now) {
+  const Picoseconds send_slot = std::max(now, next_send_slots_[sender]);
+  next_send_slots_[sender] =
       send_slot + static_cast<Picoseconds>(std::ceil(std::min(rate.seconds_for({bytes}), 3600.0) * 1e12));
   return send_slot;
 }
@@ -114,14 +114,15 @@ bool Endpoints::awaits_send_slot(EndpointId id, std::uint32_t bytes, Picoseconds
   Endpoint& endpoint = endpoints_[id];
   const Stage& stage = program_.stages[endpoint.stage];
   Bandwidth rate = stage.costs.send_rate;
+  std::size_t sender = endpoint.chip;
   if (endpoint.chip >= fabric_.chips()) {
-    rate = table_.pipeline_of(endpoint)->edges[id - endpoint.first_of_team - stage.team_size].carries_sum
-               ? stage.costs.sum_rate
-               : Bandwidth{};
+    const PipelineEdge& edge = table_.pipeline_of(endpoint)->edges[id - endpoint.first_of_team - stage.team_size];
+    rate = edge.carries_sum ? stage.costs.sum_rate : Bandwidth{};
+    sender = fabric_.nodes() + table_.member(endpoint, edge.first_summand);
   }
   if (rate.bytes_per_second == 0) return false;
   if (endpoint.send_slot < 0) {
-    endpoint.send_slot = book_send_slot(endpoint, rate, bytes, now);
+    endpoint.send_slot = book_send_slot(sender, rate, bytes, now);
     if (endpoint.send_slot > now) scheduled.push_back({endpoint.send_slot, LocalEventKind::send_slot, id});
   }
   if (endpoint.send_slot > now) return true;
@@ -198,7 +199,7 @@ void Endpoints::sent(EndpointId id, Picoseconds now, LocalEvents& scheduled) {
 void Endpoints::sent_by_nic(const Nics::Sent& sent, Picoseconds now, LocalEvents& scheduled) {
   Endpoint& endpoint = endpoints_[sent.endpoint];
   if (sent.rate_limited) {
-    book_send_slot(endpoint, program_.stages[endpoint.stage].costs.send_rate, sent.packet.bytes, now);
+    book_send_slot(endpoint.chip, program_.stages[endpoint.stage].costs.send_rate, sent.packet.bytes, now);
     nics_.hold_until(endpoint.chip, next_send_slots_[endpoint.chip]);
   }
   if (!sent.last) return;

@@ -74,7 +74,7 @@ class Endpoints {
   std::string describe_waiting() const;
 
  private:
-  Picoseconds book_send_slot(const Endpoint& endpoint, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
+  Picoseconds book_send_slot(std::size_t sender, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
   bool is_paced(EndpointId id, Picoseconds now, LocalEvents& scheduled);
   void pace(Endpoint& endpoint, Picoseconds now) const;
   bool awaits_send_slot(EndpointId id, std::uint32_t bytes, Picoseconds now, LocalEvents& scheduled);
@@ -93,7 +93,9 @@ class Endpoints {
   std::vector<Endpoint>& endpoints_;
   RankTasks& tasks_;
   bool uses_switches_;
-  std::vector<Picoseconds> next_send_slots_;  // by node: when its send rate allows the next packet
+
+  /// When a send rate allows the next packet: by node, and then by the first chip of a group for the group's sums.
+  std::vector<Picoseconds> next_send_slots_;
 };
 
 }  // namespace podsim

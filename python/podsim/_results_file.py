@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import h5py
@@ -50,12 +51,20 @@ def _opened(path: FilePath) -> Iterator[Any]:
         raise Error(f"{name} is damaged, or not a results file of podsim ({error})") from None
 
 
+def _texts(dataset: Any) -> Any:
+    """A text column's cells as bytes, from the copy that has a checksum if there is one."""
+    if "checked_text" not in dataset.attrs:
+        return dataset[:].astype(object)
+    copy = dataset.file[dataset.attrs["checked_text"]]
+    text, ends = copy["bytes"][:].tobytes(), copy["ends"][:].tolist()
+    return pd.Series([text[start:end] for start, end in pairwise([0, *ends])], dtype=object)
+
+
 def _column(dataset: Any) -> Any:
-    values = dataset[:]
     if h5py.check_string_dtype(dataset.dtype) is None:
-        return values
+        return dataset[:]
     # Few texts are distinct, so decoding each once saves most of the time and memory.
-    codes, texts = pd.factorize(values.astype(object))
+    codes, texts = pd.factorize(_texts(dataset))
     return pd.Index([text.decode("utf-8", "replace") for text in texts]).to_numpy()[codes]
 
 

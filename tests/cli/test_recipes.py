@@ -113,6 +113,7 @@ def test_goodput_is_that_of_the_best_interval(podsim):
 
     best = max(range(1, 5000), key=goodput)
     assert row["checkpoint_interval_s"] == pytest.approx(best, abs=1)
+    assert (row["chip_mtbf_s"], row["checkpoint_time_s"], row["restart_time_s"]) == (720_000, 30, 300)
     assert row["goodput"] == pytest.approx(goodput(best))
     assert row["days"] == pytest.approx(podsim.rows(line)[0]["days"] / row["goodput"])
 
@@ -125,6 +126,30 @@ def test_a_measured_step_anchors_the_other_sizes(podsim):
     assert large["compute_s"] == pytest.approx(plain[1]["compute_s"] / small["speed_factor"], rel=1e-6)
     Path("again.toml").write_text(podsim.text("show step.h5 --scenario 1"))
     assert podsim.time("train again.toml") == pytest.approx(large["step_s"])
+
+
+def test_a_measured_step_has_the_shape_of_its_ranks(podsim):
+    line = "train --model gpt.json --system ideal-torus --zero 3 --measured-step"
+    assert podsim.rows(f"{line} 16:1s --shape 2x4,2x8")[1]["step_s"] == pytest.approx(1, rel=1e-5)
+    (large,), (small,) = podsim.rows(f"{line} 4:1s --shape 4x4"), podsim.rows(f"{line} 4:1s --ranks 4")
+    assert large["speed_factor"] == pytest.approx(small["speed_factor"])
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        (f"{SMALL} --ranks 16 --tp 8 --measured-step 16:2s --network efa,infiniband", "every system and network"),
+        (f"{SMALL} --tp 8 --measured-step 8:100s", "more than twofold"),
+        (f"{SMALL} --tp 8 --chip-mtbf 1h", "one chip, not of the cluster"),
+        (f"{MIXTRAL} --dispatch per-rank", "--dispatch has no effect"),
+        ("train tuned.toml --framework fsdp", "overrides this profile's training.gradient_bytes"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(podsim, line, warning):
+    Path("tuned.toml").write_text('system = "h100"\nmodel = "gpt.json"\n[training]\ngradient_bytes = 4\n')
+    done = podsim.call(line)
+    assert done.returncode == 0
+    assert warning in done.stderr
 
 
 def test_only_a_real_framework_has_been_measured(podsim):
@@ -145,6 +170,7 @@ def test_only_a_real_framework_has_been_measured(podsim):
         (f"{SMALL} --expert-overlap", "has no experts"),
         (f"{MIXTRAL} --ep 8 --expert-tp 2", "the nearest that works is 4"),
         (f"{MIXTRAL} --ep 8 --expert-overlap", "give a --global-batch of 16"),
+        (f"{MIXTRAL} --ep 4 --pp 3", "the nearest that works is 12, or on these ranks --pp 2"),
         (f"{SMALL} --restart-time 5min", "give --chip-mtbf too"),
         (f"{SMALL} --measured-step 8:1ms", "even with matmuls at the chip's peak"),
         (f"{SMALL} --measured-step 12s", "such as 64:12.3s"),

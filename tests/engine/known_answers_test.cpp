@@ -113,6 +113,8 @@ TEST_CASE("switches that add move S (1 + 1/n) each way, up to their own rate", "
   for (const std::string engine : {" engine=flow", " engine=packet"}) {
     CHECK_THAT(time_of(line + engine), near(90 * 10 * us, 0.02));
     CHECK_THAT(time_of(line + engine + " library.in_switch_rate=40GB/s"), near(2000 * us, 0.02));
+    // Each group has that rate to itself.
+    CHECK_THAT(time_of(line + engine + " library.in_switch_rate=40GB/s group_size=4"), near(2000 * us, 0.02));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/arithmetic.h"
 #include "topology/scale_up/torus/slice_rules.h"
 #include "workloads/placement.h"
 
@@ -51,7 +52,7 @@ void prefer_whole_groups(const Point& point, std::uint32_t ranks, std::vector<st
   std::vector<GroupSpan> groups = layer_groups(point);
   for (const GroupSpan& group : groups) prefer(uses, [&](std::uint32_t chips) { return chips % group.ranks == 0; });
 
-  // Other runs of ranks are lined up with the domains too, if that gives up less than an eighth of the chips.
+  // Other runs of ranks are lined up with the domains too, if that takes at most a seventh more of them.
   if (point.has("shard_size"))
     groups.push_back({"shard", point.count("tp") * point.count("cp") * point.count("shard_size")});
   if (point.count("pp") > 1) groups.push_back({"stage", ranks / point.count("pp")});
@@ -59,7 +60,8 @@ void prefer_whole_groups(const Point& point, std::uint32_t ranks, std::vector<st
   for (const GroupSpan& group : groups) {
     if (group.ranks == 0 || group.ranks >= ranks) continue;
     prefer(uses, [&](std::uint32_t chips) {
-      return 8 * chips > 7 * most && (chips % group.ranks == 0 || group.ranks % chips == 0);
+      return 7 * ceil_div(ranks, chips) <= 8 * ceil_div(ranks, most) &&
+             (chips % group.ranks == 0 || group.ranks % chips == 0);
     });
   }
 }

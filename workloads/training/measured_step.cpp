@@ -53,6 +53,19 @@ double speed_for(const Point& point, double wanted_s) {
   return 1 / stretch;
 }
 
+/// Gives the measured run the listed shape that has its ranks. If even the first is too large, it gets the default.
+void choose_shape(const Point& point, Settings& measured) {
+  const auto& shapes = point.list("shape");
+  if (shapes.empty()) return;
+  const std::uint64_t ranks = Point(measured).count("ranks");
+  const auto chips = [](const std::string& shape) { return chips_in(parse_shape(shape)); };
+  if (const auto own = std::ranges::find(shapes, ranks, chips); own != shapes.end()) {
+    measured["shape"] = {{*own}, point.origin("shape")};
+  } else if (chips(shapes.front()) > ranks) {
+    measured["shape"] = measured["twist"] = {};
+  }
+}
+
 }  // namespace
 
 double measured_speed(const Point& point) {
@@ -65,10 +78,11 @@ double measured_speed(const Point& point) {
       throw InputError("needs the measured run's own layout; give --tp and the rest, not --layout");
     const auto parts = split(text, ":");
     if (parts.size() != 2) throw InputError("write the ranks and their step's time, such as 64:12.3s");
-    const Settings measured{{"ranks", make_setting(point.keys().at("ranks"), {std::string(parts[0])}, "its ranks")},
-                            {"faults", {}},
-                            {"placement", {}}};
+    Settings measured{{"ranks", make_setting(point.keys().at("ranks"), {std::string(parts[0])}, "its ranks")},
+                      {"faults", {}},
+                      {"placement", {}}};
     if (measured.at("ranks").values.size() != 1) throw InputError("give one number of ranks, such as 64:12.3s");
+    choose_shape(point, measured);
     return speed_for(point.with_first_values().with(measured), parse_duration(parts[1]));
   });
 }

@@ -43,7 +43,7 @@ double stage_bytes(const Work& work, const Plan& plan, std::uint32_t stage, bool
     most = std::max(most, activations);
   }
   // Overlapping two micro-batches' passes takes one more forward pass in advance.
-  if (plan.expert_overlap) most += std::ranges::max(kept);
+  if (plan.expert_overlap && plan.ep > 1) most += std::ranges::max(kept);
   // With one micro-batch, sharded gradients appear only as the activations are freed.
   if (!with_spare && plan.zero >= 2 && plan.micro_batches == 1) return state + working + std::max(gradients, most);
   return state + gradients + (working + most) * (1 + spare * work.framework.memory_reserve);

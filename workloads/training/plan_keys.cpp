@@ -32,6 +32,16 @@ void require_divisor(const Point& point, std::string_view key, std::uint64_t who
                    of_what, nearest_divisor(value, std::gcd(whole, also)));
 }
 
+/// Returns the end of a message that offers other degrees for the same ranks, which on a torus may be the only way.
+std::string degrees_that_divide(const Plan& plan, std::uint32_t ranks) {
+  const std::uint32_t tp = std::gcd(plan.tp, ranks);
+  const std::uint32_t cp = std::gcd(plan.cp, ranks / tp);
+  const std::uint64_t pp = nearest_divisor(plan.pp, ranks / tp / cp);
+  return fmt::format(", or on these ranks{}{}{}", tp == plan.tp ? "" : fmt::format(" --tp {}", tp),
+                     cp == plan.cp ? "" : fmt::format(" --cp {}", cp),
+                     pp == plan.pp ? "" : fmt::format(" --pp {}", pp));
+}
+
 void read_degrees(const Point& point, const Model& model, std::uint32_t ranks, Plan& plan) {
   require_divisor(point, "tp", model.heads, "attention heads", ranks);
   require_divisor(point, "cp", plan.sequence, "tokens of a sequence", ranks / std::gcd(ranks, plan.tp));
@@ -44,9 +54,11 @@ void read_degrees(const Point& point, const Model& model, std::uint32_t ranks, P
                      point.origin("pp"), plan.pp, model.layers.size(), most);
   }
   if (ranks % replica != 0) {
+    const std::uint64_t expert_ranks = std::uint64_t{plan.ep} * plan.expert_tensor_ranks();
     throw InputError(
-        "{}: {} is not a multiple of a replica's {} ranks (tp {} x cp {} x pp {}); the nearest that works is {}",
-        point.origin("ranks"), ranks, replica, plan.tp, plan.cp, plan.pp, nearest_multiple(ranks, replica));
+        "{}: {} is not a multiple of a replica's {} ranks (tp {} x cp {} x pp {}); the nearest that works is {}{}",
+        point.origin("ranks"), ranks, replica, plan.tp, plan.cp, plan.pp,
+        nearest_multiple(ranks, std::lcm(layer_ranks, expert_ranks) * plan.pp), degrees_that_divide(plan, ranks));
   }
   plan.dp = static_cast<std::uint32_t>(ranks / replica);
 }
@@ -88,7 +100,8 @@ std::uint32_t read_shard_size(const Point& point, const Plan& plan, const Framew
   if (!point.has("shard_size")) {
     const std::uint32_t in_slice = std::gcd(plan.dp, std::max(1U, blueprint.domain_chips / (plan.tp * plan.cp)));
     const bool stops = framework.shards_in_slice && blueprint.torus && blueprint.domains() > 1;
-    return stops && plan.zero > 0 && in_slice > 1 ? in_slice : 0;
+    // A slice that holds a single copy of the weights would shard nothing.
+    return stops && plan.zero > 0 && in_slice * plan.cp > 1 ? in_slice : 0;
   }
   if (plan.zero == 0)
     throw InputError("{}: nothing is sharded with ZeRO 0; give --zero 1, 2 or 3", point.origin("shard_size"));

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
-#include <fmt/format.h>
-
-#include "workloads/training/domain_use.h"
 #include "workloads/training/memory.h"
 #include "workloads/training/training_keys.h"
+#include "workloads/training/training_warnings.h"
 
 namespace podsim::training {
 namespace {
@@ -120,37 +117,6 @@ void fill_training_efficiency(const FinishedSweep& sweep) {
   }
 }
 
-/// Returns a warning if any layout overflows memory, or else nothing.
-std::string overflow_warning(const FinishedSweep& sweep) {
-  const Table& results = sweep.results;
-  const Column* fits = results.find("fits");
-  const auto first = std::ranges::find(fits->cells, Cell{false});
-  if (first == fits->cells.end()) return "";
-  const auto row = static_cast<std::size_t>(first - fits->cells.begin());
-  const std::string which = results.rows() == 1
-                                ? "the layout does not fit in memory: it"
-                                : fmt::format("{} of {} layouts do not fit in memory: row {}",
-                                              std::ranges::count(fits->cells, Cell{false}), results.rows(), row);
-  const Point point = sweep.point_of(row);
-  return fmt::format(
-      "{} needs {:.4g} GB on a chip that has {:.4g} GB{}; try --zero, --recompute or --layout auto", which,
-      to_number(results.at("memory_bytes", row)) / 1e9, point.bytes("chip.memory").real() / 1e9,
-      point.flag("chip.fused_attention") ? "" : ", and stores attention's scores since chip.fused_attention is false");
-}
-
-void warn_of_straddling_groups(const FinishedSweep& sweep) {
-  std::set<std::string> warnings;
-  for (std::size_t row = 0; row < sweep.results.rows(); ++row) {
-    const auto count = [&](std::string_view column) {
-      return static_cast<std::uint32_t>(to_number(sweep.results.at(column, row)));
-    };
-    warnings.insert(
-        straddling_warning(sweep.point_of(row), count("ranks"), count("ranks_per_domain"), count("chips_per_domain")));
-  }
-  warnings.erase("");
-  std::ranges::for_each(warnings, sweep.warn);
-}
-
 }  // namespace
 
 RunBudget::RunBudget(const Point& point)
@@ -164,6 +130,11 @@ void add_training_columns(const Point& point, const TrainingJob& job, const Rank
   row.erase({"group_size", "group_stride", "size_bytes", "compute_s", "algbw_GBps", "busbw_GBps"});
   // The report takes the columns before `status` for what was asked, so a size goes there only if it is swept.
   std::vector<Field> inputs = inputs_of(point, job);
+  if (const std::optional<Reliability> reliability = read_reliability(point)) {
+    inputs.push_back({"chip_mtbf_s", reliability->chip_mtbf_s, "s"});
+    inputs.push_back({"checkpoint_time_s", reliability->checkpoint_s, "s"});
+    inputs.push_back({"restart_time_s", reliability->restart_s, "s"});
+  }
   std::vector<Field> sizes = sizes_of(job);
   sizes.push_back({"axis_order", places.axis_order});
   sizes.push_back(count_field("chips_per_domain", places.chips_per_domain));
@@ -187,13 +158,7 @@ std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, 
 
 void finish_training_sweep(const FinishedSweep& sweep) {
   fill_training_efficiency(sweep);
-  const Point first = sweep.point_of(0);
-  if (first.has("measured_step") &&
-      sweep.results.at("system", 0) != sweep.results.at("system", sweep.results.rows() - 1))
-    sweep.warn(
-        fmt::format("{} gives every system the same time; run the others without it", first.origin("measured_step")));
-  warn_of_straddling_groups(sweep);
-  if (const std::string warning = overflow_warning(sweep); !warning.empty()) sweep.warn(warning);
+  warn_of_training_rows(sweep);
 }
 
 }  // namespace podsim::training

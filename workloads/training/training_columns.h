@@ -33,7 +33,7 @@ void add_training_columns(const Point& point, const TrainingJob& job, const Rank
 /// Returns the values of the columns that depend on the run.
 std::vector<Field> measures_of(const TrainingJob& job, const RunBudget& budget, const StepRun& run);
 
-/// Fills in the scaling efficiency, and warns if a layout does not fit in memory or its groups straddle domains.
+/// Fills in the scaling efficiency, and gives the warnings about the rows.
 void finish_training_sweep(const FinishedSweep& sweep);
 
 }  // namespace podsim::training

@@ -50,7 +50,7 @@ std::span<const Key> training_keys() {
         .chosen_with = "layout",
         .value_name = "NAME", .help = "What the backward pass computes again"},
     Key{.name = "axis_order", .commas_separate = true, .chosen_with = "layout",
-        .value_name = "xyz", .help = "The order in which ranks fill a torus's axes. Default: xyz"},
+        .value_name = "xyz", .help = "The order in which ranks fill a torus's axes. Default: x first"},
     Key{.name = "keep", .commas_separate = true,
         .value_name = "A+B", .help = "What --recompute full keeps, of qkv+context+out+mlp-in+mlp-out"},
     Key{.name = "dispatch", .type = choice, .fallback = "all-to-all", .choices = "all-to-all direct per-rank per-domain",

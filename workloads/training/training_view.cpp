@@ -15,6 +15,11 @@ std::string with_prefix(double count) {
 
 std::string in_gigabytes(double bytes) { return fmt::format("{:.1f} GB", bytes / 1e9); }
 
+std::string in_clock_units(double seconds) {
+  if (seconds >= 36'000) return fmt::format("{:.0f} h", seconds / 3600);
+  return seconds >= 600 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.3g} s", seconds);
+}
+
 bool has_only_natural_orders(const Table& results) {
   const Column* orders = results.find("axis_order");
   return orders == nullptr || std::ranges::all_of(orders->cells, [](const Cell& cell) {
@@ -45,6 +50,9 @@ TableView view_of_all_columns() {
                   {"sequence_parallel", "sequence parallel"},
                   {"recompute", "{} recomputation"},
                   {"keep", "keeping {}"},
+                  {.name = "chip_mtbf_s", .phrase = "a chip fails every {}", .format = in_clock_units},
+                  {.name = "checkpoint_time_s", .phrase = "checkpoints of {}", .format = in_clock_units},
+                  {.name = "restart_time_s", .phrase = "restarts of {}", .format = in_clock_units},
                   {.name = "speed_factor", .phrase = "chips at {} of the preset's speed", .format = format_percent}},
                  {{.name = "step_s", .always = true},
                   {.name = "time_p99_s", .title = "p99"},
@@ -60,8 +68,8 @@ TableView view_of_all_columns() {
                   {.name = "scaling_efficiency", .title = "efficiency", .format = format_percent},
                   {.name = "memory_bytes", .format = in_gigabytes},
                   {.name = "fits", .always = true},
-                  {.name = "goodput", .format = format_percent},
-                  {.name = "checkpoint_interval_s", .title = "checkpoint_every"},
+                  {.name = "goodput", .always = true, .format = format_percent},
+                  {.name = "checkpoint_interval_s", .title = "checkpoint_every", .format = in_clock_units},
                   {"days"},
                   {"cost_usd"},
                   {"energy_MWh"},
@@ -102,6 +110,7 @@ std::optional<TableView> training_view(const Table& results) {
   });
   std::erase_if(view.measures, [&](const ColumnView& measure) {
     if (measure.name == "scaling_efficiency") return is_always("ranks", std::get<std::int64_t>(results.at("ranks", 0)));
+    if (measure.name == "goodput") return false;
     return measure.name == "fits" ? is_always("fits", true) : is_always(measure.name, 0.0);
   });
   return view;
