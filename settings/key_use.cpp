@@ -27,6 +27,7 @@ std::string_view why_workload_ignores(std::string_view name, const Point& point,
     const bool times_operators = mentions(name, {"chip.tflops", "chip.memory_", "chip.matmul_efficiency"});
     return use.replays_operators && times_operators ? "" : "this run is not a training step";
   }
+  if (name.starts_with("library.") && use.bypasses_library) return "these transfers do not go through the library";
   if (name.starts_with("library.experts.") && !use.trains && !ever_is(point, "collective", "dispatch") &&
       !ever_is(point, "collective", "combine"))
     return "no row runs dispatch or combine";

@@ -13,6 +13,7 @@ struct WorkloadUse {
   bool trains = false;
   bool replays_operators = false;  // it turns a trace's flops and bytes into time
   bool is_ocs_study = false;       // it is one run among those of `podsim ocs`, which may read any key
+  bool bypasses_library = false;
 };
 
 /// Returns why the key changes nothing in this run, or nothing if it may change something. The key is not one of

@@ -44,7 +44,8 @@ void check_batches(const Sweep& sweep, const RunOptions& options, bool with_work
     if (const auto workload_warnings = kind_of(first).warnings) add(workload_warnings(first, batch.blueprint));
     if (const auto graph = graph_in(first)) add(graph->warnings);
     const WorkloadKind& kind = kind_of(first);
-    unused.add(first, batch.blueprint, {kind.command == "train", kind.inventory != nullptr, options.is_ocs_study});
+    unused.add(first, batch.blueprint,
+               {kind.command == "train", kind.inventory != nullptr, options.is_ocs_study, kind.bypasses_library});
     if (with_workloads) check_workloads(sweep, batch, options);
   });
   add(unused.warnings());

@@ -74,7 +74,12 @@ std::optional<PlacementColumns> named_columns(Cells header, const Cells& row) {
     return std::nullopt;
   };
   while (!header.empty() && header.back().empty()) header.pop_back();
-  auto rank = find({"rank", "ranks", "rankid", "globalrank", "worldrank", "mpirank"});
+  // A printed DataFrame has no name above its index.
+  if (header.size() > 1 && header.size() + 1 == row.size() && row.front() == "0" && is_numeric(row.back()) &&
+      !header.front().empty())
+    header.insert(header.begin(), "");
+  auto rank = find(
+      {"rank", "ranks", "rankid", "rankindex", "globalrank", "worldrank", "mpirank", "task", "process", "slurmprocid"});
   auto chip = find({"chip", "chips", "chipid", "chipindex", "gpu", "gpuid", "device", "deviceid", "npu"});
   if (header.size() > row.size() && (header.size() > 2 || !rank || !chip)) return std::nullopt;
   if (header.size() == 2) {
@@ -114,10 +119,32 @@ std::uint64_t number_in(const Cells& cells, std::size_t column, std::string_view
   return parse_count(lower_case(cell).starts_with("chip") ? cell.substr(4) : cell);
 }
 
+/// Returns whether the file begins with a comment that names its columns as chip and then rank, as numpy writes one.
+bool comment_puts_chip_first(std::string_view text) {
+  std::string line = lower_case(text.substr(0, text.find('\n')));
+  std::erase_if(line, [](char letter) { return letter != '#' && (letter < 'a' || letter > 'z'); });
+  return line == "#chiprank" || line == "#gpurank";
+}
+
+/// Returns whether a file that lists the chips 0, 1, 2 ... without ranks may well have meant another column.
+bool may_be_misread(const Cells& row, const PlacementColumns& columns, bool is_named) {
+  if (columns.rank) return false;
+  return is_named ? std::ranges::count_if(row, is_numeric) > 1 : columns.chip == 0 && row.size() > 1;
+}
+
+[[noreturn]] void refuse_packed(const std::string& place, const Cells& row) {
+  if (row.back().empty()) throw InputError("{}: the chip is empty; give every rank its chip", place);
+  throw InputError(
+      "{}: would leave every rank on the chip of its own number, which other columns may contradict; name "
+      "the columns rank and chip in a header, and give each chip as a number",
+      place);
+}
+
 std::string read_chips(const std::filesystem::path& path) {
   const std::string name = printable(path.string());
   const auto place = [&](const PlacementLine& line) { return fmt::format("{}:{}", name, line.number); };
-  const std::vector<PlacementLine> lines = placement_lines(read_table_file(path), name);
+  const std::string text = read_table_file(path);
+  const std::vector<PlacementLine> lines = placement_lines(text, name);
   auto body = lines.begin();
   for (bool after_header = false; body != lines.end() && is_heading(body->cells); ++body) {
     if (after_header && std::ranges::any_of(body->cells, is_numeric)) break;
@@ -125,8 +152,8 @@ std::string read_chips(const std::filesystem::path& path) {
   }
   if (body == lines.end()) throw InputError("{}: must list every rank from 0 on, but has no line with a chip", name);
   const auto named = body == lines.begin() ? std::nullopt : named_columns(body[-1].cells, body->cells);
-  const PlacementColumns columns =
-      named ? *named : at_place(place(*body), [&] { return numeric_columns(body->cells); });
+  PlacementColumns columns = named ? *named : at_place(place(*body), [&] { return numeric_columns(body->cells); });
+  if (!named && columns.rank && comment_puts_chip_first(text)) std::swap(columns.chip, *columns.rank);
 
   if (!named && body != lines.begin() && body[-1].cells.size() == body->cells.size() &&
       find_name(body[-1].cells[columns.chip], {"rank"}))
@@ -146,8 +173,7 @@ std::string read_chips(const std::filesystem::path& path) {
     if (!chips.contains(rank)) throw InputError("{}: must list every rank from 0 on, but lacks rank {}", name, rank);
   }
   const bool is_packed = std::ranges::all_of(chips, [](const auto& entry) { return entry.first == entry.second; });
-  if (!named && !columns.rank && body->cells.back().empty() && is_packed)
-    throw InputError("{}: the chip is empty; give every rank its chip", place(*body));
+  if (is_packed && may_be_misread(body->cells, columns, named.has_value())) refuse_packed(place(*body), body->cells);
   std::string listed(listed_placement);
   for (const auto& entry : chips) listed += fmt::format(" {}", entry.second);
   return listed;

@@ -110,6 +110,9 @@ struct WorkloadKind {
   /// Returns how the terminal shows results of this kind, or nothing if the columns are another kind's. It is given
   /// only the table, since `podsim show` has no more.
   std::optional<TableView> (*view)(const Table&) = nullptr;
+
+  /// Whether it sends without the collective library, so that the keys of [library] change nothing.
+  bool bypasses_library = false;
 };
 
 }  // namespace podsim

@@ -82,6 +82,19 @@ void order_by_number(GraphDraft& draft) {
   });
 }
 
+/// Returns whether the chips are in the order of their ids as text, such as gpu1, gpu10, gpu2, and not by number.
+bool are_sorted_as_text(const GraphDraft& draft) {
+  std::vector<std::string_view> ids;
+  for (const GraphDraft::Vertex& node : draft.nodes) {
+    if (node.role == "chip") ids.push_back(node.id);
+  }
+  const auto is_longer_number = [](std::string_view one, std::string_view next) {
+    const auto stem = [](std::string_view id) { return id.substr(0, id.find_last_not_of("0123456789") + 1); };
+    return one.size() > next.size() && stem(one) == stem(next);
+  };
+  return std::ranges::is_sorted(ids) && std::ranges::adjacent_find(ids, is_longer_number) != ids.end();
+}
+
 }  // namespace
 
 bool GraphRecord::uses(std::string_view attribute) { return std::ranges::count(attributes, attribute) > 0; }
@@ -125,7 +138,13 @@ ImportedGraph graph_of(const GraphRecords& records, const std::string& name, con
   for (const GraphRecord& record : records.links)
     at_record(record, place_of_link, [&] { draft.links.push_back(read_link(record, indices)); });
   drop_repeated_links(draft, records.parallel);
-  return finish_graph(std::move(draft), name);
+  const bool is_scrambled = are_sorted_as_text(draft);
+  ImportedGraph graph = finish_graph(std::move(draft), name);
+  if (is_scrambled) {
+    graph.warnings.push_back(fmt::format(
+        "{}: its chips are sorted as text, so 10 comes before 2 in the order of the ranks; list them by number", name));
+  }
+  return graph;
 }
 
 Bandwidth checked_rate(Bandwidth rate, std::string_view written) {

@@ -19,12 +19,24 @@ struct UnfollowedVariable {
   std::string_view harmless;  // the value, if any, that leaves the library as podsim models it
 };
 
-constexpr std::array unfollowed_variables{
-    UnfollowedVariable{"NCCL_P2P_DISABLE", "0"},  UnfollowedVariable{"NCCL_IB_DISABLE", "0"},
-    UnfollowedVariable{"NCCL_PXN_DISABLE", "0"},  UnfollowedVariable{"NCCL_COLLNET_ENABLE", "0"},
-    UnfollowedVariable{"NCCL_MNNVL_ENABLE", "1"}, UnfollowedVariable{"NCCL_MAX_NCHANNELS"},
-    UnfollowedVariable{"NCCL_MIN_NCHANNELS"},     UnfollowedVariable{"NCCL_MAX_CTAS"},
-    UnfollowedVariable{"NCCL_MIN_CTAS"}};
+constexpr std::array unfollowed_variables{UnfollowedVariable{"NCCL_P2P_DISABLE", "0"},
+                                          UnfollowedVariable{"NCCL_IB_DISABLE", "0"},
+                                          UnfollowedVariable{"NCCL_PXN_DISABLE", "0"},
+                                          UnfollowedVariable{"NCCL_COLLNET_ENABLE", "0"},
+                                          UnfollowedVariable{"NCCL_MNNVL_ENABLE", "1"},
+                                          UnfollowedVariable{"NCCL_MAX_NCHANNELS"},
+                                          UnfollowedVariable{"NCCL_MIN_NCHANNELS"},
+                                          UnfollowedVariable{"NCCL_MAX_CTAS"},
+                                          UnfollowedVariable{"NCCL_MIN_CTAS"},
+                                          UnfollowedVariable{"NCCL_SHM_DISABLE", "0"},
+                                          UnfollowedVariable{"NCCL_P2P_LEVEL", "NVL"},
+                                          UnfollowedVariable{"NCCL_NET_GDR_LEVEL", "PIX"},
+                                          UnfollowedVariable{"NCCL_BUFFSIZE", "4194304"},
+                                          UnfollowedVariable{"NCCL_NTHREADS", "512"},
+                                          UnfollowedVariable{"NCCL_IB_QPS_PER_CONNECTION", "1"},
+                                          UnfollowedVariable{"NCCL_MAX_P2P_NCHANNELS"},
+                                          UnfollowedVariable{"NCCL_MIN_P2P_NCHANNELS"},
+                                          UnfollowedVariable{"NCCL_NCHANNELS_PER_NET_PEER"}};
 
 /// Returns podsim's name for one of NCCL's algorithms or protocols, or "" if `name` is anything else, such as a list.
 std::string own_name(std::string_view key, std::string_view name) {
@@ -33,17 +45,25 @@ std::string own_name(std::string_view key, std::string_view name) {
   return find_name(name, same) ? lower_case(name) : "";
 }
 
-/// Returns the words of a device's name that are a model's number, such as "a100" and "mi300x".
+/// Returns the words of a device's name that are a model's number, such as "a100", "mi300x" and "4090".
 std::set<std::string> model_numbers(std::string_view name) {
   std::string spaced = lower_case(name);
   std::ranges::replace_if(spaced, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
   std::set<std::string> numbers;
   for (const std::string_view word : split(spaced, " ")) {
     const std::size_t digit = word.find_first_of("0123456789");
-    if (digit > 0 && digit != std::string_view::npos && !word.starts_with("hbm") && !word.starts_with("sxm"))
+    const bool is_bare = word.size() >= 4 && word.find_first_not_of("0123456789") == std::string_view::npos;
+    if (is_bare ||
+        (digit > 0 && digit != std::string_view::npos && !word.starts_with("hbm") && !word.starts_with("sxm")))
       numbers.emplace(word);
   }
   return numbers;
+}
+
+/// Returns whether a device's name is that of a PCIe card, which lacks a server's NVSwitches.
+bool is_card(std::string_view name) {
+  const std::string lower = lower_case(name);
+  return lower.find("pcie") != std::string::npos || lower.ends_with(" nvl");
 }
 
 class Conditions {
@@ -137,7 +157,8 @@ class Conditions {
     const std::set<std::string> own = model_numbers(system.text("chip.name"));
     for (const auto& device : run_.devices) {
       const std::set<std::string> logged = model_numbers(device.second.model);
-      if (own.empty() || logged.empty() || std::ranges::find_first_of(logged, own) != logged.end()) continue;
+      const bool is_same = own.empty() || logged.empty() || std::ranges::find_first_of(logged, own) != logged.end();
+      if (is_same && (!is_card(device.second.model) || is_card(system.text("chip.name")))) continue;
       warnings_.push_back(fmt::format("the log ran on {}, but the chip of {} is {}; check --system",
                                       quote(device.second.model), system.text("name"),
                                       quote(system.text("chip.name"))));

@@ -177,7 +177,9 @@ class LogReader {
     if (message != npos) read_message(words_of(line.substr(message)));
     if (message == npos && line.find("NCCL_") != npos) read_echo(words_of(line));
     if (words.empty()) return;
-    if (words.front().starts_with('#')) {
+    if (current_.header_line == 0 && current_.row_line == 0 && has(words, "Test") && has(words, "failure")) {
+      fail(line_, "the test failed before it printed its header");
+    } else if (words.front().starts_with('#')) {
       words.front().remove_prefix(1);
       if (words.front().empty()) words.erase(words.begin());
       if (!words.empty()) read_comment(words);
@@ -200,10 +202,16 @@ class LogReader {
   }
 
   void read_echo(const Names& words) {
-    for (const std::string_view word : words) {
-      const std::size_t equals = word.find('=');
-      if (word.starts_with("NCCL_") && equals != npos)
-        starting_run().echoed[std::string(word.substr(0, equals))] = word.substr(equals + 1);
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      const std::string_view word = words[index];
+      if (!word.starts_with("NCCL_")) continue;
+      // The value is in this word, as in A=1, or follows it, as in "A: 1" and "A = 1".
+      const std::size_t sign = std::min(word.find_first_of("=:"), word.size());
+      std::string value(word.substr(std::min(sign + 1, word.size())));
+      if (word.ends_with(':') && index + 1 < words.size()) value = words[index + 1];
+      if (index + 2 < words.size() && words[index + 1] == "=") value = words[index + 2];
+      std::erase_if(value, [](char letter) { return letter == '"' || letter == '\''; });
+      if (!value.empty()) starting_run().echoed[std::string(word.substr(0, sign))] = value;
     }
   }
 
@@ -299,6 +307,7 @@ class LogReader {
     if (current_.fields == 0) current_.fields = fields;
     for (std::size_t field = 0; field < current_.fields; field += timing_fields, next += timing_fields) {
       row.timings.push_back({read_rounded(next[0]), read_rounded(next[1]), read_rounded(next[2]), next[3] != "N/A"});
+      current_.run.has_wrong_results |= is_whole(next[3]) && next[3] != "0";
     }
     if (current_.names_algorithm && words.end() - next >= 2) {
       row.algorithm = next[0];

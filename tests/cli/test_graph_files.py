@@ -117,3 +117,10 @@ def test_an_export_has_the_list_that_each_networkx_expects(podsim):
     graph["edges"].pop()
     Path("f.json").write_text(json.dumps(graph))
     assert "but they differ" in podsim.refusal("topology --system f.json")
+
+
+@pytest.mark.parametrize("order", [list, sorted])
+def test_chips_that_are_sorted_as_text_get_a_warning(podsim, order):
+    chips = order(f"gpu{number}" for number in range(12))
+    done = podsim.call(f"topology --system {node_link(chips, ['hub'], [(chip, 'hub') for chip in chips])}")
+    assert ("sorted as text" in done.stderr) == (order is sorted)

@@ -60,13 +60,24 @@ def test_a_variable_holds_for_its_own_run_and_yields_to_a_flag(podsim):
         (with_algorithm_columns(["TREE LL"] * 3 + ["RING LL"] * 3), "the algorithm RING or TREE by size"),
         (log().replace("] GPU", "] NVIDIA A100-SXM4-80GB"), "ran on 'NVIDIA A100-SXM4-80GB', but the chip of h100"),
         (log().replace("0 OK", "3 FAILED"), "FAILED"),
+        ('export NCCL_NVLS_ENABLE="0"\n' + log(), "NCCL_NVLS_ENABLE=0"),
+        ("NCCL_ALGO: Ring\n" + log(), "NCCL_ALGO=Ring"),
+        (log().replace("] GPU", "] NVIDIA GeForce RTX 4090"), "ran on 'NVIDIA GeForce RTX 4090'"),
+        (log().replace("] GPU", "] NVIDIA H100 PCIe"), "ran on 'NVIDIA H100 PCIe'"),
     ],
-    ids=["list", "cannot run", "p2p", "echo", "columns", "device", "footer"],
+    ids=["list", "cannot run", "p2p", "echo", "columns", "device", "footer", "quotes", "colon", "number", "card"],
 )
 def test_what_cannot_be_followed_gets_a_warning(podsim, text, warning):
     done = podsim.call(f"calibrate {save(text)} --system h100")
     assert done.returncode == 0
     assert warning in done.stderr
+
+
+def test_a_run_that_dies_before_its_header_keeps_its_variables(podsim):
+    dead = setting("NCCL_ALGO", "Tree") + "host: Test CUDA failure common.cu:9 'out of memory'\n"
+    line = f"calibrate {save(dead + log())} --system h100"
+    assert "failed before it printed its header" in podsim.call(line).stderr
+    assert times(podsim.rows(line)) == run_times(podsim, "")
 
 
 def test_the_system_s_own_device_gets_no_warning(podsim):

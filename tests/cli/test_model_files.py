@@ -67,6 +67,13 @@ def test_a_stored_scenario_keeps_a_default_and_a_null(podsim, keys):
     ("config", "parameters", "warning"),
     [
         (BASE | {"model_type": "phi3", "limit": [float("inf"), float("nan")]}, counted(3 * H * WIDTH), ""),
+        (BASE | {"model_type": "qwen"}, counted(3 * H * WIDTH // 2), ""),
+        (BASE | {"model_type": "bitnet", "hidden_act": "relu2"}, counted(3 * H * WIDTH), ""),
+        (
+            BASE | {"model_type": "mpt", "intermediate_size": None, "expansion_ratio": 3},
+            counted(2 * H * 3 * H, embeddings=1),
+            "",
+        ),
         (BASE | {"model_type": "gpt_neox"}, counted(2 * H * WIDTH), ""),
         (BASE | {"model_type": "gemma"}, counted(3 * H * WIDTH, head=256, embeddings=1), ""),
         (BASE | {"model_type": "new", "architectures": ["GPTNeoXForCausalLM"]}, counted(2 * H * WIDTH), ""),
@@ -109,6 +116,7 @@ def test_a_transformer_is_read_by_its_keys(podsim, config, parameters, warning):
         ({"mamba_d_state": 16}, "mamba_d_state shows state-space layers"),
         ({"attn_type_list": [0, 0, 0, 1]}, "linear attention"),
         ({"is_encoder_decoder": True}, "an encoder"),
+        ({"architectures": ["BertForMaskedLM"]}, "only decoders"),
         ({"model_type": "rwkv"}, "recurrent layers"),
         ({"intermediate_size": [1, 2, 3, 4]}, "intermediate_size differs from layer to layer"),
     ],

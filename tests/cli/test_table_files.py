@@ -39,6 +39,9 @@ def test_labels_give_the_ranks_in_any_order(podsim, label, corner):
         "MB,a,b,c\na,0,1,2\nb,3,0,4\nc,5,6,0\n",
         "src \\ dst (MB),0,1,2\n0,0,1,2\n1,3,0,4\n2,5,6,0\n",
         "Traffic in kilobytes\n0,1000,2000\n3000,0,4000\n5000,6000,0\n",
+        "MBytes,a,b,c\na,0,1,2\nb,3,0,4\nc,5,6,0\n",
+        "Mbit,a,b,c\na,0,8,16\nb,24,0,32\nc,40,48,0\n",
+        "# traffic in MB\n0 1 2\n3 0 4\n5 6 0\n",
         "GB,a,b,c\na,0,1 MB,2 MB\nb,0.003,0,0.004\nc,0.005,0.006,0\n",
         "H100 80 GB\n,c,a,b\na,2e6,0,1e6\nb,4e6,3e6,0\nc,0,5e6,6e6\n",
         "MB,0.0,1.0,2.0\n0.0,,1,2\n1.0,3,,4\n2.0,5,6,\n",
@@ -60,6 +63,7 @@ def test_a_matrix_s_unit_and_labels_are_read(podsim, text):
         (",a,a\na,0,5\nb,5,0\n", "'a' is used twice"),
         (",a,c\na,0,5\nb,5,0\n", "'c' is not on the other axis"),
         ("dst,0,1\n0,0,5\n1,7,0\n", "each row is a receiver"),
+        (",src0,src1\ndst0,0,5\ndst1,7,0\n", "makes each row a receiver"),
         ("src,0,1,All\n0,0,5,5\n1,5,0,5\nAll,5,5,10\n", "leave out the totals"),
     ],
 )
@@ -76,6 +80,9 @@ def test_labels_that_could_be_misread_are_refused(podsim, text, complaint):
         lambda frame: frame.to_csv("place.csv", sep=" ", index=False, header=False),
         lambda frame: frame[["chip", "host"]].to_csv("place.csv", index=False),
         lambda frame: frame[["chip"]].iloc[::-1].to_csv("place.csv"),
+        lambda frame: Path("place.csv").write_text(frame[["rank", "chip"]].to_string()),
+        lambda frame: frame.rename(columns={"rank": "task"}).sort_values("chip").to_csv("place.csv", index=False),
+        lambda frame: np.savetxt("place.csv", frame[["chip", "rank"]], "%d", header="chip rank"),
         lambda frame: pd.Series(CHIPS).to_csv("place.csv"),
         lambda frame: frame.to_csv("place.csv", sep="\t", encoding="utf-16"),
     ],
@@ -98,6 +105,27 @@ def test_a_placement_s_other_columns_are_ignored(podsim, save):
 def test_an_empty_chip_is_refused(podsim, text):
     Path("place.csv").write_text(text)
     assert "the chip is empty" in podsim.refusal(PLACED)
+
+
+@pytest.mark.parametrize("text", ["0,gpu2\n1,gpu0\n2,gpu1\n", "0,NaN\n1,NaN\n", "job,host,gpu\n1,a,0\n0,a,1\n"])
+def test_a_placement_that_only_seems_packed_is_refused(podsim, text):
+    Path("place.csv").write_text(text)
+    assert "name the columns rank and chip" in podsim.refusal(PLACED)
+
+
+@pytest.mark.parametrize("text", [",2,3\n0,1e6,2e6\n1,3e6,4e6\n", "src,2,3\n0,1e6,2e6\n1,3e6,4e6\n"])
+def test_a_matrix_s_senders_need_not_be_its_receivers(podsim, text):
+    Path("m.csv").write_text("0,0,1e6,2e6\n0,0,3e6,4e6\n0,0,0,0\n0,0,0,0\n")
+    plain = stored(podsim, f"{MATRIX} ideal-switch", "matrix")
+    Path("m.csv").write_text(text)
+    assert stored(podsim, f"{MATRIX} ideal-switch", "matrix") == plain
+
+
+def test_a_table_s_title_gives_the_unit_of_its_sizes(podsim):
+    Path("t.csv").write_text("Sizes in MB\nsrc,dst,size\n0,1,100\n")
+    line = "replay t.csv --system ideal-switch"
+    assert podsim.time(line) == pytest.approx(100e6 / 50e9 + 1e-6)
+    assert "do not go through the library" in podsim.call(f"{line} --set library.launch_latency=1ms").stderr
 
 
 def test_a_placement_s_missing_rank_is_named(podsim):

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/files/size_unit.h"
 #include "core/names.h"
 #include "core/quantity.h"
 
@@ -102,31 +103,25 @@ bool starts_with_numbers(const std::vector<MatrixLine>& lines) {
   if (has_named_rows(lines)) return top.front().empty() || lines.size() == lines.back().cells.size();
   std::set<std::uint64_t> rows = distinct_numbers(first_cells(std::span(lines).subspan(1)));
   if (rows == columns) return true;
+  if (rows.empty()) return false;
   columns.merge(rows);  // which leaves in `rows` the numbers that both have
-  return !rows.empty() && (!top.front().empty() || is_run_from(columns, 0));
+  const bool has_empty_diagonal = lines[1].cells.size() < 2 || lines[1].cells[1].empty();
+  if (rows.empty()) return !has_empty_diagonal && is_run_from(columns, 0);
+  return !top.front().empty() || is_run_from(columns, 0);
 }
 
-/// Returns the bytes in the unit that a word names, or 0 if it names none.
-double unit_named(const std::string& word) {
-  const Names spelt{"bytes", "kilobytes", "megabytes", "gigabytes", "kibibytes", "mebibytes", "gibibytes"};
-  if (const auto index = find_name(word, spelt))
-    return parse_bytes(Names{"1B", "1KB", "1MB", "1GB", "1KiB", "1MiB", "1GiB"}[*index]).real();
-  const std::string lower = lower_case(word);
-  const bool has_prefix = lower.find_first_of("kmgt") == 0;
-  return has_prefix && (lower.substr(1) == "b" || lower.substr(1) == "ib") ? parse_bytes("1" + word).real() : 0;
-}
-
-/// Returns the unit that a line names, or 0. A title may mention a size for other reasons, as in "H100 80 GB".
+/// Returns the unit that a line names, or 0.
 double unit_on(const Cells& cells) {
   for (const std::string& cell : cells) {
-    const Cells words = words_in_label(cell);
-    for (std::size_t index = 0; index < words.size(); ++index) {
-      const bool follows_number = index > 0 && words[index - 1].find_first_not_of(label_digits) == std::string::npos &&
-                                  cell.find('(' + words[index]) == std::string::npos;
-      if (const double unit = follows_number ? 0 : unit_named(words[index]); unit > 0) return unit;
-    }
+    if (const double unit = size_unit_in(cell); unit > 0) return unit;
   }
   return 0;
+}
+
+bool names_receiver(std::string_view label) {
+  const Cells words = runs_in(label, [](unsigned char letter) { return std::isalpha(letter) != 0; });
+  return !words.empty() &&
+         find_name(words.front(), {"dst", "dest", "destination", "to", "receiver", "recv", "target", "dstrank"});
 }
 
 void check_labels(const Cells& top, const Cells& left) {
@@ -138,8 +133,9 @@ void check_labels(const Cells& top, const Cells& left) {
       if (find_name(total, labels)) throw InputError("leave out the totals");
     }
   }
-  const Cells corner = words_in_label(top.empty() || left.empty() ? "" : top.front());
-  if (!corner.empty() && find_name(corner.front(), {"dst", "dest", "destination", "to", "receiver"})) {
+  if (!left.empty() && names_receiver(left.front()))
+    throw InputError("the label {} makes each row a receiver; give each sender a row", quote(left.front()));
+  if (!top.empty() && !left.empty() && names_receiver(top.front())) {
     throw InputError("the corner {} may mean that each row is a receiver; give each sender a row, and write src there",
                      quote(top.front()));
   }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/files/csv.h"
 #include "core/files/foreign_formats.h"
+#include "core/files/size_unit.h"
 #include "core/limits.h"
 #include "core/names.h"
 #include "core/quantity.h"
@@ -40,7 +41,12 @@ Matrix read_matrix(std::string_view text, const std::string& name) {
     if (separator == ' ') std::erase(cells, "");
     rows.push_back({line, std::move(cells)});
   });
-  const MatrixLayout layout = take_labels(rows, name);
+  MatrixLayout layout = take_labels(rows, name);
+  // numpy writes a header as a comment.
+  if (layout.unit_bytes == 1 && text.starts_with('#')) {
+    const double unit = at_place(name + ":1", [&] { return size_unit_in(text.substr(0, text.find('\n'))); });
+    if (unit > 0) layout.unit_bytes = unit;
+  }
   for (const MatrixLine& row : rows) {
     for (const std::string& cell : row.cells) decimal = decimal == 0 ? decimal_mark_of(cell) : decimal;
   }
@@ -61,7 +67,7 @@ Matrix read_matrix(std::string_view text, const std::string& name) {
                        row.cells.size(), columns);
     }
   }
-  if (layout.ranks > 2 * std::min(columns, rows.size())) {
+  if (layout.ranks > std::max<std::size_t>(1024, 2 * std::min(columns, rows.size()))) {
     throw InputError("{}: has {} rows and {} columns for {} ranks; give every rank a row and a column", name,
                      rows.size(), columns, layout.ranks);
   }

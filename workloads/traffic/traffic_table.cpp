@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/files/csv.h"
 #include "core/files/foreign_formats.h"
+#include "core/files/size_unit.h"
 #include "core/limits.h"
 #include "core/names.h"
 #include "core/quantity.h"
@@ -84,6 +85,21 @@ CsvHeader read_header(std::string_view text, const std::string& name) {
   return *header;
 }
 
+/// Returns the bytes in the unit of sizes that have none: that of a title, unless the column's own name says bytes.
+double unit_of_sizes(std::string_view text, const CsvHeader& header, const Columns& columns) {
+  if (header.columns[columns.size.value().index] != "size") return 1;
+  const Names lines = split(text.substr(0, header.end), "\n");
+  for (const std::string_view title : std::span(lines).first(std::min(lines.size(), header.line - 1))) {
+    if (const double unit = size_unit_in(title); unit > 0) return unit;
+  }
+  return 1;
+}
+
+Bytes parse_size(const std::string& cell, double unit, char decimal) {
+  if (unit == 1 || std::isalpha(static_cast<unsigned char>(cell.back())) != 0) return parse_size_cell(cell, decimal);
+  return parse_bytes(fmt::format("{:.0f}", parse_number(plain_number(cell, decimal)) * unit));
+}
+
 std::uint32_t parse_rank(const std::string& cell, char decimal) {
   const std::uint64_t rank = parse_count(plain_whole_number(cell, decimal));
   if (rank >= limits::ranks)
@@ -112,6 +128,8 @@ Traffic parse_traffic(std::string_view text, const std::string& name) {
   });
   if (decimal == 0 && header.separator == ';') decimal = either_mark;
 
+  const double unit = at_place(name, [&] { return unit_of_sizes(text, header, columns); });
+  const auto parse_in_unit = [&](const std::string& cell, char mark) { return parse_size(cell, unit, mark); };
   Traffic traffic{name};
   std::uint64_t total = 0;
   for_each_row(text, header, name, [&](std::size_t line, const Cells& cells) {
@@ -121,7 +139,7 @@ Traffic parse_traffic(std::string_view text, const std::string& name) {
     };
     Transfer transfer{read("src", *columns.from, parse_rank),
                       read("dst", *columns.to, parse_rank),
-                      read("bytes", *columns.size, parse_size_cell),
+                      read("bytes", *columns.size, parse_in_unit),
                       {},
                       line};
     if (columns.start) {

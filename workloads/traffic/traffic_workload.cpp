@@ -86,7 +86,8 @@ WorkloadKind traffic_kind() {
           .shared_keys = {"traffic", "compute"},
           .refusal = "a traffic table already says what is sent; leave this out",
           .read_files = read_traffic_file,
-          .ranks_needed = [](const Point& point) { return point.contents<TrafficFile>("traffic")->traffic.ranks; }};
+          .ranks_needed = [](const Point& point) { return point.contents<TrafficFile>("traffic")->traffic.ranks; },
+          .bypasses_library = true};
 }
 
 }  // namespace podsim

@@ -11,6 +11,7 @@ namespace {
 // The defaults are those of the configuration classes of Hugging Face transformers 5.17.
 // clang-format off
 constexpr std::array model_families{
+    ModelFamily{.name = "bitnet"},
     ModelFamily{.name = "bloom", .gated = false, .tied = true,
         .defaults = "vocab_size=250880 hidden_size=64 n_layer=2 n_head=8"},
     ModelFamily{.name = "cohere", .tied = true,
@@ -102,6 +103,7 @@ constexpr std::array model_families{
     ModelFamily{.name = "mixtral",
         .defaults = "vocab_size=32000 hidden_size=4096 intermediate_size=14336 num_hidden_layers=32 "
                     "num_attention_heads=32 num_key_value_heads=8 num_experts_per_tok=2 num_local_experts=8"},
+    ModelFamily{.name = "mpt", .gated = false, .tied = true},
     ModelFamily{.name = "nemotron", .gated = false,
         .defaults = "vocab_size=256000 hidden_size=6144 intermediate_size=24576 num_hidden_layers=32 "
                     "num_attention_heads=48"},
@@ -128,6 +130,7 @@ constexpr std::array model_families{
     ModelFamily{.name = "phimoe",
         .defaults = "vocab_size=32064 hidden_size=4096 intermediate_size=6400 num_hidden_layers=32 "
                     "num_attention_heads=32 num_key_value_heads=8 num_experts_per_tok=2 num_local_experts=16"},
+    ModelFamily{.name = "qwen"},
     ModelFamily{.name = "qwen2", .windows = Windows::on_request,
         .defaults = "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 "
                     "num_attention_heads=32 num_key_value_heads=32 sliding_window=4096 max_window_layers=28"},

@@ -65,6 +65,8 @@ void refuse_unmodelled_layers(ModelConfig& config) {
   for (const json& type : config.list({"attn_type_list"}).value_or(json::array())) {
     if (type == 0) throw InputError("attn_type_list shows linear attention, which podsim does not model");
   }
+  if (config.keys().value("architectures", json()).dump().find("ForMaskedLM") != std::string::npos)
+    throw InputError("architectures shows an encoder, whose attention has no mask; only decoders are modelled");
   if (types && !types->empty()) return;  // which say that no other keys are in use
   for (const Telltale& sign : unmodelled_layers) {
     if (const std::string key = key_starting(config, sign.prefix); !key.empty())
@@ -89,11 +91,12 @@ json list_by_layer(ModelConfig& config, std::string_view key, const Model& model
 
 void read_heads(ModelConfig& config, Model& model) {
   model.heads = config.count({"num_attention_heads", "n_head", "n_heads", "num_heads"});
-  if (const std::uint32_t key_rank = config.count_or({"kv_lora_rank"}, 0); key_rank > 0) {
+  if (const std::uint32_t key_rank = config.count_or({"kv_lora_rank"}, 0);
+      key_rank > 0 && config.flag_or({"use_mla"}, true)) {
     model.latent = {config.count_or({"q_lora_rank"}, 0), key_rank, config.count({"qk_rope_head_dim"})};
     model.key_heads = model.heads;
     model.key_size = config.count({"qk_nope_head_dim"}) + model.latent->rotary_size;
-    model.value_size = config.count({"v_head_dim"});
+    model.value_size = config.count_or({"v_head_dim"}, model.key_size - model.latent->rotary_size);
     return;
   }
   const bool has_one_key_head =
@@ -107,7 +110,8 @@ void read_heads(ModelConfig& config, Model& model) {
   if (config.find(head_size) == nullptr && config.states({"n_head"}) && model.hidden % model.heads != 0)
     throw InputError("n_head is {}, which does not divide n_embd, {}", model.heads, model.hidden);
   model.key_size = config.count_or(head_size, std::max(1U, model.hidden / model.heads));
-  model.value_size = config.count_or({"v_head_dim"}, model.key_size);
+  const std::uint32_t value_size = config.count_or({"v_head_dim"}, 0);
+  model.value_size = value_size == 0 ? model.key_size : value_size;
 }
 
 /// The layers with a window are those that layer_types names, or else those that the family's pattern gives.
@@ -226,7 +230,8 @@ void warn_of_approximations(const ModelConfig& config, bool is_known, Model& mod
       format_count(static_cast<std::uint64_t>(std::min(parameters(model), 1e18))));
   std::vector<std::string> unread;
   for (const auto& entry : config.keys().items()) {
-    const bool counts = entry.value().is_number_integer() && entry.value() > 1;
+    const bool counts = (entry.value().is_number_integer() && entry.value() > 1) ||
+                        (entry.key().find("layers") != std::string::npos && is_set(entry.value()));
     const bool is_of_experts = entry.key().find("expert") != std::string::npos || entry.key().starts_with("moe");
     if (counts && is_of_experts && !config.used().contains(entry.key())) unread.push_back(printable(entry.key()));
   }
@@ -247,8 +252,10 @@ Model model_from_keys(ModelConfig& config, const ModelFamily* family) {
   if (shape.name == "glm4_moe") model.head_norms = config.flag_or({"use_qk_norm"}, false);
   read_heads(config, model);
   read_windows(config, shape, model);
-  const Names width{"intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner", "d_ff"};
-  model.mlp_width = model.gated ? config.count(width) : config.count_or(width, 4 * model.hidden);
+  const Names width{"intermediate_size", "ffn_hidden_size", "ffn_dim", "n_inner", "d_ff", "hidden_dim"};
+  model.mlp_width = model.gated ? config.count(width)
+                                : config.count_or(width, config.count_or({"expansion_ratio"}, 4, 64) * model.hidden);
+  if (shape.name == "qwen") model.mlp_width = std::max(1U, model.mlp_width / 2);  // its key counts the gate too
   read_experts(config, shape, model);
   model.mlp_width = config.count_or({"intermediate_size_mlp", "dense_intermediate_size"}, model.mlp_width);
   warn_of_approximations(config, family != nullptr, model);
