@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "settings/values.h"
+#include "sweep/cheapest.h"
 #include "sweep/session/session.h"
 #include "sweep/study_loader.h"
 #include "workloads/registry.h"
@@ -90,7 +91,12 @@ Results run_toml(std::string_view study, const KeyValues& overrides) {
     for (Settings& system : loaded.systems) {
       for (const char* key : {"output", "detail", "no_detail", "explain"}) system.erase(key);
     }
-    data->table = Session(std::move(loaded.systems), options).run().rows;
+    Session session(std::move(loaded.systems), options);
+    data->table = session.run().rows;
+    if (const Point& point = session.first_point(); point.has("cheapest_within")) {
+      const CheapestRows cheapest = cheapest_within(data->table, point.number("cheapest_within"));
+      if (!cheapest.rows.empty()) data->table = only_rows(data->table, cheapest.rows);
+    }
     return Results(std::move(data));
   });
 }

@@ -16,6 +16,8 @@ Flags fabric_flags() {
   return system_flags() + key_flags({"ranks", "ranks_per_domain", "shape", "twist", "pod", "slice", "faults"});
 }
 
+Flags cluster_flags() { return key_flags({"slurm_topology", "nodes", "chips_per_node", "fabric_chips"}); }
+
 Flags engine_flags() { return key_flags({"engine", "threads", "max_events", "format"}); }
 
 Flags collective_flags() {
@@ -23,14 +25,14 @@ Flags collective_flags() {
 }
 
 Flags outcome_flags() {
-  return key_flags({"seed", "trials", "explain", "output"}) +
+  return key_flags({"seed", "trials", "cheapest_within", "explain", "output"}) +
          Flags{{"--resume", "", "Run only the rows that an earlier run to that file left unfinished"},
                {"--trace", "FILE.json", "Write a timeline of one run, which Perfetto opens"}} +
          force_flag() + key_flags({"detail", "no_detail"});
 }
 
 Flags run_flags() {
-  return fabric_flags() + collective_flags() + key_flags({"skew", "matrix"}) + workload_flags("run") +
+  return fabric_flags() + cluster_flags() + collective_flags() + key_flags({"skew", "matrix"}) + workload_flags("run") +
          Flags{key_flag("precision", "Of their values: bf16 (default) or fp8"),
                key_flag("model",
                         "A config.json or a built-in model, for those of --experts to --hidden that are not given")} +
@@ -38,7 +40,7 @@ Flags run_flags() {
 }
 
 Flags replay_flags() {
-  return fabric_flags() + key_flags({"placement"}) +
+  return fabric_flags() + cluster_flags() + key_flags({"placement"}) +
          Flags{key_flag("size", "Of an MSCCL algorithm's larger buffer, as in nccl-tests. Default: 1GiB"),
                key_flag("algorithm",
                         "For those of a trace's collectives that it can run, or to compare with an MSCCL algorithm. "
@@ -48,7 +50,7 @@ Flags replay_flags() {
 }
 
 Flags train_flags() {
-  return workload_flags("train") + key_flags({"precision"}) + fabric_flags() +
+  return workload_flags("train") + key_flags({"precision"}) + fabric_flags() + cluster_flags() +
          key_flags({"placement", "threads", "format"}) + outcome_flags();
 }
 
@@ -117,8 +119,8 @@ Examples:
   podsim train --model llama-3.1-70b --system h100 --ranks 256..2048 --tp 8 --pp 4 --zero 1 --global-batch 1024
   podsim train --model llama-3.1-8b --system h100,tpu-v5p --ranks 64 --layout best --tokens 1e12)",
        train_command},
-      {"topology", "Count a fabric's chips, switches and links, and find its diameter and bisection", "", "",
-       fabric_flags() + key_flags({"threads", "format"}) +
+      {"topology", "Count and price a fabric's switches and links, and find its diameter and bisection", "", "",
+       fabric_flags() + key_flags({"slurm_topology", "chips_per_node", "threads", "format"}) +
            Flags{{"--export", "FILE", "Write the graph as .graphml, .dot or .json"}} + force_flag(),
        R"(Examples:
   podsim topology --system h100 --ranks 1024..16384
@@ -131,7 +133,8 @@ Examples:
   podsim systems h100 > mine.toml)",
        systems_command},
       {"show", "Print stored results", "FILE.h5", "A file written with -o",
-       key_flags({"format"}) + Flags{{"--scenario", "ROW", "Print that row's input (from 0) as a study file"}},
+       key_flags({"format", "cheapest_within"}) +
+           Flags{{"--scenario", "ROW", "Print that row's input (from 0) as a study file"}},
        R"(Examples:
   podsim show results.h5 --format csv
   podsim show results.h5 --scenario 0 > again.toml)",

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <iostream>
+#include <numeric>
 
 #include <fmt/format.h>
 
 #include "cli/terminal_table.h"
+#include "core/error.h"
 #include "core/files/table_formats.h"
+#include "sweep/cheapest.h"
 #include "sweep/point_run.h"
 
 namespace podsim {
@@ -21,6 +24,13 @@ std::optional<std::string> failure_in(const Table& results) {
   if (first == statuses.end()) return std::nullopt;
   return fmt::format("{} of {} rows could not finish; row {}: {}", std::ranges::count_if(statuses, failed),
                      statuses.size(), first - statuses.begin(), to_text(*first));
+}
+
+/// The terminal shows a network's costs to a user who asks for the cheapest, or who sets a price.
+bool wants_costs(const Point& point) {
+  return point.has("cheapest_within") || std::ranges::any_of(core_keys(), [&](const Key& key) {
+           return is_price_key(key.name) && point.has(key.name) && point.find(key.name)->source != Source::preset;
+         });
 }
 
 }  // namespace
@@ -59,13 +69,33 @@ void Console::write(const Table& table, const Point& point, const std::optional<
   } else if (point.text("format") == "csv") {
     write_csv(std::cout, table);
   } else {
-    write_terminal_table(std::cout, table);
+    write_terminal_table(std::cout, table, wants_costs(point));
   }
 }
 
 void Console::print(const Table& table, const Point& point) { write(table, point, std::nullopt); }
 
-void Console::print_results(const Table& results, const Point& point) { write(results, point, failure_in(results)); }
+std::vector<std::size_t> Console::print_results(const Table& results, const Point& point) {
+  CheapestRows cheapest;
+  if (point.has("cheapest_within")) {
+    cheapest = at_place(point.origin("cheapest_within"),
+                        [&] { return cheapest_within(results, point.number("cheapest_within")); });
+  }
+  if (cheapest.rows.empty()) {  // if no row finished, all are printed with their reasons
+    write(results, point, failure_in(results));
+    std::vector<std::size_t> all(results.rows());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+  write(only_rows(results, cheapest.rows), point, failure_in(results));
+  if (point.text("format") == "table") {
+    std::cout << fmt::format("# Within {:g}% of the fastest{}, cheapest first: {} of {} rows\n",
+                             100 * point.number("cheapest_within"),
+                             cheapest.groups > 1 ? fmt::format(" for each of {} workloads", cheapest.groups) : "",
+                             cheapest.rows.size(), results.rows());
+  }
+  return cheapest.rows;
+}
 
 int report_failed_rows(const Table& results) {
   const auto failure = failure_in(results);

@@ -1,6 +1,7 @@
 // What a command prints: tables on standard output, and warnings and progress on standard error.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -35,8 +36,9 @@ class Console {
   /// Prints a table in the point's `format`.
   void print(const Table& table, const Point& point);
 
-  /// The same for the rows of a sweep that ran to its end. JSON then also says if rows failed.
-  void print_results(const Table& results, const Point& point);
+  /// The same for the rows of a sweep that ran to its end. JSON then also says if rows failed. With the key
+  /// `cheapest_within`, it prints only the rows that this picks. Returns the numbers of the rows that it printed.
+  std::vector<std::size_t> print_results(const Table& results, const Point& point);
 
  private:
   void write(const Table& table, const Point& point, const std::optional<std::string>& failure);

@@ -9,6 +9,7 @@
 #include "core/quantity.h"
 #include "settings/graphs/graph_export.h"
 #include "settings/values.h"
+#include "sweep/columns.h"
 #include "sweep/run.h"
 #include "sweep/session/session.h"
 #include "sweep/store/results_reader.h"
@@ -74,10 +75,24 @@ int run_study(const Invocation& invocation, Console& console, std::vector<Settin
     std::cout.flush();
     throw;
   }
-  console.print_results(results.rows, point);
-  for (const auto& entry : results.explanations)
-    write_explanation(Console::remarks(point), results.rows, entry.first, entry.second);
+  for (const std::size_t row : console.print_results(results.rows, point)) {
+    if (const auto found = results.explanations.find(row); found != results.explanations.end())
+      write_explanation(Console::remarks(point), results.rows, row, found->second);
+  }
   return report_failed_rows(results.rows);
+}
+
+/// The terminal shows one fabric's bill tier by tier, and the bills of several fabrics as columns.
+void print_survey(Console& console, const Table& table, const std::vector<Bill>& bills, const Point& point) {
+  const bool has_costs = std::ranges::any_of(bills, [](const Bill& bill) { return !bill.by_role.empty(); });
+  if (point.text("format") != "table" || (has_costs && bills.size() > 1)) {
+    console.print(table, point);
+    return;
+  }
+  console.print(without(table, {"scale_out_switches", "transceivers", "network_usd", "network_watts"}), point);
+  if (!has_costs) return;
+  std::cout << '\n';
+  console.print(bill_table(bills.front()), point);
 }
 
 }  // namespace
@@ -100,7 +115,7 @@ int replay_command(const Invocation& invocation, Console& console) {
 int scale_command(const Invocation& invocation, Console& console) {
   std::vector<Settings> systems = load_collective_study(invocation);
   const Point point(systems.front(), all_keys());
-  if (!point.has("ranks") && !point.has("shape")) {
+  if (!point.has("ranks") && !point.has("shape") && !point.has("nodes")) {
     throw InputError("give the rank counts to scale over, such as --ranks 8..1024");
   }
   // A workload that takes no `compute` has its own computation, and its own measure of efficiency.
@@ -122,18 +137,24 @@ int train_command(const Invocation& invocation, Console& console) {
 int topology_command(const Invocation& invocation, Console& console) {
   const Sweep sweep(load_plain_study(invocation));
   const RunOptions options = console.start_work(sweep.point(0));
-  std::function<void(const Fabric&)> visit;
+  for (const std::string_view key : {"ranks", "ranks_per_domain"}) {
+    if (const Point point = sweep.point(0); point.has("slurm_topology") && point.has(key))
+      console.warn(point.origin(key) + " has no effect, since the Slurm topology gives the whole fabric");
+  }
+  GraphWriter write = nullptr;
   std::optional<OutputFile> output;
   if (const auto path = invocation.option("export")) {
     if (sweep.rows() > 1) throw InputError("--export writes one fabric, but the lists give {}", sweep.rows());
-    const GraphWriter write = at_place("--export", [&] { return graph_writer_for(*path); });
-    visit = [write, &file = output.emplace(*path, invocation.is_on("force"))](const Fabric& fabric) {
-      file.write([&](std::ostream& out) { write(out, fabric); });
-    };
+    write = at_place("--export", [&] { return graph_writer_for(*path); });
+    output.emplace(*path, invocation.is_on("force"));
   }
-  const Table table = survey_sweep(sweep, options, visit);
+  std::vector<Bill> bills;
+  const Table table = survey_sweep(sweep, options, [&](const Fabric& fabric, const Bill& bill) {
+    if (output) output->write([&](std::ostream& out) { write(out, fabric); });
+    bills.push_back(bill);
+  });
   output.reset();
-  console.print(table, sweep.point(0));
+  print_survey(console, table, bills, sweep.point(0));
   return 0;
 }
 
@@ -144,7 +165,12 @@ int show_command(const Invocation& invocation, Console& console) {
     std::cout << read_stored_scenario(*invocation.operand, at_place("--scenario", [&] { return parse_count(*row); }));
   } else {
     const auto warn = [&](const std::string& message) { console.warn(message); };
-    console.print(read_rows_so_far(*invocation.operand, warn), Point(invocation.settings));
+    const Table rows = read_rows_so_far(*invocation.operand, warn);
+    if (const Point point(invocation.settings); point.has("cheapest_within")) {
+      console.print_results(rows, point);
+    } else {
+      console.print(rows, point);
+    }
   }
   return 0;
 }

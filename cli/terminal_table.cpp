@@ -37,7 +37,7 @@ std::string readable(const Column& column, const Cell& cell, const ColumnView& v
   if (column.unit == "s") return format_seconds(number);
   if (column.name == "max_queue_bytes" && number >= 1000)
     return number < 999'500 ? fmt::format("{:.3g} kB", number / 1e3) : fmt::format("{:.3g} MB", number / 1e6);
-  if (column.unit == "USD") return format_count(static_cast<std::uint64_t>(std::llround(number)));
+  if (column.unit == "USD" || column.unit == "W") return format_count(static_cast<std::uint64_t>(std::llround(number)));
   if (column.unit == "d" || column.unit == "MWh")
     return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);
   if (column.unit == "B") return format_bytes({static_cast<std::uint64_t>(number)});
@@ -110,6 +110,8 @@ std::string input_text(const Table& results, std::string_view name, std::size_t 
   if (bare == "packed" && name == "placement") return "-";
   const bool is_torus = results.find("shape") != nullptr && !to_text(results.at("shape", row)).empty();
   if (name == "ranks_per_domain" && (number(name) == number("ranks") || is_torus)) return "-";
+  if (constexpr std::size_t longest = 40; name == "nodes" && bare.size() > longest)
+    return fmt::format("{}...{}", bare.substr(0, longest / 2), bare.substr(bare.size() - longest / 2));
   if (name == "faults") {
     const auto count = std::ranges::count(bare, ' ') + 1;
     return count <= 2 ? bare : fmt::format("{} faults", count);
@@ -242,9 +244,15 @@ std::string_view doubt_of(std::string_view evidence) {
   return evidence == evidence_extrapolated ? evidence_extrapolated : "";
 }
 
-void write_terminal_table(std::ostream& out, const Table& table) {
+void write_terminal_table(std::ostream& out, const Table& table, bool with_costs) {
   if (table.rows() == 0) return;
-  if (const auto view = view_of(table)) {
+  if (auto view = view_of(table)) {
+    if (with_costs) {
+      insert_before(view->measures, "status",
+                    {{.name = "scale_out_switches", .title = "switches"},
+                     {.name = "network_usd", .always = true},
+                     {.name = "network_watts", .always = true}});
+    }
     write_result_table(out, table, *view);
     return;
   }

@@ -12,7 +12,8 @@
 namespace podsim {
 
 /// In a table of results, the inputs that all rows share go in a heading, and the kind of workload picks the columns.
-void write_terminal_table(std::ostream& out, const Table& table);
+/// `with_costs` adds those of the network's bill to them.
+void write_terminal_table(std::ostream& out, const Table& table, bool with_costs = false);
 
 /// Returns what a heading says of rows with this evidence, which is nothing if they are measured or textbook.
 std::string_view doubt_of(std::string_view evidence);

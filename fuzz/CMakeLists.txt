@@ -1,5 +1,5 @@
 # A libFuzzer target for each parser of ours. scripts/fuzz runs them.
-set(targets faults graphs link_lists logs msccl quantities tables)
+set(targets faults graphs link_lists logs msccl quantities slurm tables)
 if(PODSIM_HAS_PROTOZERO)
   list(APPEND targets chakra)
 endif()

@@ -19,6 +19,11 @@ std::string_view network_table_of(const Key& key) {
 
 std::string kind_key_of(const Key& key) { return fmt::format("{}.kind", network_table_of(key)); }
 
+/// A graph's first role is that of its chips.
+bool has_third_tier(const Blueprint& blueprint) {
+  return blueprint.hardware.graph ? blueprint.hardware.graph->roles.size() > 3 : blueprint.pods() != 1;
+}
+
 /// Returns why a need is not met, or nothing if it is met.
 std::string_view why_unmet(Need need, const Point& point, const Blueprint& blueprint) {
   const auto unless = [](bool is_met, std::string_view reason) { return is_met ? "" : reason; };
@@ -33,7 +38,7 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
     case Need::several_leaves:
       return unless(blueprint.leaves() != 1, "the ranks fit one switch");
     case Need::third_tier:
-      return unless(blueprint.pods() != 1, "these ranks need no third tier");
+      return unless(has_third_tier(blueprint), "these ranks need no third tier");
     case Need::packet_engine:
       return unless(std::ranges::count(point.list("engine"), "packet") > 0, "only --engine packet models it");
     case Need::dcqcn:
@@ -53,6 +58,10 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
 
 /// Returns why a scale-out key changes nothing on this fabric, or nothing if it changes something.
 std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint) {
+  // A graph has its switches, and they are priced, whichever of its chips are ranks.
+  if (blueprint.hardware.graph && (is_price_key(key.name) || key.name == "scale_out.ports")) return "";
+  if (blueprint.hardware.graph && key.generator == "clos" && !key.name.ends_with("oversubscription"))
+    return "the Slurm topology gives the wiring";
   if (blueprint.domains() == 1) return "the ranks fit one domain";
   if (key.name == "scale_out.wiring" && blueprint.domain_chips == 1 && !point.has("scale_out.rails"))
     return "domains of one chip make one rail";

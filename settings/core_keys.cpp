@@ -27,6 +27,14 @@ constexpr std::array layering_keys{
 };
 
 constexpr std::array extent_keys{
+    Key{.name = "slurm_topology",
+        .value_name = "FILE", .help = "Slurm's topology.conf, which gives the scale-out wiring of the system's servers"},
+    Key{.name = "chips_per_node", .type = count, .least = "1", .most = "2097152",
+        .value_name = "N", .help = "The chips in each node of that file. Default: those of the system's server or tray"},
+    Key{.name = "nodes",
+        .value_name = "HOSTLIST", .help = "The nodes of that file that the job runs on, in order. Default: all"},
+    Key{.name = "fabric_chips", .type = count, .least = "1", .most = "2097152",
+        .value_name = "N", .help = "Build a fabric of N chips, of which the ranks use some"},
     Key{.name = "shape", .type = shape,
         .value_name = "AxBxC", .help = "The sides of a torus. Default: the most cubic legal shape"},
     Key{.name = "ranks", .type = count, .least = "1", .most = "2097152",
@@ -55,7 +63,7 @@ constexpr std::array row_keys{
     Key{.name = "protocol", .type = choice, .fallback = "auto", .choices = "auto", .registered_choices = protocol_names,
         .value_name = "NAME", .help = "The library's protocol, where the system has it"},
     Key{.name = "placement", .fallback = "packed",
-        .value_name = "NAME|FILE", .help = "Which chip each rank runs on: packed, random or a file"},
+        .value_name = "NAME|FILE", .help = "Which chip each rank runs on: packed, random, random-domains or a file"},
     Key{.name = "engine", .type = choice, .fallback = "flow", .choices = "flow packet",
         .value_name = "NAME", .help = "The engine"},
     Key{.name = "seed", .type = count, .fallback = "0",
@@ -100,6 +108,8 @@ constexpr std::array command_keys{
     Key{.name = "detail", .type = flag, .arity = single,
         .help = "Store per-link and per-rank detail (default for a single row)"},
     Key{.name = "no_detail", .type = flag, .arity = single, .help = "Store no detail"},
+    Key{.name = "cheapest_within", .type = number, .least = "0", .most = "1", .arity = single,
+        .value_name = "P%", .help = "Print only the rows within this margin of the fastest, the cheapest network first"},
     Key{.name = "explain", .type = flag, .arity = single, .help = "List the time of each phase, and the busiest links"},
 };
 
@@ -126,7 +136,7 @@ std::vector<Key> list_core_keys() {
 /// Whether the key is only for people, or prices a run without changing its time.
 bool leaves_times_alone(std::string_view key) {
   static const Names others{"name", "chip.name", "chip.memory", "chip.watts", "chip.usd_per_hour"};
-  return is_note(key) || std::ranges::count(others, key) > 0;
+  return is_note(key) || is_price_key(key) || std::ranges::count(others, key) > 0;
 }
 
 /// Drops the entries of `compared` that no longer hold once `changes` are made. The keys of a chip or a framework
@@ -158,6 +168,10 @@ const KeyTable& core_keys() {
 bool is_system_key(std::string_view name) {
   const Key* key = core_keys().find(name);
   return key != nullptr && key->scope == Scope::system;
+}
+
+bool is_price_key(std::string_view name) {
+  return name.starts_with("scale_out.") && (name.ends_with("_usd") || name.ends_with("_watts"));
 }
 
 bool is_note(std::string_view name) {

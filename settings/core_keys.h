@@ -12,6 +12,9 @@ const KeyTable& core_keys();
 /// Whether `name` is a key that may stand in a system file.
 bool is_system_key(std::string_view name);
 
+/// Whether the key gives the price or the power of a part of the scale-out network.
+bool is_price_key(std::string_view name);
+
 /// Whether the key only tells about a system, and so is no part of a study's identity.
 bool is_note(std::string_view name);
 

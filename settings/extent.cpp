@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "settings/allocation.h"
 #include "topology/builder/builder.h"
 #include "topology/faults/damage.h"
 
@@ -25,6 +26,22 @@ Blueprint smallest_blueprint(const Hardware& hardware, SizeRequest request, std:
   return draw_blueprint(hardware, request);
 }
 
+/// Returns the fabric that has a chip for each rank and no more.
+Blueprint draw_for_ranks(const Point& point, const System& system, const SizeRequest& request,
+                         std::uint32_t ranks_needed) {
+  std::string place;
+  for (const std::string_view key : {"ranks", "ranks_per_domain", "shape", "twist"}) {
+    if (point.find(key) == nullptr || point.text(key) == "false") continue;
+    place += (place.empty() ? "" : ", ") + point.origin(key);
+    if (key != "twist") place += fmt::format(" {}", point.text(key));
+  }
+  return at_place(fmt::format("{}{}{}", place, place.empty() ? "" : " on ", system.name), [&] {
+    const std::uint32_t needed = request.ranks || request.shape ? 0 : ranks_needed;
+    return needed == 0 ? draw_blueprint(system.hardware, request)
+                       : smallest_blueprint(system.hardware, request, needed);
+  });
+}
+
 }  // namespace
 
 Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed,
@@ -35,17 +52,9 @@ Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t
   if (point.has("ranks_per_domain")) request.ranks_per_domain = point.small_count("ranks_per_domain");
   if (point.has("shape")) request.shape = parse_shape(point.text("shape"));
 
-  std::string place;
-  for (const std::string_view key : {"ranks", "ranks_per_domain", "shape", "twist"}) {
-    if (point.find(key) == nullptr || point.text(key) == "false") continue;
-    place += (place.empty() ? "" : ", ") + point.origin(key);
-    if (key != "twist") place += fmt::format(" {}", point.text(key));
-  }
-  Blueprint blueprint = at_place(fmt::format("{}{}{}", place, place.empty() ? "" : " on ", system.name), [&] {
-    const std::uint32_t needed = request.ranks || request.shape ? 0 : ranks_needed;
-    return needed == 0 ? draw_blueprint(system.hardware, request)
-                       : smallest_blueprint(system.hardware, request, needed);
-  });
+  check_allocation_keys(point);
+  Blueprint blueprint = has_larger_fabric(point) ? draw_larger_fabric(point, system.hardware, request)
+                                                 : draw_for_ranks(point, system, request, ranks_needed);
   for (const std::string& text : point.list("faults")) {
     if (Fault fault = parse_fault(text); fault.target != Fault::Target::rank)
       blueprint.faults.push_back(std::move(fault));

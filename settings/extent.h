@@ -11,7 +11,8 @@
 namespace podsim {
 
 /// Returns the system at the point's size. A point that gives no size gets the smallest fabric with `ranks_needed`
-/// chips, or one domain if that is zero. Unless `ranks_per_domain` is zero, it is the default of that key.
+/// chips, or one domain if that is zero. Unless `ranks_per_domain` is zero, it is the default of that key. A point
+/// with a larger fabric gets the whole of that (see allocation.h).
 Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t ranks_needed,
                          std::uint32_t ranks_per_domain);
 

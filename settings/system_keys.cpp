@@ -181,6 +181,14 @@ constexpr std::array roce{
         .needs = {packet_engine, dcqcn}},
 };
 
+/// The keys of [scale_out] that price it. Their defaults depend on the link's rate, and are in topology/bill.cpp.
+constexpr std::array prices{
+    Key{.name = "scale_out.switch_port_usd", .type = number, .least = "0", .most = "1e9", .on_graphs = true},
+    Key{.name = "scale_out.switch_port_watts", .type = number, .least = "0", .most = "1e9", .on_graphs = true},
+    Key{.name = "scale_out.transceiver_usd", .type = number, .least = "0", .most = "1e9", .on_graphs = true},
+    Key{.name = "scale_out.transceiver_watts", .type = number, .least = "0", .most = "1e9", .on_graphs = true},
+};
+
 constexpr std::array library{
     Key{.name = "library.launch_latency", .type = time, .fallback = "0 us", .least = "0 s", .most = "1 s"},
     Key{.name = "library.step_latency", .type = time, .fallback = "0 us", .least = "0 s", .most = "1 s"},
@@ -239,7 +247,7 @@ std::vector<Key> system_keys() {
   std::vector<Key> keys;
   for (const auto group :
        std::initializer_list<std::span<const Key>>{top_level, chip, scale_up, scale_out, roce, library, protocols.keys,
-                                                   estimate_keys(), evidence_keys(), framework_keys()}) {
+                                                   estimate_keys(), evidence_keys(), framework_keys(), prices}) {
     for (const Key& key : group) keys.emplace_back(key).scope = Scope::system;
   }
   return keys;

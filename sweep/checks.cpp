@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "settings/allocation.h"
 #include "settings/applicability.h"
 #include "settings/evidence.h"
 #include "settings/extent.h"
@@ -42,6 +43,7 @@ void check_batches(const Sweep& sweep, const RunOptions& options, bool with_work
     add(inapplicable_keys(first));
     add(check_faults(first, batch.blueprint));
     if (const auto workload_warnings = kind_of(first).warnings) add(workload_warnings(first, batch.blueprint));
+    add(slurm_warnings(first, batch.blueprint));
     if (const auto graph = graph_in(first)) add(graph->warnings);
     const WorkloadKind& kind = kind_of(first);
     unused.add(first, batch.blueprint, {kind.command == "train", kind.inventory != nullptr, options.is_ocs_study});

@@ -1,12 +1,14 @@
 #include "sweep/columns.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "core/error.h"
+#include "settings/allocation.h"
 #include "sweep/row_evidence.h"
 #include "workloads/placement.h"
 
@@ -17,8 +19,29 @@ std::string shape_of(const Blueprint& blueprint) {
   return blueprint.torus ? format_shape(blueprint.torus->shape()) : "";
 }
 
+/// Returns a column for each key of a larger fabric that the study has.
+std::vector<Field> allocation_fields(const Point& point) {
+  std::vector<Field> fields;
+  if (point.has("slurm_topology")) fields.push_back({"slurm_topology", slurm_topology_name(point)});
+  if (point.has("nodes")) fields.push_back({"nodes", text_cell(point.text("nodes"))});
+  for (const std::string_view key : {"chips_per_node", "fabric_chips"}) {
+    if (point.has(key)) fields.push_back({key, count_cell(point.count(key)), "1"});
+  }
+  return fields;
+}
+
+void add_bill(const Bill& bill, std::vector<Field>& row) {
+  row.insert(row.end(), {{"scale_out_switches", count_cell(bill.scale_out.switches), "1"},
+                         {"transceivers", count_cell(bill.scale_out.transceivers), "1"},
+                         {"network_usd", bill.scale_out.usd, "USD"},
+                         {"network_watts", bill.scale_out.watts, "W"}});
+}
+
 /// Returns the columns that say what runs. Those that depend on the workload are blank, for it to fill in.
 std::vector<Field> input_fields(const Point& point, const Blueprint& blueprint) {
+  const std::uint32_t ranks = ranks_of(point, blueprint);
+  const bool leaves_chips_idle = has_larger_fabric(point) && point.has("ranks_per_domain");
+  const std::uint32_t in_domain = leaves_chips_idle ? point.small_count("ranks_per_domain") : blueprint.domain_chips;
   return {{"system", text_cell(point.text("name"))},
           {"network", text_cell(point.text("network"))},
           {"job", text_cell("")},
@@ -26,11 +49,11 @@ std::vector<Field> input_fields(const Point& point, const Blueprint& blueprint) 
           {"algorithm", text_cell("")},
           {"protocol", text_cell("")},
           {"engine", text_cell(point.text("engine"))},
-          {"ranks", count_cell(blueprint.chips), "1"},
+          {"ranks", count_cell(ranks), "1"},
           {"shape", shape_of(blueprint)},
           {"twist", point.flag("twist")},
-          {"ranks_per_domain", count_cell(blueprint.domain_chips), "1"},
-          {"group_size", count_cell(blueprint.chips), "1"},
+          {"ranks_per_domain", count_cell(std::min(ranks, in_domain)), "1"},
+          {"group_size", count_cell(ranks), "1"},
           {"group_stride", count_cell(1), "1"},
           {"placement", text_cell(placement_name(point))},
           {"faults", fmt::format("{}", fmt::join(point.list("faults"), " "))},
@@ -88,23 +111,27 @@ void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& 
   }
 }
 
-std::vector<Field> result_row(const Sweep& sweep, const Point& point, const Blueprint& blueprint,
+std::vector<Field> result_row(const Sweep& sweep, const Point& point, const Blueprint& blueprint, const Bill& bill,
                               const Workload& workload, std::size_t index, const RowRun& run) {
   std::vector<Field> fields = input_fields(point, blueprint);
+  std::ranges::move(allocation_fields(point), std::back_inserter(fields));
   add_swept_keys(sweep, point, fields);
   add_measures(run, workload.settings().packets, fields);
   Row row(std::move(fields));
   workload.describe(point, index, row);
   for (const Field& field : run.result.fields) row.set(field.name, field.cell);
   fields = row.take();
+  add_bill(bill, fields);
   fields.push_back({"evidence", text_cell(evidence_of_row(point, fields))});
   return fields;
 }
 
-std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey) {
+std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey,
+                              const Bill& bill) {
   const Point point = sweep.point(row);
   std::vector<Field> fields{
       {"system", text_cell(point.text("name"))}, {"shape", shape_of(blueprint)}, {"twist", point.flag("twist")}};
+  std::ranges::move(allocation_fields(point), std::back_inserter(fields));
   add_swept_keys(sweep, point, fields);
   fields.insert(
       fields.end(),
@@ -114,7 +141,26 @@ std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Bluepri
        {"diameter", survey.diameter == 0 && survey.chips > 1 ? Cell(undefined) : count_cell(survey.diameter), "1"},
        {"mean_hops", survey.mean_hops, "1"},
        {"bisection_GBps", survey.bisection.gigabytes_per_second(), "GB/s"}});
+  add_bill(bill, fields);
   return fields;
+}
+
+Table bill_table(const Bill& bill) {
+  Table table;
+  const auto add = [&](const BillLine& line, bool is_priced) {
+    const auto priced = [&](auto value) { return is_priced ? static_cast<double>(value) : undefined; };
+    table.add_row({{"tier", line.name},
+                   {"switches", count_cell(line.switches), "1"},
+                   {"ports", priced(line.ports), "1"},
+                   {"cables", count_cell(line.cables), "1"},
+                   {"transceivers", priced(line.transceivers), "1"},
+                   {"usd", priced(line.usd), "USD"},
+                   {"watts", priced(line.watts), "W"}});
+  };
+  for (const BillLine& line : bill.by_role) add(line, true);
+  add(bill.scale_out, true);
+  if (bill.scale_up.cables > 0) add(bill.scale_up, false);
+  return table;
 }
 
 void fill_scaling_efficiency(const Sweep& sweep, Table& results) {
@@ -124,7 +170,7 @@ void fill_scaling_efficiency(const Sweep& sweep, Table& results) {
   std::vector<const std::size_t*> baselines;
   for (std::size_t row = 0; row < results.rows(); ++row) {
     std::size_t& baseline =
-        smallest.try_emplace(series_of(sweep.point(row), {"ranks", "shape", "slice"}), row).first->second;
+        smallest.try_emplace(series_of(sweep.point(row), {"ranks", "shape", "slice", "nodes"}), row).first->second;
     if (number("ranks", row) < number("ranks", baseline)) baseline = row;
     baselines.push_back(&baseline);
   }

@@ -6,6 +6,7 @@
 #include "core/table.h"
 #include "sweep/point_run.h"
 #include "sweep/sweep.h"
+#include "topology/bill.h"
 #include "topology/survey.h"
 
 namespace podsim {
@@ -15,11 +16,15 @@ namespace podsim {
 void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& row);
 
 /// Returns the columns and values of the `index`-th row that a point gave.
-std::vector<Field> result_row(const Sweep& sweep, const Point& point, const Blueprint& blueprint,
+std::vector<Field> result_row(const Sweep& sweep, const Point& point, const Blueprint& blueprint, const Bill& bill,
                               const Workload& workload, std::size_t index, const RowRun& run);
 
 /// Returns the columns and values that describe one fabric.
-std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey);
+std::vector<Field> survey_row(const Sweep& sweep, std::size_t row, const Blueprint& blueprint, const Survey& survey,
+                              const Bill& bill);
+
+/// Returns a row for each tier of the scale-out network, then their sum, and then the scale-up network if there is one.
+Table bill_table(const Bill& bill);
 
 /// If the sweep has the key `compute`, compares each row with the one of fewest ranks that is otherwise the same.
 void fill_scaling_efficiency(const Sweep& sweep, Table& results);

@@ -106,7 +106,8 @@ std::vector<RowRun> failed_rows(const Point& point, const Workload& workload, co
 }  // namespace
 
 std::string describe_run(const Workload& workload, const System& system, const Blueprint& blueprint) {
-  return fmt::format("{} on {} with {} ranks", workload.title(), system.name, blueprint.chips);
+  const std::size_t placed = workload.settings().placement.size();
+  return fmt::format("{} on {} with {} ranks", workload.title(), system.name, placed == 0 ? blueprint.chips : placed);
 }
 
 PointRun run_point(const Point& point, const BatchFabric& batch, const RunContext& context) {

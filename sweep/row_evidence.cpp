@@ -16,7 +16,7 @@ bool exchanges_tokens(const Point& point) { return is_expert_exchange(point.choi
 bool runs_as_benchmarks_do(const Point& point) {
   const auto is_set = [&](std::string_view key) { return !point.list(key).empty(); };
   const auto is_default = [&](std::string_view key) { return point.text(key) == point.keys().at(key).fallback; };
-  return std::ranges::none_of(Names{"faults", "traffic", "matrix", "job"}, is_set) &&
+  return std::ranges::none_of(Names{"faults", "traffic", "matrix", "job", "slurm_topology", "fabric_chips"}, is_set) &&
          std::ranges::all_of(Names{"protocol", "placement", "twist"}, is_default) &&
          (is_default("algorithm") || exchanges_tokens(point)) && (!point.has("skew") || point.number("skew") == 0);
 }

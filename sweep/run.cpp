@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "settings/prices.h"
 #include "sweep/batch.h"
 #include "sweep/checks.h"
 #include "sweep/columns.h"
@@ -17,7 +18,7 @@ FinishedRows no_rows_of(const Sweep& sweep) {
   const Point point = sweep.point(0);
   const auto workload = read_workload(point, batch.system, batch.blueprint);
   Table blank;
-  blank.add_row(result_row(sweep, point, batch.blueprint, *workload, 0, {}));
+  blank.add_row(result_row(sweep, point, batch.blueprint, {}, *workload, 0, {}));
   return {blank.columns(), sweep.rows()};
 }
 
@@ -80,14 +81,16 @@ Table run_sweep(const Sweep& sweep, const RunOptions& options) {
   return run.finish();
 }
 
-Table survey_sweep(const Sweep& sweep, const RunOptions& options, const std::function<void(const Fabric&)>& visit) {
+Table survey_sweep(const Sweep& sweep, const RunOptions& options,
+                   const std::function<void(const Fabric&, const Bill&)>& visit) {
   check_fabrics(sweep, options);
   Table table;
   for_each_batch(sweep, [&](const Batch& batch) {
     const Fabric fabric = build_fabric(batch.blueprint);
-    table.add_row(
-        survey_row(sweep, batch.first, batch.blueprint, survey(fabric, options.threads.value_or(available_threads()))));
-    if (visit) visit(fabric);
+    const Bill bill = bill_of(fabric, read_catalogue(sweep.point(batch.first)));
+    table.add_row(survey_row(sweep, batch.first, batch.blueprint,
+                             survey(fabric, options.threads.value_or(available_threads())), bill));
+    if (visit) visit(fabric, bill);
     if (options.progress) options.progress(static_cast<double>(batch.end) / static_cast<double>(sweep.rows()));
   });
   return table;

@@ -11,6 +11,7 @@
 #include "sweep/run_options.h"
 #include "sweep/share.h"
 #include "sweep/sweep.h"
+#include "topology/bill.h"
 #include "topology/fabric.h"
 
 namespace podsim {
@@ -57,6 +58,7 @@ class SweepRun {
 };
 
 /// Returns one row of figures for each fabric of the sweep. `visit` sees each fabric, and may be empty.
-Table survey_sweep(const Sweep& sweep, const RunOptions& options, const std::function<void(const Fabric&)>& visit);
+Table survey_sweep(const Sweep& sweep, const RunOptions& options,
+                   const std::function<void(const Fabric&, const Bill&)>& visit);
 
 }  // namespace podsim

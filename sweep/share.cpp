@@ -5,6 +5,7 @@
 
 #include "collectives/lower_bound.h"
 #include "core/parallel.h"
+#include "settings/prices.h"
 #include "sweep/batch.h"
 #include "sweep/columns.h"
 #include "topology/builder/builder.h"
@@ -24,6 +25,7 @@ class BatchRun {
         batch_(sweep, first_row),
         fabric_(build_fabric(batch_.blueprint)),
         bound_(fabric_),
+        bill_(bill_of(fabric_, read_catalogue(sweep.point(first_row)))),
         waiting_(first_row) {}
 
   /// Returns the first point of a later batch that it was given, or nothing if the share is finished.
@@ -79,7 +81,8 @@ class BatchRun {
     const PointRun run = run_point(point, shared, context);
     FinishedPoint finished{row, std::vector<FinishedRow>(run.rows.size())};
     for (std::size_t index = 0; index < run.rows.size(); ++index) {
-      std::vector<Field> fields = result_row(sweep_, point, fabric_.blueprint(), *run.workload, index, run.rows[index]);
+      std::vector<Field> fields =
+          result_row(sweep_, point, fabric_.blueprint(), bill_, *run.workload, index, run.rows[index]);
       finished.rows[index].cells.reserve(fields.size());
       for (Field& field : fields) finished.rows[index].cells.push_back(std::move(field.cell));
     }
@@ -91,6 +94,7 @@ class BatchRun {
   const Batch batch_;
   const Fabric fabric_;
   const LowerBound bound_;
+  const Bill bill_;
   std::mutex mutex_;
   std::optional<std::size_t> waiting_;  // a point that was given, but is not begun
   bool drawing_ = false;                // whether threads are still taking flow points side by side

@@ -33,7 +33,8 @@ std::vector<std::string> listed_systems(const Setting& setting, const fs::path& 
 /// Returns the study's settings on each slice of the pod that they name.
 std::vector<Settings> load_slices(const Settings& study) {
   const Point point(study);
-  for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist"}) {
+  for (const char* key : {"system", "extends", "ranks", "ranks_per_domain", "shape", "twist", "slurm_topology", "nodes",
+                          "chips_per_node", "fabric_chips"}) {
     if (point.find(key) != nullptr) {
       throw InputError("{}: the pod file ({}) already decides this; leave it out", point.origin(key),
                        point.origin("pod"));

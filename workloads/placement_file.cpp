@@ -156,7 +156,7 @@ std::string read_chips(const std::filesystem::path& path) {
 }  // namespace
 
 void resolve_placement(Setting& placement, const std::filesystem::path& folder) {
-  const Names words{"packed", "random"};
+  const Names words{"packed", "random", "random-domains"};
   std::vector<std::string> resolved;
   for (const std::string& list : placement.values) {
     for (const std::string_view value : is_present(folder / list) ? Names{list} : split(list, ",")) {

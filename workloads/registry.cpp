@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "settings/allocation.h"
 #include "settings/extent.h"
 #include "settings/graph_system.h"
 #include "workloads/placement_file.h"
@@ -94,6 +95,7 @@ std::size_t rows_per_point(const Point& point) {
 
 void read_named_files(Settings& settings, const std::filesystem::path& folder) {
   if (settings.contains("graph")) read_graph(settings["graph"], folder);
+  if (settings.contains("slurm_topology")) read_slurm_topologies(settings["slurm_topology"], folder);
   if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
   InputFiles files(settings, folder);
   for (const WorkloadKind& kind : workload_kinds()) {
@@ -123,7 +125,7 @@ void refuse_foreign_keys(const Point& point) {
 
 std::unique_ptr<Workload> read_workload(const Point& point, const System& system, const Blueprint& blueprint) {
   refuse_foreign_keys(point);
-  return kind_of(point).read(point, read_run_settings(point, blueprint.chips), system, blueprint);
+  return kind_of(point).read(point, read_run_settings(point, blueprint), system, blueprint);
 }
 
 bool can_run(const Point& point, const System& system, const Blueprint& blueprint) {

@@ -1,13 +1,16 @@
 #include "workloads/replay.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace podsim {
 
 void require_ranks(const Point& point, std::string_view file, std::uint32_t ranks, std::uint32_t chips) {
   if (ranks <= chips) return;
-  throw InputError("{}: {} has {} ranks, but the fabric only {}", point.origin(point.has("ranks") ? "ranks" : "shape"),
-                   file, ranks, chips);
+  const Names keys{"ranks", "nodes", "slurm_topology", "fabric_chips", "shape"};
+  const auto key = std::find_if(keys.begin(), keys.end() - 1, [&](std::string_view name) { return point.has(name); });
+  throw InputError("{}: {} has {} ranks, but the fabric only {}", point.origin(*key), file, ranks, chips);
 }
 
 void warn_of_idle_chips(std::uint32_t ranks, std::uint32_t chips, std::vector<std::string>& warnings) {

@@ -16,12 +16,13 @@ std::vector<Chip> RunSettings::chips_of_first(std::uint32_t ranks) const {
 
 Names keys_of_every_row() { return {"placement", "engine", "seed", "trials", "no_fold", "max_events"}; }
 
-RunSettings read_run_settings(const Point& point, std::uint32_t ranks) {
+RunSettings read_run_settings(const Point& point, const Blueprint& blueprint) {
   RunSettings settings{.packets = point.text("engine") == "packet",
                        .may_fold = !point.flag("no_fold"),
                        .seed = point.count("seed"),
                        .max_events = point.count("max_events"),
-                       .placement = read_placement(point, ranks)};
+                       .placement = read_placement(point, blueprint)};
+  const std::size_t ranks = settings.placement.empty() ? blueprint.chips : settings.placement.size();
   for (const std::string& text : point.list("faults")) {
     if (!text.starts_with("rank:")) continue;  // a pod's slice may have thousands of the others
     const Fault fault = parse_fault(text);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "settings/point.h"
+#include "topology/blueprint.h"
 #include "topology/link.h"
 
 namespace podsim {
@@ -27,7 +28,7 @@ struct RunSettings {
 /// Returns the names of the row keys that every kind of workload takes: those of RunSettings, and `trials`.
 Names keys_of_every_row();
 
-/// Throws an InputError if the placement or a late rank does not fit a fabric of `ranks` chips.
-RunSettings read_run_settings(const Point& point, std::uint32_t ranks);
+/// Throws an InputError if the placement or a late rank does not fit the fabric.
+RunSettings read_run_settings(const Point& point, const Blueprint& blueprint);
 
 }  // namespace podsim

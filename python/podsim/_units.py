@@ -63,7 +63,7 @@ def _format_number(column: str, number: float) -> str:
         return format_time(number)
     if column.endswith("_GBps"):
         return format_rate(number)
-    if column.endswith(("_usd", "_per_second")):
+    if "." not in column and column.endswith(("_usd", "_watts", "_per_second")):
         return f"{number:,.0f}"
     if column in ("days", "energy_MWh"):
         return f"{number:.2g}" if number < 1 else f"{number:.1f}"

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "topology/imported/imported_graph.h"
+#include "topology/imported/switch_tree.h"
 
 namespace podsim {
 namespace {
@@ -34,7 +35,7 @@ std::string for_quotes(std::string_view text) {
 /// domain is switched and the fabric is healthy.
 bool forwards(const Fabric& fabric, Node node) {
   const Hardware& hardware = fabric.blueprint().hardware;
-  if (hardware.graph) return hardware.graph->forwards[node];
+  if (hardware.graph && !has_generated_domains(hardware)) return hardware.graph->forwards[node];
   return node >= fabric.chips() ||
          (hardware.scale_up && (hardware.scale_up->kind != "switched" || !fabric.is_healthy()));
 }

@@ -37,7 +37,7 @@ class SeriesSimulator {
         settings_(std::move(settings)),
         point_(settings_, all_keys()),
         system_(read_system(point_, fabric.blueprint())),
-        run_(read_run_settings(point_, fabric.blueprint().chips)),
+        run_(read_run_settings(point_, fabric.blueprint())),
         library_(fabric, system_.library, run_.seed, context_) {}
 
   /// Lets the library choose. The choices on offer depend on the size, so the call is read and checked for each.

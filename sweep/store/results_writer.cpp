@@ -240,7 +240,9 @@ void write_detail(const Handle& group, const Fabric& fabric, const RowResult& re
   const Handle ranks = create_group(group, "ranks");
   write_numbers<double>({ranks, "finish_s", "s", detail.finish_s.size()}, H5T_NATIVE_DOUBLE,
                         [&](hsize_t chip) { return detail.finish_s[chip]; });
-  write_numbers<std::int64_t>({ranks, "chip", "", detail.finish_s.size()}, H5T_NATIVE_INT64,
+  // A job on part of a fabric has fewer ranks than chips, and a row that failed has neither.
+  const std::size_t placed = settings.placement.empty() ? detail.finish_s.size() : settings.placement.size();
+  write_numbers<std::int64_t>({ranks, "chip", "", std::min(placed, detail.finish_s.size())}, H5T_NATIVE_INT64,
                               [&](hsize_t rank) { return settings.chip_of(static_cast<std::uint32_t>(rank)); });
 }
 

@@ -1,6 +1,7 @@
 #include "topology/builder/builder.h"
 #include "topology/faults/damage.h"
 #include "topology/imported/graph_fabric.h"
+#include "topology/imported/switch_tree.h"
 #include "topology/scale_out/registry.h"
 #include "topology/scale_up/registry.h"
 
@@ -19,10 +20,15 @@ Fabric generate(const Blueprint& blueprint) {
   return {blueprint, std::move(wiring), std::move(networks)};
 }
 
+Fabric healthy_fabric(const Blueprint& blueprint) {
+  if (has_generated_domains(blueprint.hardware)) return wire_switch_tree(blueprint);
+  return blueprint.hardware.graph ? wire_graph(blueprint) : generate(blueprint);
+}
+
 }  // namespace
 
 Fabric build_fabric(const Blueprint& blueprint) {
-  Fabric healthy = blueprint.hardware.graph ? wire_graph(blueprint) : generate(blueprint);
+  Fabric healthy = healthy_fabric(blueprint);
   if (blueprint.faults.empty()) return healthy;
   return with_faults(healthy);
 }

@@ -9,6 +9,7 @@
 #include "workloads/chakra/trace_inventory.h"
 #include "workloads/chakra/trace_run.h"
 #include "workloads/overrides.h"
+#include "workloads/placement.h"
 #include "workloads/replay.h"
 #include "workloads/workload_kind.h"
 
@@ -83,8 +84,8 @@ class TraceWorkload : public Workload {
   TraceWorkload(const Point& point, RunSettings run, const System& system, const Blueprint& blueprint)
       : Workload(std::move(run)), placed_{trace_in(point), system.library, blueprint} {
     const Trace& trace = placed_.trace;
-    const std::uint32_t ranks = trace.is_repeated() ? blueprint.chips : trace.ranks;
-    require_ranks(point, trace.name, ranks, blueprint.chips);
+    const std::uint32_t ranks = trace.is_repeated() ? ranks_of(point, blueprint) : trace.ranks;
+    require_ranks(point, trace.name, ranks, ranks_of(point, blueprint));
     placed_.chips = settings().chips_of_first(ranks);
     placed_.overrides = read_overrides(point);
     if (point.has("comm_size")) placed_.comm_size = point.choice<CommSize>("comm_size");
@@ -133,10 +134,10 @@ std::vector<std::string> trace_warnings(const Point& point, const Blueprint& blu
   const Trace& trace = trace_in(point);
   std::vector<std::string> warnings = trace.warnings;
   if (!trace.is_repeated()) {
-    warn_of_idle_chips(trace.ranks, blueprint.chips, warnings);
-  } else if (!point.has("ranks") && !point.has("shape")) {
+    warn_of_idle_chips(trace.ranks, ranks_of(point, blueprint), warnings);
+  } else if (!point.has("ranks") && !point.has("shape") && !point.has("nodes")) {
     warnings.push_back(fmt::format("it is repeated on {} of {}; choose how many with --ranks",
-                                   counted(blueprint.chips, "rank"), point.text("name")));
+                                   counted(ranks_of(point, blueprint), "rank"), point.text("name")));
   }
   return about_file(trace.name, std::move(warnings));
 }

@@ -7,6 +7,7 @@
 #include "workloads/collective/call_keys.h"
 #include "workloads/collective/call_run.h"
 #include "workloads/jobs/job_ranks.h"
+#include "workloads/placement.h"
 #include "workloads/workload_kind.h"
 
 namespace podsim {
@@ -37,9 +38,9 @@ struct Job {
 Job read_job(const Point& point, const JobRanks& ranks, const RunSettings& settings, const System& system,
              const Blueprint& blueprint) {
   constexpr std::uint64_t most_repeats = 10'000;
-  if (ranks.last() >= blueprint.chips) {
+  if (const std::uint32_t all = ranks_of(point, blueprint); ranks.last() >= all) {
     throw InputError("{}: the job needs ranks up to {}, but the fabric's last is {}", ranks.entry->origin, ranks.last(),
-                     blueprint.chips - 1);
+                     all - 1);
   }
   if (point.count("repeats") > most_repeats)
     throw InputError("{}: is past a job's limit of {}", point.origin("repeats"), format_count(most_repeats));

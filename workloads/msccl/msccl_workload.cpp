@@ -7,6 +7,7 @@
 #include "workloads/msccl/chunk_program.h"
 #include "workloads/msccl/msccl_file.h"
 #include "workloads/overrides.h"
+#include "workloads/placement.h"
 #include "workloads/replay.h"
 #include "workloads/workload_kind.h"
 
@@ -63,7 +64,7 @@ class MscclWorkload : public Workload {
         algorithm_(algorithm_in(point)),
         size_(point.bytes("size")),
         protocol_(protocol_for(algorithm_, system.library)) {
-    require_ranks(point, algorithm_.file, algorithm_.ranks(), blueprint.chips);
+    require_ranks(point, algorithm_.file, algorithm_.ranks(), ranks_of(point, blueprint));
     chips_ = settings().chips_of_first(algorithm_.ranks());
 
     const Overrides wanted = read_overrides(point);
@@ -148,7 +149,7 @@ std::vector<std::string> algorithm_warnings(const Point& point, const Blueprint&
   const ChunkAlgorithm& algorithm = algorithm_in(point);
   std::vector<std::string> warnings = algorithm.warnings;
   if (const auto warning = unintended_size(point, algorithm)) warnings.push_back(*warning);
-  warn_of_idle_chips(algorithm.ranks(), blueprint.chips, warnings);
+  warn_of_idle_chips(algorithm.ranks(), ranks_of(point, blueprint), warnings);
   return about_file(algorithm.file, std::move(warnings));
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/checksum.h"
+#include "workloads/placement.h"
 #include "workloads/traffic/traffic_table.h"
 #include "workloads/workload_kind.h"
 
@@ -33,10 +34,11 @@ class TrafficWorkload : public Workload {
  public:
   TrafficWorkload(const Point& point, RunSettings run, const System& /*system*/, const Blueprint& blueprint)
       : Workload(std::move(run)), file_(point.contents<TrafficFile>("traffic")) {
+    const std::uint32_t ranks = ranks_of(point, blueprint);
     for (const Transfer& transfer : file_->traffic.transfers) {
-      if (const std::uint32_t rank = std::max(transfer.from, transfer.to); rank >= blueprint.chips) {
+      if (const std::uint32_t rank = std::max(transfer.from, transfer.to); rank >= ranks) {
         throw InputError("{}:{}: rank {} is out of range; {} ranks are numbered from 0 to {}", file_->traffic.name,
-                         transfer.line, rank, blueprint.chips, blueprint.chips - 1);
+                         transfer.line, rank, ranks, ranks - 1);
       }
       total_.count += transfer.size.count;
     }

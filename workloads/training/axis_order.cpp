@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "settings/allocation.h"
 
 namespace podsim::training {
 namespace {
@@ -25,6 +26,7 @@ AxisOrder given_axis_order(const Point& point, const Blueprint& blueprint) {
   if (!blueprint.torus) throw InputError("{}: {} is not a torus; leave this out", place, point.text("name"));
   if (point.text("placement") != "packed")
     throw InputError("{} and {} both place the ranks; keep one", place, point.origin("placement"));
+  if (has_larger_fabric(point)) throw InputError("{}: needs a torus of just the ranks; leave this out", place);
   const std::string text = lower_case(point.text("axis_order"));
   const std::string_view letters = axis_letters.substr(0, blueprint.torus->shape().size());
   if (!std::ranges::is_permutation(text, letters)) {
@@ -68,7 +70,7 @@ std::vector<AxisOrder> distinct_axis_orders(const Blueprint& blueprint) {
 
 AxisOrder read_axis_order(const Point& point, const Blueprint& blueprint) {
   if (point.has("axis_order")) return given_axis_order(point, blueprint);
-  if (!blueprint.torus || point.text("placement") != "packed") return {};
+  if (!blueprint.torus || point.text("placement") != "packed" || has_larger_fabric(point)) return {};
   return natural_order(*blueprint.torus);
 }
 

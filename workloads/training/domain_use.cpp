@@ -5,8 +5,10 @@
 
 #include <fmt/format.h>
 
+#include "settings/allocation.h"
 #include "topology/scale_up/torus/slice_rules.h"
 #include "workloads/placement.h"
+#include "workloads/registry.h"
 
 namespace podsim::training {
 namespace {
@@ -94,12 +96,20 @@ std::uint32_t default_ranks_per_domain(const Point& point, const Hardware& hardw
 
 std::string straddling_warning(const Point& point, std::uint32_t ranks, std::uint32_t ranks_per_domain,
                                std::uint32_t capacity) {
-  const std::vector<Chip> placement = read_placement(point, ranks);
+  std::vector<Chip> placement;
+  if (point.text("placement") != "packed" || has_larger_fabric(point)) {
+    const Blueprint blueprint = blueprint_of(point, read_system(point));
+    placement = read_placement(point, blueprint);
+    ranks_per_domain = blueprint.domain_chips;
+  }
   for (const GroupSpan& group : layer_groups(point)) {
     if (group.ranks > capacity || !any_straddles(group, placement, ranks, ranks_per_domain)) continue;
     const std::string what =
         fmt::format("{} groups straddle domains, though their {} ranks would fit in one of {} chips", group.name,
                     group.ranks, capacity);
+    if (has_larger_fabric(point) && point.text("placement") != "random") {
+      return fmt::format("{}; give each domain a multiple of {} ranks, as --ranks-per-domain can", what, group.ranks);
+    }
     if (!placement.empty())
       return fmt::format("{}: {}; leave it out to keep them whole", point.origin("placement"), what);
     for (const std::string_view key : {"ranks_per_domain", "shape", "placement"}) {

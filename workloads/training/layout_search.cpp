@@ -172,7 +172,7 @@ class LayoutSearch {
       TestBed& bed = bed_for(point);
       const Blueprint& blueprint = bed.fabric.blueprint();
       return measure(point, bed, read_training_job(point, blueprint),
-                     with_axis_order(read_run_settings(point, blueprint.chips), point, blueprint));
+                     with_axis_order(read_run_settings(point, blueprint), point, blueprint));
     } catch (const RunError&) {
       return INFINITY;
     } catch (const InputError&) {

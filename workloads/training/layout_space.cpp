@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "topology/scale_up/torus/slice_rules.h"
+#include "workloads/placement.h"
 #include "workloads/registry.h"
 #include "workloads/training/domain_use.h"
 #include "workloads/training/exchange_estimate.h"
@@ -33,10 +34,14 @@ Values divisors_of(std::uint32_t whole, std::size_t most) {
 }  // namespace
 
 LayoutSpace::LayoutSpace(const Point& point, const System& system)
-    : point_(point), system_(system), blueprint_(blueprint_of(point, system)), framework_(read_framework(point)) {
+    : point_(point),
+      system_(system),
+      blueprint_(blueprint_of(point, system)),
+      ranks_(ranks_of(point, blueprint_)),
+      framework_(read_framework(point)) {
   // A mistake in these is no fault of the layouts.
   read_accelerator(point);
-  read_run_settings(point, ranks());
+  read_run_settings(point, blueprint_);
   read_axis_order(point, blueprint_);
 }
 
@@ -96,13 +101,13 @@ std::vector<Settings> LayoutSpace::list_degrees() {
 
 /// A placement and a link's fault name chips of the torus that the point has without the search.
 bool LayoutSpace::may_reshape() const {
-  return blueprint_.torus && blueprint_.faults.empty() && point_.list("placement").empty();
+  return blueprint_.torus && blueprint_.faults.empty() && !is_placed_by_user(point_);
 }
 
 void LayoutSpace::add_orders(const Settings& keys, std::vector<Site>& sites) {
   try {
     const Blueprint blueprint = blueprint_of(point_.with(keys), system_);
-    if (!blueprint.torus || point_.has("axis_order") || !point_.list("placement").empty()) {
+    if (!blueprint.torus || point_.has("axis_order") || is_placed_by_user(point_)) {
       sites.push_back({keys, blueprint, read_axis_order(point_, blueprint)});
       return;
     }

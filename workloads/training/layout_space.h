@@ -24,7 +24,7 @@ class LayoutSpace {
  public:
   LayoutSpace(const Point& point, const System& system);
 
-  std::uint32_t ranks() const { return blueprint_.chips; }
+  std::uint32_t ranks() const { return ranks_; }
 
   /// Lists the degrees of parallelism, ZeRO levels and schedules that suit the model, the ranks and the batch.
   std::vector<Settings> list_degrees();
@@ -58,6 +58,7 @@ class LayoutSpace {
   const Point& point_;
   const System& system_;
   Blueprint blueprint_;  // of the point, before any choice
+  std::uint32_t ranks_;
   Framework framework_;
   std::map<std::uint32_t, std::vector<Site>> sites_;  // by the chips in a domain
   double least_bytes_ = INFINITY;

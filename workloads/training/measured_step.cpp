@@ -21,7 +21,7 @@ double speed_for(const Point& point, double wanted_s) {
   const Fabric fabric = build_fabric(blueprint_of(point, read_system(point)));
   const System system = read_system(point, fabric.blueprint());
   const TrainingJob job = read_training_job(point, fabric.blueprint());
-  const RunSettings settings = with_axis_order(read_run_settings(point, fabric.chips()), point, fabric.blueprint());
+  const RunSettings settings = with_axis_order(read_run_settings(point, fabric.blueprint()), point, fabric.blueprint());
   const RunContext context{.threads = 1};
   CollectiveLibrary library(fabric, system.library, settings.seed, context);
   const auto step_s = [&](double stretch) {

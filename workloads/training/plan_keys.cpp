@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "workloads/placement.h"
 
 namespace podsim::training {
 namespace {
@@ -138,11 +139,12 @@ Plan read_plan(const Point& point, const Model& model, const Framework& framewor
             .expert_tp = point.small_count("expert_tp"),
             .fp8 = point.text("precision") == "fp8",
             .expert_overlap = point.flag("expert_overlap")};
-  read_degrees(point, model, blueprint.chips, plan);
+  const std::uint32_t ranks = ranks_of(point, blueprint);
+  read_degrees(point, model, ranks, plan);
   read_experts_layout(point, model, plan);
   plan.keep = read_kept_results(point, plan.recompute);
   plan.shard_size = read_shard_size(point, plan, framework, blueprint);
-  plan.micro_batches = read_micro_batches(point, plan, blueprint.chips);
+  plan.micro_batches = read_micro_batches(point, plan, ranks);
   plan.virtual_stages = read_virtual_stages(point, plan, static_cast<std::uint32_t>(model.layers.size()));
   if (plan.expert_overlap && plan.micro_batches < 2) {
     throw InputError("{}: needs two micro-batches on each replica, and the step has one; give a --global-batch of {}",

@@ -102,7 +102,7 @@ std::vector<Field> measure_fields(const TrainingJob& job, const RunBudget& budge
 void fill_training_efficiency(const FinishedSweep& sweep) {
   Table& results = sweep.results;
   const auto number = [&](std::string_view column, std::size_t row) { return to_number(results.at(column, row)); };
-  Names left_out{"ranks", "shape", "slice"};
+  Names left_out{"ranks", "shape", "slice", "nodes"};
   const Point first = sweep.point_of(0);
   for (const Key& key : training_keys()) {
     if (is_layout_key(key) && first.has("layout") && first.list(key.name).size() < 2) left_out.push_back(key.name);

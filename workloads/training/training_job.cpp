@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "workloads/placement.h"
 #include "workloads/training/memory.h"
 #include "workloads/training/model_file.h"
 #include "workloads/training/plan_keys.h"
@@ -54,7 +55,7 @@ TrainingJob read_training_job(const Point& point, const Blueprint& blueprint) {
   job.plan = read_plan(point, job.model, job.framework, blueprint);
   job.chip = read_accelerator(point);
   // Every rank waits for every other at least once a step, so the slowest of all sets the pace.
-  job.chip.slowdown = 1 + point.number("chip.speed_spread") * expected_normal_maximum(blueprint.chips);
+  job.chip.slowdown = 1 + point.number("chip.speed_spread") * expected_normal_maximum(ranks_of(point, blueprint));
   if (point.has("global_batch") && point.find("micro_batch") == nullptr) {
     job.plan.micro_batch = default_micro_batch(job);
     job.plan.micro_batches /= job.plan.micro_batch;

@@ -6,7 +6,7 @@ from typing import Protocol
 from matplotlib.figure import Figure
 
 from .._comparison import Comparison
-from . import accuracy, bandwidth, cost, fabric, links, pod, scaling, step, throughput, time
+from . import accuracy, bandwidth, cost, fabric, links, network_cost, pod, scaling, step, throughput, time
 
 
 class Picture(Protocol):
@@ -17,6 +17,7 @@ class Picture(Protocol):
 
 
 PICTURES: dict[str, Picture] = {
+    "network-cost": network_cost,
     "throughput": throughput,
     "cost": cost,
     "scaling": scaling,
