@@ -6,6 +6,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "core/error.h"
 #include "core/names.h"
 #include "core/quantity.h"
@@ -57,6 +59,9 @@ SlurmFields read_slurm_fields(std::string_view line) {
     rest = trim(rest.substr(equals + 1));
     const std::string_view value = take_slurm_value(rest);
     if (value.empty()) throw InputError("{} has no value", key);
+    if (value.find('=') != std::string_view::npos)
+      throw InputError("the value of {} is {}; give each key one value, and put a space before the next", key,
+                       quote(value));
     if (!fields.emplace(key, value).second) throw InputError("{} is given twice; put each on a line of its own", key);
   }
   return fields;
@@ -70,6 +75,7 @@ class SlurmReader {
     line_ = number;
     at_place(place(number), [&] {
       if (!is_plain_text(line)) throw InputError("{} is not UTF-8 text", quote(line));
+      if (line.ends_with('\\')) throw InputError("{} ends in a backslash that continues nothing", quote(line));
       const SlurmFields fields = read_slurm_fields(line);
       if (fields.contains("SwitchName")) {
         add_switch(fields);
@@ -272,6 +278,7 @@ SlurmTopology parse_slurm_topology(std::string_view text, const std::string& nam
   std::size_t number = 0;
   const auto end_line = [&] {
     std::ranges::replace(joined, '\t', ' ');
+    boost::replace_all(joined, "\u00a0", " ");  // a no-break space, as from a web page
     if (!trim(joined).empty()) reader.add_line(trim(joined), first);
     joined.clear();
     first = number + 1;

@@ -133,7 +133,7 @@ def test_a_scenario_runs_again_without_the_file(podsim):
 def test_a_file_as_people_write_it_reads_like_a_clean_one(podsim):
     line = f"run {SITE} --collective all-to-all"
     clean = podsim.time(line)
-    text = '\ufeff# ours\n\nswitchname = big\tNODES="n[01-02],n03,n04" # x\nNodes=n05, n06 SwitchName=small\nSwitchName=top \\\n Switches=big,small'
+    text = '\ufeff# ours\n\nswitchname = big\tNODES="n[01-02],n03,n04" # x\nNodes=n05, n06\xa0SwitchName=small\nSwitchName=top \\\n Switches=big,small'
     Path("topology.conf").write_bytes(text.replace("\n", "\r\n").encode())
     assert podsim.time(line) == clean
 
@@ -144,6 +144,7 @@ def test_a_file_as_people_write_it_reads_like_a_clean_one(podsim):
         ("SwitchName=x n[7-8]", "is not KEY=VALUE"),
         ("SwitchName=x Node=n7", "unknown key 'Node'"),
         ("SwitchName=x", "either Nodes or Switches"),
+        ("BlockName= Nodes=n7", "give each key one value"),
         ("SwitchName=x Nodes=", "Nodes has no value"),
         ("SwitchName=big Nodes=n7", "already on line 1"),
         ("SwitchName=x Nodes=n[7-8", "without its ]"),
