@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "core/error.h"
 #include "core/files/text_file.h"
@@ -160,6 +161,19 @@ Blueprint draw_slurm_cluster(const Point& point, const Hardware& hardware) {
   return at_place(file.name, [&] { return on_switch_tree(std::move(blueprint), file.topology.switches, leaf_of); });
 }
 
+/// A site's leaf1 is often podsim's leaf0, so a fault that names a switch is told which of the file's it hits.
+void warn_of_renamed_switches(const SlurmFile& file, const Blueprint& blueprint, std::vector<std::string>& warnings) {
+  std::set<std::string> named;
+  for (const Fault& fault : blueprint.faults) named.insert({fault.one, fault.other});
+  for (std::uint32_t index = 0; !named.empty() && index < file.topology.switches.size(); ++index) {
+    const std::string ours = blueprint.hardware.graph->node_name(blueprint.chips + index);
+    const std::string& theirs = file.topology.switches[index].name;
+    if (ours == theirs || !named.contains(ours)) continue;
+    warnings.push_back(fmt::format("a fault's {} is {} in {}, since switches are numbered from 0 in the file's order",
+                                   ours, quote(theirs), file.name));
+  }
+}
+
 }  // namespace
 
 void read_slurm_topologies(Setting& setting, const std::filesystem::path& folder) {
@@ -241,6 +255,7 @@ std::vector<std::string> slurm_warnings(const Point& point, const Blueprint& blu
   if (!blueprint.hardware.graph) return warnings;
   for (const std::string& warning : blueprint.hardware.graph->warnings)
     warnings.push_back(fmt::format("{}: {}", slurm_file_in(point).name, warning));
+  warn_of_renamed_switches(slurm_file_in(point), blueprint, warnings);
   return warnings;
 }
 

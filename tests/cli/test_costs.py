@@ -81,7 +81,7 @@ def test_a_price_keeps_the_evidence_and_warns_only_without_a_network(podsim):
 
 
 def test_the_cheapest_are_picked_for_each_size(podsim):
-    # Three quarters of a large all-to-all leave a leaf, so only 1:1 and 4:3 keep up. A tiny one is all latency.
+    # Three quarters of a large all-to-all leave a leaf, so only 1:1 and 1.25:1 keep up. A tiny one is all latency.
     line = f"{SWEEP} --size 1GiB,128 --algorithm direct --set scale_out.oversubscription=1,1.25,4"
     rows = podsim.rows(f"{line} --cheapest-within 3%")
     picked = [(row["size_bytes"], row["scale_out.oversubscription"]) for row in rows]

@@ -92,7 +92,7 @@ def test_blocks_are_racks_of_trays(podsim):
     assert chips(podsim, f"{line} --nodes t[17-18]") == [*range(64, 68), *range(72, 76)]
     assert podsim.rows(f"run {line} --collective all-to-all")[0]["ranks"] == 35 * 4
     assert "topology.conf:1: the block 'a' has 17 nodes of 8" in podsim.refusal(
-        f"run {line} --system h100".replace("--system gb200-nvl72", "")
+        "run --system h100 --slurm-topology topology.conf"
     )
 
 
@@ -115,9 +115,7 @@ def test_separate_trees_warn_and_fail_only_a_job_that_spans_them(podsim):
 
 def test_a_scenario_runs_again_without_the_file(podsim):
     Path("study.toml").write_text(
-        'system = "h100"\nslurm_topology = "topology.conf"\nnodes = ["n[1-1]", "n[03-05]"]\n'.replace(
-            "n[1-1]", "n01,n02"
-        )
+        'system = "h100"\nslurm_topology = "topology.conf"\nnodes = ["n01,n02", "n[03-05]"]\n'
     )
     rows = podsim.rows("run study.toml --collective all-to-all --set scale_out.oversubscription=8 -o out.h5")
     assert [(row["nodes"], row["ranks"]) for row in rows] == [("n01,n02", 16), ("n[03-05]", 24)]
@@ -133,7 +131,8 @@ def test_a_scenario_runs_again_without_the_file(podsim):
 def test_a_file_as_people_write_it_reads_like_a_clean_one(podsim):
     line = f"run {SITE} --collective all-to-all"
     clean = podsim.time(line)
-    text = '\ufeff# ours\n\nswitchname = big\tNODES="n[01-02],n03,n04" # x\nNodes=n05, n06\xa0SwitchName=small\nSwitchName=top \\\n Switches=big,small'
+    text = '\ufeff# ours\n\nswitchname = big\tNODES="n[01-02],n03,n04" # x\n'
+    text += "Nodes=n05, n06\xa0SwitchName=small\nSwitchName=top \\\n Switches=big,small"
     Path("topology.conf").write_bytes(text.replace("\n", "\r\n").encode())
     assert podsim.time(line) == clean
 
@@ -188,6 +187,15 @@ def test_keys_that_the_file_replaces_get_a_warning(podsim):
     assert podsim.call(f"run {SITE} --set scale_out.oversubscription=2 --set scale_out.ports=32").stderr == ""
 
 
+@pytest.mark.parametrize("engine", ["flow", "packet"])
+def test_a_fault_says_which_switch_of_the_file_it_hits(podsim, engine):
+    # Four chips send 10 MB each over the one of the small leaf's two uplinks that is left.
+    line = f"run {SITE} --nodes n[04-05] --collective send-recv --group-size 2 --group-stride 4 --size 10MB"
+    line += f" --fault link:leaf1-spine0.0:down --engine {engine}"
+    assert podsim.time(line) == pytest.approx(40e6 / 50e9, rel=0.02)
+    assert "a fault's leaf1 is 'small' in topology.conf" in podsim.call(line).stderr
+
+
 def test_random_domains_keeps_servers_whole(podsim):
     line = "--system servers.toml --placement random-domains"
     orders = [chips(podsim, f"{line} --ranks 34 --seed {seed}") for seed in range(3)]
@@ -203,6 +211,7 @@ def test_random_domains_keeps_servers_whole(podsim):
 def test_a_placement_file_names_chips_of_a_larger_fabric(podsim):
     Path("chips.txt").write_text("".join(f"{chip}\n" for chip in [*range(16), *range(96, 112)]))
     # 16 chips of one leaf send 1 GB each over its 32 / 4 uplinks.
-    line = "run --system servers.toml --placement chips.txt --collective send-recv --group-size 2 --group-stride 16 --size 1GB"
+    line = "run --system servers.toml --placement chips.txt --collective send-recv --size 1GB"
+    line += " --group-size 2 --group-stride 16"
     assert podsim.time(f"{line} --fabric-chips 128") == pytest.approx(16 / 8 / 50)
     assert "or give --fabric-chips" in podsim.refusal(f"{line} --ranks 32")

@@ -24,7 +24,7 @@ struct Rig {
   std::vector<const Algorithm*> usable() const;
 
   Point point() const { return Point(settings, all_keys()); }
-  RunSettings run_settings() const { return read_run_settings(point(), fabric.blueprint().chips); }
+  RunSettings run_settings() const { return read_run_settings(point(), fabric.blueprint()); }
 
   /// Runs the line's workload, with detail.
   Simulation simulate(int threads = 1) const;
