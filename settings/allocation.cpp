@@ -42,7 +42,8 @@ class Cluster {
   Cluster(const Point& point, const Hardware& hardware)
       : file_(slurm_file_in(point)),
         topology_(file_.topology),
-        domain_chips_(hardware.scale_up ? hardware.scale_up->chips : 1) {
+        domain_chips_(hardware.scale_up ? hardware.scale_up->chips : 1),
+        is_node_size_given_(point.has("chips_per_node")) {
     if (!hardware.scale_out || domain_chips_ == 0) {
       throw InputError("{}: needs a system with a scale-out network and domains of one size, and {} has no {}",
                        point.origin("slurm_topology"), point.text("name"),
@@ -117,6 +118,12 @@ class Cluster {
 
   std::vector<std::string> warnings() const {
     std::vector<std::string> warnings = topology_.warnings;
+    constexpr std::uint32_t largest_server = 16;
+    if (!is_node_size_given_ && node_chips_ > largest_server) {
+      warnings.push_back(
+          fmt::format("each node of {} is taken to have {} chips; if it has fewer, give --chips-per-node", file_.name,
+                      node_chips_));
+    }
     if (topology_.blocks.empty() && node_chips_ < domain_chips_ && chips() > domain_chips_) {
       warnings.push_back(fmt::format("{} has no BlockName lines, so each {} nodes in its order are taken as one domain",
                                      file_.name, domain_chips_ / node_chips_));
@@ -143,6 +150,7 @@ class Cluster {
   const SlurmFile& file_;
   const SlurmTopology& topology_;
   std::uint32_t domain_chips_;
+  bool is_node_size_given_;
   std::uint32_t node_chips_ = 1;
 };
 

@@ -35,6 +35,8 @@ void check_magnitude(const Key& key, std::string_view text) {
     throw InputError("{} is too small; the least allowed is {}", quote(text), key.least);
   }
   if (!key.most.empty() && value > magnitude(key.type, key.most)) {
+    if (key.value_name.ends_with('%'))
+      throw InputError("{} is more than 100%; write a percentage with its sign, such as 3%", quote(text));
     throw InputError("{} is past the limit of {}", quote(text), key.most);
   }
 }

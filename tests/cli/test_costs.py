@@ -88,6 +88,7 @@ def test_the_cheapest_are_picked_for_each_size(podsim):
     assert picked == [(2**30, 1.25), (2**30, 1), (128, 4), (128, 1.25), (128, 1)]
     text = podsim.text(f"{line} --cheapest-within 3%")
     assert "network_usd" in text
+    assert "such as 3%" in podsim.refusal(f"{line} --cheapest-within 3")
     assert "for each of 2 workloads, cheapest first: 5 of 6 rows" in text
 
 

@@ -96,6 +96,12 @@ def test_blocks_are_racks_of_trays(podsim):
     )
 
 
+def test_a_rack_is_not_taken_for_one_node_in_silence(podsim):
+    line = f"run {SITE} --set scale_up.chips=32 --size 1KiB"
+    assert "taken to have 32 chips" in podsim.call(line).stderr
+    assert [row["ranks"] for row in podsim.rows(f"{line} --chips-per-node 4,8")] == [24, 48]
+
+
 def test_a_node_under_several_leaves_has_rails(podsim):
     Path("topology.conf").write_text(
         "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[1-2]\nSwitchName=s Switches=a,b\n"

@@ -79,5 +79,8 @@ def _figures(rows: pd.DataFrame) -> Iterator[Figure]:
 
 
 def draw(comparison: Comparison) -> Iterator[Figure]:
-    rows = having(comparison.rows, _COST.column, "time_s", "ranks")
-    return iter(()) if rows.empty else islice(_figures(rows), _MOST_FIGURES)
+    rows = having(comparison.rows, _COST.column, "time_s", "transceivers")
+    if rows.empty:
+        return
+    # A row within one domain has no scale-out network, and would look free.
+    yield from islice(_figures(rows[rows["transceivers"] > 0]), _MOST_FIGURES)
