@@ -62,6 +62,7 @@ struct ImportedGraph {
   std::uint32_t relay_hops = 0;    // the most scale-up hops that a route between domains adds; 0 if none needs any
   std::vector<std::vector<bool>> behind_bridges;  // for each bridge of bridges.h, whether each chip is behind it
   std::vector<std::string> warnings;
+  bool is_switch_tree = false;  // it is only the scale-out network, over generated domains (see switch_tree.h)
 
   std::uint32_t chips() const { return roles.front().count; }
   std::uint32_t nodes() const { return static_cast<std::uint32_t>(forwards.size()); }

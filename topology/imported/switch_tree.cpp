@@ -117,6 +117,7 @@ Blueprint on_switch_tree(Blueprint blueprint, const std::vector<TreeSwitch>& swi
     ++graph->roles.back().count;
   }
   graph->forwards = forwarding_from(blueprint.chips, blueprint.chips + switches.size());
+  graph->is_switch_tree = true;
   graph->domain_chips = blueprint.domain_chips;
   graph->warnings = check_joined(switches, leaf_of, blueprint.domain_chips);
 
@@ -129,7 +130,7 @@ Blueprint on_switch_tree(Blueprint blueprint, const std::vector<TreeSwitch>& swi
 }
 
 bool has_generated_domains(const Hardware& hardware) {
-  return hardware.graph && hardware.scale_up && hardware.scale_up->kind != "graph";
+  return hardware.graph && hardware.graph->is_switch_tree && hardware.scale_up;
 }
 
 Fabric wire_switch_tree(const Blueprint& blueprint) {
