@@ -73,8 +73,9 @@ TEST_CASE("under DCQCN n long flows settle near an nth of the rate each", "[engi
 }
 
 TEST_CASE("DCQCN follows its published rules", "[engine]") {
-  constexpr Picoseconds us = 1'000'000;
-  const Dcqcn parameters{{1000}, {5000}, 0.2, 0.25, {}, {10 * us}, {100 * us}, {1000}, 2, {1}, {4}, {1}};
+  constexpr Picoseconds microsecond = 1'000'000;
+  const Dcqcn parameters{{1000}, {5000}, 0.2, 0.25, {}, {10 * microsecond}, {100 * microsecond},
+                         {1000}, 2,      {1}, {4},  {1}};
   CHECK(mark_probability(parameters, 1000) == 0);
   CHECK_THAT(mark_probability(parameters, 2000), near(0.05));
   CHECK(mark_probability(parameters, 5001) == 1);
@@ -82,13 +83,13 @@ TEST_CASE("DCQCN follows its published rules", "[engine]") {
   DcqcnSender sender({1024});
   sender.on_cnp(parameters, 0);  // alpha is 1
   CHECK(sender.rate().bytes_per_second == 512);
-  sender.on_cnp(parameters, 25 * us);  // two intervals without a CNP leave alpha at 9/16
+  sender.on_cnp(parameters, 25 * microsecond);  // two intervals without a CNP leave alpha at 9/16
   CHECK(sender.rate().bytes_per_second == 512 * (1 - 9.0 / 32));
-  sender.send(parameters, 125 * us, 1);  // fast recovery, half way to 512
+  sender.send(parameters, 125 * microsecond, 1);  // fast recovery, half way to 512
   CHECK(sender.rate().bytes_per_second == 440);
-  sender.send(parameters, 325 * us, 1);  // two additive steps: to 513 and 514
+  sender.send(parameters, 325 * microsecond, 1);  // two additive steps: to 513 and 514
   CHECK(sender.rate().bytes_per_second == ((440 + 513) / 2.0 + 514) / 2);
-  sender.send(parameters, 325 * us, 2998);  // two more by the byte count, and then both counts are one past F
+  sender.send(parameters, 325 * microsecond, 2998);  // two more by the byte count, and then both counts are one past F
   CHECK(sender.rate().bytes_per_second == (((495.25 + 515) / 2 + 516) / 2 + 520) / 2);
 }
 
