@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 #include "core/names.h"
-#include "engine/packet/credits.h"
-#include "engine/packet/switch_buffers.h"
+#include "engine/packet/link/credits.h"
+#include "engine/packet/link/switch_buffers.h"
 
 namespace podsim {
 namespace {

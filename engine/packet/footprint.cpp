@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/packet/host/transport_size.h"
 #include "engine/packet/network_state.h"
-#include "engine/packet/transport_size.h"
 
 namespace podsim {
 

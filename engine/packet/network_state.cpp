@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "core/error.h"
-#include "engine/packet/calendar.h"
-#include "engine/packet/credits.h"
+#include "engine/packet/kernel/calendar.h"
+#include "engine/packet/link/credits.h"
 
 namespace podsim {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/packet/endpoints.h"
-#include "engine/packet/queues.h"
-#include "engine/packet/switch_buffers.h"
+#include "engine/packet/host/endpoints.h"
+#include "engine/packet/link/queues.h"
+#include "engine/packet/link/switch_buffers.h"
 
 namespace podsim {
 

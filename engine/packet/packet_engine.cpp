@@ -8,10 +8,10 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "engine/packet/host/stage_barriers.h"
+#include "engine/packet/kernel/window_barrier.h"
 #include "engine/packet/partition.h"
-#include "engine/packet/stage_barriers.h"
 #include "engine/packet/stall.h"
-#include "engine/packet/window_barrier.h"
 
 namespace podsim {
 namespace {

@@ -20,7 +20,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/packet/calendar.h"
+#include "engine/packet/kernel/calendar.h"
 #include "engine/packet/network_state.h"
 
 namespace podsim {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/packet/dcqcn.h"
+#include "engine/packet/transport/dcqcn.h"
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
 

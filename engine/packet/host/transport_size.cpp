@@ -1,11 +1,11 @@
-#include "engine/packet/transport_size.h"
+#include "engine/packet/host/transport_size.h"
 
 #include <algorithm>
 #include <map>
 #include <vector>
 
 #include "engine/members.h"
-#include "engine/packet/nics.h"
+#include "engine/packet/host/nics.h"
 
 namespace podsim {
 namespace {

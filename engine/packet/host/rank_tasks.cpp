@@ -1,4 +1,4 @@
-#include "engine/packet/rank_tasks.h"
+#include "engine/packet/host/rank_tasks.h"
 
 #include <algorithm>
 #include <limits>

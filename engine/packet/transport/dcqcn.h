@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "engine/packet/event.h"
+#include "engine/packet/kernel/event.h"
 #include "topology/hardware.h"
 
 namespace podsim {

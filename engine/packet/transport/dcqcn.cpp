@@ -1,4 +1,4 @@
-#include "engine/packet/dcqcn.h"
+#include "engine/packet/transport/dcqcn.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "engine/packet/stage_barriers.h"
+#include "engine/packet/host/stage_barriers.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-#include "engine/packet/nics.h"
+#include "engine/packet/host/nics.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/error.h"
 #include "core/hash.h"
-#include "engine/packet/pacing.h"
-#include "engine/packet/switch_buffers.h"
+#include "engine/packet/link/switch_buffers.h"
+#include "engine/packet/transport/pacing.h"
 
 namespace podsim {
 namespace {

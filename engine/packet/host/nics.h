@@ -12,9 +12,9 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "engine/packet/dcqcn.h"
-#include "engine/packet/fabric_timeline.h"
-#include "engine/packet/segmentation.h"
+#include "engine/packet/link/fabric_timeline.h"
+#include "engine/packet/transport/dcqcn.h"
+#include "engine/packet/transport/segmentation.h"
 
 namespace podsim {
 

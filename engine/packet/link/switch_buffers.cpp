@@ -1,4 +1,4 @@
-#include "engine/packet/switch_buffers.h"
+#include "engine/packet/link/switch_buffers.h"
 
 #include <algorithm>
 #include <cmath>

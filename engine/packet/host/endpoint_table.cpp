@@ -1,4 +1,4 @@
-#include "engine/packet/endpoint_table.h"
+#include "engine/packet/host/endpoint_table.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "engine/members.h"
-#include "engine/packet/transport_size.h"
+#include "engine/packet/host/transport_size.h"
 
 namespace podsim {
 namespace {

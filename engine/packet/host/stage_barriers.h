@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/packet/rank_tasks.h"
+#include "engine/packet/host/rank_tasks.h"
 
 namespace podsim {
 

@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/packet/event.h"
+#include "engine/packet/kernel/event.h"
 
 namespace podsim {
 

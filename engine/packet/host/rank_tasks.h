@@ -11,7 +11,7 @@
 
 #include "collectives/program.h"
 #include "engine/outcome.h"
-#include "engine/packet/event.h"
+#include "engine/packet/kernel/event.h"
 
 namespace podsim {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/packet/event.h"
+#include "engine/packet/kernel/event.h"
 
 namespace podsim {
 

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "collectives/program.h"
-#include "engine/packet/nics.h"
-#include "engine/packet/rank_tasks.h"
-#include "engine/packet/reassembly.h"
+#include "engine/packet/host/nics.h"
+#include "engine/packet/host/rank_tasks.h"
+#include "engine/packet/host/reassembly.h"
 
 namespace podsim {
 

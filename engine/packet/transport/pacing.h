@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/packet/event.h"
+#include "engine/packet/kernel/event.h"
 
 namespace podsim {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/packet/endpoint_table.h"
+#include "engine/packet/host/endpoint_table.h"
 
 namespace podsim {
 

@@ -1,4 +1,4 @@
-#include "engine/packet/calendar.h"
+#include "engine/packet/kernel/calendar.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "engine/packet/endpoints.h"
+#include "engine/packet/host/endpoints.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/packet/pacing.h"
+#include "engine/packet/transport/pacing.h"
 
 namespace podsim {
 

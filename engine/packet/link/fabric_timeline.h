@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/packet/event.h"
+#include "engine/packet/kernel/event.h"
 #include "topology/fabric.h"
 
 namespace podsim {
