@@ -26,11 +26,12 @@ struct Congestion {
   std::uint64_t pauses = 0;  // PFC XOFF frames; they count against the link that they pause
   std::uint64_t ecn_marks = 0;
   std::uint64_t max_queue_bytes = 0;  // the most payload of through traffic that waited at one egress port
+  std::uint64_t trims = 0;            // data packets cut to their headers, since the queue was full
 
   /// Adds up the counts, and keeps the larger of the two queue depths.
   void add(const Congestion& more) {
     *this = {drops + more.drops, pauses + more.pauses, ecn_marks + more.ecn_marks,
-             std::max(max_queue_bytes, more.max_queue_bytes)};
+             std::max(max_queue_bytes, more.max_queue_bytes), trims + more.trims};
   }
   bool operator==(const Congestion&) const = default;
 };
@@ -50,7 +51,7 @@ using Cause = std::uint16_t;
 
 /// The causes that are not links: a node's send rate (Costs), a rank that begins late (Program::late), and latency.
 /// Only the packet engine gives those after latency.
-enum class OtherCause : std::uint8_t { send_rate, late_rank, latency, loss, dcqcn, pauses, credits };
+enum class OtherCause : std::uint8_t { send_rate, late_rank, latency, loss, dcqcn, pauses, credits, nscc };
 
 inline Cause cause_of(const Fabric& fabric, OtherCause other) {
   return static_cast<Cause>(fabric.kinds().size() + static_cast<std::size_t>(other));
@@ -59,7 +60,7 @@ inline Cause cause_of(const Fabric& fabric, OtherCause other) {
 /// The name of a cause, as Outcome::bottleneck gives it.
 inline std::string name_of(const Fabric& fabric, Cause cause) {
   if (cause < fabric.kinds().size()) return fabric.kinds()[cause].name;
-  return std::array{"send-rate", "late-rank", "latency", "loss", "dcqcn", "pauses", "credits"}.at(
+  return std::array{"send-rate", "late-rank", "latency", "loss", "dcqcn", "pauses", "credits", "nscc"}.at(
       cause - fabric.kinds().size());
 }
 

@@ -1,10 +1,12 @@
 #include "settings/applicability.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
 #include "settings/graph_system.h"
+#include "settings/roce.h"
 #include "settings/system.h"
 
 namespace podsim {
@@ -22,9 +24,13 @@ std::string kind_key_of(const Key& key) { return fmt::format("{}.kind", network_
 /// Returns why a need is not met, or nothing if it is met.
 std::string_view why_unmet(Need need, const Point& point, const Blueprint& blueprint) {
   const auto unless = [](bool is_met, std::string_view reason) { return is_met ? "" : reason; };
-  const std::string_view flow_control = point.text("scale_out.flow_control");
+  const std::string_view flow_control = flow_control_of(point);
+  const bool is_ultra_ethernet = point.text("scale_out.transport") == "ultra-ethernet";
+  constexpr std::array of_roce{Need::roce_transport, Need::dcqcn, Need::pfc, Need::shared_buffer, Need::credits};
+  if (is_ultra_ethernet && std::ranges::count(of_roce, need) > 0) return "scale_out.transport is \"ultra-ethernet\"";
   switch (need) {
     case Need::nothing:
+    case Need::roce_transport:
       break;
     case Need::rails:
       return unless(point.text("scale_out.wiring") == "rails", "scale_out.wiring is not \"rails\"");
@@ -36,6 +42,8 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
       return unless(blueprint.pods() != 1, "these ranks need no third tier");
     case Need::packet_engine:
       return unless(std::ranges::count(point.list("engine"), "packet") > 0, "only --engine packet models it");
+    case Need::ultra_ethernet:
+      return unless(is_ultra_ethernet, "scale_out.transport is not \"ultra-ethernet\"");
     case Need::dcqcn:
       return unless(point.text("scale_out.congestion_control") == "dcqcn",
                     "scale_out.congestion_control is not \"dcqcn\"");
@@ -45,8 +53,8 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
       return unless(!point.has("scale_out.pause_at"), "scale_out.pause_at is given");
     case Need::shared_buffer:
       return unless(flow_control != "credits", "scale_out.flow_control is \"credits\"");
-    case Need::credits:  // an imported graph's links have credits, whatever the flow control
-      return unless(flow_control == "credits" || blueprint.hardware.graph, "scale_out.flow_control is not \"credits\"");
+    case Need::credits:
+      return unless(flow_control == "credits", "scale_out.flow_control is not \"credits\"");
   }
   return "";
 }
@@ -107,9 +115,8 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
     warnings.push_back(fmt::format("{} has no effect on {}, whose {}", setting->origin, point.text("name"), reason));
   }
   if (point.has("network") && graph_in(point) && applies(core_keys().at("network"), point)) {
-    warnings.push_back(
-        fmt::format("{}: its link latency and flow control have no effect on {}, whose links are given by a graph",
-                    point.origin("network"), point.text("name")));
+    warnings.push_back(fmt::format("{}: its link latency has no effect on {}, whose links are given by a graph",
+                                   point.origin("network"), point.text("name")));
   }
   return warnings;
 }

@@ -8,6 +8,7 @@
 #include "core/names.h"
 #include "settings/graphs/graph_file.h"
 #include "settings/input_file.h"
+#include "settings/roce.h"
 
 namespace podsim {
 namespace {
@@ -57,6 +58,18 @@ Cable read_framing(const Point& point, std::string_view table) {
           .credits = point.small_count(key("credits"))};
 }
 
+/// The most that any chip's scale-out links carry together.
+Bandwidth nic_rate_of(const ImportedGraph& graph) {
+  std::vector<double> rates(graph.chips());
+  for (const ImportedGraph::Edge& link : graph.links) {
+    const LinkKind& kind = graph.kinds[link.kind];
+    for (const Node end : {link.one, link.other}) {
+      if (end < rates.size() && kind.tier == Tier::scale_out) rates[end] += kind.nominal().bytes_per_second;
+    }
+  }
+  return {std::ranges::max(rates)};
+}
+
 }  // namespace
 
 Setting graph_setting(std::string text, const fs::path& path) {
@@ -93,7 +106,9 @@ bool has_links_in(const ImportedGraph& graph, Tier tier) {
 Hardware read_graph_hardware(const Point& point) {
   Hardware hardware{.scale_out = ScaleOut{.cable = read_framing(point, "scale_out"),
                                           .balancing = point.choice<Balancing>("scale_out.balancing"),
-                                          .queue_pairs = point.small_count("scale_out.queue_pairs")},
+                                          .queue_pairs = point.small_count("scale_out.queue_pairs"),
+                                          .roce = read_roce(point, nic_rate_of(*graph_in(point))),
+                                          .ultra_ethernet = read_ultra_ethernet(point)},
                     .graph = graph_in(point)};
   const ImportedGraph& graph = *hardware.graph;
   if (!has_links_in(graph, Tier::scale_up)) return hardware;

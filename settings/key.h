@@ -51,6 +51,8 @@ enum class Need : std::uint8_t {
   several_leaves,  // the ranks do not fit one switch
   third_tier,      // the ranks do not fit one pod
   packet_engine,   // some row runs on the packet engine
+  roce_transport,  // scale_out.transport is "roce", which dcqcn, pfc, shared_buffer and credits need too
+  ultra_ethernet,  // scale_out.transport is "ultra-ethernet"
   dcqcn,           // scale_out.congestion_control is "dcqcn"
   pfc,             // scale_out.flow_control is "pfc"
 

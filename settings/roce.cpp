@@ -17,8 +17,8 @@ void require_order(const Point& point, std::string_view lower, Bytes low, std::s
 }
 
 /// Depths and steps that are not given are those of the DCQCN paper, scaled from its 40 Gb/s.
-Dcqcn read_dcqcn(const Point& point) {
-  const double scale = point.bandwidth("scale_out.bandwidth").bytes_per_second * point.number("scale_out.planes") / 5e9;
+Dcqcn read_dcqcn(const Point& point, Bandwidth nic_rate) {
+  const double scale = nic_rate.bytes_per_second / 5e9;
   const auto key = [](std::string_view name) { return fmt::format("scale_out.dcqcn.{}", name); };
   const auto depth = [&](std::string_view name, double bytes) {
     return point.has(key(name)) ? point.bytes(key(name)) : Bytes{static_cast<std::uint64_t>(std::ceil(bytes * scale))};
@@ -45,32 +45,50 @@ Dcqcn read_dcqcn(const Point& point) {
 
 }  // namespace
 
-Roce read_roce(const Point& point) {
+std::string_view flow_control_of(const Point& point) {
+  constexpr std::string_view key = "scale_out.flow_control";
+  return point.has("graph") && point.find(key) == nullptr ? "credits" : point.text(key);
+}
+
+std::optional<UltraEthernet> read_ultra_ethernet(const Point& point) {
+  if (point.text("scale_out.transport") != "ultra-ethernet") return std::nullopt;
+  return UltraEthernet{point.flag("scale_out.trimming")};
+}
+
+Roce read_roce(const Point& point, Bandwidth nic_rate) {
   const auto size = [&](std::string_view key) {
     return point.has(key) ? std::optional(point.bytes(key)) : std::nullopt;
   };
-  Roce roce{point.choice<FlowControl>("scale_out.flow_control"),
-            size("scale_out.switch_buffer"),
-            size("scale_out.headroom"),
-            point.number("scale_out.pause_share"),
-            size("scale_out.pause_at"),
-            size("scale_out.resume_at"),
-            point.time("scale_out.pause_response"),
-            point.number("scale_out.loss_rate"),
-            point.small_count("scale_out.ack_interval"),
-            point.time("scale_out.retransmit_timeout")};
+  Roce roce{
+      flow_control_of(point) == "credits" ? FlowControl::credits : point.choice<FlowControl>("scale_out.flow_control"),
+      size("scale_out.switch_buffer"),
+      size("scale_out.headroom"),
+      point.number("scale_out.pause_share"),
+      size("scale_out.pause_at"),
+      size("scale_out.resume_at"),
+      point.time("scale_out.pause_response"),
+      point.number("scale_out.loss_rate"),
+      point.small_count("scale_out.ack_interval"),
+      point.time("scale_out.retransmit_timeout")};
   if (roce.xon && !roce.xoff) throw InputError("{}: needs scale_out.pause_at too", point.origin("scale_out.resume_at"));
   if (roce.xon) require_order(point, "scale_out.resume_at", *roce.xon, "scale_out.pause_at", *roce.xoff);
-  if (point.text("scale_out.congestion_control") == "dcqcn") roce.dcqcn = read_dcqcn(point);
+  if (point.text("scale_out.congestion_control") == "dcqcn") roce.dcqcn = read_dcqcn(point, nic_rate);
   return roce;
 }
 
 std::vector<std::string> check_buffers(const Fabric& fabric) {
-  const Roce roce = fabric.blueprint().hardware.scale_out.value_or(ScaleOut{}).roce;
+  const ScaleOut network = fabric.blueprint().hardware.scale_out.value_or(ScaleOut{});
+  const Roce& roce = network.roce;
   std::vector<std::string> warnings;
+  if (network.balancing == Balancing::reps && !network.ultra_ethernet && fabric.blueprint().domains() > 1) {
+    warnings.emplace_back(
+        "scale_out.balancing is \"reps\", which needs the acknowledgements of scale_out.transport = "
+        "\"ultra-ethernet\"; "
+        "without them the packet engine sprays evenly");
+  }
   Bytes headroom;
   for (const LinkKind& kind : fabric.kinds()) {
-    if (kind.tier == Tier::scale_out && roce.flow_control != FlowControl::credits) {
+    if (kind.tier == Tier::scale_out && network.flow_control() != FlowControl::credits) {
       headroom = std::max(headroom, headroom_needed(kind, roce));
     } else if (const std::uint32_t needed = credits_for_full_rate(kind.cable);
                kind.cable.credits != 0 && kind.cable.credits < needed) {
@@ -79,7 +97,7 @@ std::vector<std::string> check_buffers(const Fabric& fabric) {
                                      needed));
     }
   }
-  if (roce.flow_control == FlowControl::pfc && roce.headroom && *roce.headroom < headroom) {
+  if (network.flow_control() == FlowControl::pfc && roce.headroom && *roce.headroom < headroom) {
     warnings.push_back(
         fmt::format("scale_out.headroom is {}, but a port needs {} for two packets, the round trip and the pause "
                     "response; PFC may lose packets",

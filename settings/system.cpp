@@ -92,7 +92,8 @@ ScaleOut read_scale_out(const Point& point) {
                    .balancing = point.choice<Balancing>("scale_out.balancing"),
                    .queue_pairs = point.small_count("scale_out.queue_pairs"),
                    .planes = point.small_count("scale_out.planes"),
-                   .roce = read_roce(point)};
+                   .roce = read_roce(point, point.bandwidth("scale_out.bandwidth") * point.number("scale_out.planes")),
+                   .ultra_ethernet = read_ultra_ethernet(point)};
   network.kind = point.text("scale_out.kind");
   if (network.ports == 1) {
     throw InputError("{}: 1 is too few; give 2 or more, or 0 for no limit", point.origin("scale_out.ports"));

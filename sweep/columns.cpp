@@ -70,6 +70,7 @@ void add_measures(const RowRun& run, bool by_packets, std::vector<Field>& row) {
                          {"retransmits", counter(outcome.retransmits), "1"},
                          {"pauses", counter(outcome.congestion.pauses), "1"},
                          {"ecn_marks", counter(outcome.congestion.ecn_marks), "1"},
+                         {"trims", counter(outcome.congestion.trims), "1"},
                          {"max_queue_bytes", counter(outcome.congestion.max_queue_bytes), "B"}});
 }
 

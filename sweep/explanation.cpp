@@ -130,6 +130,7 @@ void list_links(const Fabric& fabric, const Detail& detail, Explanation& explana
       row.insert(row.end(), {{"drops", static_cast<double>(seen.drops), "1"},
                              {"pauses", static_cast<double>(seen.pauses), "1"},
                              {"ecn_marks", static_cast<double>(seen.ecn_marks), "1"},
+                             {"trims", static_cast<double>(seen.trims), "1"},
                              {"max_queue_bytes", static_cast<double>(seen.max_queue_bytes), "B"}});
     }
     explanation.links.add_row(std::move(row));

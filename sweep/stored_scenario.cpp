@@ -1,6 +1,7 @@
 #include "sweep/stored_scenario.h"
 
 #include "settings/applicability.h"
+#include "settings/roce.h"
 #include "settings/toml.h"
 #include "workloads/registry.h"
 
@@ -29,6 +30,8 @@ std::string scenario_of(const Sweep& sweep, const Table& results, std::size_t ro
   Settings scenario = given_keys(point);
   const StoredRow stored{point, results, row, scenario};
   stored.add_defaults(shapes_every_row);
+  if (const auto found = scenario.find("scale_out.flow_control"); found != scenario.end())
+    found->second.values = {std::string(flow_control_of(point))};
   stored.add_chosen({"ranks", "shape"});
   if (const auto complete = kind_of(point).complete_scenario) complete(stored);
   // A kind may have added the default of a shared key that only other kinds take.

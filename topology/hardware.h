@@ -87,6 +87,12 @@ struct Roce {
   std::optional<Dcqcn> dcqcn;  // absent if there is no congestion control
 };
 
+/// The Ultra Ethernet transport. It replaces all of Roce but the loss rate, and derives its other parameters from the
+/// network's round trip.
+struct UltraEthernet {
+  bool trimming = true;  // whether a switch forwards the header of a packet that does not fit
+};
+
 /// How packets are spread over equal paths: by ECMP's hash of the connection, evenly, by the switches' queues, or by
 /// the sender's reuse of paths that were not congested (REPS).
 enum class Balancing : std::uint8_t { ecmp, spray, adaptive, reps };
@@ -105,6 +111,9 @@ struct ScaleOut {
   std::uint32_t queue_pairs = 1;  // of each connection; ECMP hashes each one separately
   std::uint32_t planes = 1;       // parallel networks, always striped together
   Roce roce;
+  std::optional<UltraEthernet> ultra_ethernet;  // absent if the transport is RoCE
+
+  FlowControl flow_control() const { return ultra_ethernet ? FlowControl::none : roce.flow_control; }
 
   /// Whether one connection's packets take many paths.
   bool sprays() const { return balancing != Balancing::ecmp; }

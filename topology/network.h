@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "topology/link.h"
 #include "topology/load.h"
@@ -65,6 +66,14 @@ class Network {
 
   /// Returns the link to take from `node`, and advances the route past it.
   virtual LinkId forward(const Fabric& fabric, Node node, Route& route) const = 0;
+
+  /// For adaptive routing: appends to `links` the links of `node` that are equally good for a packet with this route.
+  /// The packet may take any of them with its route unchanged, provided that it asks again at each later node. Where
+  /// none is appended, as on the last hop, `forward` decides. Returns a node that the choices lead to, and routes with
+  /// the same such node have the same choices.
+  virtual Node equal_hops(const Fabric& /*fabric*/, Node node, Route /*route*/, std::vector<LinkId>& /*links*/) const {
+    return node;
+  }
 
   /// Returns how many of a chip's links one connection can keep busy.
   virtual std::uint32_t stripes() const { return 1; }

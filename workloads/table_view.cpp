@@ -44,6 +44,7 @@ TableView common_view() {
            {"drops"},
            {"pauses"},
            {"ecn_marks"},
+           {"trims"},
            {"status"}}};
 }
 

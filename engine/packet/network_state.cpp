@@ -14,8 +14,15 @@ namespace {
 
 /// Whether a tier's links use credit flow control.
 bool is_credited(const Fabric& fabric, Tier tier) {
-  return tier == Tier::scale_up || !fabric.blueprint().scale_out ||
-         fabric.blueprint().hardware.scale_out.value().roce.flow_control == FlowControl::credits;
+  return tier == Tier::scale_up || !has_transport(fabric) ||
+         fabric.blueprint().hardware.scale_out.value().flow_control() == FlowControl::credits;
+}
+
+ScaleOut scale_out_of(const Fabric& fabric) { return fabric.blueprint().hardware.scale_out.value_or(ScaleOut{}); }
+
+Roce roce_in_force(const ScaleOut& network) {
+  return network.ultra_ethernet ? Roce{.flow_control = FlowControl::none, .loss_rate = network.roce.loss_rate}
+                                : network.roce;
 }
 
 int count_vc_bits(const FabricTimeline& timeline) {
@@ -103,10 +110,13 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
                            std::size_t partitions)
     : fabric(graph),
       timeline(graph),
-      roce(graph.blueprint().hardware.scale_out.value_or(ScaleOut{}).roce),
+      roce(roce_in_force(scale_out_of(graph))),
       seed(options.seed),
       has_faults(!graph.is_static()),
-      nics(timeline, seed),
+      has_transport(podsim::has_transport(graph)),
+      is_adaptive(scale_out_of(graph).balancing == Balancing::adaptive),
+      scale(has_transport ? measure_network(graph) : NetworkScale{}),
+      nics(timeline, scale, seed),
       buffers(graph, roce),
       endpoints(timeline, program, nics, seed),
       kinds(make_kind_parameters(graph, largest_message(program))),
@@ -117,7 +127,8 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
       vc_bits(count_vc_bits(timeline)),
       further_vcs(vc_bits > 0 ? ports.size() << vc_bits : 0),
       event_owner(endpoints.uses_switches() ? merged_switches(graph) : std::vector<Node>()) {
-  const bool transport = has_transport(graph);
+  if (const auto transport = scale_out_of(graph).ultra_ethernet; transport && has_transport)
+    output_queues.emplace(graph, *transport, scale);
   links.reserve(ports.size());
   for (LinkId link = 0; link < ports.size(); ++link) {
     const LinkKind& kind = graph.kind_of(link);
@@ -125,7 +136,8 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
     links.push_back({kind.cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second, target,
                      Event::key_of(EventType::arrival, graph.link(link).reverse), partition_of[target],
                      static_cast<std::uint16_t>(kind.cable.header.count), is_credited(graph, kind.tier),
-                     transport && kind.tier == Tier::scale_out, has_faults || roce.loss_rate > 0});
+                     has_transport && kind.tier == Tier::scale_out,
+                     kind.tier == Tier::scale_out && (has_faults || roce.loss_rate > 0)});
     for (std::uint32_t number = 0; number < 1U << vc_bits; ++number) vc(link, number).credits = kind_of(link).credits;
   }
 }

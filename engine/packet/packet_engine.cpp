@@ -117,7 +117,8 @@ class PacketRun {
     const Fabric& fabric = net_.fabric;
     if (time_s <= 1.25 * forecast_s) return std::nullopt;
     if (use == TransportUse::retransmitted) return cause_of(fabric, OtherCause::loss);
-    if (use == TransportUse::sent && congestion.ecn_marks > 0) return cause_of(fabric, OtherCause::dcqcn);
+    if (use == TransportUse::sent && congestion.ecn_marks > 0)
+      return cause_of(fabric, net_.output_queues ? OtherCause::nscc : OtherCause::dcqcn);
     if (use == TransportUse::sent && congestion.pauses > 0) return cause_of(fabric, OtherCause::pauses);
     const auto waited = [](const Partition& one) { return one.counters().waited_for_credit; };
     if (few_credits_ && std::ranges::any_of(partitions_, waited)) return cause_of(fabric, OtherCause::credits);

@@ -9,6 +9,7 @@ Partition::Partition(NetworkState& net, std::uint16_t id, std::size_t partitions
       fabric_(net.fabric),
       id_(id),
       calendar_(net.window_length, net.fabric.nodes()),
+      router_(net.timeline, net.links, net.ports, net.output_queues ? net.output_queues->queue_time() : 0),
       outboxes_{std::vector<Outbox>(partitions), std::vector<Outbox>(partitions)} {}
 
 void Partition::post_starts(const LocalEvents& starts) {
@@ -85,8 +86,7 @@ void Partition::dispatch(std::uint32_t subject) {
       net_.endpoints.start(id, now_, scheduled_);
       return;
     case LocalEventKind::retransmit_timeout:
-      net_.nics.check_timer(id, now_, scheduled_);
-      serve(fabric_.links_from(node_).back());
+      serve(net_.nics.check_timer(id, now_, scheduled_));
       return;
     case LocalEventKind::nic_ready:
       serve(id);
@@ -119,8 +119,8 @@ void Partition::take_credit(VcId id, PacketKind kind) {
 
 /// Handles a packet's arrival: forwards it, or hands it to its endpoint if its route has ended.
 inline void Partition::arrive(LinkId ingress, const Packet& packet) {
-  if (net_.links[ingress].uses_roce) {
-    arrive_by_roce(ingress, packet);
+  if (net_.has_transport && packet.scale_out) {
+    arrive_by_transport(ingress, packet);
   } else if (packet.route != 0) {
     pass_through(ingress, packet);
   } else {
@@ -129,17 +129,20 @@ inline void Partition::arrive(LinkId ingress, const Packet& packet) {
   }
 }
 
-/// Forwards a packet under credit flow control: at once if its next link is free, and otherwise through the queue.
 void Partition::pass_through(LinkId ingress, Packet packet) {
+  const Route route = packet.route;
+  const LinkId link = forward(ingress, packet);
+  forward_by_credits(ingress, link, route, packet);
+}
+
+/// Sends a data packet that arrived with `route` on a link with credits: at once if the link is free, and otherwise
+/// through the queue.
+void Partition::forward_by_credits(LinkId ingress, LinkId link, Route route, Packet& packet) {
   const VcId origin = net_.vc_id(ingress, packet.vc);
   const std::uint16_t kind = fabric_.link(ingress).kind;
-  const KindParameters& parameters = net_.kinds[kind];
-  const Route route = packet.route;
-  const LinkId link =
-      net_.timeline.forward(parameters.tier, net_.event_owner.empty() ? node_ : fabric_.source(ingress), packet);
   const std::uint16_t next_kind = fabric_.link(link).kind;
   if (packet.vc + 1 < 1 << net_.vc_bits &&
-      net_.timeline.network_of(packet, parameters.tier).takes_next_virtual_channel(route, kind, next_kind)) {
+      net_.timeline.network_of(packet).takes_next_virtual_channel(route, kind, next_kind)) {
     ++packet.vc;
   }
 
@@ -147,7 +150,7 @@ void Partition::pass_through(LinkId ingress, Packet packet) {
   VirtualChannel& vc = net_.vc(link, packet.vc);
   if (port.free_at <= now_ && vc.credits > 1 && port.idle()) {
     transmit(link, packet);
-    return_credit(origin, port.free_at);
+    leave_buffer(origin, packet, port.free_at);
     return;
   }
 
@@ -169,32 +172,40 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
     if (!straight && (vc.credits < credits_to_enter || vc.turning.empty())) continue;
     QueuedPacket& next = pool_.pop(straight ? vc.straight : vc.turning);
     port.queued_bytes -= next.packet.bytes;
-    if (net_.roce.dcqcn && net_.links[link].uses_roce) mark_ecn(link, next.packet);
+    if (net_.roce.dcqcn && net_.links[link].uses_transport) mark_ecn(link, next.packet);
     transmit(link, next.packet);
-    return_credit(next.origin, port.free_at);
+    leave_buffer(next.origin, next.packet, port.free_at);
     return true;
   }
   return false;
 }
 
+/// Sends one of the node's own packets. A NIC's goes first, on a scale-up link that leads to the chip that relays it.
+inline bool Partition::send_own_packet(LinkId link) {
+  if (net_.has_transport && node_ < fabric_.chips() && net_.nics.has_work(link) && send_from_nic(link)) return true;
+  EgressPort& port = net_.ports[link];
+  if (port.injection.empty()) return false;
+  const QueuedPacket& next = pool_.pop(port.injection);
+  transmit(link, next.packet);
+  net_.endpoints.sent(next.origin, now_, scheduled_);
+  ready_senders_.push_back(next.origin);
+  return true;
+}
+
 void Partition::serve_by_credits(LinkId link) {
   EgressPort& port = net_.ports[link];
   const KindParameters& parameters = net_.kind_of(link);
-  if (port.free_at <= now_ && !forward_waiting(link, parameters.credits_to_enter)) {
-    if (port.first_vc.credits < parameters.credits_to_enter || port.injection.empty()) {
-      counters_.waited_for_credit |= !port.idle();
-      return;
-    }
-    const QueuedPacket& next = pool_.pop(port.injection);
-    transmit(link, next.packet);
-    net_.endpoints.sent(next.origin, now_, scheduled_);
-    ready_senders_.push_back(next.origin);
+  if (port.free_at <= now_ && !forward_waiting(link, parameters.credits_to_enter) &&
+      (port.first_vc.credits < parameters.credits_to_enter || !send_own_packet(link))) {
+    counters_.waited_for_credit |= !port.idle();
+    return;
   }
-  if (!port.idle()) wake_when_free(link);
+  if (!port.idle() || (net_.has_transport && node_ < fabric_.chips() && net_.nics.has_work(link))) wake_when_free(link);
 }
 
 /// The share of its rate that faults leave a link. A dead link that still has packets to send does so at full rate.
 double Partition::share_of_rate(LinkId link) const {
+  if (!net_.has_faults) return 1;
   const double capacity = net_.timeline.at(now_).capacity(link);
   return capacity > 0 ? capacity : 1;
 }

@@ -7,8 +7,8 @@
 // so rules out deadlock. Detours round dead links break the order that keeps routes free of deadlock, so their packets
 // move up through virtual channels, each with its own credits.
 //
-// Links that carry RoCE (partition_roce.cpp) may use PFC instead of credits, and may mark packets with ECN or lose
-// them. ACKs, NAKs and CNPs go before data there, and take no buffer space.
+// Under a transport (partition_transport.cpp), scale-out links may use PFC or no flow control instead of credits, and
+// may mark packets with ECN, trim them or lose them. Replies and trimmed headers go before data, and need no credits.
 //
 // Throughout, `ingress` names the port that a packet came in by, as the receiving node's own link back to the sender.
 #pragma once
@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "engine/packet/kernel/calendar.h"
+#include "engine/packet/link/adaptive_routing.h"
 #include "engine/packet/network_state.h"
 
 namespace podsim {
@@ -56,6 +57,9 @@ class alignas(64) Partition {
   LocalEvents take_ends() { return std::exchange(ends_, {}); }
 
  private:
+  /// What a random number decides.
+  enum class Draw : std::uint8_t { loss, mark, trim, route };
+
   /// The events for one other partition, on a cache line of their own.
   struct alignas(64) Outbox {
     EventList events;
@@ -64,12 +68,16 @@ class alignas(64) Partition {
   void run_node(Node node, std::span<const DueEvent> events);
   void handle(std::uint64_t order, const Packet& packet);
   void arrive(LinkId ingress, const Packet& packet);
+  LinkId forward(LinkId ingress, Packet& packet);
   void pass_through(LinkId ingress, Packet packet);
+  void forward_by_credits(LinkId ingress, LinkId link, Route route, Packet& packet);
+  bool send_own_packet(LinkId link);
+  void leave_buffer(VcId ingress, const Packet& packet, Picoseconds when);
   void dispatch(std::uint32_t subject);
   void take_credit(VcId id, PacketKind kind);
 
   /// Sends a link's next packet if the link is free and may send, and arranges a wake-up if more packets wait.
-  void serve(LinkId link) { net_.links[link].uses_roce ? serve_by_roce(link) : serve_by_credits(link); }
+  void serve(LinkId link) { net_.links[link].uses_transport ? serve_by_transport(link) : serve_by_credits(link); }
 
   void serve_by_credits(LinkId link);
   void wake_when_free(LinkId link);
@@ -99,23 +107,30 @@ class alignas(64) Partition {
     deepest = std::max(deepest, bytes);
   }
 
-  void arrive_by_roce(LinkId ingress, const Packet& packet);
+  void arrive_by_transport(LinkId ingress, const Packet& packet);
   bool is_lost(LinkId ingress) const;
   void switch_packet(LinkId ingress, const Packet& arrived);
+  bool enter_buffer(LinkId ingress, LinkId link, const Packet& packet);
+  void overflow(LinkId ingress, LinkId link, const Packet& packet);
+  void queue_control(LinkId link, const Packet& packet);
   void deliver(LinkId ingress, const Packet& packet);
-  void serve_by_roce(LinkId link);
+  bool send_next(LinkId link);
+  bool send_data(LinkId link);
+  void serve_by_transport(LinkId link);
   bool send_from_switch(LinkId link);
   bool send_from_nic(LinkId link);
   void send_pfc_frame(LinkId link);
+  void leave_shared_buffer(LinkId ingress, const Packet& packet);
   void mark_ecn(LinkId link, Packet& packet);
   void update_pfc(LinkId ingress);
-  double random_draw(LinkId link, std::uint64_t purpose) const;
+  double random_draw(LinkId link, Draw purpose) const;
 
   NetworkState& net_;
   const Fabric& fabric_;
   std::uint16_t id_;
   Calendar calendar_;
   QueuePool pool_;
+  AdaptiveRouter router_;
   std::array<std::vector<Outbox>, 2> outboxes_;  // by the parity of the epoch, then by receiving partition
   PartitionCounters counters_;
 
@@ -167,13 +182,30 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
   local_orders_[place] = order;
 }
 
+/// Returns the link that a packet takes from the node that it has reached, and advances its route.
+[[gnu::always_inline]] inline LinkId Partition::forward(LinkId ingress, Packet& packet) {
+  const Node node = net_.event_owner.empty() ? node_ : fabric_.source(ingress);
+  if (net_.is_adaptive && packet.scale_out && packet.kind == PacketKind::data)
+    return router_.forward(node, packet, now_, random_draw(ingress, Draw::route));
+  return net_.timeline.forward(node, packet);
+}
+
+/// Frees the space that a data packet has held at this node, as of `when`.
+[[gnu::always_inline]] inline void Partition::leave_buffer(VcId ingress, const Packet& packet, Picoseconds when) {
+  if (const LinkId link = ingress >> net_.vc_bits; net_.links[link].credited) {
+    return_credit(ingress, when);
+  } else if (!net_.output_queues) {
+    leave_shared_buffer(link, packet);
+  }
+}
+
 /// Schedules a `wake` event for when the link has finished sending, unless one is pending.
 inline void Partition::wake_when_free(LinkId link) {
   EgressPort& port = net_.ports[link];
   if (!std::exchange(port.wake_pending, true)) schedule(port.free_at, EventType::wake, link);
 }
 
-/// Keeps a link busy for the time that `wire_bytes` take. Returns when the last bit reaches the far end.
+/// Keeps a link busy for the further time that `wire_bytes` take. Returns when the last bit reaches the far end.
 [[gnu::always_inline]] inline Picoseconds Partition::serialize(LinkId link, std::uint32_t wire_bytes) {
   const LinkParameters& parameters = net_.links[link];
   double picoseconds = wire_bytes * parameters.picoseconds_per_byte;
@@ -182,20 +214,22 @@ inline void Partition::wake_when_free(LinkId link) {
   // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
   const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
   EgressPort& port = net_.ports[link];
-  port.free_at = now_ + duration;
+  port.free_at = std::max(port.free_at, now_) + duration;
   port.busy += duration;
   return port.free_at + parameters.latency;
 }
 
-/// Sends a packet on a free link: spends its credit, if it needs one, and posts its arrival.
+/// Sends a packet once the link is free: spends its credit, if it needs one, and posts its arrival.
 [[gnu::always_inline]] inline void Partition::transmit(LinkId link, const Packet& packet) {
   const LinkParameters& parameters = net_.links[link];
+  std::uint32_t wire_bytes = parameters.header;
   if (packet.kind == PacketKind::data) {
+    wire_bytes += packet.bytes;
     net_.ports[link].bytes += packet.bytes;
     if (parameters.credited) --net_.vc(link, packet.vc).credits;
     ++counters_.packet_hops;
   }
-  const Picoseconds arrival = serialize(link, packet.bytes + parameters.header);
+  const Picoseconds arrival = serialize(link, wire_bytes);
   events_for(parameters.partition, arrival).append(arrival, parameters.target, parameters.arrival_key, packet);
 }
 

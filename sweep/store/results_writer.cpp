@@ -181,6 +181,7 @@ void write_links(const Handle& links, const Fabric& fabric, const Detail& detail
   write_counter("drops", "1", &Congestion::drops);
   write_counter("pauses", "1", &Congestion::pauses);
   write_counter("ecn_marks", "1", &Congestion::ecn_marks);
+  write_counter("trims", "1", &Congestion::trims);
   write_counter("max_queue_bytes", "B", &Congestion::max_queue_bytes);
 }
 

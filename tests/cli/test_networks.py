@@ -85,7 +85,7 @@ def test_a_network_that_is_not_used_gets_one_warning(podsim, system, reason):
 def test_a_graph_keeps_its_latencies(podsim):
     podsim.text("topology --system ideal-clos --ranks 64 --export clos.json")
     line = f"run --system clos.json {RUN} --network efa"
-    assert "link latency and flow control have no effect" in podsim.call(line).stderr
+    assert "link latency has no effect" in podsim.call(line).stderr
     assert podsim.time(line) == pytest.approx(
         podsim.time(f'run --system ideal-clos {RUN} --network efa --set scale_out.latency="0.5 us"')
     )

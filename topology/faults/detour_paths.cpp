@@ -42,6 +42,13 @@ LinkId DetourPaths::next_link(const Fabric& fabric, Node node, Chip to, std::uin
   return paths_.next_hops(fabric, node, destination).pick(fabric, node, entropy);
 }
 
+Node DetourPaths::equal_hops(const Fabric& fabric, Node node, Chip to, std::vector<LinkId>& links) const {
+  const Node destination = access_node(fabric, to);
+  if (node >= fabric.chips() && node != destination)
+    paths_.for_each_next_hop(node, destination, [&](LinkId link) { links.push_back(link); });
+  return destination;
+}
+
 const DetourPaths::ClassLoads& DetourPaths::loads_between(const Fabric& fabric, Node source, Node destination) const {
   const std::pair classes(class_of(source), class_of(destination));
   const std::scoped_lock lock(mutex_);

@@ -29,6 +29,9 @@ class DetourPaths {
   /// Returns the link on which a packet leaves `node`, and updates its entropy as NextHops::pick does.
   LinkId next_link(const Fabric& fabric, Node node, Chip to, std::uint64_t& entropy) const;
 
+  /// Does the work of Network::equal_hops in the scale-out network.
+  Node equal_hops(const Fabric& fabric, Node node, Chip to, std::vector<LinkId>& links) const;
+
   /// Adds one connection, split evenly at each hop. Returns its hops.
   std::uint32_t add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const;
 

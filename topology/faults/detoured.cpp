@@ -120,6 +120,11 @@ class Detoured final : public Network {
     return link;
   }
 
+  Node equal_hops(const Fabric& fabric, Node node, Route route, std::vector<LinkId>& links) const override {
+    if ((route & is_detour) == 0 || (route & is_one_link) != 0) return node;
+    return paths_.equal_hops(fabric, node, static_cast<Chip>(route % (1U << detour_chip_bits)), links);
+  }
+
   std::uint32_t stripes() const override { return healthy_->stripes(); }
   std::uint32_t fixed_paths() const override { return healthy_->fixed_paths(); }
   std::uint32_t virtual_channels() const override { return 8; }

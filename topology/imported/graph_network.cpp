@@ -187,6 +187,15 @@ class GraphNetwork final : public Network {
     return link;
   }
 
+  Node equal_hops(const Fabric& /*fabric*/, Node node, Route route, std::vector<LinkId>& links) const override {
+    const RouteLeg leg = (route & is_relayed) != 0
+                             ? RelayedRoute::of(route).leg
+                             : RouteLeg{tier_, static_cast<Chip>(route % (1U << graph_chip_bits))};
+    if (leg.tier == tier_ && node != leg.end && paths_->links_between(node, leg.end).empty())
+      paths_->for_each_next_hop(node, leg.end, [&](LinkId link) { links.push_back(link); });
+    return leg.end;
+  }
+
   std::uint32_t stripes() const override { return stripes_; }
   std::uint32_t fixed_paths() const override { return queue_pairs_; }
   std::uint32_t virtual_channels() const override {

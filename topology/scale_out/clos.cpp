@@ -132,6 +132,27 @@ class Clos final : public Network {
     return fabric.link(leaf_uplink(fabric, leaf, cable(1))).reverse;
   }
 
+  Node equal_hops(const Fabric& fabric, Node node, Route route, std::vector<LinkId>& links) const override {
+    const ChipPosition& to = positions_[route % (1U << chip_bits) - 1];
+    const Node last = first_leaf_ + to.leaf;
+    if (node < layout_.chips || node == last) return last;
+    const Node first_of_pod = first_spine_ + to.pod * layout_.spines_per_pod;
+    const auto add_down = [&](Node lower, std::uint32_t first, std::uint32_t step, std::uint32_t cables) {
+      for (std::uint32_t cable = first; cable < cables; cable += step)
+        links.push_back(fabric.link(fabric.link_at(lower, cable)).reverse);
+    };
+    if (node >= first_core_) {
+      const std::uint32_t cores = layout_.cores_per_plane;
+      add_down(first_of_pod + (node - first_core_) / cores, (node - first_core_) % cores, cores, layout_.spine_uplinks);
+    } else if (node - first_of_pod < layout_.spines_per_pod) {
+      add_down(last, node - first_of_pod, layout_.spines_per_pod, layout_.leaf_uplinks);
+    } else {
+      const std::uint32_t uplinks = node < first_spine_ ? layout_.leaf_uplinks : layout_.spine_uplinks;
+      for (std::uint32_t cable = 0; cable < uplinks; ++cable) links.push_back(fabric.link_at(node, cable));
+    }
+    return last;
+  }
+
   std::uint32_t fixed_paths() const override { return network_.sprays() ? 0 : network_.queue_pairs; }
 
  private:

@@ -57,7 +57,7 @@ EndpointTable::EndpointTable(const FabricTimeline& timeline, const Program& prog
       fabric_(timeline.at(0)),
       program_(program),
       nics_(nics),
-      uses_roce_(has_transport(fabric_)),
+      uses_transport_(has_transport(fabric_)),
       tasks_(program, list_members()),
       stages_(program.stages.size()),
       senders_(fabric_.nodes()) {
@@ -180,7 +180,7 @@ std::uint32_t EndpointTable::chunk_credits_for(const Stage& stage, Node from, No
   return 2 + static_cast<std::uint32_t>(std::min(std::ceil((in_flight + packets) / stage.message.real()), 1e9));
 }
 
-/// Completes and appends an endpoint that sends messages of `size`, and opens its RoCE connections.
+/// Completes and appends an endpoint that sends messages of `size`, and opens its NIC connections.
 void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
   const Stage& stage = program_.stages[endpoint.stage];
   endpoint.chip = member(endpoint, endpoint.position);
@@ -199,7 +199,7 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
         throw InputError("a message has over 2^32 packets; use --engine flow");
       message = Segmentation(size, fabric_.cable(tier), stage.edges != nullptr);
     }
-    if (!uses_roce(tier)) continue;
+    if (!uses_transport(tier)) continue;
     const std::uint32_t entropy_offset =
         nics_.connections() - endpoint.first_connection + endpoint.index_at_chip * message.count;
     nics_.connect({endpoint.chip, member(endpoint, peer), static_cast<EndpointId>(endpoints_.size()),
@@ -208,7 +208,7 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
                   stage.rounds);
   }
   Segmentation& scale_out_message = endpoint.message[index_of(Tier::scale_out)];
-  if (uses_roce_) scale_out_message.count = std::min(scale_out_message.count, 1U);
+  if (uses_transport_) scale_out_message.count = std::min(scale_out_message.count, 1U);
   const Tier widest = scale_out_message.count > 0 ? Tier::scale_out : Tier::scale_up;
   // The limit allows a queued packet for every link. In an exchange it is much higher, so that packets which wait for a
   // crowded detour do not use it up.

@@ -34,7 +34,7 @@ struct Endpoint {
   bool done = false;                  // whether it has sent and received every round
   bool has_retransmitted = false;     // whether its NIC has sent any of its packets again
   std::uint32_t index_at_chip = 0;    // its index among the node's sending endpoints
-  ConnectionId first_connection = 0;  // its first RoCE connection; the others follow in the order of its peers
+  ConnectionId first_connection = 0;  // its first NIC connection; the others follow in the order of its peers
   std::uint32_t max_queued = 0;       // how many of its packets may wait at egress ports
   std::uint32_t queued = 0;           // how many of its packets wait at egress ports
   std::uint32_t posted = 0;           // messages posted to the NIC and not yet sent in full
@@ -59,6 +59,7 @@ struct Endpoint {
   Picoseconds send_slot = -1;     // when its node's send rate lets its next packet go; -1 until that is booked
   Picoseconds paced_until = 0;    // before this, its connection rate allows no further packet to each peer
   Picoseconds pacing_wake = 0;    // the `paced_until` for which an event has been scheduled
+  Picoseconds cut_off_until = 0;  // before this, dead links leave its next packet no route
   Reassembly reassembly;          // the bytes that have arrived of each unfinished round
 };
 
@@ -77,7 +78,7 @@ std::uint64_t endpoints_in(const Program& program);
 /// Builds and owns the endpoints and the tasks of a run.
 class EndpointTable {
  public:
-  /// Also opens the RoCE connections in `nics`. Throws an InputError if the program is too large for the engine.
+  /// Also opens the NIC connections in `nics`. Throws an InputError if the program is too large for the engine.
   EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics);
 
   std::vector<Endpoint>& endpoints() { return endpoints_; }
@@ -86,8 +87,8 @@ class EndpointTable {
     return std::span(task_endpoints_).first(first_task_endpoint_[task + 1]).subspan(first_task_endpoint_[task]);
   }
 
-  /// Whether the RoCE transport (nics.h) carries a tier's traffic.
-  bool uses_roce(Tier tier) const { return uses_roce_ && tier == Tier::scale_out; }
+  /// Whether the transport (nics.h) carries a tier's traffic.
+  bool uses_transport(Tier tier) const { return uses_transport_ && tier == Tier::scale_out; }
 
   /// How many peers the endpoint sends to: all the other members in an exchange, and otherwise one.
   std::uint32_t peers(const Endpoint& endpoint) const { return stages_[endpoint.stage].peers; }
@@ -125,7 +126,7 @@ class EndpointTable {
   const Fabric& fabric_;
   const Program& program_;
   Nics& nics_;
-  bool uses_roce_;             // whether scale-out traffic uses the RoCE transport
+  bool uses_transport_;        // whether scale-out traffic uses the transport
   std::vector<Node> members_;  // by stage, team and position
   RankTasks tasks_;
   std::vector<StageInfo> stages_;

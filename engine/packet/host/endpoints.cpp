@@ -139,13 +139,14 @@ bool Endpoints::is_paced(EndpointId id, Picoseconds now, LocalEvents& scheduled)
   return true;
 }
 
-/// Charges one packet to each peer against the connection rate. RoCE's connections are paced by their NIC instead.
+/// Charges one packet to each peer against the connection rate. A transport's connections are paced by their NIC
+/// instead.
 void Endpoints::pace(Endpoint& endpoint, Picoseconds now) const {
   const ConnectionRates& rates = program_.stages[endpoint.stage].costs.connection_rate;
   double seconds = 0;
   for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
     const Segmentation& message = endpoint.message[index_of(tier)];
-    if (rates[index_of(tier)].bytes_per_second > 0 && endpoint.packet < message.count && !table_.uses_roce(tier))
+    if (rates[index_of(tier)].bytes_per_second > 0 && endpoint.packet < message.count && !table_.uses_transport(tier))
       seconds = std::max(seconds, rates[index_of(tier)].seconds_for({message.payload(endpoint.packet)}));
   }
   if (seconds > 0) endpoint.paced_until = next_paced_send(endpoint.paced_until, now, seconds);
@@ -158,16 +159,15 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
   if (endpoint.queued == endpoint.max_queued || round == std::min(endpoint.rounds_released, endpoint.rounds_credited))
     return {};
   if (endpoint.posted > 0 && endpoint.packet == 0 && endpoint.peers_done == 0) return {};
-  if (is_paced(id, now, scheduled)) return {};
+  if (endpoint.cut_off_until > now || is_paced(id, now, scheduled)) return {};
   const Node to = table_.member(endpoint, endpoint.peer);
   const Tier tier = fabric_.tier_between(endpoint.chip, to);
   std::uint32_t& served = endpoint.peers_served[index_of(tier)];
 
   SendRequest request;
-  if (table_.uses_roce(tier)) {
-    nics_.post(endpoint.first_connection + served);
+  if (table_.uses_transport(tier)) {
+    request = {SendRequest::Kind::message, nics_.post(endpoint.first_connection + served, now, scheduled)};
     ++endpoint.posted;
-    request = {SendRequest::Kind::message, fabric_.links_from(endpoint.chip).back()};
   } else {
     const Segmentation& message = endpoint.message[index_of(tier)];
     const std::uint32_t bytes = message.payload(endpoint.packet);
@@ -178,8 +178,12 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
     request = {SendRequest::Kind::packet,
                0,
                {program_.stages[endpoint.stage].folded ? id : endpoint.first_of_team + endpoint.peer, round, bytes}};
-    timeline_.route(tier, {endpoint.chip, to, sequence, entropy, seed_}, now, request.packet);
-    request.link = timeline_.forward(tier, endpoint.chip, request.packet);
+    endpoint.cut_off_until = timeline_.route(tier, {endpoint.chip, to, sequence, entropy, seed_}, now, request.packet);
+    if (endpoint.cut_off_until > now) {
+      scheduled.push_back({endpoint.cut_off_until, LocalEventKind::send_slot, id});
+      return {};
+    }
+    request.link = timeline_.forward(endpoint.chip, request.packet);
     ++endpoint.queued;
   }
   ++served;
@@ -229,7 +233,7 @@ void Endpoints::end_if_done(Endpoint& endpoint, Picoseconds now, LocalEvents& sc
 
 std::vector<TransportUse> Endpoints::transport_use() const {
   std::vector<TransportUse> uses(program_.stages.size(), TransportUse::none);
-  if (!table_.uses_roce(Tier::scale_out)) return uses;
+  if (!table_.uses_transport(Tier::scale_out)) return uses;
   for (const Endpoint& endpoint : endpoints_) {
     if (endpoint.message[index_of(Tier::scale_out)].count == 0) continue;
     TransportUse& use = uses[endpoint.stage];

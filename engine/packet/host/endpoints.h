@@ -1,8 +1,8 @@
 // The hosts' side of the packet engine: which endpoint may send what, and when a stage is over.
 //
 // An endpoint makes packets only as fast as links take them, and in an exchange it interleaves its peers packet by
-// packet. Where RoCE carries a connection, the endpoint posts whole messages to the NIC instead, one round at a time.
-// Each call touches the state of one node only, so partitions share one Endpoints without locks.
+// packet. Where a transport carries a connection, the endpoint posts whole messages to the NIC instead, one round at a
+// time. Each call touches the state of one node only, so partitions share one Endpoints without locks.
 #pragma once
 
 #include <cstdint>
@@ -21,10 +21,10 @@ struct SendRequest {
 
   Kind kind = Kind::nothing;
   LinkId link = 0;
-  Packet packet;
+  Packet packet{};
 };
 
-/// How far some work has used the RoCE transport.
+/// How far some work has used the transport.
 enum class TransportUse : std::uint8_t { none, sent, retransmitted };
 
 /// Runs the endpoints of an EndpointTable. Functions append the local events that they cause to `scheduled`.
@@ -43,8 +43,8 @@ class Endpoints {
   void release_round(EndpointId id);
 
   /// Makes the endpoint's next packet, or posts its next message. Returns Kind::nothing if it has no round to send, has
-  /// enough packets queued, or must wait for a slot at its node's send rate. Adds to `credited_edges` the upstream
-  /// pipeline edges that have earned a chunk credit by this.
+  /// enough packets queued, or must wait for a slot at its node's send rate or for a dead link to come back. Adds to
+  /// `credited_edges` the upstream pipeline edges that have earned a chunk credit by this.
   SendRequest next_packet(EndpointId id, Picoseconds now, LocalEvents& scheduled,
                           std::vector<EndpointId>& credited_edges);
 

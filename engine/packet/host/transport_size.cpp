@@ -41,9 +41,9 @@ TransportSize transport_size(const Fabric& fabric, const Program& program) {
       connections += scale_out_connections(fabric, stage, nodes_of(fabric, stage, team));
     // A connection has no more queue pairs than packets, and a pair of an uneven exchange may send only one.
     const std::uint64_t packets = packets_in(stage.message, fabric.cable(Tier::scale_out)) * stage.rounds;
-    const bool has_one = network.sprays() || stage.pattern == Pattern::uneven;
+    const std::uint64_t most = stage.pattern == Pattern::uneven ? 1 : queue_pairs_per_connection(network);
     size.connections += connections;
-    size.queue_pairs += connections * (has_one ? 1 : std::min<std::uint64_t>(network.queue_pairs, packets));
+    size.queue_pairs += connections * (most == 1 ? 1 : std::min(most, packets));
   }
   return size;
 }

@@ -1,4 +1,4 @@
-// Counts the RoCE connections and queue pairs that a program will open.
+// Counts the NIC connections and queue pairs that a program will open.
 #pragma once
 
 #include <cstdint>

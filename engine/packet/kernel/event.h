@@ -18,31 +18,42 @@ inline constexpr Picoseconds never = std::numeric_limits<Picoseconds>::max();
 /// The index of an Endpoint (endpoint_table.h): one node's sender or receiver in one team of one stage.
 using EndpointId = std::uint32_t;
 
-/// Data, RoCE's replies (ACK, NAK and the congestion notification packet, CNP), and PFC's pause (XOFF) and resume
-/// (XON).
-enum class PacketKind : std::uint8_t { data, ack, nak, cnp, xoff, xon };
+/// Data, the header of a trimmed data packet, a transport's replies (ACK, NAK and the congestion notification packet,
+/// CNP), and PFC's pause (XOFF) and resume (XON).
+enum class PacketKind : std::uint8_t { data, trimmed, ack, nak, cnp, xoff, xon };
 
-/// A packet in flight. It travels either between two endpoints or, under RoCE, on a queue pair of two NICs.
+/// A packet in flight. It travels either between two endpoints or, under a transport, on a queue pair of two NICs.
 struct Packet {
-  std::uint32_t receiver = 0;  // the receiving endpoint; under RoCE, the queue pair
+  std::uint32_t receiver = 0;  // the receiving endpoint; under a transport, the queue pair
 
-  /// Under RoCE, the packet sequence number (PSN), or in a reply the PSN that the receiver expects next. Otherwise the
-  /// round that the packet belongs to.
+  /// Under a transport, the packet sequence number (PSN), and otherwise the round that the packet belongs to. RoCE's
+  /// replies carry the PSN that the receiver expects next, and Ultra Ethernet's that of the packet that they answer.
   std::uint32_t psn = 0;
 
-  std::uint32_t bytes = 0;        // payload, without the header
+  /// The payload of data, without the header. An ACK of Ultra Ethernet has the count of packets received here.
+  std::uint32_t bytes = 0;
+
   std::uint8_t vc = 0;            // the virtual channel that the packet uses on its current link
   std::uint8_t fabric_state = 0;  // the FabricTimeline state in which the packet was routed
-  PacketKind kind = PacketKind::data;
-  bool ecn_ce = false;  // whether a switch has marked it with ECN's "congestion experienced"
+  std::uint8_t entropy = 0;       // under Ultra Ethernet, the value that switches hash; replies echo it
+  PacketKind kind : 3;            // `Packet{}` is data; g++ 12 refuses an initializer for a bit-field of an enum
+  bool scale_out : 1 = false;     // whether the route is the scale-out network's, which may cross scale-up links too
+  bool ecn_ce : 1 = false;        // whether a switch has marked it with ECN's "congestion experienced"
+
+  // These three are Ultra Ethernet's. Replies echo them and the mark.
+  bool ack_request : 1 = false;
+  bool resent : 1 = false;
+  bool trimmed_at_last_hop : 1 = false;
 
   /// The rest of the path. It is the last member, so that copying a packet does not stall on the store that has just
   /// advanced the route.
   Route route = 0;
+
+  Tier tier() const { return scale_out ? Tier::scale_out : Tier::scale_up; }
 };
 
 /// The packet of an event that carries none.
-inline constexpr Packet no_packet;
+inline constexpr Packet no_packet{};
 
 /// What an event reports. Events at one node and time are handled in this order, and then by subject.
 enum class EventType : std::uint8_t {
@@ -56,10 +67,10 @@ enum class EventType : std::uint8_t {
 enum class LocalEventKind : std::uint8_t {
   task_start,          // a task's dependencies and its wait are over
   round_ready,         // an endpoint may send another round
-  send_slot,           // the slot that an endpoint booked at its node's send rate has begun
+  send_slot,           // an endpoint's wait for a send rate or for a dead link is over
   chunk_credit,        // the endpoint of a pipeline edge learns that its receiver can buffer another round
   retransmit_timeout,  // a queue pair's retransmission timer may have expired
-  nic_ready,           // a rate limit has stopped holding back the NIC on a link
+  nic_ready,           // the NIC may have a packet for a link again
   task_end,            // a task that a stage barrier waits for has ended
 };
 
@@ -85,7 +96,7 @@ struct Event {
   Picoseconds time = 0;
   Node node = 0;
   std::uint32_t key = 0;
-  Packet packet;
+  Packet packet{};
 
   static std::uint32_t key_of(EventType type, std::uint32_t subject) {
     return static_cast<std::uint32_t>(type) << subject_bits | subject;

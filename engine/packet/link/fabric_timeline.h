@@ -13,31 +13,22 @@ namespace podsim {
 /// Finds the state of the fabric at a time, and routes packets in the right state.
 class FabricTimeline {
  public:
-  explicit FabricTimeline(const Fabric& fabric) : states_{&fabric} {
-    for (const FabricChange& change : fabric.changes()) {
-      states_.push_back(&change.state);
-      changes_.push_back(change.at.picoseconds);
-    }
-  }
+  explicit FabricTimeline(const Fabric& fabric);
 
   const std::vector<const Fabric*>& states() const { return states_; }
   const Fabric& at(Picoseconds time) const { return *states_[index_at(time)]; }
 
-  /// Gives a packet its route in the state at `now`, and records that state in the packet.
-  void route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const {
-    packet.fabric_state = index_at(now);
-    const Fabric& state = *states_[packet.fabric_state];
-    packet.route = state.network(tier).route(state, request);
-  }
+  /// Gives a packet its route in the state at `now`, records that state in the packet, and returns `now`. If dead links
+  /// leave no route, returns the later time at which there is one again, and throws a RunError if there never is.
+  [[nodiscard]] Picoseconds route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const;
 
-  /// A tier's network, in the state in which the packet was routed.
-  const Network& network_of(const Packet& packet, Tier tier) const {
-    return states_[packet.fabric_state]->network(tier);
-  }
+  /// The state in which the packet was routed, and its network there.
+  const Fabric& state_of(const Packet& packet) const { return *states_[packet.fabric_state]; }
+  const Network& network_of(const Packet& packet) const { return state_of(packet).network(packet.tier()); }
 
   /// Returns the link that the packet takes from `node`, and advances its route past that link.
-  LinkId forward(Tier tier, Node node, Packet& packet) const {
-    return network_of(packet, tier).forward(*states_[packet.fabric_state], node, packet.route);
+  LinkId forward(Node node, Packet& packet) const {
+    return network_of(packet).forward(state_of(packet), node, packet.route);
   }
 
   /// The most virtual channels that a tier's network needs in any state.
@@ -54,6 +45,7 @@ class FabricTimeline {
     return static_cast<std::uint8_t>(std::ranges::upper_bound(changes_, time) - changes_.begin());
   }
 
+  bool avoids_slow_links_ = false;     // whether this is an imported graph with adaptive routing or REPS
   std::vector<const Fabric*> states_;  // in order of time, from the initial state on
   std::vector<Picoseconds> changes_;   // when each state but the first begins
 };

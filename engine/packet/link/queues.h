@@ -13,10 +13,9 @@ namespace podsim {
 
 /// A packet in a queue.
 struct alignas(32) QueuedPacket {
-  Packet packet;
+  Packet packet{};
 
-  /// For through traffic, the ingress: its virtual channel under credits, and otherwise its link. For a node's own
-  /// data, the endpoint that made the packet.
+  /// For through traffic, the VcId of the ingress. For a node's own data, the endpoint that made the packet.
   std::uint32_t origin = 0;
 
   std::uint32_t next = 0;  // in a block's last entry, the first entry of the queue's next block
@@ -50,6 +49,9 @@ class QueuePool {
   [[gnu::always_inline]] void prefetch(const Queue& queue) const {
     if (!queue.empty()) __builtin_prefetch(&pool_[queue.head]);
   }
+
+  /// The last packet of a queue that is not empty.
+  QueuedPacket& back(const Queue& queue) { return pool_[queue.tail]; }
 
   /// Removes the first packet of a queue that is not empty. The reference is valid until the next push.
   QueuedPacket& pop(Queue& queue) {

@@ -21,30 +21,40 @@ std::uint64_t headroom_of(const LinkKind& kind, const Roce& roce) {
 /// The size of a switch's shared pool: its buffer, less each port's headroom and the packet that triggers its XOFF.
 std::int64_t shared_bytes(const Fabric& fabric, const ScaleOut& network, Node node) {
   const Bytes packet = full_packet(network.cable);
+  const bool is_imported = fabric.blueprint().hardware.graph != nullptr;
   std::uint64_t reserved = 0;
-  for (const LinkId link : fabric.links_from(node))
-    reserved += headroom_of(fabric.kind_of(link), network.roce) + packet.count;
+  std::uint32_t links = 0;
+  std::uint32_t width = 1;  // a link of several cables stands for as many switches side by side
+  Bandwidth port_rate;
+  for (const LinkId link : fabric.links_from(node)) {
+    const LinkKind& kind = fabric.kind_of(link);
+    if (kind.tier != Tier::scale_out) continue;
+    reserved += headroom_of(kind, network.roce) + packet.count;
+    ++links;
+    width = std::max(width, kind.width);
+    port_rate = std::max(port_rate, is_imported ? kind.cable.bandwidth : network.cable.bandwidth);
+  }
   if (const auto& given = network.roce.switch_buffer) {
-    const std::uint64_t buffer = given->count * network.planes;
+    const std::uint64_t buffer = given->count * width;
     if (buffer > reserved) return static_cast<std::int64_t>(buffer - reserved);
     throw InputError("scale_out.switch_buffer is {}, but {} needs more than {} for the headroom of its {} ports",
-                     format_bytes(*given), fabric.node_name(node), format_bytes({reserved / network.planes}),
-                     fabric.ports(node));
+                     format_bytes(*given), fabric.node_name(node), format_bytes({reserved / width}), links);
   }
-  const double ports = std::max(network.ports, fabric.ports(node));
-  const double usual =
-      ports * std::max(usual_buffer_s * network.cable.bandwidth.bytes_per_second * network.planes, 48 * packet.real());
+  const double ports = std::max(network.ports, links);
+  const double usual = ports * std::max(usual_buffer_s * port_rate.bytes_per_second * width, 48 * packet.real());
   return static_cast<std::int64_t>(std::max(usual - static_cast<double>(reserved), usual / 2));
 }
 
-/// Calls `visit(node, shared_bytes)` for each scale-out switch, unless the network uses credits.
+/// Calls `visit(node, shared_bytes)` for each node with a scale-out link, unless the network has no shared buffers.
+/// The chips come last. They use their buffers only for what they relay.
 template <typename Visit>
 void for_each_switch(const Fabric& fabric, const Visit& visit) {
   const auto& network = fabric.blueprint().hardware.scale_out;
-  if (!network || network->roce.flow_control == FlowControl::credits) return;
-  for (Node node = fabric.chips(); node < fabric.nodes(); ++node) {
-    if (fabric.kind_of(fabric.link_at(node, 0)).tier == Tier::scale_out)
-      visit(node, shared_bytes(fabric, *network, node));
+  if (!network || network->ultra_ethernet || network->roce.flow_control == FlowControl::credits) return;
+  const auto is_scale_out = [&](LinkId link) { return fabric.kind_of(link).tier == Tier::scale_out; };
+  for (Node index = 0; index < fabric.nodes(); ++index) {
+    const Node node = (index + fabric.chips()) % fabric.nodes();
+    if (std::ranges::any_of(fabric.links_from(node), is_scale_out)) visit(node, shared_bytes(fabric, *network, node));
   }
 }
 
@@ -61,11 +71,11 @@ void check_switch_buffers(const Fabric& fabric) {
   for_each_switch(fabric, [](Node, std::int64_t) {});
 }
 
-SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce) : roce_(roce), first_switch_(fabric.chips()) {
+SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce) : roce_(roce) {
   for_each_switch(fabric, [&](Node node, std::int64_t shared) {
     ports_.resize(fabric.links().size());
-    pools_.resize(fabric.nodes() - first_switch_);
-    pools_[node - first_switch_].free = shared;
+    pools_.resize(fabric.nodes());
+    pools_[node].free = shared;
     for (const LinkId link : fabric.links_from(node)) {
       ports_[link].headroom_left = static_cast<std::uint32_t>(headroom_of(fabric.kind_of(link), roce));
     }

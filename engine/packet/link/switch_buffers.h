@@ -57,9 +57,8 @@ class SwitchBuffers {
   std::int64_t pause_threshold(const Pool& pool) const;
 
   Roce roce_;
-  Node first_switch_;
   std::vector<Port> ports_;  // by link
-  std::vector<Pool> pools_;  // by switch
+  std::vector<Pool> pools_;  // by node
 };
 
 inline std::int64_t SwitchBuffers::pause_threshold(const Pool& pool) const {
@@ -69,7 +68,7 @@ inline std::int64_t SwitchBuffers::pause_threshold(const Pool& pool) const {
 
 inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_bytes, std::uint64_t output_queue_bytes) {
   Port& in = ports_[port];
-  Pool& pool = pools_[node - first_switch_];
+  Pool& pool = pools_[node];
   if (in.pausing) {
     if (in.headroom_left < wire_bytes) return false;
     in.headroom_left -= wire_bytes;
@@ -86,7 +85,7 @@ inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_byte
 
 inline void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_bytes) {
   Port& in = ports_[port];
-  Pool& pool = pools_[node - first_switch_];
+  Pool& pool = pools_[node];
   const std::uint32_t from_headroom = std::min(in.in_headroom, wire_bytes);
   in.in_headroom -= from_headroom;
   in.headroom_left += from_headroom;
