@@ -15,6 +15,7 @@ import machine
 import scale
 import threads
 import traces
+import transports
 import versus_ns3
 import versus_simgrid
 from commands import CommandError, Podsim
@@ -29,6 +30,7 @@ USUAL_CASES: dict[str, Case] = {
     "ring": versus_simgrid.ring_all_reduce,
     "all-to-all": versus_simgrid.all_to_all,
     "packets": versus_ns3.packets,
+    "ultra-ethernet": transports.ultra_ethernet,
     "threads-roce": threads.threads_roce,
     "threads-torus": threads.threads_torus,
     "threads-busy": threads.threads_busy,

@@ -39,6 +39,7 @@ std::vector<std::string> probes_of(const SystemKind& kind, std::string_view key)
     const std::string two_domains = kind.name + " ranks=16" + sizes;
     return {small + sizes, large + sizes, large + sizes + " ranks_per_domain=1", two_domains};
   }
+  if (key == "scale_out.trimming") return {large + kind.incast + " engine=packet scale_out.transport=ultra-ethernet"};
   if (key.starts_with("scale_out.dcqcn.")) {
     std::string marked = large + kind.incast + " engine=packet scale_out.congestion_control=dcqcn";
     for (const char* setting : {"kmin=0", "kmax=40kB", "pmax=0.5", "notify_interval=1us", "alpha_interval=2us", "g=0.1",

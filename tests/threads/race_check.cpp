@@ -40,6 +40,10 @@ std::vector<Case> make_cases() {
   // Both ends of a link count drops: the sender when its buffer overflows, and the receiver when a packet is lost.
   ScaleOut overflowing = lossy;
   overflowing.roce.switch_buffer = Bytes{30'000};
+  ScaleOut trimming{.cable = cable, .ports = 4, .balancing = Balancing::reps, .ultra_ethernet = UltraEthernet{}};
+  trimming.roce.loss_rate = 0.01;
+  ScaleOut adaptive = trimming;
+  adaptive.balancing = Balancing::adaptive;
   const ScaleUp server{
       .kind = "switched", .cable = cable, .chips = 4, .switches = 2, .links = 2, .switches_reduce = true};
   const ScaleUp torus{"torus", cable};
@@ -51,6 +55,8 @@ std::vector<Case> make_cases() {
   cases.push_back({"pfc", server, pfc, {"switch:core0:down@4us", "link:chip3-leaf1:50%"}});
   cases.push_back({"loss", {}, lossy, {}});
   cases.push_back({"loss and overflow", {}, overflowing, {}});
+  cases.push_back({"Ultra Ethernet", {}, trimming, {}});
+  cases.push_back({"Ultra Ethernet, adaptive", server, adaptive, {"link:spine0-core0:30%", "switch:core1:down@4us"}});
   return cases;
 }
 

@@ -24,7 +24,7 @@ class AdaptiveRouter {
                  std::span<const EgressPort> ports, Picoseconds queue_time)
       : timeline_(timeline), links_(links), ports_(ports), queue_time_(static_cast<double>(queue_time)) {}
 
-  /// Returns the link that a data packet takes from `node`, and advances its route. `draw`, in [0, 1), breaks ties.
+  /// Returns the link that a packet takes from `node`, and advances its route. `draw`, in [0, 1), breaks ties.
   LinkId forward(Node node, Packet& packet, Picoseconds now, double draw);
 
  private:
