@@ -185,8 +185,7 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
 /// Returns the link that a packet takes from the node that it has reached, and advances its route.
 [[gnu::always_inline]] inline LinkId Partition::forward(LinkId ingress, Packet& packet) {
   const Node node = net_.event_owner.empty() ? node_ : fabric_.source(ingress);
-  // A trimmed packet may have left its source's path, so it must go on choosing. Replies keep theirs.
-  if (net_.is_adaptive && packet.scale_out && (packet.kind == PacketKind::data || packet.kind == PacketKind::trimmed))
+  if (net_.is_adaptive && packet.scale_out)
     return router_.forward(node, packet, now_, random_draw(ingress, Draw::route));
   return net_.timeline.forward(node, packet);
 }

@@ -27,9 +27,10 @@ std::string two_rails() {
     links += fmt::format(R"({}{{"source":{},"target":{},"network":"{}","bandwidth_GBps":50,"latency_s":1e-6}})",
                          links.empty() ? "" : ",", link[0], link[2], link + 4);
   }
-  return R"(ideal-switch graph={"nodes":[{"id":0,"role":"chip"},{"id":1,"role":"chip"},{"id":2,"role":"chip"},)"
+  return "ideal-switch graph=\n"
+         R"({"nodes":[{"id":0,"role":"chip"},{"id":1,"role":"chip"},{"id":2,"role":"chip"},)"
          R"({"id":3,"role":"chip"},{"id":4,"role":"switch"},{"id":5,"role":"switch"}],"links":[)" +
-         links + "]}\n";
+         links + "]}";
 }
 
 }  // namespace

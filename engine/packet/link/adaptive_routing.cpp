@@ -86,16 +86,18 @@ void AdaptiveRouter::keep_next_group(Node node, Node toward, const Packet& packe
   choices_.resize(kept);
 }
 
-/// The picoseconds until the link would have sent a new packet, or else the grade of that wait, from 0 to 3.
+/// The picoseconds until the link would have sent a full packet, or else the grade of that wait, from 0 to 4.
 inline double AdaptiveRouter::grade(LinkId link, const Fabric& state, std::uint32_t bytes, Picoseconds now) const {
   const EgressPort& port = ports_[link];
   const LinkParameters& parameters = links_[link];
-  double wait = static_cast<double>(port.queued_bytes + bytes) * parameters.picoseconds_per_byte;
-  if (!state.is_healthy()) wait /= std::max(state.capacity(link), 1e-12);
-  wait += static_cast<double>(std::max<Picoseconds>(port.free_at - now, 0));
+  double per_byte = parameters.picoseconds_per_byte;
+  if (!state.is_healthy()) per_byte /= std::max(state.capacity(link), 1e-12);
+  double wait = static_cast<double>(port.queued_bytes + bytes) * per_byte +
+                static_cast<double>(std::max<Picoseconds>(port.free_at - now, 0));
   // A link that flow control has stopped needs about a round trip to start again.
   if (port.xoff_received || port.first_vc.credits == 0) wait += 2 * static_cast<double>(parameters.latency);
   if (queue_time_ == 0) return wait;
+  if (bytes * per_byte >= 0.2 * queue_time_) return 4;  // so slow that even its empty queue has the worst grade
   return static_cast<double>(
       std::ranges::count_if(std::array{0.05, 0.1, 0.2}, [&](double share) { return wait >= share * queue_time_; }));
 }
@@ -114,6 +116,9 @@ LinkId AdaptiveRouter::pick_by_rate(std::span<const LinkId> links, const Fabric&
 
 LinkId AdaptiveRouter::forward(Node node, Packet& packet, Picoseconds now, double draw) {
   const Fabric& routed_in = timeline_.state_of(packet);
+  // Replies keep their source's path unless it may be a slow one. A trimmed packet has left that path already.
+  if (packet.kind != PacketKind::data && packet.kind != PacketKind::trimmed && routed_in.is_healthy())
+    return timeline_.forward(node, packet);
   choices_.clear();
   const Node toward = timeline_.network_of(packet).equal_hops(routed_in, node, packet.route, choices_);
   if (choices_.empty()) return timeline_.forward(node, packet);
@@ -123,8 +128,9 @@ LinkId AdaptiveRouter::forward(Node node, Packet& packet, Picoseconds now, doubl
   const Fabric& state = timeline_.at(now);
   double best = std::numeric_limits<double>::infinity();
   std::size_t ties = 0;
+  const auto bytes = static_cast<std::uint32_t>(state.cable(Tier::scale_out).packet.count);
   for (const LinkId link : choices_) {
-    const double own = grade(link, state, packet.bytes, now);
+    const double own = grade(link, state, bytes, now);
     if (own > best) continue;
     if (own < best) ties = 0;
     best = own;
