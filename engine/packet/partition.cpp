@@ -204,8 +204,7 @@ void Partition::serve_by_credits(LinkId link) {
 }
 
 /// The share of its rate that faults leave a link. A dead link that still has packets to send does so at full rate.
-double Partition::share_of_rate(LinkId link) const {
-  if (!net_.has_faults) return 1;
+double Partition::share_under_faults(LinkId link) const {
   const double capacity = net_.timeline.at(now_).capacity(link);
   return capacity > 0 ? capacity : 1;
 }

@@ -83,7 +83,8 @@ class alignas(64) Partition {
   void wake_when_free(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
   Picoseconds serialize(LinkId link, std::uint32_t wire_bytes);
-  double share_of_rate(LinkId link) const;
+  double share_of_rate(LinkId link) const { return net_.has_faults ? share_under_faults(link) : 1; }
+  double share_under_faults(LinkId link) const;
   void transmit(LinkId link, const Packet& packet);
   void return_credit(VcId ingress, Picoseconds when);
   void process_pending();

@@ -44,7 +44,7 @@ inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
   const LinkId link = forward(ingress, packet);
   if (packet.kind != PacketKind::data) {
     queue_control(link, packet);
-    serve(link);
+    if (net_.ports[link].free_at <= now_ || !net_.ports[link].wake_pending) serve(link);
     return;
   }
   if (net_.links[link].credited) {
@@ -110,7 +110,7 @@ void Partition::overflow(LinkId ingress, LinkId link, const Packet& packet) {
 }
 
 /// Queues a reply or a trimmed header ahead of data. A scale-up link has no queue for them, and sends them next.
-void Partition::queue_control(LinkId link, const Packet& packet) {
+inline void Partition::queue_control(LinkId link, const Packet& packet) {
   if (!net_.links[link].uses_transport) {
     transmit(link, packet);
   } else if (net_.output_queues && !net_.output_queues->admit_control(link, share_of_rate(link))) {
@@ -167,7 +167,7 @@ inline bool Partition::send_data(LinkId link) {
 }
 
 /// Sends the next queued data packet of through traffic. Returns whether it sent one.
-inline bool Partition::send_from_switch(LinkId link) {
+[[gnu::always_inline]] inline bool Partition::send_from_switch(LinkId link) {
   EgressPort& port = net_.ports[link];
   if (port.queued_bytes == 0) return false;
   if (net_.links[link].credited) return forward_waiting(link, 1);

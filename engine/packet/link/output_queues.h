@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "engine/packet/link/network_scale.h"
@@ -24,8 +25,10 @@ class OutputQueues {
         payload_(fabric.cable(Tier::scale_out).packet.real()),
         header_(fabric.cable(Tier::scale_out).header.real()),
         control_(fabric.links().size()) {
-    for (const LinkKind& kind : fabric.kinds())
+    for (const LinkKind& kind : fabric.kinds()) {
       bdp_packets_.push_back(kind.usable().bytes_per_second * Time{scale.round_trip}.seconds() / (payload_ + header_));
+      if (kind.tier == Tier::scale_out) least_bdp_ = std::min(least_bdp_, bdp_packets_.back() * payload_);
+    }
   }
 
   /// How long a full data queue takes to drain.
@@ -34,11 +37,13 @@ class OutputQueues {
 
   /// Whether the data queue can hold that much payload. It always holds one packet.
   bool holds(LinkId link, double share, std::uint64_t bytes) const {
-    return static_cast<double>(bytes) <= payload_of(link, share * queue_round_trips(transport_));
+    return static_cast<double>(bytes) <= share * least_bdp_ ||
+           static_cast<double>(bytes) <= payload_of(link, share * queue_round_trips(transport_));
   }
 
   /// The probability of an ECN mark: 0 up to 0.2 BDP of queued payload, and rising linearly to 1 at 0.8 BDP.
   double mark_probability(LinkId link, double share, std::uint64_t bytes) const {
+    if (static_cast<double>(bytes) <= 0.2 * share * least_bdp_) return 0;
     const double low = payload_of(link, 0.2 * share);
     const double excess = static_cast<double>(bytes) - low;
     return excess <= 0 ? 0 : excess / std::max(excess, payload_of(link, 0.8 * share) - low);
@@ -46,8 +51,10 @@ class OutputQueues {
 
   /// Takes a place in the queue for headers and replies. Returns false if the queue is full.
   bool admit_control(LinkId link, double share) {
-    const double size = 2 * payload_of(link, share * queue_round_trips(transport_)) * (1 + header_ / payload_);
-    if ((control_[link].waiting + 1) * header_ > size) return false;
+    const double bytes = (control_[link].waiting + 1) * header_;
+    if (bytes > share * least_bdp_ &&
+        bytes > 2 * payload_of(link, share * queue_round_trips(transport_)) * (1 + header_ / payload_))
+      return false;
     ++control_[link].waiting;
     return true;
   }
@@ -83,8 +90,10 @@ class OutputQueues {
   Picoseconds queue_time_;
   double payload_;  // bytes of a full packet
   double header_;
-  std::vector<double> bdp_packets_;  // by kind of link
-  std::vector<Control> control_;     // by link
+  double least_bdp_ =
+      std::numeric_limits<double>::max();  // of any link, as payload; short queues need no other look-up
+  std::vector<double> bdp_packets_;        // by kind of link
+  std::vector<Control> control_;           // by link
 };
 
 }  // namespace podsim

@@ -159,7 +159,8 @@ void UltraEthernetTransport::receive(const Packet& packet, Picoseconds now, Rece
 
 void UltraEthernetTransport::receive_data(const Packet& packet, Received& received) {
   Receiver& receiver = receivers_[packet.receiver];
-  if (receiver.seen.size() <= packet.psn) receiver.seen.resize(packet.psn + 1);
+  if (receiver.seen.empty()) receiver.seen.resize(received.connection->packets);
+  receiver.end_psn = std::max(receiver.end_psn, packet.psn + 1);
   const bool is_new = !receiver.seen[packet.psn];
   if (is_new) {
     receiver.seen[packet.psn] = true;
@@ -169,7 +170,7 @@ void UltraEthernetTransport::receive_data(const Packet& packet, Received& receiv
     received.bytes = packet.bytes;
   }
   // A request is answered at once, and again when the packets that it overtook have all arrived.
-  const bool has_gaps = receiver.arrived < receiver.seen.size();
+  const bool has_gaps = receiver.arrived < receiver.end_psn;
   const bool is_due = !is_new || packet.ack_request || packet.ecn_ce || (receiver.owes_ack && !has_gaps) ||
                       receiver.unacknowledged_bytes >= bytes_per_ack;
   receiver.owes_ack = has_gaps && (receiver.owes_ack || packet.ack_request);

@@ -73,6 +73,7 @@ class UltraEthernetTransport {
 
   struct Receiver {
     std::vector<bool> seen;                  // by PSN
+    std::uint32_t end_psn = 0;               // one past the highest PSN seen
     std::uint32_t arrived = 0;               // how many different packets
     std::uint32_t unacknowledged_bytes = 0;  // payload since the last ACK
     bool owes_ack = false;                   // whether a packet that asked for an ACK has overtaken others
