@@ -152,7 +152,7 @@ inline bool Partition::send_next(LinkId link) {
   }
   if (port.injection.empty()) return !port.xoff_received && send_data(link);
   if (auto& queues = net_.output_queues) {
-    if (node_ < fabric_.chips() && queues->take_turn_for_data(link) && send_data(link)) return true;
+    if (queues->take_turn_for_data(link, node_ < fabric_.chips()) && send_data(link)) return true;
     queues->note_control_sent(link);
   }
   transmit(link, pool_.pop(port.injection).packet);

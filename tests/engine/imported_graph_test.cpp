@@ -193,4 +193,20 @@ TEST_CASE("ECMP keeps a connection on one of two paths, and spraying uses both",
   }
 }
 
+TEST_CASE("every transport and balancing finishes on random graphs, alike on any threads", "[engine]") {
+  Random random(32);
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const std::string line = fmt::format(
+        "{} engine=packet collective=all-to-all algorithm=direct size=1MB scale_out.{} scale_out.balancing={} "
+        "scale_out.loss_rate={}",
+        random_line(seed), random.pick({"transport=ultra-ethernet", "flow_control=none", "flow_control=credits"}),
+        random.pick({"ecmp", "spray", "adaptive", "reps"}), random.pick({0.0, 0.01}));
+    CAPTURE(line);
+    const Outcome alone = simulate_line(line).outcome;  // a transfer that is left open throws
+    const Outcome together = simulate_line(line, 3).outcome;
+    CHECK(together.detail.finish_s == alone.detail.finish_s);
+    CHECK((together.detail.link_congestion == alone.detail.link_congestion));
+  }
+}
+
 }  // namespace podsim::test

@@ -68,6 +68,10 @@ TEST_CASE("packets wait for a link that comes back, and only a lasting cut fails
   };
   // A quarter is sent before the link goes down.
   CHECK_THAT(transfer_time("ideal-switch ranks=2" + flap("chip0-switch0"), 0, 1), near(5.15e-3, 0.005));
+  // A ring of 3.514 ms waits 10 ms.
+  const Rig ring("ideal-switch ranks=8 faults=link:chip0-switch0:down@1ms,link:chip0-switch0:100%@11ms");
+  const Program all_reduce = ring.program(algorithm_named("ring", Collective::all_reduce), 100'000'000);
+  CHECK_THAT(run_packet_engine(ring.fabric, all_reduce, {}, {}).time_s, near(13.514e-3, 0.01));
   for (const char* flow_control : each_flow_control) {
     const std::string clos = std::string("roce ranks=8 scale_out.ports=4") + flow_control;
     CAPTURE(clos);

@@ -22,6 +22,14 @@ std::string four_mib_from(int first, int count, int (*target)(int)) {
   return traffic(lines);
 }
 
+/// uet-htsim's times are medians over five seeds too.
+double median_time_of(const std::string& line) {
+  std::vector<double> times;
+  for (int seed = 0; seed < 5; ++seed) times.push_back(time_of(fmt::format("{} seed={}", line, seed)));
+  std::ranges::sort(times);
+  return times[2];
+}
+
 /// A round trip of 10 us at 15 GB/s: the gain is 1, the largest window 225 kB, and the target 7.5 us.
 NsccParameters reference_rules() { return {{{15e9}, 10'000'000}, Cable{.packet = {4000}}, true}; }
 
@@ -29,7 +37,7 @@ constexpr Picoseconds one_microsecond = 1'000'000;
 
 }  // namespace
 
-TEST_CASE("Ultra Ethernet takes what uet-htsim gives", "[engine]") {
+TEST_CASE("Ultra Ethernet takes what uet-htsim gives", "[engine][slow]") {
   CHECK_THAT(time_of(like_uet_htsim() + traffic("0,64,1MiB")), near(29.554e-6, 0.001));
   const Outcome incast = simulate_line(like_uet_htsim() + four_mib_from(64, 8, [](int) { return 0; })).outcome;
   CHECK_THAT(incast.time_s, near(697.9e-6, 0.05));
@@ -37,10 +45,11 @@ TEST_CASE("Ultra Ethernet takes what uet-htsim gives", "[engine]") {
   CHECK(incast.congestion.pauses == 0);
   CHECK(incast.congestion.max_queue_bytes == 101 * 4096);  // 8.338 us at 50 GB/s, in whole packets
   const std::string shift = like_uet_htsim() + four_mib_from(0, 128, [](int host) { return (host + 64) % 128; });
-  CHECK_THAT(time_of(shift), near(102.4e-6, 0.05));
-  CHECK_THAT(time_of(shift + " scale_out.balancing=reps scale_out.oversubscription=4"), near(375.4e-6, 0.05));
-  CHECK_THAT(time_of(shift + " scale_out.balancing=adaptive scale_out.oversubscription=4"), near(373.2e-6, 0.05));
-  CHECK_THAT(time_of(shift + " scale_out.balancing=adaptive faults=switch:spine0:25%"), near(104.3e-6, 0.05));
+  CHECK_THAT(median_time_of(shift), near(102.4e-6, 0.05));
+  CHECK_THAT(median_time_of(shift + " scale_out.balancing=reps scale_out.oversubscription=4"), near(375.4e-6, 0.05));
+  CHECK_THAT(median_time_of(shift + " scale_out.balancing=adaptive scale_out.oversubscription=4"),
+             near(373.2e-6, 0.05));
+  CHECK_THAT(median_time_of(shift + " scale_out.balancing=adaptive faults=switch:spine0:25%"), near(104.3e-6, 0.05));
 }
 
 TEST_CASE("only the packets that were trimmed or dropped are sent again", "[engine]") {
@@ -70,6 +79,14 @@ TEST_CASE("every transfer completes under Ultra Ethernet, whichever packets are 
     const Outcome outcome = simulate_line(line).outcome;  // a transfer that is left open throws
     CHECK(outcome.time_s > 3 * static_cast<double>(bytes) / 50e9);
   }
+}
+
+TEST_CASE("trimmed headers do not starve data, even if they are nearly as large", "[engine]") {
+  const Outcome outcome = simulate_line(
+                              "roce ranks=16 scale_out.ports=8 engine=packet scale_out.transport=ultra-ethernet "
+                              "scale_out.latency=0 scale_out.packet_size=100 collective=all-to-all size=4kB")
+                              .outcome;
+  CHECK(outcome.congestion.trims > 0);
 }
 
 TEST_CASE("selective retransmission keeps the cost of 0.1% loss under a half", "[engine][slow]") {

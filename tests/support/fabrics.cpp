@@ -80,8 +80,6 @@ std::vector<std::string> make_assortment() {
                   "faults=link:leaf0-spine0:down@3us,link:leaf1-spine1:50%@5us,link:leaf0-spine0:100%@9us"),
       "ideal-torus shape=3x4 faults=link:chip0-chip1:down@2us,link:chip4-chip5:20%@1us",
       "gb200-nvl72 ranks=6 faults=switch:switch0:down@30us",
-      "roce ranks=27 scale_out.ports=6 scale_out.balancing=adaptive",
-      "roce ranks=12 scale_out.ports=6 scale_out.transport=ultra-ethernet scale_out.balancing=adaptive",
       std::string("roce ranks=12 scale_out.ports=6 scale_out.congestion_control=dcqcn scale_out.pause_at=30kB "
                   "scale_out.dcqcn.kmin=1kB scale_out.dcqcn.kmax=20kB"),
       "h100 ranks=16 scale_out.congestion_control=dcqcn scale_out.dcqcn.kmin=0 scale_out.dcqcn.kmax=20kB"};
@@ -95,6 +93,10 @@ std::vector<std::string> make_assortment() {
     for (const char* system : {"roce ranks=5", "roce ranks=70", "h100 ranks=40"})
       lines.push_back(fmt::format("{} scale_out.kind={}", system, generator.name));
   }
+  lines.emplace_back("roce ranks=27 scale_out.ports=6 scale_out.balancing=adaptive");
+  lines.emplace_back(
+      "roce ranks=12 scale_out.ports=6 scale_out.transport=ultra-ethernet scale_out.balancing=adaptive "
+      "faults=link:leaf0-spine0:30%@3us");
   return lines;
 }
 

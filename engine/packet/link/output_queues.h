@@ -64,9 +64,11 @@ class OutputQueues {
     ++control_[link].in_a_row;
   }
 
-  /// Whether a NIC has sent ten replies since it last offered the link to data. If so, the count starts again.
-  bool take_turn_for_data(LinkId link) {
-    if (control_[link].in_a_row < 10) return false;
+  /// Whether data goes next, ahead of headers and replies. If so, their count starts again. A NIC allows ten of them.
+  /// A switch allows the bytes of 16 full packets, so that trimmed headers cannot keep out all data for ever.
+  bool take_turn_for_data(LinkId link, bool is_nic) {
+    const std::uint32_t sent = control_[link].in_a_row;
+    if (is_nic ? sent < 10 : sent * header_ < 16 * (payload_ + header_)) return false;
     control_[link].in_a_row = 0;
     return true;
   }
