@@ -48,6 +48,7 @@ TableView common_view() {
            {"drops"},
            {"pauses"},
            {"ecn_marks"},
+           {"trims"},
            {"status"}}};
 }
 

@@ -93,6 +93,10 @@ std::vector<std::string> make_assortment() {
     for (const char* system : {"roce ranks=5", "roce ranks=70", "h100 ranks=40"})
       lines.push_back(fmt::format("{} scale_out.kind={}", system, generator.name));
   }
+  lines.emplace_back("roce ranks=27 scale_out.ports=6 scale_out.balancing=adaptive");
+  lines.emplace_back(
+      "roce ranks=12 scale_out.ports=6 scale_out.transport=ultra-ethernet scale_out.balancing=adaptive "
+      "faults=link:leaf0-spine0:30%@3us");
   return lines;
 }
 

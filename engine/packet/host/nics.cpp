@@ -1,0 +1,184 @@
+#include "engine/packet/host/nics.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "engine/packet/transport/pacing.h"
+
+namespace podsim {
+
+bool has_transport(const Fabric& fabric) {
+  if (fabric.blueprint().domains() == 1 || !fabric.networks()[index_of(Tier::scale_out)]) return false;
+  const ScaleOut& network = fabric.blueprint().hardware.scale_out.value();
+  return network.flow_control() != FlowControl::credits || network.roce.dcqcn || network.roce.loss_rate > 0;
+}
+
+std::uint32_t queue_pairs_per_connection(const ScaleOut& network) {
+  return network.sprays() || network.ultra_ethernet ? 1 : network.queue_pairs;
+}
+
+Nics::AnyTransport Nics::make_transport(const Fabric& fabric, const NetworkScale& scale,
+                                        const std::vector<Connection>& connections, std::uint64_t seed) {
+  if (has_transport(fabric) && fabric.blueprint().hardware.scale_out.value().ultra_ethernet)
+    return UltraEthernetTransport(fabric, scale, connections, seed);
+  return RoceTransport(fabric, scale, connections, seed);
+}
+
+Nics::Nics(const FabricTimeline& timeline, const NetworkScale& scale, std::uint64_t seed)
+    : timeline_(timeline),
+      qps_per_connection_(
+          queue_pairs_per_connection(timeline.at(0).blueprint().hardware.scale_out.value_or(ScaleOut{}))),
+      scheduler_(has_transport(timeline.at(0)) ? NicScheduler(timeline.at(0)) : NicScheduler()),
+      transport_(make_transport(timeline.at(0), scale, connections_, seed)) {}
+
+std::uint64_t Nics::bytes_for(const Fabric& fabric, std::uint64_t connections, std::uint64_t queue_pairs) {
+  const ScaleOut network = fabric.blueprint().hardware.scale_out.value_or(ScaleOut{});
+  const std::uint64_t of_transport = network.ultra_ethernet ? UltraEthernetTransport::bytes_per_queue_pair()
+                                                            : RoceTransport::bytes_per_queue_pair(network.roce);
+  return connections * (sizeof(Connection) + sizeof(ConnectionProgress)) +
+         queue_pairs * (of_transport + sizeof(ConnectionId) + NicScheduler::bytes_per_queue_pair);
+}
+
+void Nics::reserve(std::uint64_t connections, std::uint64_t queue_pairs) {
+  connections_.reserve(connections);
+  progress_.reserve(connections);
+  connection_of_.reserve(queue_pairs);
+  scheduler_.reserve(queue_pairs);
+  std::visit([&](auto& transport) { transport.reserve(queue_pairs); }, transport_);
+}
+
+/// A chip may have several scale-out links, or its route may begin with a relay in its domain.
+Nics::ConnectionProgress Nics::find_exit(const Connection& connection) const {
+  const Fabric& fabric = timeline_.at(0);
+  ConnectionProgress progress{.link = fabric.link_at(connection.from, 0)};
+  int exits = 0;
+  for (const LinkId link : fabric.links_from(connection.from)) {
+    if (fabric.kind_of(link).tier != Tier::scale_out) continue;
+    progress.link = link;
+    ++exits;
+  }
+  Packet probe{};
+  progress.has_one_exit = exits == 1 &&
+                          timeline_.route(Tier::scale_out, {connection.from, connection.to}, 0, probe) == 0 &&
+                          timeline_.forward(connection.from, probe) == progress.link;
+  return progress;
+}
+
+ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
+  const std::uint64_t packets = std::uint64_t{connection.message.count} * rounds;
+  connection.first_qp = static_cast<std::uint32_t>(connection_of_.size());
+  connection.qps = static_cast<std::uint32_t>(std::min<std::uint64_t>(qps_per_connection_, packets));
+  connection.packets = static_cast<std::uint32_t>(packets);
+  const std::size_t qps = connection_of_.size() + connection.qps;
+  if (qps > most_queue_pairs || packets >= NicScheduler::none) {
+    throw InputError("past the packet engine's limits of 2^26 queue pairs and 2^32 packets in each; use --engine flow");
+  }
+  const ConnectionId id = connections();
+  connections_.push_back(connection);
+  progress_.push_back(find_exit(connection));
+  connection_of_.resize(qps, id);
+  scheduler_.resize(qps);
+  std::visit([&](auto& transport) { transport.open(id); }, transport_);
+  return id;
+}
+
+/// Has a queue pair wait for its turn at `link`, and sees to it that the link is served.
+inline void Nics::join(LinkId link, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled) {
+  if (scheduler_.append(link, qp) && link != served) scheduled.push_back({now, LocalEventKind::nic_ready, link});
+}
+
+/// Has a queue pair wait at the link of its next packet, if it has one and is not waiting already.
+template <typename Transport>
+void Nics::activate(Transport& transport, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled) {
+  if (scheduler_.is_waiting(qp) || !transport.has_packet(qp)) return;
+  const ConnectionProgress& progress = progress_[connection_of_[qp]];
+  LinkId link = progress.link;
+  if (!progress.has_one_exit) {
+    const RouteRequest request = transport.next_route(qp, now);
+    Packet probe{};
+    if (timeline_.route(Tier::scale_out, request, now, probe) == now) link = timeline_.forward(request.from, probe);
+  }
+  join(link, qp, served, now, scheduled);
+}
+
+LinkId Nics::post(ConnectionId id, Picoseconds now, LocalEvents& scheduled) {
+  const Connection& connection = connections_[id];
+  ConnectionProgress& progress = progress_[id];
+  progress.packets_to_make += connection.message.count;
+  std::visit(
+      [&](auto& transport) {
+        transport.post(id, ++progress.rounds_posted * connection.message.count);
+        for (std::uint32_t index = 0; index < connection.qps; ++index)
+          activate(transport, connection.first_qp + index, progress.link, now, scheduled);
+      },
+      transport_);
+  return progress.link;
+}
+
+/// Makes the packet of a queue pair whose turn has come. Returns false if it has none, must wait, or needs another
+/// link.
+template <typename Transport>
+bool Nics::try_to_send(Transport& transport, std::uint32_t qp, LinkId link, Picoseconds now, LocalEvents& scheduled,
+                       Sent& sent) {
+  if (!transport.has_packet(qp)) return false;
+  const Connection& connection = connections_[connection_of_[qp]];
+  ConnectionProgress& progress = progress_[connection_of_[qp]];
+  Picoseconds allowed_at = std::max(transport.next_send(qp), progress.paced_until);
+  if (allowed_at <= now) allowed_at = timeline_.route(Tier::scale_out, transport.next_route(qp, now), now, sent.packet);
+  if (allowed_at > now) {
+    scheduler_.defer(link, qp, allowed_at);
+    return false;
+  }
+  if (const LinkId wanted = timeline_.forward(connection.from, sent.packet); wanted != link) {
+    join(wanted, qp, link, now, scheduled);
+    return false;
+  }
+  sent.retransmission = transport.make_packet(qp, now, scheduled, sent.packet);
+  sent.endpoint = connection.sender;
+  sent.last = !sent.retransmission && --progress.packets_to_make == 0;
+  sent.rate_limited = connection.rate_limited;
+  if (connection.rate.bytes_per_second > 0)
+    progress.paced_until = next_paced_send(progress.paced_until, now, connection.rate.seconds_for({sent.packet.bytes}));
+  activate(transport, qp, link, now, scheduled);
+  return true;
+}
+
+bool Nics::send(Chip chip, LinkId link, Picoseconds now, LocalEvents& scheduled, Sent& sent) {
+  for (;;) {
+    const std::uint32_t qp = scheduler_.take(chip, link, now);
+    if (qp == NicScheduler::none) break;
+    if (std::visit([&](auto& transport) { return try_to_send(transport, qp, link, now, scheduled, sent); }, transport_))
+      return true;
+  }
+  scheduler_.schedule_wake(chip, link, now, scheduled);
+  return false;
+}
+
+LinkId Nics::check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled) {
+  const LinkId link = progress_[connection_of_[qp]].link;
+  std::visit(
+      [&](auto& transport) {
+        transport.check_timer(qp, now, scheduled);
+        activate(transport, qp, link, now, scheduled);
+      },
+      transport_);
+  return link;
+}
+
+Received Nics::receive(const Packet& packet, LinkId ingress, Picoseconds now, LocalEvents& scheduled) {
+  Received received;
+  std::visit(
+      [&](auto& transport) {
+        transport.receive(packet, now, received);
+        if (received.may_send) activate(transport, packet.receiver, ingress, now, scheduled);
+      },
+      transport_);
+  // Replies that have no route until a link comes back are lost, and the sender's timer makes up for them.
+  const auto has_route = [&](Reply& reply) {
+    return timeline_.route(Tier::scale_out, reply.route, now, reply.packet) == now;
+  };
+  if (!std::ranges::all_of(received.replies, has_route)) received.replies.clear();
+  return received;
+}
+
+}  // namespace podsim
