@@ -27,10 +27,13 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
     case Need::nothing:
       break;
     case Need::rails:
-      return unless(point.text("scale_out.wiring") == "rails", "scale_out.wiring is not \"rails\"");
+      return unless(point.text("scale_out.wiring") != "top-of-rack",
+                    "scale_out.wiring is not \"rails\" or \"rail-only\"");
     case Need::hashing:
       return unless(point.text("scale_out.balancing") == "ecmp", "packets are sprayed");
     case Need::several_leaves:
+      if (blueprint.leaves() > 1 && blueprint.leaves() == blueprint.scale_out.value().networks)
+        return "each rail fits one switch";
       return unless(blueprint.leaves() != 1, "the ranks fit one switch");
     case Need::third_tier:
       return unless(blueprint.pods() != 1, "these ranks need no third tier");
@@ -56,6 +59,10 @@ std::string_view why_unused(const Key& key, const Point& point, const Blueprint&
   if (blueprint.domains() == 1) return "the ranks fit one domain";
   if (key.name == "scale_out.wiring" && blueprint.domain_chips == 1 && !point.has("scale_out.rails"))
     return "domains of one chip make one rail";
+  if (key.name == "scale_out.relay" && blueprint.domain_chips == 1) return "a domain has no other chip";
+  if (key.name == "scale_out.relay" && std::ranges::count(blueprint.faults, 0.0, &Fault::capacity) == 0)
+    return "no fault takes a link down";
+  if (key.name == "scale_out.balancing" && blueprint.has_planes_apart()) return "";
   for (const Need need : key.needs) {
     if (const std::string_view reason = why_unmet(need, point, blueprint); !reason.empty()) return reason;
   }

@@ -56,13 +56,16 @@ Blueprint read_blueprint(const Point& point, const System& system, std::uint32_t
 std::vector<std::string> check_faults(const Point& point, const Blueprint& blueprint) {
   if (blueprint.faults.empty()) return {};
   Blueprint designed = blueprint;
+  designed.shows_planes = blueprint.has_planes_apart();
   designed.faults.clear();
-  const Fabric healthy = build_fabric(designed);
+  const Fabric healthy = at_place(point.origin("faults"), [&] { return build_fabric(designed); });
   std::vector<std::string> warnings;
   for (const Fault& fault : blueprint.faults) {
     const std::string place = fmt::format("{} {}", point.origin("faults"), fault.text);
-    const std::size_t links = at_place(place, [&] { return links_hit(healthy, fault).size(); });
-    if (fault.target != Fault::Target::link || links == 1) continue;
+    const std::vector<LinkId> hit = at_place(place, [&] { return links_hit(healthy, fault); });
+    if (fault.target != Fault::Target::link || fault.parallel) continue;
+    const std::size_t links = healthy.links_between(healthy.source(hit[0]), healthy.link(hit[0]).target).size();
+    if (links == 1) continue;
     warnings.push_back(fmt::format("{} covers all {} links between them; for one, write {}-{}.0", place, links,
                                    fault.one, fault.other));
   }

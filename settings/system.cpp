@@ -83,7 +83,9 @@ ScaleUp read_scale_up(const Point& point) {
 
 ScaleOut read_scale_out(const Point& point) {
   ScaleOut network{.cable = read_cable(point, "scale_out"),
-                   .rails = point.text("scale_out.wiring") == "rails" ? point.small_count("scale_out.rails") : 1,
+                   .rails = point.text("scale_out.wiring") == "top-of-rack" ? 1 : point.small_count("scale_out.rails"),
+                   .rail_only = point.text("scale_out.wiring") == "rail-only",
+                   .relay = point.flag("scale_out.relay"),
                    .ports = point.small_count("scale_out.ports"),
                    .chips_per_leaf = point.small_count("scale_out.chips_per_leaf"),
                    .leaves_per_pod = point.small_count("scale_out.leaves_per_pod"),

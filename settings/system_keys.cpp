@@ -109,9 +109,10 @@ constexpr std::array scale_up{
 constexpr std::array scale_out{
     Key{.name = "scale_out.kind", .type = choice, .arity = single, .choices = "none",
         .registered_choices = scale_out_kinds},
-    Key{.name = "scale_out.wiring", .type = choice, .fallback = "top-of-rack", .choices = "top-of-rack rails",
+    Key{.name = "scale_out.wiring", .type = choice, .fallback = "top-of-rack", .choices = "top-of-rack rails rail-only",
         .generator = "clos"},
     Key{.name = "scale_out.rails", .type = count, .least = "1", .most = "2097152", .generator = "clos", .needs = {rails}},
+    Key{.name = "scale_out.relay", .type = flag, .fallback = "false", .generator = "clos"},
     Key{.name = "scale_out.bandwidth", .type = rate, .least = "1 B/s", .most = "1 PB/s"},
     Key{.name = "scale_out.latency", .type = time, .fallback = "1 us", .least = "0 s", .most = "1 s"},
     Key{.name = "scale_out.efficiency", .type = number, .fallback = "1", .least = "0.01", .most = "1",

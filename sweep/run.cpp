@@ -87,7 +87,9 @@ Table survey_sweep(const Sweep& sweep, const RunOptions& options, const std::fun
     const Fabric fabric = build_fabric(batch.blueprint);
     table.add_row(
         survey_row(sweep, batch.first, batch.blueprint, survey(fabric, options.threads.value_or(available_threads()))));
-    if (visit) visit(fabric);
+    Blueprint with_planes = batch.blueprint;
+    with_planes.shows_planes = true;
+    if (visit) visit(with_planes.has_planes_apart() ? build_fabric(with_planes) : fabric);
     if (options.progress) options.progress(static_cast<double>(batch.end) / static_cast<double>(sweep.rows()));
   });
   return table;

@@ -11,7 +11,12 @@ void report_cut_off(const Fabric& fabric, Tier tier, Chip chip) {
   const std::vector<Node> components = connected_components(
       fabric, [&](LinkId link) { return fabric.kind_of(link).tier == tier && fabric.capacity(link) > 0; });
   const std::uint32_t span = tier == Tier::scale_up ? fabric.blueprint().domain_chips : fabric.chips();
-  const auto members = std::views::iota(chip - chip % span, std::min(chip - chip % span + span, fabric.chips()));
+  const auto& layout = fabric.blueprint().scale_out;
+  const std::uint32_t stride = tier == Tier::scale_out && layout ? layout->networks : 1;
+  const Chip first = chip - chip % span;
+  std::vector<Chip> members;
+  for (Chip member = first + chip % stride; member < std::min(first + span, fabric.chips()); member += stride)
+    members.push_back(member);
   std::vector<std::uint32_t> sizes(fabric.chips());
   for (const Chip member : members) ++sizes[components[member]];
   const auto largest = static_cast<Node>(std::ranges::max_element(sizes) - sizes.begin());
@@ -28,8 +33,8 @@ void report_cut_off(const Fabric& fabric, Tier tier, Chip chip) {
     }
     return chips.size() <= most ? text : fmt::format("{} and {} more", text, format_count(chips.size() - most));
   };
-  throw RunError("dead {} links cut {} off from {}", tier == Tier::scale_up ? "scale-up" : "scale-out",
-                 describe(cut_off, 4), describe(connected, 1));
+  throw CutOff("dead {} links cut {} off from {}", tier == Tier::scale_up ? "scale-up" : "scale-out",
+               describe(cut_off, 4), describe(connected, 1));
 }
 
 }  // namespace podsim

@@ -39,6 +39,7 @@ std::shared_ptr<const GraphStore> make_graph(const std::vector<Link>& links, Nod
 
 Fabric::Fabric(Blueprint blueprint, Wiring wiring, Networks networks)
     : blueprint_(std::move(blueprint)),
+      built_planes_(blueprint_.built_planes()),
       ranges_(std::move(wiring.ranges)),
       kinds_(std::move(wiring.kinds)),
       networks_(std::move(networks)),
@@ -57,7 +58,7 @@ const NodeRange& Fabric::range_of(Node node) const {
 
 std::string Fabric::node_name(Node node) const {
   const NodeRange& range = range_of(node);
-  return fmt::format("{}{}", range.role, node - range.first + range.numbered_from);
+  return NodeName{std::string(range.role), node - range.first + range.numbered_from, range.plane}.text();
 }
 
 std::vector<LinkId> Fabric::links_between(Node from, Node to) const {
@@ -107,12 +108,32 @@ std::array<Path, tiers> Fabric::add_exchange(std::vector<Chip> team, Load& load)
   return {inside, network(Tier::scale_out).add_exchange(*this, team, load)};
 }
 
+Path Network::add_weighted_exchange(const Fabric& fabric, std::span<const WeightedChip> members, Load& load) const {
+  Path longest;
+  for (const WeightedChip& from : members) {
+    if (from.sends == 0) continue;
+    if (members.size() > 256) load.poll();
+    for (const WeightedChip& to : members) {
+      if (to.receives == 0 || fabric.tier_between(from.chip, to.chip) != Tier::scale_out) continue;
+      longest = longer_of(longest, load.scaled(static_cast<double>(from.sends) * to.receives,
+                                               [&] { return add_pair(fabric, from.chip, to.chip, load); }));
+    }
+  }
+  return longest;
+}
+
 Path add_exchange_by_pairs(const Network& network, const Fabric& fabric, std::span<const Chip> team, Load& load) {
+  if (team.empty()) return {};
+  // A network that the fabric does not know is part of one that it does, and is given only teams of its own tier.
+  Tier tier = fabric.tier_between(team.front(), team.back());
+  for (const Tier known : {Tier::scale_up, Tier::scale_out}) {
+    if (fabric.networks()[index_of(known)].get() == &network) tier = known;
+  }
   Path longest;
   for (const Chip from : team) {
     if (team.size() > 256) load.poll();
     for (const Chip to : team) {
-      if (from == to || &fabric.network(fabric.tier_between(from, to)) != &network) continue;
+      if (from == to || fabric.tier_between(from, to) != tier) continue;
       longest = longer_of(longest, network.add_pair(fabric, from, to, load));
     }
   }

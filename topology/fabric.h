@@ -48,7 +48,7 @@ class Fabric {
   /// Returns the nodes role by role, the chips first.
   const std::vector<NodeRange>& node_ranges() const { return ranges_; }
   const NodeRange& range_of(Node node) const;
-  /// Returns the name that faults and results use, such as "spine3".
+  /// Returns the name that faults and results use, such as "spine3", or "spine3p1" if the planes are built apart.
   std::string node_name(Node node) const;
 
   std::span<const Link> links() const { return links_; }
@@ -60,8 +60,9 @@ class Fabric {
   auto links_from(Node node) const { return std::views::iota(first_link_[node], first_link_[node + 1]); }
   /// Returns the id of each node's first link, followed by the number of links.
   std::span<const LinkId> first_links() const { return first_link_; }
-  /// Returns the link from a chip to its leaf. The blueprint must have a generated scale-out network.
-  LinkId nic_of(Chip chip) const { return first_link_[chip + 1] - 1; }
+  /// Returns the link from a chip to its leaf in one of the planes that are built apart. The blueprint must have a
+  /// generated scale-out network.
+  LinkId nic_of(Chip chip, std::uint32_t plane = 0) const { return first_link_[chip + 1] - built_planes_ + plane; }
   /// Returns the parallel links from one node to another. Their reverses come in the same order from the other end.
   std::vector<LinkId> links_between(Node from, Node to) const;
   /// Returns the name that a fault uses: "chip0-switch0", or "leaf0-spine1.3" for one of several parallel links.
@@ -116,6 +117,7 @@ class Fabric {
 
  private:
   Blueprint blueprint_;
+  std::uint32_t built_planes_;
   std::vector<NodeRange> ranges_;
   std::vector<LinkKind> kinds_;
   Networks networks_;

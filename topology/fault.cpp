@@ -22,13 +22,10 @@ std::uint32_t parse_number_of(std::string_view text) {
   return static_cast<std::uint32_t>(number);
 }
 
-std::string parse_node(std::string_view text) {
-  const std::string name = lower_case(text);
-  const std::size_t digits = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
-  if (digits == 0 || digits == std::string::npos || name.find_first_not_of("0123456789", digits) != std::string::npos) {
-    throw InputError("{} is not a node's name, such as chip0, switch0, leaf0, spine0 or core0", quote(text));
-  }
-  return fmt::format("{}{}", name.substr(0, digits), parse_number_of(name.substr(digits)));
+std::string parse_node(std::string_view text, Fault& fault) {
+  const NodeName name = parse_node_name(text);
+  fault.names_a_plane |= name.plane.has_value();
+  return name.text();
 }
 
 // Each of the next three fills in its part of the fault, and returns that part in the standard spelling.
@@ -36,8 +33,8 @@ std::string parse_link(std::string_view text, Fault& fault) {
   const auto ends = split(text, "-");
   if (ends.size() != 2) throw InputError("{} is not a link; write its two ends, such as chip0-switch0", quote(text));
   const std::size_t dot = ends[1].find('.');
-  fault.one = parse_node(ends[0]);
-  fault.other = parse_node(ends[1].substr(0, dot));
+  fault.one = parse_node(ends[0], fault);
+  fault.other = parse_node(ends[1].substr(0, dot), fault);
   if (dot == std::string_view::npos) return fmt::format("{}-{}", fault.one, fault.other);
   fault.parallel = parse_number_of(ends[1].substr(dot + 1));
   return fmt::format("{}-{}.{}", fault.one, fault.other, *fault.parallel);
@@ -66,6 +63,27 @@ std::string parse_lateness(std::string_view text, Fault& fault) {
 
 }  // namespace
 
+std::string NodeName::text() const {
+  return plane ? fmt::format("{}{}p{}", role, number, *plane) : fmt::format("{}{}", role, number);
+}
+
+NodeName parse_node_name(std::string_view text) {
+  const std::string name = lower_case(text);
+  const std::size_t digits = std::min(name.find_first_not_of("abcdefghijklmnopqrstuvwxyz"), name.size());
+  const std::size_t mark = std::min(name.find('p', digits), name.size());
+  const std::string number = name.substr(digits, mark - digits);
+  const auto is_number = [](const std::string& part) {
+    return !part.empty() && part.find_first_not_of("0123456789") == std::string::npos;
+  };
+  if (digits == 0 || !is_number(number) || (mark < name.size() && !is_number(name.substr(mark + 1)))) {
+    throw InputError("{} is not a node's name, such as chip0, switch0, leaf0, spine0 or core0, or leaf0p1 in plane 1",
+                     quote(text));
+  }
+  NodeName parts{name.substr(0, digits), parse_number_of(number)};
+  if (mark < name.size()) parts.plane = parse_number_of(name.substr(mark + 1));
+  return parts;
+}
+
 Fault parse_fault(std::string_view text) {
   const auto parts = split(text, ":");
   if (parts.size() != 3) {
@@ -80,7 +98,7 @@ Fault parse_fault(std::string_view text) {
     Fault fault{.target = static_cast<Fault::Target>(target)};
     std::string subject;
     if (fault.target == Fault::Target::link) subject = parse_link(parts[1], fault);
-    if (fault.target == Fault::Target::whole_switch) subject = fault.one = parse_node(parts[1]);
+    if (fault.target == Fault::Target::whole_switch) subject = fault.one = parse_node(parts[1], fault);
     if (fault.target == Fault::Target::rank) subject = std::to_string(fault.rank = parse_number_of(parts[1]));
     const std::string effect = (fault.target == Fault::Target::rank ? parse_lateness : parse_effect)(parts[2], fault);
     fault.text = fmt::format("{}:{}:{}", targets[target], subject, effect);

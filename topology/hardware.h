@@ -96,6 +96,8 @@ struct ScaleOut {
   std::string kind = "clos";  // the name of a generator in scale_out/registry.h
   Cable cable;
   std::uint32_t rails = 1;           // 1 is top-of-rack; 0 is one for each chip of a domain
+  bool rail_only = false;            // whether each rail is a network of its own
+  bool relay = false;                // whether a chip with a dead NIC uses that of another chip of its domain
   std::uint32_t ports = 64;          // of a switch; 0: no limit
   std::uint32_t chips_per_leaf = 0;  // 0: half the ports
   std::uint32_t leaves_per_pod = 0;  // 0: half the ports, once two tiers are too few
@@ -103,11 +105,13 @@ struct ScaleOut {
   double core_oversubscription = 1;  // the same ratio for a spine
   Balancing balancing = Balancing::ecmp;
   std::uint32_t queue_pairs = 1;  // of each connection; ECMP hashes each one separately
-  std::uint32_t planes = 1;       // parallel networks, always striped together
+  std::uint32_t planes = 1;       // parallel networks, with a port of each NIC in each
   Roce roce;
 
   /// Whether one connection's packets take many paths.
   bool sprays() const { return balancing != Balancing::ecmp; }
+  /// Whether traffic moves off slow paths.
+  bool adapts() const { return balancing == Balancing::adaptive || balancing == Balancing::reps; }
 };
 
 struct ImportedGraph;

@@ -32,6 +32,22 @@ class Load {
   /// Sets the factor by which later calls of `add` are multiplied.
   void set_weight(double weight) { weight_ = weight; }
 
+  /// Calls `action` with the weight multiplied by `factor`, and returns its result.
+  template <typename Action>
+  auto scaled(double factor, const Action& action) {
+    const double before = std::exchange(weight_, weight_ * factor);
+    const auto result = action();
+    weight_ = before;
+    return result;
+  }
+
+  /// Forgets all that a calculation had added and set before it threw an exception.
+  void reset(std::uint64_t seed) {
+    take();
+    weight_ = 1;
+    seed_ = seed;
+  }
+
   /// Returns the loaded links and resets every link to zero. If they are many they come in order of id, which spares
   /// later passes their cache misses.
   std::vector<LinkLoad> take() {
@@ -50,6 +66,7 @@ class Load {
 
   /// Returns the seed of ECMP's hashes.
   std::uint64_t seed() const { return seed_; }
+  void set_seed(std::uint64_t seed) { seed_ = seed; }
   int threads() const { return threads_; }
   /// Long loops call this now and then, so that the work can be stopped.
   void poll() const {

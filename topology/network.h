@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "topology/link.h"
 #include "topology/load.h"
@@ -38,14 +39,29 @@ struct RouteRequest {
   std::uint64_t seed = 0;      // of ECMP's hashes
 };
 
+/// A member of a weighted exchange, in which chip a has a.sends x b.receives connections to chip b.
+struct WeightedChip {
+  Chip chip = 0;
+  std::uint32_t sends = 1;
+  std::uint32_t receives = 1;
+};
+
+/// Returns the team with a weight of 1 each way.
+inline std::vector<WeightedChip> with_unit_weights(std::span<const Chip> team) {
+  std::vector<WeightedChip> members;
+  members.reserve(team.size());
+  for (const Chip chip : team) members.push_back({chip});
+  return members;
+}
+
 /// Returns whether an exchange is small enough to hash each of its queue pairs. Past 2^24 of them, the load on each
 /// link is drawn from a distribution instead.
 constexpr bool can_hash_each(std::uint64_t members, std::uint32_t queue_pairs) {
   return members * (members - 1) * queue_pairs <= 1U << 24;
 }
 
-/// The routes of one tier. Threads may share a network. `add_pair`, `add_exchange` and `route` throw a RunError if dead
-/// links leave two chips without a route.
+/// The routes of one tier. Threads may share a network. `add_pair`, `add_exchange` and `route` throw a CutOff error if
+/// dead links leave two chips without a route.
 class Network {
  public:
   Network() = default;
@@ -60,11 +76,23 @@ class Network {
   /// path. A network with no faster way calls add_exchange_by_pairs in fabric.h.
   virtual Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const = 0;
 
+  /// Adds the connections between the `members` (sorted by chip) that are in different domains, and returns the
+  /// longest path. Only a scale-out network is asked. By default it adds them pair by pair.
+  virtual Path add_weighted_exchange(const Fabric& fabric, std::span<const WeightedChip> members, Load& load) const;
+
   /// Returns the route with which a packet leaves its source.
   virtual Route route(const Fabric& fabric, const RouteRequest& request) const = 0;
 
   /// Returns the link to take from `node`, and advances the route past it.
   virtual LinkId forward(const Fabric& fabric, Node node, Route& route) const = 0;
+
+  /// For adaptive routing: appends to `links` the links of `node` that are equally good for a packet with this route.
+  /// The packet may take any of them with its route unchanged, provided that it asks again at each later node. Where
+  /// none is appended, as on the last hop, `forward` decides. Returns a node that the choices lead to, and routes with
+  /// the same such node have the same choices.
+  virtual Node equal_hops(const Fabric& /*fabric*/, Node node, Route /*route*/, std::vector<LinkId>& /*links*/) const {
+    return node;
+  }
 
   /// Returns how many of a chip's links one connection can keep busy.
   virtual std::uint32_t stripes() const { return 1; }

@@ -12,7 +12,7 @@ namespace podsim {
 Survey survey(const Fabric& fabric, int threads) {
   Survey result{.chips = fabric.chips()};
   for (const NodeRange& range : fabric.node_ranges()) {
-    if (range.role != fabric.range_of(0).role) result.switches += range.count;
+    if (range.role != fabric.range_of(0).role && range.plane.value_or(0) == 0) result.switches += range.count;
   }
   for (LinkId link = 0; link < fabric.links().size(); ++link) {
     if (fabric.capacity(link) > 0) result.cables += fabric.kind_of(link).width;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -24,7 +25,8 @@ struct NodeRange {
   std::uint32_t count = 0;
   // Each run of this many nodes has the same neighbours, so a search for the narrowest cut may treat it as one node.
   std::uint32_t interchangeable = 1;
-  std::uint32_t numbered_from = 0;  // the number in the first node's name
+  std::uint32_t numbered_from = 0;     // the number in the first node's name
+  std::optional<std::uint32_t> plane;  // of scale-out switches, if the planes are built apart
 };
 
 /// The nodes and connections of a fabric under construction. It starts with the chips and no cables.
@@ -42,7 +44,7 @@ struct Wiring {
   /// Adds `count` switches of one role, and returns the first of them.
   Node add_switches(std::string_view role, std::uint32_t count, std::uint32_t interchangeable) {
     const auto first = static_cast<Node>(ports.size());
-    if (count > 0) ranges.push_back({role, first, count, interchangeable});
+    if (count > 0) ranges.push_back({role, first, count, interchangeable, 0, plane});
     ports.resize(first + count);
     return first;
   }
@@ -61,6 +63,7 @@ struct Wiring {
     ++ports[other.node];
   }
 
+  std::optional<std::uint32_t> plane;  // the scale-out plane that is being wired, if the planes are built apart
   std::vector<NodeRange> ranges;
   std::vector<std::uint32_t> ports;  // the number of ports in use at each node
   std::vector<LinkKind> kinds;

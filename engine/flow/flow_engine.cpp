@@ -12,6 +12,7 @@
 #include "engine/flow/link_counters.h"
 #include "engine/flow/stream.h"
 #include "engine/flow/stream_cache.h"
+#include "topology/cut_off.h"
 
 namespace podsim {
 namespace {
@@ -43,15 +44,16 @@ bool has_many_branches(const Program& program, const std::vector<std::vector<Sta
   return branches > 64;
 }
 
-/// A stage that is sending. Its progress is brought up to date only when its rate changes.
+/// A stage that is sending, or waiting for a dead link. Its progress is brought up to date only when its rate changes.
 struct ActiveStream {
   StageId id = 0;
-  Stream stream;  // has no bytes if the slot is free
+  Stream stream;  // has no bytes if the slot is free or the stage is waiting
   Share share;
   double since_s = 0;  // when `bytes_left` and `time_by_cause` were last brought up to date
   double bytes_left = 0;
   double bytes_unrecorded = 0;  // the value of `bytes_left` when the link counters were last updated
   TimeByCause time_by_cause;
+  bool has_begun = false;  // whether it has ever had a route
 };
 
 /// The scheduled start or end of a stage.
@@ -72,6 +74,7 @@ class FlowRun {
         program_(program),
         options_(options),
         state_(&fabric),
+        changes_(fabric.changes()),
         successors_(program.successors()),
         path_time_(program.stages.size()),
         streams_(fabric, options, [this](double share) { report(share); }),
@@ -91,12 +94,11 @@ class FlowRun {
     for (StageId id = 0; id < program_.stages.size(); ++id) {
       if (unmet_dependencies_[id] == 0) schedule(id);
     }
-    auto change = fabric_.changes().begin();
-    while (!stops_.empty() || !stage_events_.empty()) {
-      const double change_s = change == fabric_.changes().end() ? never_s : change->at.seconds();
+    while (!stops_.empty() || !stage_events_.empty() || !waiting_.empty()) {
+      const double change_s = changes_.empty() ? never_s : changes_.front().at.seconds();
       now_ = std::min({stops_.least(), stage_events_.empty() ? never_s : stage_events_.top().time_s, change_s});
       while (!stops_.empty() && stops_.least() <= now_ * time_tie) stop(stops_.top().id);
-      if (now_ == change_s) change_state((change++)->state);
+      if (now_ == change_s) change_state();
       run_due_stage_events();
       if (std::exchange(rates_stale_, false)) solve_rates();
     }
@@ -178,16 +180,29 @@ class FlowRun {
     }
     const std::uint32_t slot = free_slots_.back();
     free_slots_.pop_back();
-    ActiveStream& active = active_[slot];
-    active = {id, stream_of(id), {}, now_, 0, 0, TimeByCause(critical_path_.size())};
-    active.bytes_left = active.bytes_unrecorded = active.stream.bytes;
-    outcome_.packet_hops += active.stream.packet_hops;
+    active_[slot] = {id, {}, {}, now_, 0, 0, TimeByCause(critical_path_.size())};
     admit(slot);
   }
 
-  /// Puts a stream on its links, as a variable of the solver.
+  /// Routes a stage in the current state, and puts its stream on its links as a variable of the solver. A stage that is
+  /// cut apart waits instead, unless the fabric will not change again.
   void admit(std::uint32_t slot) {
-    const Stream& stream = active_[slot].stream;
+    ActiveStream& active = active_[slot];
+    try {
+      active.stream = stream_of(active.id);
+    } catch (const CutOff&) {
+      if (changes_.empty()) throw;
+      active.stream = {};
+      waiting_.push_back(slot);
+      return;
+    }
+    const Stream& stream = active.stream;
+    if (!std::exchange(active.has_begun, true)) {
+      active.bytes_left = active.bytes_unrecorded = stream.bytes;
+      outcome_.packet_hops += stream.packet_hops;
+    }
+    // Any wait is charged to the links that the stage needs most.
+    active.time_by_cause[stream.busiest_kind] += now_ - std::exchange(active.since_s, now_);
     solver_->add(slot, {stream.uses, stream.bytes / stream.flowing_s});
     rates_stale_ = true;
   }
@@ -237,9 +252,9 @@ class FlowRun {
     ++outcome_.events;
   }
 
-  /// Moves to a new state of the fabric. The rest of each stream continues over that state's routes and rates.
-  void change_state(const Fabric& state) {
-    std::vector<std::uint32_t> slots;
+  /// Moves to the next state of the fabric. The rest of each stream continues over that state's routes and rates.
+  void change_state() {
+    std::vector<std::uint32_t> slots = std::exchange(waiting_, {});
     for (std::uint32_t slot = 0; slot < active_.size(); ++slot) {
       if (active_[slot].stream.bytes == 0) continue;
       catch_up(active_[slot]);
@@ -247,11 +262,9 @@ class FlowRun {
       slots.push_back(slot);
     }
     close_state();
-    state_ = &state;
-    for (const std::uint32_t slot : slots) {
-      active_[slot].stream = stream_of(active_[slot].id);
-      admit(slot);
-    }
+    state_ = &changes_.front().state;
+    changes_ = changes_.subspan(1);
+    for (const std::uint32_t slot : slots) admit(slot);
     ++outcome_.events;
   }
 
@@ -278,7 +291,8 @@ class FlowRun {
   const Fabric& fabric_;
   const Program& program_;
   const EngineOptions& options_;
-  const Fabric* state_;  // the current state of the fabric
+  const Fabric* state_;                    // the current state of the fabric
+  std::span<const FabricChange> changes_;  // those that are still to come
   std::vector<std::vector<StageId>> successors_;
   std::vector<std::uint32_t> unmet_dependencies_;  // by stage
   std::vector<TimeByCause> path_time_;             // by stage: the time along the critical path to it
@@ -293,7 +307,8 @@ class FlowRun {
   bool rates_stale_ = false;
   std::vector<ActiveStream> active_;  // by slot, which is also the solver's variable
   std::vector<std::uint32_t> free_slots_;
-  IndexedHeap stops_;  // the active slots, by when their streams will have sent their last byte
+  std::vector<std::uint32_t> waiting_;  // the slots of the stages that dead links have cut apart
+  IndexedHeap stops_;                   // the active slots, by when their streams will have sent their last byte
   std::priority_queue<StageEvent, std::vector<StageEvent>, std::greater<>> stage_events_;
   Outcome outcome_;
 };

@@ -15,7 +15,8 @@
 
 namespace podsim {
 
-/// Runs a program. Throws a RunError if dead links separate two chips that must communicate.
+/// Runs a program. A stage waits while dead links separate two of its chips. Throws a CutOff error if no later
+/// state of the fabric joins them again.
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options);
 
 /// Runs a program that repeats a few classes of stage many times. `by_stage` has one entry for each stage. The loads of

@@ -6,13 +6,15 @@
 namespace podsim {
 namespace {
 
-/// The time that the first member of an exchange needs to send its scale-out messages through its NIC.
+/// The time that the first member of an exchange needs to send its scale-out messages through its NIC. Under
+/// rail-only wiring it has one NIC on each rail.
 double exchange_s(const Fabric& fabric, const Stage& stage) {
   if (!fabric.blueprint().scale_out) return 0;
   const std::vector<Chip> members = stage.members(0);
   const auto distant = std::ranges::count_if(
       members, [&](Chip peer) { return fabric.tier_between(members[0], peer) == Tier::scale_out; });
-  return static_cast<double>(distant) * fabric.kind_of(fabric.nic_of(members[0])).usable().seconds_for(stage.message);
+  return static_cast<double>(distant) / fabric.blueprint().scale_out->networks *
+         fabric.kind_of(fabric.nic_of(members[0])).usable().seconds_for(stage.message);
 }
 
 /// The time of all the first ring's rounds at its quickest hop. If the stage has only a few rings, or could be folded,

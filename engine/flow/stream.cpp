@@ -186,12 +186,16 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
 
 StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress)
     : progress_(std::move(progress)),
+      seed_(options.seed),
       load_(constraints_of(fabric), options.seed, options.threads),
       connection_load_(fabric.is_static() ? 0 : fabric.links().size(), options.seed, 1) {
   load_.set_poll([this] { progress_(0); });
 }
 
 Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
+  // The last stage may have been cut off with some of its loads added.
+  load_.reset(seed_);
+  connection_load_.reset(seed_);
   StageLoad stage_load(fabric, stage, load_, connection_load_);
   const bool is_exchange = stage.pattern == Pattern::exchange || stage.pattern == Pattern::uneven;
   const std::uint32_t teams_per_report = is_exchange ? 1 : 1 + 10'000 / stage.team_size;

@@ -42,7 +42,8 @@ class StreamMaker {
   /// `progress` is called with the share of a stage's teams whose loads have been added up.
   StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress);
 
-  /// Routes a stage's connections in `fabric`, which may be any state of the constructor's fabric.
+  /// Routes a stage's connections in `fabric`, which may be any state of the constructor's fabric. Throws a
+  /// CutOff error if dead links leave one of them without a route.
   Stream make(const Fabric& fabric, const Stage& stage);
 
   /// Whether any stream's loads were drawn at random instead of hashed one by one.
@@ -50,6 +51,7 @@ class StreamMaker {
 
  private:
   Progress progress_;
+  std::uint64_t seed_;
   Load load_;             // the loads of the stage that is being made
   Load connection_load_;  // the loads of one connection; used only where links have faults
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "topology/cut_off.h"
+
 namespace podsim {
 namespace {
 
@@ -50,7 +52,11 @@ void StreamCache::fill(const Fabric& state, StreamMaker& maker) {
   for (std::uint32_t index = 0; index < classes_.size(); ++index) {
     StageClass& stage_class = classes_[index];
     if (stage_class.stage == nullptr) continue;
-    stage_class.reduced = stage_class.full = maker.make(state, *stage_class.stage);
+    try {
+      stage_class.reduced = stage_class.full = maker.make(state, *stage_class.stage);
+    } catch (const CutOff&) {
+      stage_class.cut = std::current_exception();
+    }
     stage_class.reduced.uses = {};
     for (const Use& use : stage_class.full.uses) {
       users[use.constraint].classes.push_back(index);
@@ -67,7 +73,9 @@ void StreamCache::fill(const Fabric& state, StreamMaker& maker) {
 
 Stream StreamCache::stream_of(StageId id, const Fabric& state, StreamMaker& maker) {
   if (!filled_) fill(state, maker);
-  Stream stream = classes_[by_stage_[id].stage_class].reduced;
+  const StageClass& stage_class = classes_[by_stage_[id].stage_class];
+  if (stage_class.cut) std::rethrow_exception(stage_class.cut);
+  Stream stream = stage_class.reduced;
   for (double* figure : {&stream.bytes, &stream.flowing_s, &stream.tail_s, &stream.packet_hops})
     *figure *= by_stage_[id].times;
   return stream;

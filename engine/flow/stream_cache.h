@@ -6,6 +6,7 @@
 // become one.
 #pragma once
 
+#include <exception>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,7 @@ class StreamCache {
   StreamCache(const Program& program, std::span<const StageRepeat> by_stage);
 
   /// A stage's stream, with only the constraints that can limit it. `state` must stay the same until `clear`.
+  /// Throws a CutOff error if dead links leave one of the stage's connections without a route.
   Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker);
 
   /// Records that the heaviest connection of a stage has sent `bytes`.
@@ -42,6 +44,7 @@ class StreamCache {
     Stream full;                   // with all its constraints
     Stream reduced;                // with only the constraints that can limit it
     double sent = 0;               // the bytes recorded by `note_sent`
+    std::exception_ptr cut;        // set if the class has no stream in this state
   };
 
   /// Makes the streams of all classes.

@@ -85,6 +85,10 @@ Blueprint draw_blueprint(const Hardware& hardware, const SizeRequest& request) {
     ScaleOut network = *hardware.scale_out;
     if (request.ranks_per_domain && network.rails != 0) network.rails = std::gcd(network.rails, blueprint.domain_chips);
     blueprint.scale_out = scale_out_generator(network.kind).lay_out(network, blueprint.chips, blueprint.domain_chips);
+    if (blueprint.torus && (network.relay || blueprint.scale_out->networks > 1)) {
+      throw InputError("{} cannot be used with tori, since routes between domains do not cross a torus",
+                       network.relay ? "scale_out.relay" : "scale_out.wiring \"rail-only\"");
+    }
   }
   check_cable_count(blueprint);
   return blueprint;

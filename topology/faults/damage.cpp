@@ -1,6 +1,7 @@
 #include "topology/faults/damage.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -8,6 +9,8 @@
 #include "core/limits.h"
 #include "core/names.h"
 #include "topology/faults/detoured.h"
+#include "topology/faults/planes.h"
+#include "topology/routing/relayed.h"
 
 namespace podsim {
 namespace {
@@ -17,16 +20,30 @@ std::string describe_range(const Fabric& fabric, Node first, Node last) {
   return fmt::format("{} {} {}", fabric.node_name(first), last == first + 1 ? "and" : "to", fabric.node_name(last));
 }
 
-Node node_named(const Fabric& fabric, std::string_view name) {
-  const std::size_t digits = name.find_first_of("0123456789");
-  const auto number = std::stoul(std::string(name.substr(digits)));
+/// Returns whether the range's nodes are in the plane. A generated network of one plane is plane 0.
+bool is_in_plane(const Fabric& fabric, const NodeRange& range, std::uint32_t plane) {
+  if (range.plane) return range.plane == plane;
+  return plane == 0 && range.first != 0 && fabric.blueprint().scale_out && fabric.ports(range.first) > 0 &&
+         fabric.kind_of(fabric.link_at(range.first, 0)).tier == Tier::scale_out;
+}
+
+/// Returns the node of that name, or one for each plane if they are built apart and the name has none.
+std::vector<Node> nodes_named(const Fabric& fabric, std::string_view text) {
+  const NodeName name = parse_node_name(text);
+  std::vector<Node> nodes;
   std::string all;
   for (const NodeRange& range : fabric.node_ranges()) {
-    if (range.role == name.substr(0, digits) && number - range.numbered_from < range.count)
-      return range.first + static_cast<Node>(number - range.numbered_from);
-    all += (all.empty() ? "" : "; ") + describe_range(fabric, range.first, range.first + range.count - 1);
+    if (range.role == name.role && name.number - range.numbered_from < range.count &&
+        (!name.plane || is_in_plane(fabric, range, *name.plane)))
+      nodes.push_back(range.first + name.number - range.numbered_from);
+    if (range.plane.value_or(0) == 0)
+      all += (all.empty() ? "" : "; ") + describe_range(fabric, range.first, range.first + range.count - 1);
   }
-  throw InputError("there is no {}; at this size the fabric has {}", name, all);
+  if (!nodes.empty()) return nodes;
+  const std::uint32_t planes = fabric.blueprint().built_planes();
+  if (planes > 1) all += fmt::format("; and the same scale-out switches up to plane {}", planes - 1);
+  if (planes == 1 && name.plane) all += "; see scale_out.planes";
+  throw InputError("there is no {}; at this size the fabric has {}", text, all);
 }
 
 std::string describe_neighbours(const Fabric& fabric, Node node) {
@@ -62,23 +79,27 @@ std::vector<double> capacities_at(const Fabric& fabric, Time now) {
   return capacities;
 }
 
+/// Returns a tier's network with the routes that `health` calls for.
+std::shared_ptr<const Network> rerouted(const Fabric& healthy, Tier tier, Health& health) {
+  const std::shared_ptr<const Network>& network = healthy.networks()[index_of(tier)];
+  if (!network) return nullptr;
+  if (tier == Tier::scale_out && healthy.blueprint().has_planes_apart()) return detour_planes(healthy, health);
+  std::vector<LinkId> dead;
+  for (LinkId link = 0; link < health.capacity.size(); ++link) {
+    if (health.capacity[link] == 0 && healthy.kind_of(link).tier == tier) dead.push_back(link);
+  }
+  // An imported graph's network reads the capacities of slow links by itself.
+  if (dead.empty() && healthy.blueprint().hardware.graph) return network;
+  if (auto own = dead.empty() ? nullptr : network->round_dead_links(healthy, dead)) return own;
+  return detour(healthy, {tier}, network, health).network;
+}
+
 Fabric state_at(const Fabric& healthy, Time now) {
   Health health{capacities_at(healthy, now)};
   if (std::ranges::all_of(health.capacity, [](double capacity) { return capacity == 1; })) return healthy;
 
-  std::array<std::vector<LinkId>, tiers> dead;
-  for (LinkId link = 0; link < health.capacity.size(); ++link) {
-    if (health.capacity[link] == 0) dead.at(index_of(healthy.kind_of(link).tier)).push_back(link);
-  }
-  Fabric::Networks networks = healthy.networks();
   health.unbundled.resize(health.capacity.size());
-  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
-    const std::vector<LinkId>& links = dead.at(index_of(tier));
-    if (links.empty()) continue;
-    auto& network = networks.at(index_of(tier));
-    auto own = network->round_dead_links(healthy, links);
-    network = own ? std::move(own) : detour(healthy, tier, links, health.unbundled);
-  }
+  Fabric::Networks networks{rerouted(healthy, Tier::scale_up, health), rerouted(healthy, Tier::scale_out, health)};
   for (LinkId link = 0; link < health.capacity.size(); ++link) {
     const LinkId leader = health.unbundled[link] ? link : healthy.link(link).leader;
     if (health.capacity[link] >= health.capacity[leader]) continue;
@@ -88,25 +109,36 @@ Fabric state_at(const Fabric& healthy, Time now) {
   return healthy.in_state(std::move(health), std::move(networks));
 }
 
-}  // namespace
-
-std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault) {
-  const Node one = node_named(fabric, fault.one);
-  if (fault.target == Fault::Target::whole_switch) {
-    if (fabric.range_of(one).role == fabric.range_of(0).role)
-      throw InputError("{} is not a switch; name its links one by one", fault.one);
-    return {fabric.links_from(one).begin(), fabric.links_from(one).end()};
-  }
-  std::vector<LinkId> links = fabric.links_between(one, node_named(fabric, fault.other));
-  if (links.empty()) {
-    throw InputError("{} has no link to {}, only to {}", fault.one, fault.other, describe_neighbours(fabric, one));
-  }
-  if (!fault.parallel) return links;
+/// Returns the links between two nodes that a link fault covers.
+std::vector<LinkId> links_named(const Fabric& fabric, const Fault& fault, Node one, Node other) {
+  std::vector<LinkId> links = fabric.links_between(one, other);
+  if (!fault.parallel || links.empty()) return links;
   if (*fault.parallel >= links.size()) {
     throw InputError("{} and {} have {} between them, numbered from 0", fault.one, fault.other,
                      links.size() == 1 ? "one link" : fmt::format("{} links", links.size()));
   }
   return {links[*fault.parallel]};
+}
+
+}  // namespace
+
+std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault) {
+  const std::vector<Node> ones = nodes_named(fabric, fault.one);
+  std::vector<LinkId> links;
+  if (fault.target == Fault::Target::whole_switch) {
+    if (fabric.range_of(ones.front()).role == fabric.range_of(0).role)
+      throw InputError("{} is not a switch; name its links one by one", fault.one);
+    for (const Node one : ones) std::ranges::copy(fabric.links_from(one), std::back_inserter(links));
+    return links;
+  }
+  for (const Node other : nodes_named(fabric, fault.other)) {
+    for (const Node one : ones) std::ranges::copy(links_named(fabric, fault, one, other), std::back_inserter(links));
+  }
+  if (links.empty()) {
+    throw InputError("{} has no link to {}, only to {}", fault.one, fault.other,
+                     describe_neighbours(fabric, ones.front()));
+  }
+  return links;
 }
 
 Fabric with_faults(const Fabric& healthy) {
@@ -116,8 +148,8 @@ Fabric with_faults(const Fabric& healthy) {
   if (times.size() > limits::fault_times) {
     throw InputError("faults begin at {} different times, past the limit of {}", times.size(), limits::fault_times);
   }
-  Fabric fabric = state_at(healthy, {});
-  for (const Time time : times) fabric.add_change(time, state_at(healthy, time));
+  Fabric fabric = with_relays(state_at(healthy, {}));
+  for (const Time time : times) fabric.add_change(time, with_relays(state_at(healthy, time)));
   return fabric;
 }
 

@@ -1,4 +1,5 @@
-// What faults do to a fabric. A slow link keeps its share of the routes, and only a dead one is routed round.
+// What faults do to a fabric. A dead link is routed round. A slow one keeps its share of the routes, unless the network
+// adapts.
 //
 // Of several faults on one link, or on one switch, the latest in time holds, so 100% is a repair. A link runs at the
 // least of its own capacity and its switches'.
@@ -14,7 +15,7 @@ namespace podsim {
 std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault);
 
 /// Returns the fabric with its blueprint's faults applied. Those from time zero are in force, and each later time at
-/// which a fault begins adds a change.
+/// which a fault begins adds a change. `healthy` has no relayed routes yet, and each state gets its own.
 Fabric with_faults(const Fabric& healthy);
 
 }  // namespace podsim

@@ -4,11 +4,15 @@
 // chips' leaves. The node at which a chip's paths begin and end, the chip itself or its leaf, is its access node.
 // Access nodes whose live ports lead to the same nodes, such as a pod's undamaged leaves, form a class, and the loads
 // between two classes are computed only once.
+//
+// A connection is split evenly at each hop or, in a network that adapts, by what each path can carry
+// (routing/capacity_split.h). The members of a class then have the same capacities too.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,23 +21,48 @@
 
 namespace podsim {
 
+/// One generated network: all domains, the scale-out network, or one of its planes if they are built apart.
+struct NetworkId {
+  Tier tier = Tier::scale_up;
+  std::uint32_t plane = 0;
+
+  bool has_link(const Fabric& fabric, LinkId link) const;
+  /// Returns whether the link is in this network, and paths between access nodes may take it.
+  bool has_transit_link(const Fabric& fabric, LinkId link) const;
+  bool adapts(const Fabric& fabric) const;
+};
+
 /// Threads may share one. Every call must be given the fabric in the state that has these dead links. The functions
-/// that take two chips or a team throw a RunError that names the chips if dead links cut them apart.
+/// that take two chips or a team throw a CutOff error that names the chips if dead links cut them apart.
 class DetourPaths {
  public:
-  /// `usable` marks the live links between the network's forwarding nodes.
-  DetourPaths(const Fabric& healthy, Tier tier, const std::vector<bool>& usable);
+  /// `transit` marks the links between the network's forwarding nodes, live or dead. Both vectors are indexed by link.
+  DetourPaths(const Fabric& healthy, NetworkId network, const std::vector<bool>& transit,
+              const std::vector<double>& capacity);
 
+  bool has_route(const Fabric& fabric, Chip from, Chip to) const;
   void require_route(const Fabric& fabric, Chip from, Chip to) const;
+
+  /// Returns a number that is the same for chips whose access nodes are in the same class.
+  std::uint64_t class_of_chip(const Fabric& fabric, Chip chip) const { return class_of(access_node(fabric, chip)); }
+  /// Returns a number that is the same for chips whose access nodes can reach each other.
+  Node island_of_chip(const Fabric& fabric, Chip chip) const { return paths_.island_of(access_node(fabric, chip)); }
+
+  /// Returns the part of the healthy rate that is left between the access nodes of two chips that have a route. It is 1
+  /// unless the network adapts.
+  double share_left(const Fabric& fabric, Chip from, Chip to) const;
 
   /// Returns the link on which a packet leaves `node`, and updates its entropy as NextHops::pick does.
   LinkId next_link(const Fabric& fabric, Node node, Chip to, std::uint64_t& entropy) const;
 
-  /// Adds one connection, split evenly at each hop. Returns its hops.
+  /// Does the work of Network::equal_hops in the scale-out network.
+  Node equal_hops(const Fabric& fabric, Node node, Chip to, std::vector<LinkId>& links) const;
+
+  /// Adds one connection. Returns its hops.
   std::uint32_t add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const;
 
-  /// Adds such a connection for each ordered pair of the sorted team that this network carries. Returns the most hops.
-  std::uint32_t add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const;
+  /// Adds the connections between the sorted members that this network carries. Returns the most hops.
+  std::uint32_t add_exchange(const Fabric& fabric, std::span<const WeightedChip> team, Load& load) const;
 
  private:
   /// The loads of one connection between two classes. The first and last hops are given as ports of the access nodes,
@@ -43,6 +72,7 @@ class DetourPaths {
     std::vector<LinkLoad> between;
     std::vector<LinkLoad> destination_ports;
     std::uint32_t hops = 0;
+    double share_left = 1;
   };
 
   /// An access node, and the number of connections that it has with the other class.
@@ -59,8 +89,10 @@ class DetourPaths {
                                     std::span<const End> destinations, Load& load) const;
 
   Tier tier_;
+  std::uint32_t plane_;
   Node first_forwarding_;
   ShortestPaths paths_;
+  std::optional<ShortestPaths> healthy_paths_;  // with the dead links too; only in a network that adapts
   std::vector<std::uint64_t> classes_;  // for each forwarding node, a hash of its live ports and where they lead
   mutable std::mutex mutex_;            // guards `known_loads_`
   mutable std::map<std::pair<std::uint64_t, std::uint64_t>, ClassLoads> known_loads_;

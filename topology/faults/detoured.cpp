@@ -9,7 +9,7 @@
 #include "core/error.h"
 #include "core/hash.h"
 #include "core/limits.h"
-#include "topology/faults/detour_paths.h"
+#include "topology/cut_off.h"
 
 namespace podsim {
 namespace {
@@ -21,14 +21,14 @@ constexpr Route is_one_link = 1ULL << 62;
 constexpr int detour_chip_bits = 22;
 constexpr std::uint64_t detour_entropy_values = 1ULL << 40;
 
-/// Which regions of a network have dead links. Each domain is a region, and so is the whole scale-out network.
+/// Which regions of a network have links to avoid. Each domain is a region, and so is the whole scale-out network.
 class DamagedRegions {
  public:
-  DamagedRegions(const Fabric& fabric, Tier tier, std::span<const LinkId> dead)
+  DamagedRegions(const Fabric& fabric, Tier tier, std::span<const LinkId> avoided)
       : last_chip_(fabric.chips() - 1),
         region_chips_(tier == Tier::scale_up ? fabric.blueprint().domain_chips : limits::ranks),
         damaged_(fabric.blueprint().domains()) {
-    for (const LinkId link : dead) damaged_[region_of(fabric.source(link), fabric.link(link).target)] = true;
+    for (const LinkId link : avoided) damaged_[region_of(fabric.source(link), fabric.link(link).target)] = true;
   }
 
   /// Returns whether the link or connection between the two nodes is in a damaged region.
@@ -44,12 +44,14 @@ class DamagedRegions {
 
 class Detoured final : public Network {
  public:
-  Detoured(const Fabric& healthy, Tier tier, DamagedRegions damaged, const std::vector<bool>& usable)
-      : healthy_(healthy.networks()[index_of(tier)]),
-        paths_(healthy, tier, usable),
+  Detoured(std::shared_ptr<const Network> healthy, Tier tier, DamagedRegions damaged,
+           std::shared_ptr<const DetourPaths> paths, bool has_dead_links)
+      : healthy_(std::move(healthy)),
+        paths_(std::move(paths)),
         tier_(tier),
         damaged_(std::move(damaged)),
-        hashes_(tier == Tier::scale_out && healthy_->fixed_paths() > 0) {}
+        hashes_(tier == Tier::scale_out && healthy_->fixed_paths() > 0),
+        has_dead_links_(has_dead_links) {}
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
     if (!damaged_.contain(from, to)) return healthy_->add_pair(fabric, from, to, load);
@@ -60,7 +62,7 @@ class Detoured final : public Network {
     }
     const std::uint32_t paths = healthy_->fixed_paths();
     if (paths == 0 || (!hashes_ && !is_intact(fabric, from, healthy_->route(fabric, {from, to})))) {
-      return path_of(fabric, paths_.add_pair(fabric, from, to, load));
+      return path_of(fabric, paths_->add_pair(fabric, from, to, load));
     }
     std::uint32_t most_hops = 0;
     for (std::uint32_t path = 0; path < paths; ++path) {
@@ -72,14 +74,18 @@ class Detoured final : public Network {
 
   Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
     if (!damaged_.contain(team.front(), team.back())) return healthy_->add_exchange(fabric, team, load);
-    if (healthy_->fixed_paths() == 0) return path_of(fabric, paths_.add_exchange(fabric, team, load));
-    if (!hashes_ || can_hash_each(team.size(), healthy_->fixed_paths()))
-      return add_exchange_by_pairs(*this, fabric, team, load);
+    if (!hashes_ && healthy_->fixed_paths() > 0) return add_exchange_by_pairs(*this, fabric, team, load);
+    return add_weighted_exchange(fabric, with_unit_weights(team), load);
+  }
+
+  Path add_weighted_exchange(const Fabric& fabric, std::span<const WeightedChip> team, Load& load) const override {
+    if (!hashes_) return path_of(fabric, paths_->add_exchange(fabric, team, load));
+    if (can_hash_each(team.size(), healthy_->fixed_paths())) return Network::add_weighted_exchange(fabric, team, load);
 
     // There are too many queue pairs to hash, so the load on each link between switches is drawn round its mean.
     Load means(fabric.links().size(), load.seed(), 1);
     means.set_poll([&] { load.poll(); });
-    const std::uint32_t hops = paths_.add_exchange(fabric, team, means);
+    const std::uint32_t hops = paths_->add_exchange(fabric, team, means);
     for (const LinkLoad& mean : means.take()) {
       const bool is_hashed = std::min(fabric.source(mean.link), fabric.link(mean.link).target) >= fabric.chips();
       const double deviation = is_hashed ? std::sqrt(mean.connections / healthy_->fixed_paths()) : 0;
@@ -92,7 +98,7 @@ class Detoured final : public Network {
   Route route(const Fabric& fabric, const RouteRequest& request) const override {
     const Chip from = request.from;
     const Chip to = request.to;
-    if (!damaged_.contain(from, to)) return healthy_->route(fabric, request);
+    if (!has_dead_links_ || !damaged_.contain(from, to)) return healthy_->route(fabric, request);
     if (std::max(from, to) >= fabric.chips()) {
       const Links cables = cables_between(fabric, from, to);
       return is_detour | is_one_link | cables[request.entropy % cables.size()];
@@ -101,7 +107,7 @@ class Detoured final : public Network {
       const Route usual = healthy_->route(fabric, request);
       if (is_intact(fabric, from, usual)) return usual;
     }
-    paths_.require_route(fabric, from, to);
+    paths_->require_route(fabric, from, to);
     const std::uint64_t entropy = hashes_ ? hash(hash(request.seed, request.sequence % healthy_->fixed_paths()),
                                                  Route{from} << detour_chip_bits | to)
                                           : request.entropy + from;
@@ -113,16 +119,22 @@ class Detoured final : public Network {
     if ((route & is_one_link) != 0) return static_cast<LinkId>(std::exchange(route, 0));
     const auto to = static_cast<Chip>(route % (1U << detour_chip_bits));
     std::uint64_t entropy = (route >> detour_chip_bits) % detour_entropy_values;
-    const LinkId link = paths_.next_link(fabric, node, to, entropy);
+    const LinkId link = paths_->next_link(fabric, node, to, entropy);
     route = fabric.link(link).target == to
                 ? 0
                 : is_detour | ((hashes_ ? mix(entropy) : entropy) % detour_entropy_values) << detour_chip_bits | to;
     return link;
   }
 
+  Node equal_hops(const Fabric& fabric, Node node, Route route, std::vector<LinkId>& links) const override {
+    if (!has_dead_links_) return healthy_->equal_hops(fabric, node, route, links);
+    if ((route & is_detour) == 0 || (route & is_one_link) != 0) return node;
+    return paths_->equal_hops(fabric, node, static_cast<Chip>(route % (1U << detour_chip_bits)), links);
+  }
+
   std::uint32_t stripes() const override { return healthy_->stripes(); }
   std::uint32_t fixed_paths() const override { return healthy_->fixed_paths(); }
-  std::uint32_t virtual_channels() const override { return 8; }
+  std::uint32_t virtual_channels() const override { return has_dead_links_ ? 8 : healthy_->virtual_channels(); }
   bool takes_next_virtual_channel(Route route, std::uint16_t, std::uint16_t) const override {
     return (route & is_detour) != 0;
   }
@@ -147,7 +159,7 @@ class Detoured final : public Network {
       if (fabric.kind_of(link).tier != tier_ || fabric.capacity(link) == 0) continue;
       cables.insert(cables.end(), fabric.kind_of(link).width, from < to ? link : fabric.link(link).reverse);
     }
-    if (cables.empty()) throw RunError("dead scale-up links cut chip{} off from its switches", std::min(from, to));
+    if (cables.empty()) throw CutOff("dead scale-up links cut chip{} off from its switches", std::min(from, to));
     return cables;
   }
 
@@ -157,28 +169,37 @@ class Detoured final : public Network {
   }
 
   std::shared_ptr<const Network> healthy_;
-  DetourPaths paths_;
+  std::shared_ptr<const DetourPaths> paths_;
   Tier tier_;
   DamagedRegions damaged_;
-  bool hashes_;  // whether the network uses ECMP
+  bool hashes_;          // whether the network uses ECMP
+  bool has_dead_links_;  // if not, packets keep their healthy routes, and only the flow engine's loads change
 };
 
 }  // namespace
 
-std::shared_ptr<const Network> detour(const Fabric& healthy, Tier tier, std::span<const LinkId> dead,
-                                      std::vector<bool>& unbundled) {
-  DamagedRegions damaged(healthy, tier, dead);
-  std::vector<bool> usable(healthy.links().size());
+ReroutedNetwork detour(const Fabric& healthy, NetworkId id, std::shared_ptr<const Network> network, Health& health) {
+  const bool adapts = id.adapts(healthy);
+  std::vector<LinkId> avoided;
+  bool has_dead_links = false;
+  for (LinkId link = 0; link < health.capacity.size(); ++link) {
+    if (health.capacity[link] == 1 || !id.has_link(healthy, link)) continue;
+    has_dead_links |= health.capacity[link] == 0;
+    if (health.capacity[link] == 0 || (adapts && id.has_transit_link(healthy, link))) avoided.push_back(link);
+  }
+  if (avoided.empty()) return {std::move(network), nullptr};
+
+  DamagedRegions damaged(healthy, id.tier, avoided);
+  std::vector<bool> transit(healthy.links().size());
   for (Node node = 0; node < healthy.nodes(); ++node) {
     for (const LinkId link : healthy.links_from(node)) {
-      const Node target = healthy.link(link).target;
-      if (healthy.kind_of(link).tier != tier || !damaged.contain(node, target)) continue;
-      unbundled[link] = true;
-      usable[link] = tier == Tier::scale_up || std::min(node, target) >= healthy.chips();
+      if (!damaged.contain(node, healthy.link(link).target) || !id.has_link(healthy, link)) continue;
+      health.unbundled[link] = true;
+      transit[link] = id.has_transit_link(healthy, link);
     }
   }
-  for (const LinkId link : dead) usable[link] = false;
-  return std::make_shared<Detoured>(healthy, tier, std::move(damaged), usable);
+  auto paths = std::make_shared<const DetourPaths>(healthy, id, transit, health.capacity);
+  return {std::make_shared<Detoured>(std::move(network), id.tier, std::move(damaged), paths, has_dead_links), paths};
 }
 
 }  // namespace podsim

@@ -6,8 +6,10 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "topology/cut_off.h"
 #include "topology/imported/imported_graph.h"
 #include "topology/imported/relays.h"
+#include "topology/routing/capacity_split.h"
 #include "topology/routing/even_split.h"
 
 namespace podsim {
@@ -187,6 +189,15 @@ class GraphNetwork final : public Network {
     return link;
   }
 
+  Node equal_hops(const Fabric& /*fabric*/, Node node, Route route, std::vector<LinkId>& links) const override {
+    const RouteLeg leg = (route & is_relayed) != 0
+                             ? RelayedRoute::of(route).leg
+                             : RouteLeg{tier_, static_cast<Chip>(route % (1U << graph_chip_bits))};
+    if (leg.tier == tier_ && node != leg.end && paths_->links_between(node, leg.end).empty())
+      paths_->for_each_next_hop(node, leg.end, [&](LinkId link) { links.push_back(link); });
+    return leg.end;
+  }
+
   std::uint32_t stripes() const override { return stripes_; }
   std::uint32_t fixed_paths() const override { return queue_pairs_; }
   std::uint32_t virtual_channels() const override {
@@ -207,7 +218,7 @@ class GraphNetwork final : public Network {
   RouteLeg leg_from(Chip from, Chip to) const { return first_leg(*graph_, *healthy_, from, to); }
 
   /// Returns whether this network joins the two chips by itself, rather than by way of other chips of their domains.
-  /// Throws a RunError if there is no route.
+  /// Throws a CutOff error if there is no route.
   bool require_route(const Fabric& fabric, Chip from, Chip to) const {
     if (paths_->has_route(from, to)) return true;
     bool is_whole = !healthy_->has_route(from, to);
@@ -215,7 +226,7 @@ class GraphNetwork final : public Network {
       const RouteLeg leg = leg_from(chip, to);
       is_whole = of_tier(fabric, leg.tier).paths_->has_route(std::exchange(chip, leg.end), leg.end);
     }
-    if (!is_whole) throw RunError("dead links cut chip{} off from chip{}", from, to);
+    if (!is_whole) throw CutOff("dead links cut chip{} off from chip{}", from, to);
     return false;
   }
 
@@ -263,7 +274,17 @@ class GraphNetwork final : public Network {
 
   Path add_split(const Fabric& fabric, std::span<const Chip> sources, Chip to, Load& load) const {
     const auto add = [&](LinkId link, double share) { load.add(link, share); };
-    return split_evenly(*paths_, fabric, sources, to, add, has_unequal_rates_);
+    if (tier_ == Tier::scale_up || fabric.is_healthy() || !fabric.blueprint().hardware.scale_out.value().adapts())
+      return split_evenly(*paths_, fabric, sources, to, add, has_unequal_rates_);
+
+    // Only the sources whose usual paths are all dead take longer ones.
+    const CapacitySplit usual(*healthy_, fabric, sources, to);
+    std::vector<Node> detoured;
+    for (std::size_t source = 0; source < sources.size(); ++source) {
+      if (usual.share_left(source) == 0) detoured.push_back(sources[source]);
+    }
+    const Path path = usual.send(add);
+    return detoured.empty() ? path : longer_of(path, CapacitySplit(*paths_, fabric, detoured, to).send(add));
   }
 
   Path add_hashed_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const {

@@ -1,7 +1,9 @@
 // A Clos network of one to three tiers, in which a packet climbs no higher than it must. clos_layout.h sizes it.
 //
 // Spraying sends a connection's packets over all paths in rotation. ECMP hashes each queue pair to one path, with
-// independent bits of the hash at each switch.
+// independent bits of the hash at each switch. A healthy Clos that adapts loads its links as a sprayed one does.
+//
+// In a rail-only wiring this network joins only chips of the same rail, and routing/relayed.h joins the rest.
 #include <map>
 #include <numeric>
 
@@ -24,15 +26,52 @@ struct CableChoice {
 constexpr int choice_bits = 10;
 constexpr int chip_bits = 22;
 
+/// Returns the index of the kind, which an earlier plane may have added.
+std::uint16_t kind_in(Wiring& wiring, const LinkKind& kind) {
+  const auto known = std::ranges::find(wiring.kinds, kind.name, &LinkKind::name);
+  return known == wiring.kinds.end() ? wiring.add_kind(kind) : static_cast<std::uint16_t>(known - wiring.kinds.begin());
+}
+
+/// Connections in the two directions, or the weights of the chips that send and receive them.
+struct OutAndIn {
+  double out = 0;
+  double in = 0;
+
+  void add(const WeightedChip& member) {
+    out += member.sends;
+    in += member.receives;
+  }
+};
+
+/// The sums of the weights of an exchange's members.
+struct ExchangeWeights {
+  ExchangeWeights(std::span<const WeightedChip> members, std::uint32_t chips_in_domain)
+      : domain_chips(chips_in_domain) {
+    OutAndIn squares;
+    for (const WeightedChip& member : members) {
+      all.add(member);
+      in_domain[member.chip / domain_chips].add(member);
+      squares = {squares.out + std::pow(member.sends, 2), squares.in + std::pow(member.receives, 2)};
+    }
+    per_pair = squares.out / all.out * squares.in / all.in;
+  }
+
+  std::uint32_t domain_chips;
+  OutAndIn all;
+  std::map<std::uint32_t, OutAndIn> in_domain;
+  double per_pair = 1;  // the connections that share a typical connection's two chips, and so its hash
+};
+
 class Clos final : public Network {
  public:
   Clos(const ClosLayout& layout, const ScaleOut& network, Wiring& wiring)
       : layout_(layout),
         network_(network),
+        plane_(wiring.plane.value_or(0)),
         first_leaf_(wiring.add_switches("leaf", layout.leaves, 1)),
         first_spine_(wiring.add_switches("spine", layout.spines(), layout.spines_per_pod)),
-        first_core_(wiring.add_switches("core", layout.cores(), layout.cores())) {
-    const std::uint16_t kind = wiring.add_kind({"nic", Tier::scale_out, network.cable, network.planes});
+        first_core_(wiring.add_switches("core", layout.cores(), layout.cores() / layout.networks)) {
+    const std::uint16_t kind = kind_in(wiring, {"nic", Tier::scale_out, network.cable, network.planes});
     for (Chip chip = 0; chip < layout.chips; ++chip) {
       const std::uint32_t leaf = layout.leaf_of(chip);
       positions_.push_back({leaf, layout.pod_of(leaf), layout.slot_of(chip)});
@@ -44,7 +83,7 @@ class Clos final : public Network {
   }
 
   Path add_pair(const Fabric& fabric, Chip from, Chip to, Load& load) const override {
-    load.add(fabric.nic_of(from), 1);
+    load.add(fabric.nic_of(from, plane_), 1);
     load.add(fabric.link_at(first_leaf_ + positions_[to].leaf, layout_.leaf_uplinks + positions_[to].slot), 1);
     const std::uint32_t from_leaf = positions_[from].leaf;
     const std::uint32_t to_leaf = positions_[to].leaf;
@@ -68,27 +107,30 @@ class Clos final : public Network {
   }
 
   Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
-    const std::uint32_t domain_chips = fabric.blueprint().domain_chips;
-    std::map<std::uint32_t, double> in_domain;
-    for (const Chip chip : team) ++in_domain[chip / domain_chips];
-    for (const Chip chip : team) {
-      const double others = static_cast<double>(team.size()) - in_domain[chip / domain_chips];
-      load.add(fabric.nic_of(chip), others);
-      load.add(fabric.link(fabric.nic_of(chip)).reverse, others);
+    return add_weighted_exchange(fabric, with_unit_weights(team), load);
+  }
+
+  Path add_weighted_exchange(const Fabric& fabric, std::span<const WeightedChip> team, Load& load) const override {
+    const ExchangeWeights weights(team, fabric.blueprint().domain_chips);
+    for (const WeightedChip& member : team) {
+      const OutAndIn& near = weights.in_domain.at(member.chip / weights.domain_chips);
+      const LinkId nic = fabric.nic_of(member.chip, plane_);
+      load.add(nic, member.sends * (weights.all.in - near.in));
+      load.add(fabric.link(nic).reverse, member.receives * (weights.all.out - near.out));
     }
-    const auto leaves = connections_leaving(team, domain_chips, in_domain, 1);
-    const auto pods = connections_leaving(team, domain_chips, in_domain, layout_.leaves_per_pod);
+    const auto leaves = connections_crossing(team, weights, &ChipPosition::leaf);
+    const auto pods = connections_crossing(team, weights, &ChipPosition::pod);
     if (leaves.empty()) return path_of(2);
 
     if (!network_.sprays() && can_hash_each(team.size(), network_.queue_pairs)) {
       hash_exchange(fabric, team, load);
     } else {
       for (const auto& leaf : leaves) {
-        add_to_uplinks(fabric, leaf.second, layout_.leaf_uplinks, load,
+        add_to_uplinks(fabric, leaf.second, weights.per_pair, layout_.leaf_uplinks, load,
                        [&](std::uint32_t cable) { return leaf_uplink(fabric, leaf.first, cable); });
       }
       for (const auto& pod : pods) {
-        add_to_uplinks(fabric, pod.second, pod_uplinks(), load,
+        add_to_uplinks(fabric, pod.second, weights.per_pair, pod_uplinks(), load,
                        [&](std::uint32_t cable) { return pod_uplink(fabric, pod.first, cable); });
       }
     }
@@ -97,7 +139,7 @@ class Clos final : public Network {
 
   // From the lowest bits, a route is one more than the destination, and then the four cables of a CableChoice.
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
-    if (layout_.leaves == 1) return request.to + 1;
+    if (layout_.leaf_uplinks == 0) return request.to + 1;
     const CableChoice choice = network_.sprays()
                                    ? sprayed(request)
                                    : hashed(mix(request.seed), request.from, request.to,
@@ -110,7 +152,7 @@ class Clos final : public Network {
   }
 
   LinkId forward(const Fabric& fabric, Node node, Route& route) const override {
-    if (node < layout_.chips) return fabric.nic_of(node);
+    if (node < layout_.chips) return fabric.nic_of(node, plane_);
     const auto cable = [route](int index) {
       return static_cast<std::uint32_t>(route >> (chip_bits + index * choice_bits)) % (1U << choice_bits);
     };
@@ -132,6 +174,28 @@ class Clos final : public Network {
     return fabric.link(leaf_uplink(fabric, leaf, cable(1))).reverse;
   }
 
+  Node equal_hops(const Fabric& fabric, Node node, Route route, std::vector<LinkId>& links) const override {
+    const ChipPosition& to = positions_[route % (1U << chip_bits) - 1];
+    const Node last = first_leaf_ + to.leaf;
+    if (node < layout_.chips || node == last) return last;
+    const Node first_of_pod = first_spine_ + to.pod * layout_.spines_per_pod;
+    const auto add_down = [&](Node lower, std::uint32_t first, std::uint32_t step, std::uint32_t cables) {
+      for (std::uint32_t cable = first; cable < cables; cable += step)
+        links.push_back(fabric.link(fabric.link_at(lower, cable)).reverse);
+    };
+    if (node >= first_core_) {
+      const std::uint32_t cores = layout_.cores_per_plane;
+      const Node spine = first_of_pod + (node - first_core_) / cores % layout_.spines_per_pod;
+      add_down(spine, (node - first_core_) % cores, cores, layout_.spine_uplinks);
+    } else if (node - first_of_pod < layout_.spines_per_pod) {
+      add_down(last, node - first_of_pod, layout_.spines_per_pod, layout_.leaf_uplinks);
+    } else {
+      const std::uint32_t uplinks = node < first_spine_ ? layout_.leaf_uplinks : layout_.spine_uplinks;
+      for (std::uint32_t cable = 0; cable < uplinks; ++cable) links.push_back(fabric.link_at(node, cable));
+    }
+    return last;
+  }
+
   std::uint32_t fixed_paths() const override { return network_.sprays() ? 0 : network_.queue_pairs; }
 
  private:
@@ -145,7 +209,7 @@ class Clos final : public Network {
   std::uint16_t add_uplink_kind(Wiring& wiring, const char* name, double rate, std::uint32_t bundle) const {
     LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.sprays() ? bundle : 1.0};
     kind.cable.bandwidth = kind.cable.bandwidth * rate;
-    return wiring.add_kind(kind);
+    return kind_in(wiring, kind);
   }
 
   void wire_spines(Wiring& wiring) const {
@@ -153,7 +217,7 @@ class Clos final : public Network {
     const std::uint32_t spines = layout_.spines_per_pod;
     for (std::uint32_t leaf = 0; leaf < layout_.leaves; ++leaf) {
       const std::uint32_t first_port =
-          layout_.spine_uplinks + leaf % layout_.leaves_per_pod * (layout_.leaf_uplinks / spines);
+          layout_.spine_uplinks + leaf / layout_.networks % layout_.leaves_per_pod * (layout_.leaf_uplinks / spines);
       for (std::uint32_t cable = 0; cable < layout_.leaf_uplinks; ++cable) {
         const Node spine = first_spine_ + layout_.pod_of(leaf) * spines + cable % spines;
         wiring.connect({first_leaf_ + leaf, cable}, {spine, first_port + cable / spines}, kind,
@@ -167,9 +231,11 @@ class Clos final : public Network {
     const std::uint32_t cores = layout_.cores_per_plane;
     for (std::uint32_t spine = 0; spine < layout_.spines(); ++spine) {
       const std::uint32_t plane = spine % layout_.spines_per_pod;
-      const std::uint32_t first_port = spine / layout_.spines_per_pod * (layout_.spine_uplinks / cores);
+      const std::uint32_t pod = spine / layout_.spines_per_pod;
+      const std::uint32_t group = pod / layout_.pods * layout_.spines_per_pod + plane;
+      const std::uint32_t first_port = pod % layout_.pods * (layout_.spine_uplinks / cores);
       for (std::uint32_t cable = 0; cable < layout_.spine_uplinks; ++cable) {
-        const Node core = first_core_ + plane * cores + cable % cores;
+        const Node core = first_core_ + group * cores + cable % cores;
         wiring.connect({first_spine_ + spine, cable}, {core, first_port + cable / cores}, kind,
                        network_.sprays() && (plane > 0 || cable > 0));
       }
@@ -220,21 +286,27 @@ class Clos final : public Network {
     return {leaf.first, leaf.second, spine.first, spine.second};
   }
 
-  /// Returns how many connections of an exchange leave each run of `leaves` leaves, if any do. As many come in.
-  std::map<std::uint32_t, double> connections_leaving(std::span<const Chip> team, std::uint32_t domain_chips,
-                                                      const std::map<std::uint32_t, double>& in_domain,
-                                                      std::uint32_t leaves) const {
-    std::map<std::uint32_t, double> in_group;
-    std::map<std::pair<std::uint32_t, std::uint32_t>, double> in_both;
-    for (const Chip chip : team) {
-      ++in_group[layout_.leaf_of(chip) / leaves];
-      ++in_both[{layout_.leaf_of(chip) / leaves, chip / domain_chips}];
+  /// Returns how many connections of an exchange leave and enter each leaf or pod, if any do.
+  std::map<std::uint32_t, OutAndIn> connections_crossing(std::span<const WeightedChip> team,
+                                                         const ExchangeWeights& weights,
+                                                         std::uint32_t ChipPosition::* group_of) const {
+    std::map<std::uint32_t, OutAndIn> in_group;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, OutAndIn> in_both;
+    for (const WeightedChip& member : team) {
+      in_group[positions_[member.chip].*group_of].add(member);
+      in_both[{positions_[member.chip].*group_of, member.chip / weights.domain_chips}].add(member);
     }
-    std::map<std::uint32_t, double> connections;
+    std::map<std::uint32_t, OutAndIn> connections;
     for (const auto& part : in_both) {
-      const double outside_both =
-          static_cast<double>(team.size()) - in_group[part.first.first] - in_domain.at(part.first.second) + part.second;
-      if (outside_both > 0) connections[part.first.first] += part.second * outside_both;
+      const auto outside_both = [&](double OutAndIn::* way) {
+        return weights.all.*way - in_group[part.first.first].*way - weights.in_domain.at(part.first.second).*way +
+               part.second.*way;
+      };
+      const OutAndIn crossing{part.second.out * outside_both(&OutAndIn::in),
+                              part.second.in * outside_both(&OutAndIn::out)};
+      if (crossing.out + crossing.in == 0) continue;
+      OutAndIn& sum = connections[part.first.first];
+      sum = {sum.out + crossing.out, sum.in + crossing.in};
     }
     return connections;
   }
@@ -242,10 +314,10 @@ class Clos final : public Network {
   /// Shares `connections` among a group's uplinks, both ways: evenly if sprayed, and otherwise as the normal
   /// approximation to hashing does. The mean alone would hide the busiest link, which sets the time.
   template <typename Uplink>
-  void add_to_uplinks(const Fabric& fabric, double connections, std::uint32_t cables, Load& load,
+  void add_to_uplinks(const Fabric& fabric, OutAndIn connections, double per_pair, std::uint32_t cables, Load& load,
                       const Uplink& uplink) const {
-    const double mean = connections / cables;
     for (const bool down : {false, true}) {
+      const double mean = (down ? connections.in : connections.out) / cables;
       const auto link = [&](std::uint32_t cable) { return down ? fabric.link(uplink(cable)).reverse : uplink(cable); };
       if (network_.sprays()) {
         load.add(link(0), mean);
@@ -257,26 +329,28 @@ class Clos final : public Network {
       }
       const double centre = std::accumulate(draws.begin(), draws.end(), 0.0) / cables;
       for (std::uint32_t cable = 0; cable < cables; ++cable) {
-        load.add(link(cable), std::max(0.0, mean + std::sqrt(mean / network_.queue_pairs) * (draws[cable] - centre)));
+        load.add(link(cable),
+                 std::max(0.0, mean + std::sqrt(mean * per_pair / network_.queue_pairs) * (draws[cable] - centre)));
       }
       load.mark_approximate();
     }
   }
 
   /// Hashes every queue pair of an exchange. Counts are integers, so the threads' order does not matter.
-  void hash_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const {
+  void hash_exchange(const Fabric& fabric, std::span<const WeightedChip> team, Load& load) const {
     const std::size_t leaf_cables = std::size_t{layout_.leaves} * layout_.leaf_uplinks;
-    const std::size_t cables = leaf_cables + std::size_t{layout_.pods} * pod_uplinks();
-    std::vector<std::uint32_t> flows(2 * cables);  // up, then down
+    const std::size_t cables = leaf_cables + std::size_t{layout_.spines()} * layout_.spine_uplinks;
+    std::vector<std::uint64_t> flows(2 * cables);  // up, then down
     std::vector<ExchangeMember> members;
-    for (const Chip chip : team) {
-      const std::uint32_t leaf = layout_.leaf_of(chip);
-      members.push_back({chip, chip / fabric.blueprint().domain_chips, std::size_t{leaf} * layout_.leaf_uplinks,
+    for (const WeightedChip& member : team) {
+      const std::uint32_t leaf = layout_.leaf_of(member.chip);
+      members.push_back({member, member.chip / fabric.blueprint().domain_chips,
+                         std::size_t{leaf} * layout_.leaf_uplinks,
                          leaf_cables + std::size_t{layout_.pod_of(leaf)} * pod_uplinks()});
     }
 #pragma omp parallel num_threads(load.threads()) if (team.size() >= 1024)
     {
-      std::vector<std::uint32_t> mine(flows.size());
+      std::vector<std::uint64_t> mine(flows.size());
 #pragma omp for schedule(dynamic, 64) nowait
       for (const ExchangeMember& from : members) count_flows(from, members, mix(load.seed()), mine);
 #pragma omp critical
@@ -293,32 +367,33 @@ class Clos final : public Network {
   }
 
   /// A chip, and where its leaf's and pod's uplinks begin in hash_exchange's counts.
-  struct ExchangeMember {
-    Chip chip;
+  struct ExchangeMember : WeightedChip {
     std::uint32_t domain;
     std::size_t leaf;
     std::size_t pod;
   };
 
   void count_flows(const ExchangeMember& from, std::span<const ExchangeMember> members, std::uint64_t mixed_seed,
-                   std::vector<std::uint32_t>& flows) const {
+                   std::vector<std::uint64_t>& flows) const {
     const std::size_t down = flows.size() / 2;
     for (const ExchangeMember& to : members) {
-      if (to.domain == from.domain || to.leaf == from.leaf) continue;
+      const std::uint64_t weight = std::uint64_t{from.sends} * to.receives;
+      if (weight == 0 || to.domain == from.domain || to.leaf == from.leaf) continue;
       for (std::uint32_t queue_pair = 0; queue_pair < network_.queue_pairs; ++queue_pair) {
         const CableChoice choice = hashed(mixed_seed, from.chip, to.chip, queue_pair);
-        ++flows[from.leaf + choice.leaf_up];
-        ++flows[down + to.leaf + choice.leaf_down];
+        flows[from.leaf + choice.leaf_up] += weight;
+        flows[down + to.leaf + choice.leaf_down] += weight;
         if (to.pod == from.pod) continue;
         const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
-        ++flows[from.pod + plane + choice.spine_up];
-        ++flows[down + to.pod + plane + choice.spine_down];
+        flows[from.pod + plane + choice.spine_up] += weight;
+        flows[down + to.pod + plane + choice.spine_down] += weight;
       }
     }
   }
 
   ClosLayout layout_;
   ScaleOut network_;
+  std::uint32_t plane_;  // among the planes that are built apart
   Node first_leaf_;
   Node first_spine_;
   Node first_core_;

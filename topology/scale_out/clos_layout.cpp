@@ -22,9 +22,9 @@ std::uint32_t uplinks_for(std::uint32_t downlinks, double oversubscription) {
 
 void add_core_tier(const ScaleOut& network, ClosLayout& layout) {
   layout.leaves_per_pod = network.leaves_per_pod == 0 ? network.ports / 2 : network.leaves_per_pod;
-  layout.pods = ceil_div(layout.leaves, layout.leaves_per_pod);
+  layout.pods = ceil_div(layout.network_leaves(), layout.leaves_per_pod);
   if (network.ports != 0 && layout.pods > network.ports) {
-    const std::uint64_t leaves = std::uint64_t{network.ports} * layout.leaves_per_pod;
+    const std::uint64_t leaves = std::uint64_t{network.ports} * layout.leaves_per_pod * layout.networks;
     throw InputError("three tiers of {}-port switches hold {} chips, not {}; raise scale_out.ports", network.ports,
                      format_count((leaves - leaves % layout.rails) * layout.chips_per_leaf),
                      format_count(layout.chips));
@@ -55,23 +55,27 @@ ClosLayout lay_out_clos(const ScaleOut& network, std::uint32_t chips, std::uint3
   if (domain_chips % layout.rails != 0) {
     throw InputError("scale_out.rails is {}, which does not divide a domain's {} chips", layout.rails, domain_chips);
   }
-  const bool one_switch = layout.rails == 1 && network.chips_per_leaf == 0 && chips <= network.ports;
-  layout.chips_per_leaf = one_switch ? chips : full_leaf(network);
+  layout.networks = network.rail_only ? layout.rails : 1;
+  const std::uint32_t network_chips = ceil_div(chips, layout.networks);
+  const bool one_switch =
+      layout.rails == layout.networks && network.chips_per_leaf == 0 && network_chips <= network.ports;
+  layout.chips_per_leaf = one_switch ? network_chips : full_leaf(network);
   const std::uint32_t block = layout.rails * layout.chips_per_leaf;
   layout.leaves = chips / block * layout.rails + std::min(chips % block, layout.rails);
-  layout.leaves_per_pod = layout.leaves;
+  const std::uint32_t leaves = layout.network_leaves();
+  layout.leaves_per_pod = leaves;
 
-  if (layout.leaves > 1) layout.leaf_uplinks = uplinks_for(layout.chips_per_leaf, network.oversubscription);
+  if (leaves > 1) layout.leaf_uplinks = uplinks_for(layout.chips_per_leaf, network.oversubscription);
   if (network.ports != 0 && layout.chips_per_leaf + layout.leaf_uplinks > network.ports) {
     throw InputError("a leaf needs {} ports down and {} up, but scale_out.ports is {}", layout.chips_per_leaf,
                      layout.leaf_uplinks, network.ports);
   }
-  if (layout.leaves == 1) return layout;
+  if (leaves == 1) return layout;
 
   layout.leaf_uplink_rate = layout.chips_per_leaf / (network.oversubscription * layout.leaf_uplinks);
-  layout.spines_per_pod = fewest_switches(layout.leaves, layout.leaf_uplinks, network.ports);
+  layout.spines_per_pod = fewest_switches(leaves, layout.leaf_uplinks, network.ports);
   const std::uint32_t most_in_two_tiers = network.leaves_per_pod != 0 ? network.leaves_per_pod : network.ports;
-  if (most_in_two_tiers != 0 && layout.leaves > most_in_two_tiers) add_core_tier(network, layout);
+  if (most_in_two_tiers != 0 && leaves > most_in_two_tiers) add_core_tier(network, layout);
   layout.cables +=
       std::uint64_t{layout.leaves} * layout.leaf_uplinks + std::uint64_t{layout.spines()} * layout.spine_uplinks;
   return layout;

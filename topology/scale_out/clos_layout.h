@@ -1,8 +1,10 @@
 // How many switches a Clos needs, and which port goes where.
 //
-//   cores    one plane for each spine of a pod, joining that spine of every pod     three tiers
+//   cores    one group for each spine of a pod, joining that spine of every pod     three tiers
 //   spines   every leaf of a pod reaches every spine of it                          two tiers are a single pod
 //   leaves   chip c is on rail c mod rails, and each rail fills its own leaves
+//
+// In a rail-only wiring each rail has spines and cores of its own, and none if its chips fit one switch.
 //
 // A tier has the fewest switches that divide its cables evenly, so two switches may share several cables.
 #pragma once
@@ -25,8 +27,10 @@ struct ClosLayout : ScaleOutLayout {
   double leaf_uplink_rate = 1;
   double spine_uplink_rate = 1;
 
-  std::uint32_t spines() const { return pods * spines_per_pod; }
-  std::uint32_t cores() const { return spines_per_pod * cores_per_plane; }
+  std::uint32_t spines() const { return networks * pods * spines_per_pod; }
+  std::uint32_t cores() const { return networks * spines_per_pod * cores_per_plane; }
+  /// Returns the number of leaves in the largest network.
+  std::uint32_t network_leaves() const { return (leaves + networks - 1) / networks; }
 };
 
 /// Returns the number of chips under a full leaf that has uplinks.

@@ -24,7 +24,7 @@ struct ScaleOutGenerator {
   ScaleOutLayout (*lay_out)(const ScaleOut&, std::uint32_t chips, std::uint32_t domain_chips);
 
   /// Adds the switches and cables of the blueprint's layout, and returns the routes over them. It must give each chip
-  /// exactly one more port, which is the chip's NIC.
+  /// exactly one more port, which is the chip's NIC. If planes are built apart, it is called once for each.
   std::shared_ptr<const Network> (*wire)(const Blueprint&, const ScaleOut&, Wiring&);
 };
 
