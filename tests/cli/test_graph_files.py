@@ -117,3 +117,25 @@ def test_an_export_has_the_list_that_each_networkx_expects(podsim):
     graph["edges"].pop()
     Path("f.json").write_text(json.dumps(graph))
     assert "but they differ" in podsim.refusal("topology --system f.json")
+
+
+def test_an_export_has_every_plane(podsim):
+    podsim.text("topology --system ideal-clos --ranks 64 --set scale_out.planes=3 --export g.json")
+    graph = json.loads(Path("g.json").read_text())
+    # A plane has 2 leaves and 32 spines, with 64 cables to chips and 64 between switches.
+    assert sum(node["role"] != "chip" for node in graph["nodes"]) == 3 * 34
+    assert len(graph["edges"]) == 3 * 128
+    assert {edge["target"] for edge in graph["edges"] if edge["source"] == "chip0"} == {"leaf0p0", "leaf0p1", "leaf0p2"}
+
+
+@pytest.mark.parametrize(("left", "paths"), [("25%", 1.25), ("down", 1)])
+def test_adaptive_routing_on_a_graph_sees_a_slow_link_further_on(podsim, left, paths):
+    graph = node_link("ab", "xy", ["ax", "ay", "xb", "yb"])
+    line = f"run --system {graph} --collective send-recv --size 100MB --set scale_out.balancing=adaptive"
+    assert podsim.time(f"{line} --fault link:switch0-chip1:{left}") == pytest.approx(100e6 / 50e9 / paths)
+
+
+def test_the_packet_engine_says_that_relays_leave_out_the_transport(podsim):
+    line = "run --system h100 --network roce --ranks 16 --size 64KiB --engine packet --set scale_out.wiring="
+    assert "gives the scale-out links credits" in podsim.call(line + "rail-only").stderr
+    assert "credits" not in podsim.call(line + "rails").stderr

@@ -70,7 +70,8 @@ std::vector<std::string> make_assortment() {
       damaged_torus("shape=3x3x6 twist=true", 12, 2),
       damaged_torus("shape=5x6", 9, 3),
       "trn2-ultraserver ranks=128 faults=link:chip64-chip65:down,link:chip0-chip1:30%",
-      "h100 ranks=24 faults=link:chip9-switch4:down,switch:switch1:down,link:chip1-leaf1:50%,link:leaf0-spine0.3:down",
+      std::string("h100 ranks=24 scale_out.balancing=spray "
+                  "faults=link:chip9-switch4:down,switch:switch1:down,link:chip1-leaf1:50%,link:leaf0-spine0.3:down"),
       "ideal-full-mesh ranks=6 faults=link:chip0-chip1:down,link:chip0-chip2:down,link:chip3-chip4:25%",
       "trn3-ultraserver ranks=12 scale_up.chips=12 faults=link:chip0-chip6:down,link:chip1-switch0:down",
       "ideal-clos ranks=12 scale_out.chips_per_leaf=2 faults=link:leaf0-spine0:down,link:leaf1-spine1:10%",

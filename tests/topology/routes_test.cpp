@@ -47,11 +47,29 @@ Node follow(const Fabric& fabric, const RouteRequest& request, double weight, st
   return node;
 }
 
+/// The assorted fabrics, and those with separate planes, relays or routes that adapt.
+std::vector<std::string> routed_fabrics() {
+  std::vector<std::string> lines = assorted_fabrics();
+  for (const char* balancing : {"ecmp", "spray", "adaptive"}) {
+    for (const char* line :
+         {"ranks=32 scale_out.wiring=rail-only", "ranks=29 scale_out.wiring=rail-only scale_out.rails=4",
+          "ranks=104 scale_out.wiring=rail-only scale_out.rails=2 scale_out.ports=8",
+          "ranks=24 scale_out.wiring=rail-only scale_out.relay=true faults=link:chip9-leaf1:down,switch:leaf5:down",
+          "ranks=24 scale_out.relay=true faults=link:chip9-leaf1:down,link:chip10-leaf2:down",
+          "ranks=24 scale_out.planes=3 faults=link:chip3-leaf3p0:down,link:chip9-leaf1p1:down,link:chip0-leaf0p2:50%",
+          "ranks=32 scale_out.wiring=rail-only scale_out.planes=2 scale_out.ports=4 faults=switch:leaf1p0:down"})
+      lines.push_back(fmt::format("h100 scale_out.balancing={} {}", balancing, line));
+  }
+  lines.emplace_back(
+      "h100 ranks=96 scale_out.wiring=top-of-rack scale_out.ports=8 faults=switch:core1:20%,link:leaf0-spine0:50%");
+  return lines;
+}
+
 }  // namespace
 
 TEST_CASE("an exchange added up at once equals its pairs added one by one", "[topology]") {
   Random random(5);
-  for (const std::string& line : assorted_fabrics()) {
+  for (const std::string& line : routed_fabrics()) {
     const Rig rig(line);
     const Fabric& fabric = rig.fabric;
     std::vector<Chip> some = all_chips(fabric);
@@ -73,14 +91,19 @@ TEST_CASE("an exchange added up at once equals its pairs added one by one", "[to
 
 TEST_CASE("packets arrive, and load the links as the flow engine is told", "[topology]") {
   Random random(6);
-  for (const std::string& line : assorted_fabrics()) {
+  for (const std::string& line : routed_fabrics()) {
     const Rig rig(line);
     const Fabric& fabric = rig.fabric;
+    // Where switches steer packets round damaged uplinks by their queues, the routes alone do not give the loads.
+    const bool is_steered = fabric.blueprint().hardware.scale_out.value_or(ScaleOut{}).adapts() &&
+                            std::ranges::any_of(fabric.blueprint().faults, [](const Fault& fault) {
+                              return !fault.one.starts_with("chip") && !fault.one.starts_with("switch");
+                            });
     // Enough packets to go round every cycle of ties, planes and uplinks a whole number of times.
     std::uint64_t packets = 144;
     if (fabric.blueprint().leaves() > 1 && fabric.blueprint().hardware.scale_out->kind == "clos") {
       const ClosLayout clos = clos_layout_of(fabric.blueprint());
-      packets = std::lcm(packets, clos.leaf_uplinks * std::max(1U, clos.spine_uplinks));
+      packets = std::lcm(packets, std::max(1U, clos.leaf_uplinks) * std::max(1U, clos.spine_uplinks));
     }
     // A damaged fabric has other cycles, so there many packets come close.
     const bool exact = fabric.is_healthy() || (fabric.blueprint().torus && !fabric.blueprint().scale_out);
@@ -98,7 +121,8 @@ TEST_CASE("packets arrive, and load the links as the flow engine is told", "[top
       CHECK(arrived == packets);
       Load load(fabric.links().size(), 9, 1);
       const Path path = fabric.network(fabric.tier_between(from, to)).add_pair(fabric, from, to, load);
-      CHECK(largest_difference(followed, on_every_link(fabric, load)) < (exact ? 1e-9 : 1e-3));
+      const double difference = largest_difference(followed, on_every_link(fabric, load));
+      if (!is_steered) CHECK(difference < (exact ? 1e-9 : 1e-3));
       if (fabric.blueprint().faults.empty()) {
         CHECK_THAT(std::accumulate(followed.begin(), followed.end(), 0.0), near(path.hops));
       }
