@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -16,17 +18,38 @@ struct LinkLoad {
   double connections;  // a connection that is split over several paths counts in fractions
 };
 
+/// The loads that many connections each put on the same links, such as those between two pods of a damaged Clos.
+struct LoadPattern {
+  std::vector<LinkLoad> links;                              // for one connection
+  Bandwidth rate{std::numeric_limits<double>::infinity()};  // the most that those links allow one connection
+};
+
+/// The connections that follow one pattern.
+struct PatternLoad {
+  const LoadPattern* pattern;
+  double connections;
+};
+
 /// Adds up how many connections cross each link. A Load can be reused, and each use then costs only as much as the
 /// links that it touches. It also carries what a network needs while it adds: a seed, a thread count and a way to stop.
 class Load {
  public:
   Load(std::size_t links, std::uint64_t seed, int threads) : connections_(links), seed_(seed), threads_(threads) {}
 
-  void add(LinkId link, double connections) {
-    connections *= weight_;
-    if (connections == 0) return;
-    if (connections_[link] == 0) touched_.push_back(link);
-    connections_[link] += connections;
+  void add(LinkId link, double connections) { add_unweighted(link, connections * weight_); }
+
+  /// Adds connections that follow a pattern. Its links are visited once, by `take`, so it must live until then.
+  void add(const LoadPattern& pattern, double connections) {
+    if (connections * weight_ == 0) return;
+    const auto index = pattern_indices_.try_emplace(&pattern, patterns_.size());
+    if (index.second) patterns_.push_back({&pattern, 0});
+    patterns_[index.first->second].connections += connections * weight_;
+  }
+
+  /// Returns the patterns that were added, and forgets them.
+  std::vector<PatternLoad> take_patterns() {
+    for (const PatternLoad& on : patterns_) pattern_indices_.erase(on.pattern);
+    return std::exchange(patterns_, {});
   }
 
   /// Sets the factor by which later calls of `add` are multiplied.
@@ -51,6 +74,9 @@ class Load {
   /// Returns the loaded links and resets every link to zero. If they are many they come in order of id, which spares
   /// later passes their cache misses.
   std::vector<LinkLoad> take() {
+    for (const PatternLoad& each : take_patterns()) {
+      for (const LinkLoad& on : each.pattern->links) add_unweighted(on.link, on.connections * each.connections);
+    }
     std::vector<LinkLoad> loads;
     loads.reserve(touched_.size());
     if (touched_.size() * 32 >= connections_.size()) {
@@ -79,8 +105,16 @@ class Load {
   void mark_approximate() { approximate_ = true; }
 
  private:
-  std::vector<double> connections_;  // indexed by link
-  std::vector<LinkId> touched_;      // the links whose load is not zero
+  void add_unweighted(LinkId link, double connections) {
+    if (connections == 0) return;
+    if (connections_[link] == 0) touched_.push_back(link);
+    connections_[link] += connections;
+  }
+
+  std::vector<double> connections_;    // indexed by link
+  std::vector<LinkId> touched_;        // the links whose load is not zero
+  std::vector<PatternLoad> patterns_;  // in the order in which they were first added
+  std::unordered_map<const LoadPattern*, std::size_t> pattern_indices_;
   double weight_ = 1;
   std::uint64_t seed_;
   int threads_;

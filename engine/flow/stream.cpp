@@ -85,6 +85,10 @@ class StageLoad {
   Path add_pair(const Network& network, Node from, Node to) {
     if (fabric_.is_healthy() || stage_.pattern == Pattern::uneven) return network.add_pair(fabric_, from, to, load_);
     Path path = network.add_pair(fabric_, from, to, connection_load_);
+    for (const PatternLoad& on : connection_load_.take_patterns()) {
+      load_.add(*on.pattern, on.connections);
+      path.rate = std::min(path.rate, on.pattern->rate * (1 / on.connections));
+    }
     for (const LinkLoad& on : connection_load_.take()) {
       load_.add(on.link, on.connections);
       const double capacity = fabric_.bundle_capacity(on.link);

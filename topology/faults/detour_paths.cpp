@@ -142,7 +142,9 @@ const DetourPaths::ClassLoads& DetourPaths::loads_between(const Fabric& fabric, 
     } else if (fabric.link(link).target == destination) {
       loads.destination_ports.push_back({fabric.link(link).reverse - fabric.link_at(destination, 0), share});
     } else {
-      loads.between.push_back({link, share});
+      loads.between.links.push_back({link, share});
+      loads.between.rate =
+          std::min(loads.between.rate, fabric.kind_of(link).usable() * (fabric.capacity(link) / share));
     }
   };
   if (healthy_paths_) {
@@ -170,7 +172,7 @@ std::uint32_t DetourPaths::add_between_classes(const Fabric& fabric, std::span<c
     for (const LinkLoad& on : one.source_ports)
       load.add(fabric.link_at(end.node, on.link), on.connections * end.connections);
   }
-  for (const LinkLoad& on : one.between) load.add(on.link, on.connections * connections);
+  if (!one.between.links.empty()) load.add(one.between, connections);
   for (const End& end : destinations) {
     for (const LinkLoad& on : one.destination_ports)
       load.add(fabric.link(fabric.link_at(end.node, on.link)).reverse, on.connections * end.connections);

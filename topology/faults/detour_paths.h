@@ -69,7 +69,7 @@ class DetourPaths {
   /// not as links, so that they hold for every member of the class.
   struct ClassLoads {
     std::vector<LinkLoad> source_ports;
-    std::vector<LinkLoad> between;
+    LoadPattern between;
     std::vector<LinkLoad> destination_ports;
     std::uint32_t hops = 0;
     double share_left = 1;

@@ -29,6 +29,22 @@ Path joined(const Path& one, const Path& other) {
   return {one.latency + other.latency, one.hops + other.hops, std::min(one.rate, other.rate)};
 }
 
+/// The longest leg of some connections in each domain that has one of their ends.
+using LegsByDomain = std::map<std::uint32_t, Path>;
+
+/// Returns the longest sum of a first leg and a last leg that are in different domains.
+Path longest_pair_of(const LegsByDomain& first, const LegsByDomain& last) {
+  Path longest;
+  // Some longest pair has the longest of the first legs or the longest of the last legs.
+  for (const auto& sides : {std::pair(&first, &last), std::pair(&last, &first)}) {
+    const auto top = std::ranges::max_element(*sides.first, {}, [](const auto& leg) { return leg.second.latency; });
+    for (const auto& other : *sides.second) {
+      if (other.first != top->first) longest = longer_of(longest, joined(top->second, other.second));
+    }
+  }
+  return longest;
+}
+
 /// The weights of a group of chips, in all and by domain.
 class GroupWeights {
  public:
@@ -171,7 +187,8 @@ class RelayedRoutes {
   Path add_between(const Fabric& fabric, const ChipGroup& senders, const ChipGroup& receivers, Load& load) const {
     const std::pair<Chip, Chip> sample = distant_pair(fabric, senders, receivers);
     if (sample.first == sample.second) return {};
-    const auto add_leg = [&](Chip from, Chip to, double connections, Path& longest) {
+    const auto add_leg = [&](Chip from, Chip to, double connections, LegsByDomain& by_domain) {
+      Path& longest = by_domain[from / fabric.blueprint().domain_chips];
       if (from == to) return;
       longest = longer_of(
           longest, load.scaled(connections, [&] { return network(Tier::scale_up).add_pair(fabric, from, to, load); }));
@@ -179,22 +196,22 @@ class RelayedRoutes {
     const GroupWeights sent(senders, &WeightedChip::sends, fabric.blueprint().domain_chips);
     const GroupWeights received(receivers, &WeightedChip::receives, fabric.blueprint().domain_chips);
     ChipGroup nics;
-    Path first_leg;
+    LegsByDomain first_legs;
     for (const WeightedChip& sender : senders) {
       const double peers = received.outside_domain_of(sender.chip);
       if (peers == 0) continue;
       nics.push_back({choice_.between(sender.chip, sample.second).exit, sender.sends, 0});
-      add_leg(sender.chip, nics.back().chip, sender.sends * peers, first_leg);
+      add_leg(sender.chip, nics.back().chip, sender.sends * peers, first_legs);
     }
-    Path last_leg;
+    LegsByDomain last_legs;
     for (const WeightedChip& receiver : receivers) {
       const double peers = sent.outside_domain_of(receiver.chip);
       if (peers == 0) continue;
       nics.push_back({choice_.between(sample.first, receiver.chip).entry, 0, receiver.receives});
-      add_leg(nics.back().chip, receiver.chip, receiver.receives * peers, last_leg);
+      add_leg(nics.back().chip, receiver.chip, receiver.receives * peers, last_legs);
     }
     const Path between = network(Tier::scale_out).add_weighted_exchange(fabric, merged_by_chip(std::move(nics)), load);
-    const Path whole = joined(joined(first_leg, between), last_leg);
+    const Path whole = joined(longest_pair_of(first_legs, last_legs), between);
     return {whole.latency, whole.hops, between.rate};
   }
 
