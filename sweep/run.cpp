@@ -90,7 +90,9 @@ Table survey_sweep(const Sweep& sweep, const RunOptions& options,
     const Bill bill = bill_of(fabric, read_catalogue(sweep.point(batch.first)));
     table.add_row(survey_row(sweep, batch.first, batch.blueprint,
                              survey(fabric, options.threads.value_or(available_threads())), bill));
-    if (visit) visit(fabric, bill);
+    Blueprint with_planes = batch.blueprint;
+    with_planes.shows_planes = true;
+    if (visit) visit(with_planes.has_planes_apart() ? build_fabric(with_planes) : fabric, bill);
     if (options.progress) options.progress(static_cast<double>(batch.end) / static_cast<double>(sweep.rows()));
   });
   return table;

@@ -85,6 +85,10 @@ class StageLoad {
   Path add_pair(const Network& network, Node from, Node to) {
     if (fabric_.is_healthy() || stage_.pattern == Pattern::uneven) return network.add_pair(fabric_, from, to, load_);
     Path path = network.add_pair(fabric_, from, to, connection_load_);
+    for (const PatternLoad& on : connection_load_.take_patterns()) {
+      load_.add(*on.pattern, on.connections);
+      path.rate = std::min(path.rate, on.pattern->rate * (1 / on.connections));
+    }
     for (const LinkLoad& on : connection_load_.take()) {
       load_.add(on.link, on.connections);
       const double capacity = fabric_.bundle_capacity(on.link);
@@ -186,12 +190,16 @@ double seconds_per_byte(const LinkKind& kind, Bytes message) {
 
 StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress)
     : progress_(std::move(progress)),
+      seed_(options.seed),
       load_(constraints_of(fabric), options.seed, options.threads),
       connection_load_(fabric.is_static() ? 0 : fabric.links().size(), options.seed, 1) {
   load_.set_poll([this] { progress_(0); });
 }
 
 Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
+  // The last stage may have been cut off with some of its loads added.
+  load_.reset(seed_);
+  connection_load_.reset(seed_);
   StageLoad stage_load(fabric, stage, load_, connection_load_);
   const bool is_exchange = stage.pattern == Pattern::exchange || stage.pattern == Pattern::uneven;
   const std::uint32_t teams_per_report = is_exchange ? 1 : 1 + 10'000 / stage.team_size;
