@@ -11,11 +11,13 @@ namespace {
 /// Each chip's piece has a pipeline through every chip, so the cost grows with the square of this number.
 constexpr std::uint32_t most_piece_owners = 1024;
 
-/// A piece's pipeline has a position for each chip, with the owner last; then the switch; and then the owner again.
+/// A piece's pipeline has a position for each chip, with the owner last; then the switch; and then the owner again. A
+/// last position has no edges, and holds the group's first chip, by which all its sums share one rate.
 std::vector<Chip> piece_members(std::uint32_t chips, Chip owner) {
-  std::vector<Chip> members(chips + 2, owner);
+  std::vector<Chip> members(chips + 3, owner);
   for (std::uint32_t position = 0; position < chips; ++position) members[position] = (owner + 1 + position) % chips;
   members[chips] |= switch_above;
+  members.back() = 0;
   return members;
 }
 
@@ -29,7 +31,7 @@ std::vector<PipelineEdge> piece_edges(std::uint32_t chips, Collective collective
     for (std::uint32_t position = 0; position < chips; ++position) edges.push_back({at_switch, position, false});
   } else {
     for (std::uint32_t position = 0; position < chips; ++position) edges.push_back({position, at_switch, true});
-    edges.push_back({at_switch, at_owner, false, true});
+    edges.push_back({at_switch, at_owner, false, true, chips + 2});
   }
   return edges;
 }
@@ -37,7 +39,7 @@ std::vector<PipelineEdge> piece_edges(std::uint32_t chips, Collective collective
 Program build_in_switch_phase(const Request& request) {
   const std::uint32_t chips = request.layout.chips;
   Program program;
-  add_pipeline({chips, chips + 2, piece_edges(chips, request.collective),
+  add_pipeline({chips, chips + 3, piece_edges(chips, request.collective),
                 [chips](std::uint32_t owner) { return piece_members(chips, owner); }},
                {ceil_div<std::uint64_t>(request.size.count, chips)}, request.library.chunk, program);
   for (std::uint32_t owner = 0; owner < chips; ++owner) {
