@@ -43,6 +43,8 @@ def test_a_slowed_uplink_costs_a_whole_one(podsim):
         "gb200-nvl72 --ranks 150 --set scale_out.oversubscription=3",
         "roce --ranks 50 --set scale_out.ports=8",
         "mi300x --ranks 24",
+        "h100 --ranks 72 --set scale_out.planes=2",
+        "h100 --ranks 320 --set scale_out.wiring=rail-only --set scale_out.ports=32 --set scale_out.planes=2",
         "h100 --slurm-topology {root}/configs/slurm/topology.conf --set scale_out.oversubscription=3",
     ],
 )
