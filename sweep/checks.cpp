@@ -54,17 +54,6 @@ void check_batches(const Sweep& sweep, const RunOptions& options, bool with_work
   std::ranges::for_each(warnings, options.warn);
 }
 
-/// Returns a warning if the hardware has a transport that the packet engine cannot run on this fabric.
-std::optional<std::string> why_transport_is_unused(const Blueprint& blueprint) {
-  if (!blueprint.needs_credits()) return std::nullopt;
-  const Roce& roce = blueprint.hardware.scale_out.value().roce;
-  if (roce.flow_control == FlowControl::credits && !roce.dcqcn && roce.loss_rate == 0) return std::nullopt;
-  return fmt::format(
-      "{}, so the packet engine gives the scale-out links credits; their flow control, transport, congestion control "
-      "and loss have no effect",
-      blueprint.has_relays() ? "chips relay between domains" : "a fault names one plane");
-}
-
 /// Returns the hops that a packet point will make, by its forecast. Throws an InputError if it would pass a limit.
 double estimate_packet_hops(const Point& point, const Batch& batch, const Fabric& fabric, const RunOptions& options) {
   const auto workload = read_workload(point, batch.system, batch.blueprint);
@@ -101,9 +90,7 @@ std::vector<double> estimate_work(const Sweep& sweep, const RunOptions& options,
       work[row] += estimate_packet_hops(point, batch, *fabric, options);
     }
     if (!fabric) return;
-    std::vector<std::string> warnings = check_buffers(*fabric);
-    if (const auto warning = why_transport_is_unused(batch.blueprint)) warnings.push_back(*warning);
-    for (const std::string& warning : warnings) {
+    for (const std::string& warning : check_buffers(*fabric)) {
       if (warned.insert(warning).second) options.warn(warning);
     }
   });

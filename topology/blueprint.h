@@ -69,10 +69,6 @@ struct Blueprint {
            (hardware.scale_out->relay && std::ranges::count(faults, 0.0, &Fault::capacity) > 0);
   }
 
-  /// Returns whether the scale-out links get credits whatever the hardware says. The packet engine's transports need a
-  /// NIC of one port, and routes that go from NIC to NIC.
-  bool needs_credits() const { return has_planes_apart() || has_relays(); }
-
   /// Returns the number of chips in the first half of a twin-switched domain, or in the whole of any other domain.
   std::uint32_t half_chips() const {
     if (!hardware.scale_up || hardware.scale_up->kind != "twin-switched") return domain_chips;

@@ -142,7 +142,14 @@ def test_adaptive_routing_on_a_graph_sees_a_slow_link_further_on(podsim, left, p
     assert podsim.time(f"{line} --fault link:switch0-chip1:{left}") == pytest.approx(100e6 / 50e9 / paths)
 
 
-def test_the_packet_engine_says_that_relays_leave_out_the_transport(podsim):
-    line = "run --system h100 --network roce --ranks 16 --size 64KiB --engine packet --set scale_out.wiring="
-    assert "gives the scale-out links credits" in podsim.call(line + "rail-only").stderr
-    assert "credits" not in podsim.call(line + "rails").stderr
+@pytest.mark.parametrize("network", ["roce", "ultra-ethernet"])
+@pytest.mark.parametrize(
+    "fabric",
+    ["--set scale_out.wiring=rail-only --algorithm direct", "--set scale_out.planes=2 --fault switch:leaf0p1:down"],
+)
+def test_each_transport_recovers_losses_through_relays_and_planes(podsim, network, fabric):
+    line = f"run --system h100 --network {network} --ranks 16 --collective all-to-all --size 1MiB --engine packet"
+    line += f" {fabric} --set scale_out.loss_rate=0.01"
+    (one,), (three,) = (podsim.rows(f"{line} --threads {threads}") for threads in (1, 3))
+    assert one["drops"] > 0
+    assert (one["time_s"], one["drops"]) == (three["time_s"], three["drops"])

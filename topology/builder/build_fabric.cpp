@@ -28,8 +28,7 @@ std::shared_ptr<const Network> wire_scale_out(const Blueprint& blueprint, ScaleO
   return stripe_over_planes(planes);
 }
 
-Fabric generate(Blueprint blueprint) {
-  if (blueprint.needs_credits()) blueprint.hardware.scale_out.value().roce = {};
+Fabric generate(const Blueprint& blueprint) {
   Wiring wiring(blueprint.chips);
   Fabric::Networks networks;
   if (const auto& domain = blueprint.hardware.scale_up) {
