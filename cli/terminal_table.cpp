@@ -27,6 +27,10 @@ struct Shown {
 
 std::string decimals(double number, int places) { return fmt::format("{:.{}f}", number, places); }
 
+std::string in_decimal_bytes(double bytes) {
+  return bytes < 999'500 ? fmt::format("{:.3g} kB", bytes / 1e3) : fmt::format("{:.3g} MB", bytes / 1e6);
+}
+
 std::string readable(const Column& column, const Cell& cell, const ColumnView& view) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   std::string text = printable(to_text(cell));
@@ -35,8 +39,7 @@ std::string readable(const Column& column, const Cell& cell, const ColumnView& v
   if (std::isnan(number) || number < 0 || number >= 1e18) return text;
   if (view.format != nullptr) return view.format(number);
   if (column.unit == "s") return format_seconds(number);
-  if (column.name == "max_queue_bytes" && number >= 1000)
-    return number < 999'500 ? fmt::format("{:.3g} kB", number / 1e3) : fmt::format("{:.3g} MB", number / 1e6);
+  if (column.name == "max_queue_bytes" && number >= 1000) return in_decimal_bytes(number);
   if (column.unit == "USD" || column.unit == "W") return format_count(static_cast<std::uint64_t>(std::llround(number)));
   if (column.unit == "d" || column.unit == "MWh")
     return number < 1 ? fmt::format("{:.2g}", number) : decimals(number, 1);

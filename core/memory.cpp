@@ -18,8 +18,9 @@ std::uint64_t within_control_groups(std::uint64_t least) {
     if (!line.starts_with("0::/")) continue;
     std::filesystem::path folder = "/sys/fs/cgroup";
     for (const std::filesystem::path& name : std::filesystem::path("." + line.substr(3))) {
+      folder /= name;
       // Without a limit the file says "max", which is no number.
-      if (std::uint64_t most = 0; std::ifstream((folder /= name) / "memory.max") >> most) least = std::min(least, most);
+      if (std::uint64_t most = 0; std::ifstream(folder / "memory.max") >> most) least = std::min(least, most);
     }
   }
   return least;

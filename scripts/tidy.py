@@ -2,8 +2,8 @@
 """Run clang-tidy on the given source files. scripts/lint prepares the arguments.
 
 Most of clang-tidy's time goes on the headers and templates that files share, so the checks run on the build's unity
-units. A second, quick pass takes each file of those units alone. It runs the checks that a unit would blind, and fails
-if the file needs a header or a name that only its neighbours provide.
+units. A second pass runs the checks that a unit would blind, on each file alone that has what they look at. With
+--each-file it takes every file, and so also finds one that needs a header or a name that only its neighbours provide.
 """
 
 import argparse
@@ -23,6 +23,10 @@ CHECKS_OF_LONE_FILES = (
     "misc-unused-using-decls",
     "readability-redundant-preprocessor",
     "bugprone-suspicious-include",
+)
+# What those checks look at: a using-declaration, a namespace alias, a condition, or the include of a source file.
+SEEN_ALONE = re.compile(
+    r"^\s*(using (?!namespace|enum)[\w:]+;|namespace \w+ =|#\s*if|#include .*\.c(pp)?\b)", re.MULTILINE
 )
 
 
@@ -65,6 +69,7 @@ def main() -> int:
     parser.add_argument("--units", type=Path, required=True, help="the compile database of a unity build")
     parser.add_argument("--files", type=Path, required=True, help="the compile database of a build without unity")
     parser.add_argument("--bench", type=Path, required=True, help="the compile database of bench/")
+    parser.add_argument("--each-file", action="store_true", help="check that every file compiles alone")
     parser.add_argument("sources", type=Path, nargs="+")
     arguments = parser.parse_args()
 
@@ -81,7 +86,10 @@ def main() -> int:
     ]
     for file in sorted(sources - in_units):
         jobs.append([f"-p={arguments.bench if file.is_relative_to(ROOT / 'bench') else arguments.files}", str(file)])
-    jobs += [[f"-p={arguments.files}", *on_files, str(file)] for file in sorted(in_units)]
+    alone = [
+        file for file in sorted(in_units) if arguments.each_file or SEEN_ALONE.search(file.read_text(encoding="utf-8"))
+    ]
+    jobs += [[f"-p={arguments.files}", *on_files, str(file)] for file in alone]
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(passes, ([str(arguments.tools / "clang-tidy"), "--quiet", *job] for job in jobs)))

@@ -71,6 +71,7 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
 std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint) {
   // A graph has its switches, and they are priced, whichever of its chips are ranks.
   if (blueprint.hardware.graph && (is_price_key(key.name) || key.name == "scale_out.ports")) return "";
+  if (blueprint.hardware.graph && key.name == "scale_out.relay") return "only a generated Clos relays round a dead NIC";
   if (blueprint.hardware.graph && key.generator == "clos" && !key.name.ends_with("oversubscription"))
     return "the Slurm topology gives the wiring";
   if (blueprint.domains() == 1) return "the ranks fit one domain";

@@ -27,7 +27,8 @@ std::string_view why_workload_ignores(std::string_view name, const Point& point,
     const bool times_operators = mentions(name, {"chip.tflops", "chip.memory_", "chip.matmul_efficiency"});
     return use.replays_operators && times_operators ? "" : "this run is not a training step";
   }
-  if (name.starts_with("library.") && use.bypasses_library) return "these transfers do not go through the library";
+  if (name.starts_with("library.") && use.bypasses_library && point.find(name)->source == Source::flag)
+    return "these transfers do not go through the library";
   if (name.starts_with("library.experts.") && !use.trains && !ever_is(point, "collective", "dispatch") &&
       !ever_is(point, "collective", "combine"))
     return "no row runs dispatch or combine";
@@ -41,7 +42,7 @@ std::string_view why_fabric_ignores(std::string_view name, const Blueprint& blue
     const bool sizes_domain = name == "scale_up.kind" || name == "scale_up.chips";
     return blueprint.domain_chips == 1 && !sizes_domain ? "each domain has one rank" : "";
   }
-  if (name == "training.shards_in_slice" && !(blueprint.torus && blueprint.domains() > 1))
+  if (name == "training.shards_in_slice" && (!blueprint.torus || blueprint.domains() == 1))
     return "the ranks do not span several tori";
   if (!name.starts_with("library.")) return "";
   if (name == "library.rings" && blueprint.domains() == 1 && domain && domain->kind == "switched")

@@ -34,9 +34,10 @@ using Route = std::uint64_t;
 struct RouteRequest {
   Chip from = 0;
   Chip to = 0;
-  std::uint64_t sequence = 0;  // the packet's number within its connection
-  std::uint64_t entropy = 0;   // the sequence, offset so that a chip's connections start on different paths
-  std::uint64_t seed = 0;      // of ECMP's hashes
+  std::uint64_t sequence = 0;    // the packet's number within its connection
+  std::uint64_t entropy = 0;     // the sequence, offset so that a chip's connections start on different paths
+  std::uint64_t seed = 0;        // of ECMP's hashes
+  std::uint64_t plane_turn = 0;  // unless it is 0, planes take turns by this number, and `entropy` only picks a path
 };
 
 /// A member of a weighted exchange, in which chip a has a.sends x b.receives connections to chip b.

@@ -61,23 +61,29 @@ struct PlacementColumns {
   std::optional<std::size_t> rank;  // without it, the lines are in the order of the ranks
 };
 
-/// Returns the columns that a header names, or nothing if the line is only a title. `row` is the first line of values.
-std::optional<PlacementColumns> named_columns(Cells header, const Cells& row) {
+/// Returns a header's cells in lower-case letters alone, each above its cell of `row`.
+Cells column_names(Cells header, const Cells& row) {
   for (std::string& cell : header) {
     cell = lower_case(cell);
     std::erase_if(cell, [](char letter) { return letter < 'a' || letter > 'z'; });
   }
+  while (!header.empty() && header.back().empty()) header.pop_back();
+  // A printed DataFrame has no name above its index.
+  if (header.size() > 1 && header.size() + 1 == row.size() && row.front() == "0" && is_numeric(row.back()) &&
+      !header.front().empty())
+    header.insert(header.begin(), "");
+  return header;
+}
+
+/// Returns the columns that a header names, or nothing if the line is only a title. `row` is the first line of values.
+std::optional<PlacementColumns> named_columns(Cells header, const Cells& row) {
+  header = column_names(std::move(header), row);
   const auto find = [&](const Names& names) -> std::optional<std::size_t> {
     for (const std::string_view name : names) {
       if (const auto found = std::ranges::find(header, name); found != header.end()) return found - header.begin();
     }
     return std::nullopt;
   };
-  while (!header.empty() && header.back().empty()) header.pop_back();
-  // A printed DataFrame has no name above its index.
-  if (header.size() > 1 && header.size() + 1 == row.size() && row.front() == "0" && is_numeric(row.back()) &&
-      !header.front().empty())
-    header.insert(header.begin(), "");
   auto rank = find(
       {"rank", "ranks", "rankid", "rankindex", "globalrank", "worldrank", "mpirank", "task", "process", "slurmprocid"});
   auto chip = find({"chip", "chips", "chipid", "chipindex", "gpu", "gpuid", "device", "deviceid", "npu"});
@@ -140,6 +146,25 @@ bool may_be_misread(const Cells& row, const PlacementColumns& columns, bool is_n
       place);
 }
 
+std::map<std::uint64_t, std::uint64_t> chips_by_rank(std::span<const PlacementLine> body,
+                                                     const PlacementColumns& columns, bool is_named,
+                                                     const std::string& name) {
+  std::map<std::uint64_t, std::uint64_t> chips;
+  for (const PlacementLine& line : body) {
+    at_place(fmt::format("{}:{}", name, line.number), [&] {
+      const std::uint64_t rank = columns.rank ? number_in(line.cells, *columns.rank, "rank") : chips.size();
+      if (!chips.emplace(rank, number_in(line.cells, columns.chip, "chip")).second)
+        throw InputError("rank {} is listed twice", rank);
+      if (!is_named && std::ranges::count_if(line.cells, is_numeric) > (columns.rank ? 2 : 1))
+        throw InputError("has more numbers than line {}; write every line alike", body.front().number);
+    });
+  }
+  for (std::uint64_t rank = 0; rank < chips.size(); ++rank) {
+    if (!chips.contains(rank)) throw InputError("{}: must list every rank from 0 on, but lacks rank {}", name, rank);
+  }
+  return chips;
+}
+
 std::string read_chips(const std::filesystem::path& path) {
   const std::string name = printable(path.string());
   const auto place = [&](const PlacementLine& line) { return fmt::format("{}:{}", name, line.number); };
@@ -159,19 +184,7 @@ std::string read_chips(const std::filesystem::path& path) {
       find_name(body[-1].cells[columns.chip], {"rank"}))
     throw InputError("{}: has a column rank, but no column chip; give every rank its chip", place(body[-1]));
 
-  std::map<std::uint64_t, std::uint64_t> chips;  // by rank
-  for (const PlacementLine& line : std::span(body, lines.end())) {
-    at_place(place(line), [&] {
-      const std::uint64_t rank = columns.rank ? number_in(line.cells, *columns.rank, "rank") : chips.size();
-      if (!chips.emplace(rank, number_in(line.cells, columns.chip, "chip")).second)
-        throw InputError("rank {} is listed twice", rank);
-      if (!named && std::ranges::count_if(line.cells, is_numeric) > (columns.rank ? 2 : 1))
-        throw InputError("has more numbers than line {}; write every line alike", body->number);
-    });
-  }
-  for (std::uint64_t rank = 0; rank < chips.size(); ++rank) {
-    if (!chips.contains(rank)) throw InputError("{}: must list every rank from 0 on, but lacks rank {}", name, rank);
-  }
+  const auto chips = chips_by_rank({body, lines.end()}, columns, named.has_value(), name);
   const bool is_packed = std::ranges::all_of(chips, [](const auto& entry) { return entry.first == entry.second; });
   if (is_packed && may_be_misread(body->cells, columns, named.has_value())) refuse_packed(place(*body), body->cells);
   std::string listed(listed_placement);

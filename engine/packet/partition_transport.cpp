@@ -58,7 +58,9 @@ inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
     if (net_.links[ingress].credited) return_credit(origin, port.free_at);
     return;
   }
-  if (net_.output_queues && !net_.output_queues->holds(link, share_of_rate(link), port.queued_bytes + packet.bytes)) {
+  // A chip that relays from its domain holds the packet's credit instead of overflowing.
+  if (net_.output_queues && !net_.links[ingress].credited &&
+      !net_.output_queues->holds(link, share_of_rate(link), port.queued_bytes + packet.bytes)) {
     overflow(ingress, link, packet);
     return;
   }

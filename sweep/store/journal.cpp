@@ -15,6 +15,7 @@
 #include "core/files/unfinished_files.h"
 #include "core/limits.h"
 #include "core/names.h"
+#include "core/units.h"
 #include "sweep/store/packing.h"
 
 namespace podsim {

@@ -153,3 +153,16 @@ def test_each_transport_recovers_losses_through_relays_and_planes(podsim, networ
     (one,), (three,) = (podsim.rows(f"{line} --threads {threads}") for threads in (1, 3))
     assert one["drops"] > 0
     assert (one["time_s"], one["drops"]) == (three["time_s"], three["drops"])
+
+
+@pytest.mark.parametrize("keys", ["--network roce", "--network ultra-ethernet"])
+def test_planes_that_are_built_apart_carry_as_much_as_together(podsim, keys):
+    line = f"run --system roce {keys} --ranks 2 --collective send-recv --size 8MiB --engine packet"
+    line += " --set scale_out.planes=4"
+    assert podsim.time(f"{line} --fault switch:leaf0p1:99.9%") == pytest.approx(podsim.time(line), rel=0.05)
+
+
+def test_a_relay_holds_packets_back_rather_than_trim_them(podsim):
+    line = "run --system h100 --network ultra-ethernet --ranks 16 --collective all-to-all --algorithm direct"
+    (row,) = podsim.rows(f"{line} --size 2MiB --engine packet --set scale_out.wiring=rail-only")
+    assert row["trims"] == 0

@@ -125,6 +125,7 @@ def test_a_table_s_title_gives_the_unit_of_its_sizes(podsim):
     Path("t.csv").write_text("Sizes in MB\nsrc,dst,size\n0,1,100\n")
     line = "replay t.csv --system ideal-switch"
     assert podsim.time(line) == pytest.approx(100e6 / 50e9 + 1e-6)
+    assert podsim.call("replay t.csv --system h100").stderr == ""
     assert "do not go through the library" in podsim.call(f"{line} --set library.launch_latency=1ms").stderr
 
 

@@ -161,6 +161,11 @@ TEST_CASE("in both engines bytes are conserved and no time beats the bound", "[e
   }
 }
 
+/// Whether switches choose among uplinks by their queues, which they grade at fixed intervals of time.
+bool grades_queues(const Rig& rig) {
+  return rig.fabric.blueprint().domains() > 1 && rig.point().text("scale_out.balancing") == "adaptive";
+}
+
 TEST_CASE("with no latency, links ten times slower take ten times as long", "[engine][slow]") {
   Random random(21);
   for (const std::string& line : assorted_fabrics()) {
@@ -180,7 +185,7 @@ TEST_CASE("with no latency, links ten times slower take ten times as long", "[en
         const Program program = without_software_costs(fast.program(*algorithm, bytes));
         CHECK_THAT(by_flow(slow, program).time_s, near(10 * by_flow(fast, program).time_s));
         // A credit takes at least a picosecond, and each packet's time is rounded up to one.
-        if (bytes == sizes.back() || fast.fabric.chips() > 20) continue;
+        if (bytes == sizes.back() || fast.fabric.chips() > 20 || grades_queues(fast)) continue;
         CHECK_THAT(by_packets(slow, program).time_s, near(10 * by_packets(fast, program).time_s, 1e-3));
       }
     }

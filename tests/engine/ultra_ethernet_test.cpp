@@ -24,8 +24,8 @@ std::string four_mib_from(int first, int count, int (*target)(int)) {
 
 /// uet-htsim's times are medians over five seeds too.
 double median_time_of(const std::string& line) {
-  std::vector<double> times;
-  for (int seed = 0; seed < 5; ++seed) times.push_back(time_of(fmt::format("{} seed={}", line, seed)));
+  std::vector<double> times(5);
+  for (int seed = 0; seed < 5; ++seed) times[seed] = time_of(fmt::format("{} seed={}", line, seed));
   std::ranges::sort(times);
   return times[2];
 }

@@ -160,17 +160,22 @@ class Planes final : public Network {
   /// Returns a packet's plane, and renumbers the packet so that those of one plane still go round all its paths.
   static std::uint32_t pick(const Shares& shares, RouteRequest& request) {
     boost::container::small_vector<std::uint32_t, 8> live;
+    // A connection sends in order, so waiting at a very slow port would cost it more than that port carries.
+    const double least_share = std::ranges::max(shares) / 12;
+    double total = 0;
     for (std::uint32_t plane = 0; plane < shares.size(); ++plane) {
-      if (shares[plane] > 0) live.push_back(plane);
+      if (shares[plane] < least_share) continue;
+      live.push_back(plane);
+      total += shares[plane];
     }
-    const std::uint64_t turn = request.entropy + request.from;
+    const std::uint64_t turn = (request.plane_turn == 0 ? request.entropy : request.plane_turn) + request.from;
     if (std::ranges::all_of(live, [&](std::uint32_t plane) { return shares[plane] == shares[live.front()]; })) {
       request.sequence /= live.size();
       request.entropy /= live.size();
       return live[turn % live.size()];
     }
     // The fractional parts of multiples of the golden ratio cover [0, 1) evenly, however few of them are taken.
-    double left = static_cast<double>(turn * 0x9e3779b97f4a7c15) * 0x1p-64;
+    double left = static_cast<double>(turn * 0x9e3779b97f4a7c15) * 0x1p-64 * total;
     for (const std::uint32_t plane : live) {
       left -= shares[plane];
       if (left < 0) return plane;

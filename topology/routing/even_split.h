@@ -11,6 +11,18 @@
 
 namespace podsim {
 
+/// Returns how many of `connections` take one of the next hops: by its rate among `total_rate`, or if that is zero, by
+/// its cables.
+inline double connections_on(const LinkKind& kind, double connections, const NextHops& next, double total_rate) {
+  return total_rate > 0 ? connections * kind.nominal().bytes_per_second / total_rate
+                        : connections * kind.width / static_cast<double>(next.cables);
+}
+
+/// Returns the sum of the next hops' rates if they are to be shared by rate, and otherwise zero.
+inline double rate_to_share(const NextHops& next, const Fabric& fabric, bool by_rate) {
+  return by_rate ? next.unequal_rate(fabric) : 0;
+}
+
 /// Sends one connection from each source to the destination, and calls `on_link(link, connections)` for each share
 /// that crosses a link. Returns the greatest latency and the most hops of the paths. The rate is that of the
 /// connection if there is only one source.
@@ -46,16 +58,15 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
   };
   const auto pass_on = [&](Node node, Traffic traffic) {
     const NextHops next = paths.next_hops(fabric, node, destination);
-    const double total_rate = by_rate ? next.unequal_rate(fabric) : 0;
+    const double total_rate = rate_to_share(next, fabric, by_rate);
     const LinkKind* kind = nullptr;
     Traffic share;
     for (const LinkId link : next.links) {
       // Most next hops are of the same kind as the one before, and so get the same share.
       if (kind != &fabric.kind_of(link)) {
         kind = &fabric.kind_of(link);
-        share = {total_rate > 0 ? traffic.connections * kind->nominal().bytes_per_second / total_rate
-                                : traffic.connections * kind->width / static_cast<double>(next.cables),
-                 traffic.latency + kind->cable.latency, traffic.hops + 1};
+        share = {connections_on(*kind, traffic.connections, next, total_rate), traffic.latency + kind->cable.latency,
+                 traffic.hops + 1};
         longest.rate = std::min(longest.rate, kind->usable() * (1 / share.connections));
       }
       on_link(link, share.connections);

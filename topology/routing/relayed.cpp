@@ -131,10 +131,14 @@ class RelayedRoutes {
     const std::array<Chip, legs + 1> stops = stops_between(request.from, request.to);
     const Network& leg_network = network(tier_of_leg(leg));
     Route leg_route = route_of_leg(fabric, stops, leg, request);
-    // A domain's route changes from hop to hop, so it is followed up to this node. A scale-out route holds anywhere.
-    for (Node at = stops.at(leg); tier_of_leg(leg) == Tier::scale_up && at != node;) {
-      at = fabric.link(leg_network.forward(fabric, at, leg_route)).target;
-      ensure(leg_route != 0, "a relayed packet has left its route");
+    // A domain's route and a detour change from hop to hop, so they are followed up to this node. A scale-out route
+    // also holds at a node that is not on it, to which adaptive routing may have sent the packet.
+    if (tier_of_leg(leg) == Tier::scale_up || !fabric.is_healthy()) {
+      Route followed = leg_route;
+      for (Node at = stops.at(leg); at != node && followed != 0;)
+        at = fabric.link(leg_network.forward(fabric, at, followed)).target;
+      ensure(followed != 0 || tier_of_leg(leg) == Tier::scale_out, "a relayed packet has left its route");
+      if (followed != 0) leg_route = followed;
     }
     const LinkId link = leg_network.forward(fabric, node, leg_route);
     if (fabric.link(link).target == stops.at(leg + 1))

@@ -210,6 +210,18 @@ Cells column_labels(Cells top, const std::vector<MatrixLine>& rows, bool has_lef
   return fits && std::ranges::count(top, "") == 0 ? top : Cells();
 }
 
+/// Returns the rows' first cells if they are labels, given the line above them, and otherwise none.
+Cells row_labels(const Cells& top, const std::vector<MatrixLine>& rows) {
+  Cells left = first_cells(rows);
+  const bool has_corner = top.size() > 1 && (top.front().empty() || !differ_by_numbers(top)) &&
+                          differ_by_numbers({top.begin() + 1, top.end()});
+  const bool is_wide =
+      std::ranges::any_of(rows, [&](const auto& row) { return filled(row.cells).size() == rows.size() + 1; });
+  const bool are_numbers = !distinct_numbers(left).empty() && (has_corner || (is_wide && numbers_the_ranks(left)));
+  if (!has_named_rows(rows) && !are_numbers) left.clear();
+  return left;
+}
+
 }  // namespace
 
 MatrixLayout take_labels(std::vector<MatrixLine>& lines, const std::string& name) {
@@ -231,14 +243,7 @@ MatrixLayout take_labels(std::vector<MatrixLine>& lines, const std::string& name
     if (unit > 0) layout.unit_bytes = unit;
   }
   at_place(fmt::format("{}:{}", name, top.line), [&] {
-    Cells left = first_cells(lines);
-    const bool has_corner = top.cells.size() > 1 && (top.cells.front().empty() || !differ_by_numbers(top.cells)) &&
-                            differ_by_numbers({top.cells.begin() + 1, top.cells.end()});
-    const bool is_wide =
-        std::ranges::any_of(lines, [&](const auto& row) { return filled(row.cells).size() == lines.size() + 1; });
-    if (!has_named_rows(lines) &&
-        (distinct_numbers(left).empty() || (!has_corner && !(is_wide && numbers_the_ranks(left)))))
-      left.clear();
+    Cells left = row_labels(top.cells, lines);
     check_labels(top.cells, left);
     for (MatrixLine& row : std::span(lines).first(left.size())) row.cells.erase(row.cells.begin());
 

@@ -33,6 +33,20 @@ double parse_weight(const std::string& cell, char decimal, double unit_bytes) {
   return weight;
 }
 
+/// Drops the empty cells past the last column, and throws an InputError unless the rest are one size for each column.
+void check_row(MatrixLine& row, std::size_t columns, const std::string& name) {
+  while (row.cells.size() > columns && row.cells.back().empty()) row.cells.pop_back();
+  for (const std::string& cell : row.cells) {
+    if (cell.empty() || std::isalpha(static_cast<unsigned char>(cell.front())) == 0) continue;
+    throw InputError("{}:{}: {} is not a size; a matrix has labels only in its first row and its first column", name,
+                     row.line, quote(cell));
+  }
+  if (row.cells.size() != columns) {
+    throw InputError("{}:{}: has {} values, but the matrix has {} ranks and must be square", name, row.line,
+                     row.cells.size(), columns);
+  }
+}
+
 Matrix read_matrix(std::string_view text, const std::string& name) {
   const char separator = separator_of(text);
   std::vector<MatrixLine> rows;
@@ -56,16 +70,7 @@ Matrix read_matrix(std::string_view text, const std::string& name) {
   // Each row is checked before the matrix is allocated, so that its size is bounded by the file's.
   const std::size_t columns = layout.receivers.size();
   for (MatrixLine& row : std::span(rows).first(layout.senders.size())) {
-    while (row.cells.size() > columns && row.cells.back().empty()) row.cells.pop_back();
-    for (const std::string& cell : row.cells) {
-      if (cell.empty() || std::isalpha(static_cast<unsigned char>(cell.front())) == 0) continue;
-      throw InputError("{}:{}: {} is not a size; a matrix has labels only in its first row and its first column", name,
-                       row.line, quote(cell));
-    }
-    if (row.cells.size() != columns) {
-      throw InputError("{}:{}: has {} values, but the matrix has {} ranks and must be square", name, row.line,
-                       row.cells.size(), columns);
-    }
+    check_row(row, columns, name);
   }
   if (layout.ranks > std::max<std::size_t>(1024, 2 * std::min(columns, rows.size()))) {
     throw InputError("{}: has {} rows and {} columns for {} ranks; give every rank a row and a column", name,

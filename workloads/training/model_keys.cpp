@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
+#include "core/units.h"
 
 namespace podsim::training {
 namespace {

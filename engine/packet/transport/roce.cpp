@@ -43,6 +43,7 @@ RoceTransport::RoceTransport(const Fabric& fabric, const NetworkScale& scale,
     : connections_(connections),
       seed_(seed),
       network_(fabric.blueprint().hardware.scale_out.value_or(ScaleOut{})),
+      takes_any_order_(network_.sprays() || fabric.blueprint().has_planes_apart()),
       line_rate_(scale.nic_rate),
       first_loss_(first_possible_loss(fabric, network_.roce)) {}
 
@@ -63,7 +64,7 @@ void RoceTransport::open(ConnectionId id) {
     dcqcn_.resize(qps, DcqcnSender(line_rate_));
     next_cnp_at_.resize(qps);
   }
-  if (network_.sprays() && first_loss_ != never) received_psns_.resize(qps);
+  if (takes_any_order_ && first_loss_ != never) received_psns_.resize(qps);
 }
 
 inline RoceTransport::PacketPosition RoceTransport::position_of(const Connection& connection, std::uint32_t qp,
@@ -187,7 +188,7 @@ void RoceTransport::receive_data(const Packet& packet, Picoseconds now, Received
     next_cnp_at_[qp] = now + network_.roce.dcqcn->notify_interval.picoseconds;
     received.replies.push_back(reply(PacketKind::cnp, qp));
   }
-  if (network_.sprays()) {
+  if (takes_any_order_) {
     if (receive_in_any_order(packet, connection, received)) received.replies.push_back(reply(PacketKind::ack, qp));
     return;
   }

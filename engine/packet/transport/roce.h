@@ -74,6 +74,7 @@ class RoceTransport {
   const std::vector<Connection>& connections_;
   std::uint64_t seed_;
   ScaleOut network_;
+  bool takes_any_order_;  // a queue pair's packets take several paths or planes, so its receiver reorders them
   Bandwidth line_rate_;
   Picoseconds first_loss_;  // the earliest time at which a packet can be lost; `never` on a lossless network
 

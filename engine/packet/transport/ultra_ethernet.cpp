@@ -81,7 +81,9 @@ RouteRequest UltraEthernetTransport::next_route(std::uint32_t qp, Picoseconds no
     sender.entropy = uses_reps_ ? sender.reps.next(static_cast<std::uint8_t>(hash(seed, sender.transmissions)), now)
                                 : oblivious_entropy(seed, sender.transmissions);
   }
-  return route_of(connections_[qp].from, connections_[qp].to, qp, sender.next_psn(), *sender.entropy);
+  RouteRequest request = route_of(connections_[qp].from, connections_[qp].to, qp, sender.next_psn(), *sender.entropy);
+  request.plane_turn = std::uint64_t{sender.transmissions} + qp + 1;
+  return request;
 }
 
 bool UltraEthernetTransport::make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Packet& packet) {
