@@ -12,8 +12,10 @@ endif()
 add_executable(podsim_tests)
 podsim_add_sources(podsim_tests FOLDERS ${folders} support workloads/training EXCEPT support/catch_main.cpp)
 target_link_libraries(podsim_tests PRIVATE podsim_studies podsim_catch)
-# The sanitizers are ten times slower, so under them the property tests take every third fabric.
-target_compile_definitions(podsim_tests PRIVATE PODSIM_FABRIC_STRIDE=$<IF:$<BOOL:${PODSIM_SANITIZE}>,3,1>)
+# The sanitizers are ten times slower. Under them the property tests take every fifth fabric, and the tests of the
+# command every fifth of their cases.
+set(stride $<IF:$<BOOL:${PODSIM_SANITIZE}>,5,1>)
+target_compile_definitions(podsim_tests PRIVATE PODSIM_FABRIC_STRIDE=${stride})
 foreach(folder IN LISTS folders)
   add_test(NAME ${folder} COMMAND podsim_tests "[${folder}]~[slow]")
 endforeach()
@@ -34,7 +36,7 @@ add_test(NAME cli COMMAND ${cli_tests} -m "not slow")
 add_test(NAME slow-cli COMMAND ${cli_tests} -m slow)
 add_test(NAME release COMMAND ${test_python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/release)
 set_tests_properties(cli slow-cli release PROPERTIES
-  ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>;PODSIM_READS_CHAKRA=$<BOOL:${PODSIM_HAS_PROTOZERO}>")
+  ENVIRONMENT "PODSIM=$<TARGET_FILE:podsim>;PODSIM_READS_CHAKRA=$<BOOL:${PODSIM_HAS_PROTOZERO}>;PODSIM_CASE_STRIDE=${stride}")
 set_tests_properties(cli slow PROPERTIES COST 100)  # so that they start first
 
 # The facade is tested through the shared library alone, as its users have it.

@@ -2,6 +2,7 @@ import json
 import os
 import shlex
 import subprocess
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,13 @@ class Podsim:
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: whole pods, which the sanitizers' run leaves out")
+
+
+def pytest_collection_modifyitems(items):
+    """Keeps the first of every PODSIM_CASE_STRIDE cases of each test."""
+    stride = int(os.environ.get("PODSIM_CASE_STRIDE", "1"))
+    by_test = groupby(items, lambda item: (item.module, item.originalname))
+    items[:] = [item for _, cases in by_test for item in list(cases)[::stride]]
 
 
 @pytest.fixture
