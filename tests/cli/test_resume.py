@@ -17,6 +17,7 @@ ENDLESS = "run --system ideal-switch --ranks 64 --engine packet --size 1KiB,2KiB
 
 
 def with_room(podsim, line, limit):
+    assert limit >= 1024  # or clang's OpenMP leaves an empty file that crashes a later process with the same id
     return podsim.call(line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
 
 
@@ -86,7 +87,7 @@ def test_a_finished_row_does_not_wait_for_a_slow_one_before_it(podsim):
 def test_a_full_disk_costs_no_row_that_was_stored(podsim):
     podsim.text(f"{SWEEP} -o whole.h5")
     counts = []
-    for limit in (100, 20_000, 45_000):
+    for limit in (1024, 20_000, 45_000):
         full = with_room(podsim, f"{SWEEP} -o out.h5 --resume --format json", limit)
         assert full.returncode == 1
         assert "cannot write 'out.h5': File too large" in full.stderr

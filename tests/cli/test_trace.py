@@ -122,7 +122,8 @@ def test_the_path_is_checked_first_and_replaced_only_by_a_whole_trace(podsim):
     assert "FILE.json" in podsim.refusal(f"{slow} --trace out.h5 -o out.h5")
     assert "one run" in podsim.refusal(f"{slow} --seed 1,2 --trace new.json")
     line = f"{RING} --trace old.json --force"
-    full = podsim.call(line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
+    # Under 1,024 bytes, clang's OpenMP leaves an empty file that crashes a later process with the same id.
+    full = podsim.call(line, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024)))
     assert (full.returncode, "cannot write 'old.json'" in full.stderr) == (1, True)
     assert (os.listdir(), Path("old.json").read_text()) == (["old.json"], "precious")
     podsim.text(line)
