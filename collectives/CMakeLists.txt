@@ -1,2 +1,2 @@
-podsim_add_library(podsim_collectives FOLDERS . algorithms)
+podsim_add_library(podsim_collectives FOLDERS . algorithms synthesis)
 target_link_libraries(podsim_collectives PUBLIC podsim_topology)

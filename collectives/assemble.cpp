@@ -133,6 +133,18 @@ std::vector<ProtocolId> protocols_for(const Algorithm& algorithm, const LibraryP
   return found;
 }
 
+void add_call_costs(Collective collective, ProtocolId protocol, const Groups& groups, const LibraryParameters& library,
+                    Bytes size, Program& program) {
+  // With channels, an all-to-all's own piece is one more send, which runs beside the others.
+  const bool copies_first =
+      !moves_whole_buffer(collective) && (library.channels == 0 || collective != Collective::all_to_all);
+  add_costs(protocol, library, {copies_first ? size.count / groups.grouping.size : 0},
+            groups.span_domains ? Tier::scale_out : Tier::scale_up, program);
+  for (Stage& stage : program.stages) {
+    if (stage.name.empty()) stage.name = name_of(collective);
+  }
+}
+
 Program build_program(const Choice& choice, const Groups& groups, const LibraryParameters& library, Bytes size) {
   Program program;
   const Grouping& grouping = groups.grouping;
@@ -146,15 +158,7 @@ Program build_program(const Choice& choice, const Groups& groups, const LibraryP
       add_for_each_group(std::move(of_one), grouping, like.groups, program);
     }
   }
-  const Collective collective = choice.algorithm->collective;
-  // With channels, an all-to-all's own piece is one more send, which runs beside the others.
-  const bool copies_first =
-      !moves_whole_buffer(collective) && (library.channels == 0 || collective != Collective::all_to_all);
-  add_costs(choice.protocol, library, {copies_first ? size.count / grouping.size : 0},
-            groups.span_domains ? Tier::scale_out : Tier::scale_up, program);
-  for (Stage& stage : program.stages) {
-    if (stage.name.empty()) stage.name = name_of(collective);
-  }
+  add_call_costs(choice.algorithm->collective, choice.protocol, groups, library, size, program);
   return program;
 }
 

@@ -27,6 +27,7 @@ struct Groups {
 struct Choice {
   const Algorithm* algorithm = nullptr;
   ProtocolId protocol;
+  const Algorithm* stand_in = nullptr;  // for `optimal`: the library's algorithm that runs instead, as it is faster
 
   auto operator<=>(const Choice&) const = default;
 };
@@ -47,6 +48,10 @@ Bytes with_flags(Bytes payload, ProtocolId protocol);
 /// Adds the launch latency, the software costs of each send and the protocol's flags to a program. `copied` is what a
 /// rank copies locally for itself, and `widest` is Tier::scale_out if the collective crosses domains.
 void add_costs(ProtocolId id, const LibraryParameters& library, Bytes copied, Tier widest, Program& program);
+
+/// Adds those costs to the program of a collective of `size` on the groups, and names its stages.
+void add_call_costs(Collective collective, ProtocolId protocol, const Groups& groups, const LibraryParameters& library,
+                    Bytes size, Program& program);
 
 /// The program in which all groups run the collective at once. It is empty if the groups have one rank or `size` is 0.
 Program build_program(const Choice& choice, const Groups& groups, const LibraryParameters& library, Bytes size);

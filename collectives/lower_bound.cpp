@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "collectives/expert_layout.h"
+#include "topology/concurrent_flow.h"
 
 namespace podsim {
 namespace {
@@ -66,14 +67,15 @@ std::array<double, 2> tokens_across(const Cut& cut, const Grouping& grouping, st
 }  // namespace
 
 LowerBound::LowerBound(const Fabric& fabric)
-    : cuts_(narrow_cuts(fabric)),
+    : fabric_(fabric),
+      cuts_(narrow_cuts(fabric)),
       domain_chips_(fabric.blueprint().domain_chips),
       domains_(fabric.blueprint().domains()),
       switches_reduce_(fabric.blueprint().hardware.scale_up.value_or(ScaleUp{}).switches_reduce) {
   for (Chip chip = 0; chip < fabric.chips(); ++chip) {
     double& all_ports = chip_rates_.emplace_back();
     for (const LinkId link : fabric.links_from(chip)) {
-      const double rate = fabric.kind_of(link).nominal().bytes_per_second * fabric.best_capacity(link);
+      const double rate = best_rate(fabric, link).bytes_per_second;
       if (fabric.kind_of(link).tier == Tier::scale_out) nics_ += rate;
       all_ports += rate;
     }
@@ -151,9 +153,42 @@ double LowerBound::seconds(const Program& program) const {
   return std::isinf(seconds) ? 0 : seconds;  // infinite if a chip is cut off, which the run itself reports
 }
 
-double LowerBound::seconds(Collective collective, const Grouping& grouping, Bytes size) const {
+double LowerBound::searched_seconds(Collective collective, const Grouping& grouping, BoundEffort effort) const {
+  const bool is_regular = fabric_.is_healthy() && !fabric_.blueprint().hardware.graph;
+  if (collective == Collective::send_recv || (effort == BoundEffort::slight && is_regular)) return 0;
+  // A round searches every link from every rank, and a maximum flow for each rank costs as much as many rounds.
+  constexpr double rounds_for_cuts = 25;
+  const double affordable_rounds =
+      (effort == BoundEffort::slight ? 1e7 : 8e8) / grouping.ranks / static_cast<double>(fabric_.links().size());
+  if (affordable_rounds < (collective == Collective::all_to_all ? 1 : rounds_for_cuts)) return 0;
+
+  std::vector<std::vector<Chip>> groups(grouping.count());  // each from its root on
+  for (std::uint32_t group = 0; group < grouping.count(); ++group) {
+    for (std::uint32_t position = 0; position < grouping.size; ++position)
+      groups[group].push_back(grouping.member(group, (grouping.root_of(group) + position) % grouping.size));
+  }
+  const std::lock_guard lock(mutex_);
+  const auto known = searched_.try_emplace({collective, effort, groups});
+  double& seconds = known.first->second;
+  if (!known.second) return seconds;
+  if (collective == Collective::all_to_all) {
+    const double rounds = std::min(affordable_rounds - 1, effort == BoundEffort::slight ? 100.0 : 1000.0);
+    return seconds = exchange_bound_s(fabric_, groups, static_cast<std::uint32_t>(rounds)) / grouping.size;
+  }
+  const bool has_shares = collective == Collective::all_gather || collective == Collective::reduce_scatter;
+  for (const std::vector<Chip>& group : groups) {
+    if (const auto cut = tightest_cut(fabric_, std::span(group).first(has_shares ? group.size() : 1), group))
+      seconds = std::max(seconds, buffers_across(*cut, collective, grouping) / cut->capacity.bytes_per_second);
+  }
+  return seconds;
+}
+
+double LowerBound::seconds(Collective collective, const Grouping& grouping, Bytes size, BoundEffort effort) const {
   if (grouping.size < 2 || cuts_.empty()) return 0;
   double seconds = collective == Collective::all_reduce ? reduction_seconds(grouping, size) : 0;
+  // The search's sums are rounded, so it must not replace a bound that is exact.
+  const double searched = (1 - 1e-9) * size.real() * searched_seconds(collective, grouping, effort);
+  seconds = std::max(seconds, searched);
   if (grouping.ranks < chip_rates_.size()) {  // a job on part of the fabric, which every cut may miss
     const double buffers =
         moves_whole_buffer(collective) || collective == Collective::all_reduce ? 1 : 1 - 1.0 / grouping.size;

@@ -116,8 +116,8 @@ struct Stage {
   /// Returns what one message carries. It may be empty in a program that is never verified.
   std::function<Payload(const Send&)> payload;
 
-  /// A pipeline's edges, each listed after those that feed it; null for other patterns. A pipeline's payload is all
-  /// that passes along an edge, over all rounds.
+  /// A pipeline's edges, each listed after those that feed it; null for other patterns. A pipeline's payload is the
+  /// one chunk that passes through the sending position, over all rounds.
   std::shared_ptr<const std::vector<PipelineEdge>> edges;
 
   /// For an exchange, returns the position at an offset from another. If the function is empty, that is their sum

@@ -132,23 +132,35 @@ class PartRun {
     }
   }
 
-  /// Each position passes on what it holds once its last input is in, which is all that the engines guarantee.
+  /// Each position passes on what it holds once its last input is in, which is all that the engines guarantee. A
+  /// position handles one chunk. In an all-to-all, a position that does not add what it gets is a relay and keeps
+  /// nothing.
   void run_pipeline(Team team, const std::vector<Chip>& members) {
     const Stage& stage = program_.stages[team.stage];
-    if (stage.message.count * stage.rounds < part_.bytes.count || part_.chunks != 1) {
+    if (stage.message.count * stage.rounds < part_.size_of(1).count) {
       throw RunError("stage {} sends {} bytes for a payload of {}", team.stage, stage.message.count * stage.rounds,
-                     part_.bytes.count);
+                     part_.size_of(1).count);
     }
     std::vector<Cell> held(members.size());
-    for (std::size_t position = 0; position < held.size(); ++position) {
-      if ((members[position] & switch_above) == 0) held[position] = touch(team, members[position], 0);
+    std::vector<std::uint64_t> chunks(members.size());
+    for (std::uint32_t position = 0; position < held.size(); ++position) {
+      chunks[position] = stage.payload({team.index, 0, position, position, members[position]}).chunks.at(0);
+      if ((members[position] & switch_above) == 0) held[position] = touch(team, members[position], chunks[position]);
     }
     std::vector<bool> has_sent(members.size());
     for (const PipelineEdge& edge : *stage.edges) {
       if (has_sent.at(edge.to)) throw RunError("stage {} feeds position {} after it has sent", team.stage, edge.to);
       has_sent.at(edge.from) = true;
-      deliver(team, {members[edge.to] & ~switch_above, 0, edge.reduce, held[edge.from].contributors}, held[edge.to]);
-      if ((members[edge.to] & switch_above) == 0) cells_[members[edge.to]] = held[edge.to];
+      const Delivery delivery{members[edge.to] & ~switch_above, chunks[edge.to], edge.reduce,
+                              held[edge.from].contributors};
+      const bool is_all_to_all = collective_ == Collective::all_to_all;
+      if (chunks[edge.from] != delivery.chunk || (is_all_to_all && delivery.contributors.count() > 1))
+        throw RunError("stage {} sends more than one chunk from position {}", team.stage, edge.from);
+      deliver(team, delivery, held[edge.to]);
+      if ((members[edge.to] & switch_above) != 0) continue;
+      Cell& cell = touch(team, delivery.to, delivery.chunk);
+      if (!is_all_to_all) cell = held[edge.to];
+      if (is_all_to_all && edge.reduce) deliver(team, delivery, cell);
     }
   }
 

@@ -21,6 +21,7 @@ inline constexpr std::size_t trace_nodes = 1U << 24;         // over all ranks o
 inline constexpr std::size_t trace_dependencies = 1U << 28;  // over all ranks of a trace
 inline constexpr std::size_t replayed_stages = 1U << 23;     // in the program that replays a trace
 inline constexpr std::size_t verified_chunks = 1U << 23;     // in all buffers of an MSCCL algorithm
+inline constexpr std::uint32_t synthesized_ranks = 1024;     // in a run with --algorithm optimal
 inline constexpr std::uint32_t pod_cubes = 4096;             // in an optically switched pod
 inline constexpr std::size_t rows = 1'000'000;               // in one sweep
 inline constexpr std::size_t file_bytes = 16U << 20;         // a configuration file

@@ -6,8 +6,26 @@
 #include <fmt/format.h>
 
 #include "collectives/expert_exchange.h"
+#include "library/optimal.h"
 
 namespace podsim {
+namespace {
+
+/// Returns the synthesised schedule, followed by the library's own choices as its stand-ins.
+std::vector<Choice> optimal_candidates(const CollectiveCall& call, const LibraryParameters& parameters) {
+  const Algorithm* optimal = optimal_algorithm(call.collective);
+  if (optimal == nullptr || !why_too_many_to_synthesize(call.groups.grouping().ranks).empty()) return {};
+  CollectiveCall of_library = call;
+  of_library.overrides.algorithm = {};
+  std::vector<Choice> candidates;
+  const ProtocolId protocol = protocols_for(*optimal, parameters, call.groups.by_domain(), call.size).back();
+  if (!call.overrides.protocol || protocol == call.overrides.protocol) candidates.push_back({optimal, protocol});
+  for (const Choice& choice : candidates_for(of_library, parameters))
+    candidates.push_back({optimal, choice.protocol, choice.algorithm});
+  return candidates;
+}
+
+}  // namespace
 
 std::vector<const Algorithm*> usable_algorithms(const CollectiveCall& call, const LibraryParameters& parameters) {
   std::vector<const Algorithm*> usable;
@@ -34,6 +52,7 @@ bool is_offered(const Algorithm& algorithm, const LibraryParameters& parameters)
 
 std::vector<Choice> candidates_for(const CollectiveCall& call, const LibraryParameters& parameters) {
   const Overrides& fixed = call.overrides;
+  if (fixed.algorithm == optimal_name) return optimal_candidates(call, parameters);
   std::vector<Choice> candidates;
   for (const Algorithm* algorithm : usable_algorithms(call, parameters)) {
     if (fixed.algorithm.empty() ? !is_offered(*algorithm, parameters) : algorithm->name != fixed.algorithm) continue;

@@ -17,7 +17,8 @@ bool is_offered(const Algorithm& algorithm, const LibraryParameters& parameters)
 /// Returns the choices that the call's overrides leave, in the order of the registry. There may be none.
 std::vector<Choice> candidates_for(const CollectiveCall& call, const LibraryParameters& parameters);
 
-/// Returns the program that the call runs as with `choice`, the library's costs included.
+/// Returns the program that the call runs as with `choice`, the library's costs included. It is not for `optimal`,
+/// which only CollectiveLibrary::lower can build.
 Program lower(const CollectiveCall& call, const Choice& choice, const LibraryParameters& parameters);
 
 }  // namespace podsim

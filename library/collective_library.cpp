@@ -5,10 +5,12 @@
 #include <memory>
 #include <utility>
 
+#include "collectives/synthesis/schedule_program.h"
 #include "engine/flow/flow_engine.h"
 #include "engine/flow/pruning_bound.h"
 #include "library/shortlist.h"
 #include "topology/builder/builder.h"
+#include "topology/cut_off.h"
 #include "topology/unrouted_pair.h"
 
 namespace podsim {
@@ -32,8 +34,12 @@ bool beats(const ChosenRun& trial, const ChosenRun& best) {
 }  // namespace
 
 CollectiveLibrary::CollectiveLibrary(const Fabric& fabric, const LibraryParameters& parameters, std::uint64_t seed,
-                                     const RunContext& context)
-    : fabric_(fabric), parameters_(parameters), seed_(seed), context_(context.aside()) {}
+                                     const RunContext& context, std::shared_ptr<ScheduleStore> schedules)
+    : fabric_(fabric),
+      parameters_(parameters),
+      seed_(seed),
+      context_(context.aside()),
+      schedules_(std::move(schedules)) {}
 
 const Fabric& CollectiveLibrary::designed_fabric() {
   if (fabric_.blueprint().faults.empty()) return fabric_;
@@ -45,22 +51,45 @@ const Fabric& CollectiveLibrary::designed_fabric() {
   return *without_faults_;
 }
 
+const Fabric& CollectiveLibrary::lasting_fabric() {
+  if (fabric_.changes().empty()) return fabric_;
+  if (!lasting_) lasting_ = with_lasting_faults(fabric_);
+  return *lasting_;
+}
+
+Program CollectiveLibrary::lower(const CollectiveCall& call, const Choice& choice) {
+  if (choice.stand_in != nullptr) return podsim::lower(call, {choice.stand_in, choice.protocol}, parameters_);
+  if (choice.algorithm->name != optimal_name) return podsim::lower(call, choice, parameters_);
+  const Groups& groups = call.groups.by_domain();
+  if (groups.grouping.size < 2 || call.size.count == 0) return {};
+  const Bytes packet = std::max(fabric_.cable(Tier::scale_up).packet, fabric_.cable(Tier::scale_out).packet);
+  return program_of_schedules(*schedules_->get(lasting_fabric(), call, parameters_, seed_, context_.progress), groups,
+                              parameters_, choice.protocol, call.size, packet);
+}
+
+std::shared_ptr<const Schedule> CollectiveLibrary::synthesized(const CollectiveCall& call) {
+  const ScheduleStore::Schedules all = schedules_->get(lasting_fabric(), call, parameters_, seed_, context_.progress);
+  return {all, all->data()};
+}
+
 ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunContext& context) {
-  const Fabric& fabric = designed_fabric();
+  const Fabric& fabric = is_optimal(call) ? lasting_fabric() : designed_fabric();
   std::vector<Candidate> candidates;
   const std::vector<Choice> shortlist = shortlist_for(call, parameters_);
-  // An imported graph may join only the pairs that some of the candidates need.
+  // An imported graph, or a damaged fabric, may join only the pairs that some of the candidates need.
   std::exception_ptr no_route;
   const auto if_routed = [&](const auto& action) {
     try {
       action();
     } catch (const UnroutedPair&) {
       no_route = std::current_exception();
+    } catch (const CutOff&) {
+      no_route = std::current_exception();
     }
   };
   for (const Choice& choice : shortlist) {
-    auto program = std::make_shared<const Program>(lower(call, choice));
     if_routed([&] {
+      const auto program = std::make_shared<const Program>(lower(call, choice));
       candidates.push_back({choice, program, shortlist.size() == 1 ? 0 : pruning_bound_s(fabric, *program)});
     });
   }
@@ -84,7 +113,11 @@ ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunCont
 
 Choice CollectiveLibrary::choose_uncached(const CollectiveCall& call) {
   const std::vector<Choice> candidates = shortlist_for(call, parameters_);
-  return candidates.size() == 1 ? candidates.front() : run_alone(call, context_).choice;
+  try {
+    return candidates.size() == 1 ? candidates.front() : run_alone(call, context_).choice;
+  } catch (const CutOff&) {
+    return candidates.front();  // it fails in the same way when it runs
+  }
 }
 
 CollectiveLibrary::Cached& CollectiveLibrary::cached(const CollectiveCall& call) {
@@ -94,8 +127,9 @@ CollectiveLibrary::Cached& CollectiveLibrary::cached(const CollectiveCall& call)
   for (const auto& alike : groups.by_layout) layouts.push_back(alike.layout);
   const std::uint32_t domains =
       parameters_.estimates || is_expert_exchange(call.collective) ? call.groups.most_domains() : 0;
+  const std::vector<Chip> chips = is_optimal(call) ? members_and_roots(groups.grouping) : std::vector<Chip>();
   std::vector<Cached>& entries =
-      cache_[{call.collective, call.size, call.overrides, groups.span_domains, domains, call.routing}];
+      cache_[{call.collective, call.size, call.overrides, groups.span_domains, domains, call.routing, chips}];
   const auto found = std::ranges::find(entries, layouts, &Cached::layouts);
   return found != entries.end() ? *found : entries.emplace_back(Cached{std::move(layouts)});
 }

@@ -2,17 +2,19 @@
 //
 // A library knows nothing of faults, late ranks or other traffic. It chooses by its own rules (shortlist.h). Where
 // those leave several candidates, it takes the one that the flow engine finds fastest with the fabric as it was
-// designed, and to itself.
+// designed, and to itself. Only `optimal` sees the faults that last.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <vector>
 
 #include "engine/simulation.h"
 #include "library/candidates.h"
+#include "library/optimal.h"
 #include "topology/fabric.h"
 
 namespace podsim {
@@ -28,9 +30,10 @@ struct ChosenRun {
 class CollectiveLibrary {
  public:
   /// `seed` is the run's, since ECMP's hashing can decide which candidate is fastest. The library refers to the fabric,
-  /// the parameters and the context.
+  /// the parameters and the context. `schedules` may be shared with other runs on the same fabric.
   CollectiveLibrary(const Fabric& fabric, const LibraryParameters& parameters, std::uint64_t seed,
-                    const RunContext& context);
+                    const RunContext& context,
+                    std::shared_ptr<ScheduleStore> schedules = std::make_shared<ScheduleStore>());
 
   const LibraryParameters& parameters() const { return parameters_; }
 
@@ -47,9 +50,11 @@ class CollectiveLibrary {
   /// Returns the same choice as `choose_uncached`, with its run on the fabric as it was designed.
   ChosenRun run_alone(const CollectiveCall& call, const RunContext& context);
 
-  Program lower(const CollectiveCall& call, const Choice& choice) const {
-    return podsim::lower(call, choice, parameters_);
-  }
+  /// Returns the program that the call runs as with `choice`, the library's costs included.
+  Program lower(const CollectiveCall& call, const Choice& choice);
+
+  /// Returns the schedule that synthesis makes for the first group of an `optimal` call.
+  std::shared_ptr<const Schedule> synthesized(const CollectiveCall& call);
 
  private:
   /// What is known of the calls whose groups have these layouts.
@@ -59,19 +64,22 @@ class CollectiveLibrary {
     std::optional<double> seconds;
   };
 
-  /// The collective, the size, the overrides, whether a group spans domains, how many if that can matter, and the
-  /// routing of tokens.
-  using CacheKey = std::tuple<Collective, Bytes, Overrides, bool, std::uint32_t, ExpertRouting>;
+  /// The collective, the size, the overrides, whether a group spans domains, how many if that can matter, the
+  /// routing of tokens, and for `optimal` the chips.
+  using CacheKey = std::tuple<Collective, Bytes, Overrides, bool, std::uint32_t, ExpertRouting, std::vector<Chip>>;
 
   Cached& cached(const CollectiveCall& call);
   void time(const CollectiveCall& call, Cached& entry);
   const Fabric& designed_fabric();
+  const Fabric& lasting_fabric();
 
   const Fabric& fabric_;
   const LibraryParameters& parameters_;
   std::uint64_t seed_;
   RunContext context_;
   std::optional<Fabric> without_faults_;  // built on first use, and only if `fabric_` has faults
+  std::optional<Fabric> lasting_;         // built on first use, and only if `fabric_` changes during the run
+  std::shared_ptr<ScheduleStore> schedules_;
   std::map<CacheKey, std::vector<Cached>> cache_;
 };
 

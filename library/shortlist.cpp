@@ -7,6 +7,7 @@
 
 #include "library/candidates.h"
 #include "library/estimates.h"
+#include "library/optimal.h"
 
 namespace podsim {
 namespace {
@@ -37,7 +38,7 @@ const Algorithm* all_to_all_algorithm(const std::vector<Choice>& candidates) {
 
 std::vector<Choice> shortlist_for(const CollectiveCall& call, const LibraryParameters& parameters) {
   std::vector<Choice> candidates = candidates_for(call, parameters);
-  if (is_expert_exchange(call.collective)) return candidates;
+  if (is_expert_exchange(call.collective) || is_optimal(call)) return candidates;
   if (!parameters.estimates || call.overrides.fastest || candidates.empty()) return candidates;
   const auto is_direct = [](const Choice& choice) { return choice.algorithm->name == "direct"; };
   if (call.groups.most_domains() == 1 && call.size <= parameters.estimates->direct_limit &&

@@ -14,7 +14,7 @@ namespace {
 
 /// Without detail, the results keep neither the program nor its stages' times, which may be large.
 std::vector<RowResult> run_once(const Workload& workload, const BatchFabric& batch, const RunContext& context) {
-  CollectiveLibrary library(batch.fabric, batch.system.library, workload.settings().seed, context);
+  CollectiveLibrary library(batch.fabric, batch.system.library, workload.settings().seed, context, batch.schedules);
   std::vector<RowResult> results = workload.simulate(batch.fabric, library, context);
   if (context.detail) return results;
   for (RowResult& result : results) {
@@ -96,7 +96,7 @@ std::vector<RowRun> run_rows(const Point& point, const Workload& workload, const
 
 std::vector<RowRun> failed_rows(const Point& point, const Workload& workload, const BatchFabric& batch,
                                 const RunContext& context, const std::exception& error) {
-  CollectiveLibrary library(batch.fabric, batch.system.library, workload.settings().seed, context);
+  CollectiveLibrary library(batch.fabric, batch.system.library, workload.settings().seed, context, batch.schedules);
   std::vector<RowRun> rows(rows_per_point(point), {.status = error.what()});
   for (std::size_t index = 0; index < rows.size(); ++index)
     rows[index].result.fields = workload.fields_after_failure(library, index);

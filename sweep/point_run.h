@@ -34,6 +34,7 @@ struct BatchFabric {
   const System& system;
   const Fabric& fabric;
   const LowerBound& bound;
+  std::shared_ptr<ScheduleStore> schedules;
   bool refuses_past_limits;  // a run past a limit throws an InputError, rather than failing its row
 };
 

@@ -72,7 +72,7 @@ class BatchRun {
 
   void run_one(std::size_t row, std::optional<int> threads) const {
     // A limit that shows only while a row runs must not cost the other rows.
-    const BatchFabric shared{batch_.system, fabric_, bound_, sweep_.rows() == batch_.step};
+    const BatchFabric shared{batch_.system, fabric_, bound_, schedules_, sweep_.rows() == batch_.step};
     const RunContext context{threads, share_.detail, [&](double share) {
                                if (failed_) throw Abandoned();
                                share_.progress(row, share);
@@ -94,6 +94,7 @@ class BatchRun {
   const Batch batch_;
   const Fabric fabric_;
   const LowerBound bound_;
+  const std::shared_ptr<ScheduleStore> schedules_ = std::make_shared<ScheduleStore>();
   const Bill bill_;
   std::mutex mutex_;
   std::optional<std::size_t> waiting_;  // a point that was given, but is not begun

@@ -7,25 +7,15 @@
 #include <numeric>
 #include <optional>
 
-#include <boost/graph/adjacency_list.hpp>
-#include <boost/graph/push_relabel_max_flow.hpp>
 #include <boost/range/iterator_range.hpp>
 
 #include "topology/cut_candidates.h"
+#include "topology/flow_network.h"
 #include "topology/graph.h"
 
 namespace podsim {
 namespace {
 
-using FlowTraits = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>;
-
-struct FlowEdge {
-  std::int64_t capacity = 0;
-  std::int64_t residual = 0;
-  FlowTraits::edge_descriptor reverse;
-};
-
-using FlowGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, FlowEdge>;
 using Capacities = std::map<std::pair<Node, Node>, double>;
 
 constexpr Node source_node = 0;
@@ -56,31 +46,19 @@ Capacities merge_links(const Fabric& fabric, const std::vector<Node>& merged) {
     const std::pair ends(merged[boost::source(edge, graph)], merged[boost::target(edge, graph)]);
     if (ends.first >= ends.second) continue;
     if (last == capacities.end() || last->first != ends) last = capacities.try_emplace(ends).first;
-    last->second += fabric.kinds()[graph[edge].kind].nominal().bytes_per_second * fabric.best_capacity(edge.idx);
+    last->second += best_rate(fabric, edge.idx).bytes_per_second;
   }
   return capacities;
 }
 
 Bandwidth maximum_flow(const Capacities& capacities, Node nodes) {
-  double total = 0;
-  for (const auto& edge : capacities) total += edge.second;
-  if (total == 0) return {};
-  // Push-relabel needs exact arithmetic. A power of two keeps whole rates exact, and rounding up keeps bounds valid.
-  const double scale = std::exp2(60 - std::ceil(std::log2(total)));
-
-  FlowGraph graph(nodes);
+  std::vector<FlowNetwork::Edge> edges;
   for (const auto& edge : capacities) {
-    for (const auto& ends : {edge.first, std::pair(edge.first.second, edge.first.first)}) {
-      const auto forward = boost::add_edge(ends.first, ends.second, graph).first;
-      const auto back = boost::add_edge(ends.second, ends.first, graph).first;
-      graph[forward] = {static_cast<std::int64_t>(std::ceil(edge.second * scale)), 0, back};
-      graph[back] = {0, 0, forward};
-    }
+    if (edge.second == 0) continue;
+    edges.push_back({edge.first.first, edge.first.second, edge.second});
+    edges.push_back({edge.first.second, edge.first.first, edge.second});
   }
-  const std::int64_t flow = boost::push_relabel_max_flow(
-      graph, source_node, sink_node, boost::get(&FlowEdge::capacity, graph), boost::get(&FlowEdge::residual, graph),
-      boost::get(&FlowEdge::reverse, graph), boost::get(boost::vertex_index, graph));
-  return {static_cast<double>(flow) / scale};
+  return {edges.empty() ? 0 : FlowNetwork(nodes, edges).maximum_flow(source_node, sink_node)};
 }
 
 using ChipKey = std::function<std::uint32_t(Chip)>;
@@ -174,6 +152,38 @@ std::vector<Cut> narrow_cuts(const Fabric& fabric) {
   }
   std::erase_if(cuts, [](const Cut& cut) { return cut.capacity.bytes_per_second == 0; });
   return cuts;
+}
+
+// Dinkelbach's method: while some sink cannot get each source's rate, its minimum cut gives a lower rate.
+std::optional<Cut> tightest_cut(const Fabric& fabric, std::span<const Chip> sources, std::span<const Chip> sinks) {
+  double rate = 0;  // of each source; no cut allows more than all links together
+  for (LinkId link = 0; link < fabric.links().size(); ++link) rate += best_rate(fabric, link).bytes_per_second;
+  if (rate == 0) return std::nullopt;
+  const auto count = static_cast<double>(sources.size());
+  const Node origin = fabric.nodes();
+  std::vector<FlowNetwork::Edge> edges;
+  for (const Chip source : sources) edges.push_back({origin, source, rate});
+  for (LinkId link = 0; link < fabric.links().size(); ++link)
+    edges.push_back({fabric.source(link), fabric.link(link).target, best_rate(fabric, link).bytes_per_second});
+  FlowNetwork network(origin + 1, edges);
+
+  std::optional<Cut> tightest;
+  for (const Chip sink : sinks) {
+    while (network.maximum_flow(origin, sink) < count * rate * (1 - 1e-6)) {
+      std::vector<bool> inside = network.source_side(origin);
+      double capacity = 0;
+      for (LinkId link = 0; link < fabric.links().size(); ++link) {
+        if (inside[fabric.source(link)] && !inside[fabric.link(link).target])
+          capacity += best_rate(fabric, link).bytes_per_second;
+      }
+      if (capacity == 0) return std::nullopt;
+      rate = capacity / static_cast<double>(std::ranges::count_if(sources, [&](Chip chip) { return inside[chip]; }));
+      for (std::size_t edge = 0; edge < sources.size(); ++edge) network.set_capacity(edge, rate);
+      inside.resize(fabric.chips());
+      tightest = {std::move(inside), {capacity}};
+    }
+  }
+  return tightest;
 }
 
 }  // namespace podsim

@@ -1,11 +1,13 @@
 #include "workloads/overrides.h"
 
+#include "library/optimal.h"
 #include "workloads/workload.h"
 
 namespace podsim {
 
 Overrides read_overrides(const Point& point) {
   Overrides overrides{.fastest = point.text("algorithm") == "best"};
+  if (point.text("algorithm") == optimal_name) overrides.algorithm = optimal_name;
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.name == point.text("algorithm")) overrides.algorithm = algorithm.name;
   }

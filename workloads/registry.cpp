@@ -125,6 +125,10 @@ void refuse_foreign_keys(const Point& point) {
 
 std::unique_ptr<Workload> read_workload(const Point& point, const System& system, const Blueprint& blueprint) {
   refuse_foreign_keys(point);
+  if (point.text("algorithm") == optimal_name) {
+    if (const std::string reason = why_too_many_to_synthesize(ranks_of(point, blueprint)); !reason.empty())
+      throw InputError("{}: {}; use fewer, or auto or best", point.origin("algorithm"), reason);
+  }
   return kind_of(point).read(point, read_run_settings(point, blueprint), system, blueprint);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "library/optimal.h"
 #include "workloads/collective/uneven_keys.h"
 #include "workloads/overrides.h"
 #include "workloads/workload.h"
@@ -49,6 +50,10 @@ Grouping read_grouping(const Point& point, std::uint32_t ranks) {
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.name == wanted && algorithm.collective == call.collective)
       reason = why_unsupported(algorithm, call.groups.for_algorithm(algorithm, system.library));
+  }
+  if (const Algorithm* optimal = optimal_algorithm(call.collective); optimal != nullptr && is_optimal(call)) {
+    reason = why_too_many_to_synthesize(call.groups.grouping().ranks);
+    if (reason.empty()) refuse_protocol(point, system, call, *optimal);
   }
   names.emplace_back("auto");
   throw NoAlgorithm("{}: cannot run '{}' on {} with {} ranks: {}; choose {}", point.origin("algorithm"), wanted,

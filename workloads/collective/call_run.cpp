@@ -14,7 +14,8 @@ ChosenRun forecast_call(const Fabric& fabric, CollectiveLibrary& library, const 
   const auto run = [&](const CollectiveCall& groups, const Choice& choice, const RunContext& part) {
     return ChosenRun{choice, forecast_program(fabric, library.lower(groups, choice), settings, part)};
   };
-  if (call.groups.in_step() == nullptr) return run(call, library.choose_uncached(call), context);
+  if (is_optimal(call) && fabric.changes().empty() && settings.late.empty()) return library.run_alone(call, context);
+  if (call.groups.in_step() == nullptr || is_optimal(call)) return run(call, library.choose_uncached(call), context);
 
   // Groups that run apart may overlap their phases, which by itself changes the time. So they stay in step, as they are
   // on the healthy fabric, unless the faults hold them up.
@@ -35,7 +36,8 @@ ChosenRun simulate_call(const Fabric& fabric, CollectiveLibrary& library, const 
 
 double bound_of_call(const CollectiveCall& call, const LibraryParameters& parameters, const LowerBound& bound) {
   if (is_expert_exchange(call.collective)) return bound.seconds(call.routing, call.groups.grouping());
-  if (!call.pair_sizes) return bound.seconds(call.collective, call.groups.grouping(), call.size);
+  const BoundEffort effort = is_optimal(call) ? BoundEffort::thorough : BoundEffort::slight;
+  if (!call.pair_sizes) return bound.seconds(call.collective, call.groups.grouping(), call.size, effort);
   // With no protocol the program sends only the payload, every byte of which must arrive.
   return bound.seconds(lower(call, {candidates_for(call, parameters).front().algorithm}, {}));
 }

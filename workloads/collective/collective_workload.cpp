@@ -31,9 +31,11 @@ Simulation CollectiveWorkload::forecast(const Fabric& fabric, CollectiveLibrary&
 std::vector<RowResult> CollectiveWorkload::simulate(const Fabric& fabric, CollectiveLibrary& library,
                                                     const RunContext& context) const {
   ChosenRun run = simulate_call(fabric, library, call_, settings(), context);
-  RowResult result{.simulation = std::move(run.simulation),
-                   .fields = choice_fields(run.choice),
-                   .title = fmt::format("{}, {}", title(), run.choice.algorithm->name)};
+  RowResult result{
+      .simulation = std::move(run.simulation),
+      .fields = choice_fields(run.choice),
+      .title = fmt::format("{}, {}", title(),
+                           (run.choice.stand_in != nullptr ? run.choice.stand_in : run.choice.algorithm)->name)};
   add_bandwidths(call_, 1, result);
   return one_row(std::move(result));
 }

@@ -13,6 +13,7 @@ struct TrainingJob {
   Accelerator chip;
   Framework framework;
   Plan plan;
+  bool synthesizes = false;  // whether its collectives run as `optimal`
 
   /// Returns the tasks, parameters and activations of one chip for one micro-batch.
   Work work() const;

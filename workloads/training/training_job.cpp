@@ -78,7 +78,8 @@ CollectiveCall call_of(const Exchange& exchange, const TrainingJob& job, const B
 
 LowerCollective lowering_for(const TrainingJob& job, const Blueprint& blueprint, CollectiveLibrary& library) {
   return [&](const Exchange& exchange, const std::vector<Chip>& chips, std::uint32_t group_size) {
-    const CollectiveCall call = call_of(exchange, job, blueprint, chips, group_size);
+    CollectiveCall call = call_of(exchange, job, blueprint, chips, group_size);
+    if (job.synthesizes && optimal_algorithm(call.collective) != nullptr) call.overrides.algorithm = optimal_name;
     if (candidates_for(call, library.parameters()).empty()) {
       std::vector<std::string> usable;
       for (const Algorithm* algorithm : usable_algorithms(call, library.parameters()))

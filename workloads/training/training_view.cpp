@@ -36,6 +36,7 @@ TableView view_of_all_columns() {
                   {"micro_batch", "micro-batches of {}"},
                   {"framework", "{}"},
                   {"precision", "{}"},
+                  {"algorithm", "{} collectives"},
                   {"tp", "tp {}"},
                   {"cp", "cp {}"},
                   {"pp", "pp {}"},

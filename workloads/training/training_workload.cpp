@@ -40,6 +40,11 @@ class TrainingWorkload : public Workload {
     require_flow_engine(point);
     job_ = read_training_job(point, blueprint);
     job_.chip.slowdown /= speed_;
+    job_.synthesizes = point.text("algorithm") == optimal_name;
+    if (!job_.synthesizes && point.text("algorithm") != "auto") {
+      throw NoAlgorithm("{}: a training step runs many collectives, so it takes auto or optimal, not '{}'",
+                        point.origin("algorithm"), point.text("algorithm"));
+    }
   }
 
   std::string title() const override { return "the training step"; }
@@ -65,6 +70,7 @@ class TrainingWorkload : public Workload {
 
   void describe(const Point& point, std::size_t /*index*/, Row& row) const override {
     add_training_columns(point, job_, places_, speed_, row);
+    if (point.find("algorithm") != nullptr) row.set("algorithm", text_cell(point.text("algorithm")));
   }
 
  private:
@@ -100,7 +106,7 @@ WorkloadKind training_kind() {
           .read = make_workload<TrainingWorkload>,
           .own_keys = training_keys(),
           .command = "train",
-          .shared_keys = {"precision"},
+          .shared_keys = {"precision", "algorithm"},
           .refusal = "the model and its layout already say what runs; leave this out",
           .misplaced = "is for a training step; name a model too",
           .read_files = read_model_file,
