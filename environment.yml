@@ -10,6 +10,7 @@ dependencies:
   - cmake >=3.22
   - ninja
   - cli11 >=2.6
+  - coin-or-clp
   - fmt
   - hdf5
   - libboost-devel

@@ -18,6 +18,14 @@ podsim_need(Threads g++)
 podsim_need(tomlplusplus libtomlplusplus-dev CONFIG)
 podsim_need(ZLIB zlib1g-dev)
 
+# Clp has no CMake package.
+find_path(CLP_INCLUDE_DIR ClpSimplex.hpp PATH_SUFFIXES coin coin-or)
+find_library(CLP_LIBRARY Clp)
+find_library(COIN_UTILS_LIBRARY CoinUtils)
+if(NOT CLP_INCLUDE_DIR OR NOT CLP_LIBRARY OR NOT COIN_UTILS_LIBRARY)
+  string(APPEND missing "\n  Clp (Debian: coinor-libclp-dev)")
+endif()
+
 # protozero is optional, since conda-forge has no package of it. The system's folders are left to the compiler, because
 # a conda compiler must not be pointed at /usr/include.
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)

@@ -156,10 +156,11 @@ double LowerBound::seconds(const Program& program) const {
 double LowerBound::searched_seconds(Collective collective, const Grouping& grouping, BoundEffort effort) const {
   const bool is_regular = fabric_.is_healthy() && !fabric_.blueprint().hardware.graph;
   if (collective == Collective::send_recv || (effort == BoundEffort::slight && is_regular)) return 0;
-  // A round searches every link from every rank, and a maximum flow for each rank costs as much as many rounds.
-  constexpr double rounds_for_cuts = 25;
+  // A round searches every link from every rank, and a maximum flow for each rank costs as much as many rounds. A few
+  // rounds gain nothing.
+  constexpr double rounds_for_cuts = 10;
   const double affordable_rounds =
-      (effort == BoundEffort::slight ? 1e7 : 8e8) / grouping.ranks / static_cast<double>(fabric_.links().size());
+      (effort == BoundEffort::slight ? 5e6 : 3e8) / grouping.ranks / static_cast<double>(fabric_.links().size());
   if (affordable_rounds < (collective == Collective::all_to_all ? 1 : rounds_for_cuts)) return 0;
 
   std::vector<std::vector<Chip>> groups(grouping.count());  // each from its root on
@@ -172,7 +173,8 @@ double LowerBound::searched_seconds(Collective collective, const Grouping& group
   double& seconds = known.first->second;
   if (!known.second) return seconds;
   if (collective == Collective::all_to_all) {
-    const double rounds = std::min(affordable_rounds - 1, effort == BoundEffort::slight ? 100.0 : 1000.0);
+    const double rounds =
+        affordable_rounds < 10 ? 0 : std::min(affordable_rounds, effort == BoundEffort::slight ? 30.0 : 200.0);
     return seconds = exchange_bound_s(fabric_, groups, static_cast<std::uint32_t>(rounds)) / grouping.size;
   }
   const bool has_shares = collective == Collective::all_gather || collective == Collective::reduce_scatter;

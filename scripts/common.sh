@@ -38,13 +38,13 @@ install_packages() {
 install_build_packages() {
   if in_conda_environment; then return 0; fi
   install_packages g++ cmake ninja-build libboost-graph-dev libcli11-dev libfmt-dev libhdf5-dev libtomlplusplus-dev \
-    nlohmann-json3-dev libprotozero-dev libpugixml-dev zlib1g-dev "$@"
+    coinor-libclp-dev nlohmann-json3-dev libprotozero-dev libpugixml-dev zlib1g-dev "$@"
   local missing=()
   command -v cmake >/dev/null || missing+=("CMake 3.22 or later;")
   command -v "${CXX:-c++}" >/dev/null || missing+=("a C++20 compiler with OpenMP;")
   command -v ninja >/dev/null || command -v make >/dev/null || missing+=("Ninja or Make;")
   if ((${#missing[@]})); then
-    say "missing: ${missing[*]} the build also needs Boost.Graph, CLI11, fmt, HDF5, nlohmann/json, pugixml, toml++ and zlib"
+    say "missing: ${missing[*]} the build also needs Boost.Graph, CLI11, Clp, fmt, HDF5, nlohmann/json, pugixml, toml++ and zlib"
     return 1
   fi
 }
