@@ -25,6 +25,10 @@ struct Candidate {
   double pruning_bound_s;
 };
 
+Bytes largest_packet(const Fabric& fabric) {
+  return std::max(fabric.cable(Tier::scale_up).packet, fabric.cable(Tier::scale_out).packet);
+}
+
 bool beats(const ChosenRun& trial, const ChosenRun& best) {
   const double trial_s = trial.simulation.outcome.time_s;
   const double best_s = best.simulation.outcome.time_s;
@@ -62,14 +66,18 @@ Program CollectiveLibrary::lower(const CollectiveCall& call, const Choice& choic
   if (choice.algorithm->name != optimal_name) return podsim::lower(call, choice, parameters_);
   const Groups& groups = call.groups.by_domain();
   if (groups.grouping.size < 2 || call.size.count == 0) return {};
-  const Bytes packet = std::max(fabric_.cable(Tier::scale_up).packet, fabric_.cable(Tier::scale_out).packet);
-  return program_of_schedules(*schedules_->get(lasting_fabric(), call, parameters_, seed_, context_.progress), groups,
-                              parameters_, choice.protocol, call.size, packet);
+  return program_of_schedules(joint_schedule(call)->by_group, groups, parameters_, choice.protocol, call.size,
+                              largest_packet(fabric_));
+}
+
+std::shared_ptr<const JointSchedule> CollectiveLibrary::joint_schedule(const CollectiveCall& call) {
+  const ScheduleStore::Schedules all = schedules_->get(lasting_fabric(), call, parameters_, seed_, context_.progress);
+  return {all, &best_for(*all, call.size, largest_packet(fabric_))};
 }
 
 std::shared_ptr<const Schedule> CollectiveLibrary::synthesized(const CollectiveCall& call) {
-  const ScheduleStore::Schedules all = schedules_->get(lasting_fabric(), call, parameters_, seed_, context_.progress);
-  return {all, all->data()};
+  const std::shared_ptr<const JointSchedule> joint = joint_schedule(call);
+  return {joint, joint->by_group.data()};
 }
 
 ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunContext& context) {

@@ -72,6 +72,7 @@ class CollectiveLibrary {
   void time(const CollectiveCall& call, Cached& entry);
   const Fabric& designed_fabric();
   const Fabric& lasting_fabric();
+  std::shared_ptr<const JointSchedule> joint_schedule(const CollectiveCall& call);
 
   const Fabric& fabric_;
   const LibraryParameters& parameters_;

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "collectives/synthesis/schedule_program.h"
-#include "collectives/synthesis/synthesis.h"
 #include "core/limits.h"
 #include "core/units.h"
 #include "topology/builder/builder.h"
@@ -72,7 +71,7 @@ ScheduleStore::Schedules ScheduleStore::get(const Fabric& fabric, const Collecti
   if (!entry->schedules) {
     const ProtocolId protocol =
         protocols_for(*optimal_algorithm(call.collective), parameters, groups, call.size).back();
-    entry->schedules = std::make_shared<const std::vector<Schedule>>(synthesize(
+    entry->schedules = std::make_shared<const std::vector<JointSchedule>>(synthesize(
         fabric, call.collective, grouping, synthesized_send_rate(parameters, protocol, groups), seed, progress));
   }
   return entry->schedules;

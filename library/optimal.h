@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "collectives/synthesis/schedule.h"
+#include "collectives/synthesis/synthesis.h"
 #include "core/progress.h"
 #include "library/collective_call.h"
 #include "topology/fabric.h"
@@ -37,9 +37,9 @@ std::vector<Chip> members_and_roots(const Grouping& grouping);
 /// may share it. A schedule depends only on its key, so no row's result depends on the rows before it.
 class ScheduleStore {
  public:
-  using Schedules = std::shared_ptr<const std::vector<Schedule>>;
+  using Schedules = std::shared_ptr<const std::vector<JointSchedule>>;
 
-  /// Returns the call's schedules, by group.
+  /// Returns what `synthesize` does for the call, whatever its size.
   Schedules get(const Fabric& fabric, const CollectiveCall& call, const LibraryParameters& parameters,
                 std::uint64_t seed, const Progress& progress);
 

@@ -31,6 +31,15 @@ struct Schedule {
   }
   std::vector<Position> relays;
   std::vector<std::uint32_t> first_relay;  // by source, destination and piece, and one past the last
+
+  /// Returns the number of pieces in the whole buffer.
+  std::uint64_t all_pieces() const { return std::uint64_t{pieces} * (moves_whole_buffer(collective) ? 1 : ranks); }
+
+  /// Returns the most connections that a piece passes, one after another.
+  std::uint32_t longest_path() const;
 };
+
+/// Returns a tree's members, each after its parent.
+std::vector<Position> from_the_root(const std::vector<Position>& parents);
 
 }  // namespace podsim

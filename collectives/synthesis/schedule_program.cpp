@@ -12,7 +12,6 @@ struct Forest {
   std::vector<Chip> members;          // by position
   std::vector<std::uint32_t> pieces;  // by position: the chunk of the group's part that passes there
   std::vector<PipelineEdge> edges;
-  std::uint32_t longest_path = 1;  // in edges
 
   std::uint32_t add_position(Chip chip, std::uint32_t piece) {
     members.push_back(chip);
@@ -21,32 +20,13 @@ struct Forest {
   }
 };
 
-/// Returns a tree's members with each after its parent, and the tree's depth.
-std::pair<std::vector<Position>, std::uint32_t> from_the_root(const std::vector<Position>& parents) {
-  constexpr std::uint32_t unlisted = ~0U;
-  std::vector<std::uint32_t> depths(parents.size(), unlisted);
-  std::vector<Position> order;
-  for (Position member = 0; member < parents.size(); ++member) {
-    const std::size_t first = order.size();
-    for (Position above = member; depths[above] == unlisted; above = parents[above]) {
-      depths[above] = 0;
-      order.push_back(above);
-    }
-    std::ranges::reverse(std::span(order).subspan(first));
-    for (const Position listed : std::span(order).subspan(first))
-      depths[listed] = parents[listed] == listed ? 0 : depths[parents[listed]] + 1;
-  }
-  return {std::move(order), std::ranges::max(depths)};
-}
-
 void add_tree(const Schedule& schedule, std::uint32_t piece, const std::vector<Chip>& chips, Forest& forest) {
   const std::vector<Position>& parents = schedule.trees[piece];
-  const auto ordered = from_the_root(parents);
-  const Position root = ordered.first.front();
-  const auto below_root = std::span(ordered.first).subspan(1);
+  const std::vector<Position> ordered = from_the_root(parents);
+  const Position root = ordered.front();
+  const auto below_root = std::span(ordered).subspan(1);
   const bool sums = schedule.collective == Collective::reduce_scatter || schedule.collective == Collective::all_reduce;
   const bool spreads = schedule.collective != Collective::reduce_scatter;
-  forest.longest_path = std::max(forest.longest_path, ordered.second * (sums && spreads ? 2 : 1));
 
   // The root has one position, and every other member has one for each direction.
   std::vector<std::uint32_t> positions(chips.size());
@@ -75,7 +55,6 @@ void add_paths(const Schedule& schedule, std::uint32_t from, std::uint32_t to, c
     for (const Position relay : relays)
       forest.edges.push_back({last++, forest.add_position(chips[relay], piece), false});
     forest.edges.push_back({last, forest.add_position(chips[to], piece), true});
-    forest.longest_path = std::max(forest.longest_path, static_cast<std::uint32_t>(relays.size() + 1));
   }
 }
 
@@ -107,9 +86,10 @@ std::uint32_t most_distant_peers(const Forest& forest, std::uint32_t domain_chip
 }
 
 /// Chunks are small enough that the longest path fills in about a hundredth of the time.
-Stage stage_of(Forest whole, std::uint32_t part, Bytes piece, Bytes packet, Bytes most_chunk) {
+Stage stage_of(Forest whole, std::uint32_t longest_path, std::uint32_t part, Bytes piece, Bytes packet,
+               Bytes most_chunk) {
   constexpr std::uint64_t most_rounds = 1U << 30;
-  const std::uint64_t wanted = std::min(piece.count / (std::uint64_t{100} * whole.longest_path), most_chunk.count);
+  const std::uint64_t wanted = std::min(piece.count / (std::uint64_t{100} * longest_path), most_chunk.count);
   const std::uint64_t chunk = std::max<std::uint64_t>(1, wanted / packet.count) * packet.count;
   const std::uint64_t rounds = std::min(ceil_div(piece.count, chunk), most_rounds);
   const auto forest = std::make_shared<const Forest>(std::move(whole));
@@ -146,8 +126,9 @@ Program program_of_schedules(std::span<const Schedule> by_group, const Groups& g
     Forest forest = forest_of(schedule, chips);
     if (collective == Collective::all_to_all && groups.span_domains)
       program.scale_out_peers = std::max(program.scale_out_peers, most_distant_peers(forest, groups.domain_chips));
-    const Part part{size, std::uint64_t{schedule.pieces} * (moves_whole_buffer(collective) ? 1 : schedule.ranks)};
-    program.add(stage_of(std::move(forest), program.add(part), part.size_of(1), packet, library.chunk));
+    const Part part{size, schedule.all_pieces()};
+    program.add(stage_of(std::move(forest), schedule.longest_path(), program.add(part), part.size_of(1), packet,
+                         library.chunk));
   }
   add_call_costs(collective, protocol, groups, library, size, program);
   for (Stage& stage : program.stages) stage.costs.send_rate = synthesized_send_rate(library, protocol, groups);

@@ -39,7 +39,7 @@ class Synthesis {
     }
   }
 
-  std::vector<Schedule> run() {
+  std::vector<JointSchedule> run() {
     keep_if_best();
     for (double before = best_load_;; before = best_load_) {
       anneal();
@@ -49,6 +49,10 @@ class Synthesis {
       for (const auto& search : searches_) search->double_pieces();
       resources_.double_loads();
       pieces_ *= 2;
+    }
+    for (JointSchedule& joint : best_) {
+      for (const Schedule& schedule : joint.by_group)
+        joint.longest_path = std::max(joint.longest_path, schedule.longest_path());
     }
     return std::move(best_);
   }
@@ -79,10 +83,12 @@ class Synthesis {
   /// More pieces must gain something to be worth their number.
   void keep_if_best() {
     const double load = resources_.busiest() / pieces_;
-    if (load >= best_load_ * (best_.empty() || best_.front().pieces == pieces_ ? 1 - 1e-6 : 0.997)) return;
-    best_load_ = load;
-    best_.clear();
-    for (const auto& search : searches_) best_.push_back(search->schedule());
+    const bool has_more_pieces = best_.empty() || best_.back().by_group.front().pieces < pieces_;
+    if (load >= best_load_ * (has_more_pieces ? 0.997 : 1 - 1e-6)) return;
+    if (!has_more_pieces) best_.pop_back();
+    JointSchedule& joint = best_.emplace_back();
+    joint.busiest = best_load_ = load;
+    for (const auto& search : searches_) joint.by_group.push_back(search->schedule());
   }
 
   const Progress& progress_;
@@ -91,16 +97,24 @@ class Synthesis {
   std::uint64_t edges_;                            // of the program, for each piece
   std::vector<std::unique_ptr<Search>> searches_;  // by group
   std::uint32_t pieces_ = 1;
-  std::vector<Schedule> best_;
+  std::vector<JointSchedule> best_;  // by number of pieces
   double best_load_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
 }  // namespace synthesis
 
-std::vector<Schedule> synthesize(const Fabric& fabric, Collective collective, const Grouping& grouping,
-                                 Bandwidth send_rate, std::uint64_t seed, const Progress& progress) {
+std::vector<JointSchedule> synthesize(const Fabric& fabric, Collective collective, const Grouping& grouping,
+                                      Bandwidth send_rate, std::uint64_t seed, const Progress& progress) {
   return synthesis::Synthesis(fabric, collective, grouping, send_rate, seed, progress).run();
+}
+
+const JointSchedule& best_for(std::span<const JointSchedule> schedules, Bytes size, Bytes packet) {
+  return *std::ranges::min_element(schedules, {}, [&](const JointSchedule& joint) {
+    const double packets =
+        std::max(1.0, size.real() / static_cast<double>(joint.by_group.front().all_pieces()) / packet.real());
+    return joint.busiest * (1 + (joint.longest_path - 1) / packets);
+  });
 }
 
 }  // namespace podsim

@@ -174,7 +174,9 @@ TEST_CASE("on small damaged graphs, synthesis is within 5% of the optimum", "[co
   check_small_graphs(0, 3, {32 << 20});
 }
 
-TEST_CASE("the same holds on 200 graphs", "[collectives][slow]") { check_small_graphs(3, 200, {32 << 20}); }
+TEST_CASE("the same holds on 200 graphs", "[collectives][slow]") {
+  check_small_graphs(3, 200, {std::strtoull(std::getenv("PS"), 0, 10) << 20});
+}
 
 TEST_CASE("every synthesised schedule is proved, and none beats the bound", "[collectives]") {
   const std::string line =
