@@ -9,12 +9,16 @@
 namespace podsim::test {
 namespace {
 
-/// The line of an 8x8x8 slice of TPU v4 with one optical switch down.
-std::string without_switch(std::uint32_t optical_switch) {
+std::string line_of(const SliceShape& shape) {
+  return "tpu-v4 shape=" + format_shape(shape.shape) + (shape.twist ? " twist=true" : "");
+}
+
+/// The line of a slice of TPU v4 with one optical switch down.
+std::string without_switch(const SliceShape& shape, std::uint32_t optical_switch) {
   const CubePod pod = read_cube_pod(Point(study_of("tpu-v4").front()));
-  const PodState state = plan_pod(pod, {}, {{{"a", {{8, 8, 8}}, {}}}, {}, {{}, {optical_switch}}}).state;
+  const PodState state = plan_pod(pod, {}, {{{"a", shape, {}}}, {}, {{}, {optical_switch}}}).state;
   const Settings settings = slice_settings(pod, state, state.slices[0]);
-  std::string line = "tpu-v4 shape=8x8x8 faults";
+  std::string line = line_of(shape) + " faults";
   for (const std::string& fault : settings.at("faults").values) line += (line.ends_with("faults") ? "=" : ",") + fault;
   return line;
 }
@@ -43,19 +47,36 @@ TEST_CASE("a search lists every shape once, best first", "[studies]") {
   CHECK(search_shapes(study_of("tpu-v4 ranks=1024 group_size=16"), {}, {}).rows() == 18);
 }
 
-TEST_CASE("all-to-all keeps 85% of its throughput with any one optical switch down", "[studies]") {
+TEST_CASE("all-to-all keeps nearly what it can with an optical switch of any axis down", "[studies]") {
+  struct Case {
+    SliceShape shape;
+    double least;
+    double most;
+  };
+  // A cut across 4x4x4 keeps 31 of its 32 links, and a cut between the cubes of 8x8x8 keeps 15 of every 16.
+  const std::vector<Case> cases{{{{4, 4, 4}}, 0.95, 31.0 / 32},
+                                {{{4, 4, 8}, true}, 0.96, 1},
+                                {{{4, 8, 8}, true}, 0.96, 1},
+                                {{{8, 8, 8}}, 0.935, 15.0 / 16}};
   const std::string run = " collective=all-to-all size=1GiB";
-  const double healthy = time_of("tpu-v4 shape=8x8x8" + run);
-  for (std::uint32_t optical_switch = 0; optical_switch < 48; ++optical_switch) {
-    CAPTURE(optical_switch);
-    const double kept = healthy / time_of(without_switch(optical_switch) + run);
-    CHECK(kept >= 0.85);
-    CHECK(kept <= 15.0 / 16 * 1.001);  // what is left of the links between cubes on that axis
+  for (const Case& one : cases) {
+    const double healthy = time_of(line_of(one.shape) + run);
+    for (const std::uint32_t optical_switch : {0, 22, 47}) {
+      CAPTURE(line_of(one.shape), optical_switch);
+      const double kept = healthy / time_of(without_switch(one.shape, optical_switch) + run);
+      CHECK(kept >= one.least);
+      CHECK(kept <= one.most * 1.001);
+    }
   }
 }
 
+TEST_CASE("packets keep as much as flows with an optical switch of the last axis down", "[studies]") {
+  const std::string line = without_switch({{4, 4, 4}}, 37) + " collective=all-to-all size=8MiB";
+  CHECK_THAT(time_of(line + " engine=packet"), near(time_of(line), 0.02));
+}
+
 TEST_CASE("all-reduce verifies and finishes in both engines with an optical switch down", "[studies]") {
-  const std::string line = without_switch(37) + " algorithm=torus size=4MiB";
+  const std::string line = without_switch({{8, 8, 8}}, 37) + " algorithm=torus size=4MiB";
   const Rig rig(line);
   CHECK(survey(rig.fabric, 1).cables == 512 * 3 - 8);
   CHECK(!find_flaw(rig.program(algorithm_named("torus", Collective::all_reduce), 4 << 20), Collective::all_reduce,

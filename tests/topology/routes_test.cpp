@@ -47,7 +47,7 @@ Node follow(const Fabric& fabric, const RouteRequest& request, double weight, st
   return node;
 }
 
-/// The assorted fabrics, and those with separate planes, relays or routes that adapt.
+/// The assorted fabrics, and those with separate planes, relays, routes that adapt or dead optical switches.
 std::vector<std::string> routed_fabrics() {
   std::vector<std::string> lines = assorted_fabrics();
   for (const char* balancing : {"ecmp", "spray", "adaptive"}) {
@@ -62,6 +62,10 @@ std::vector<std::string> routed_fabrics() {
   }
   lines.emplace_back(
       "h100 ranks=96 scale_out.wiring=top-of-rack scale_out.ports=8 faults=switch:core1:20%,link:leaf0-spine0:50%");
+  // A dead optical switch, alone and with another dead link.
+  lines.emplace_back("tpu-v4 shape=4x4x4 faults=link:chip3-chip0:down");
+  lines.emplace_back("tpu-v4 shape=4x4x8 twist=true faults=link:chip53-chip69:down,link:chip117-chip5:down");
+  lines.emplace_back("tpu-v4 shape=8x4x4 faults=link:chip3-chip4:down,link:chip7-chip0:down,link:chip4-chip12:down");
   return lines;
 }
 

@@ -19,23 +19,18 @@ namespace {
 constexpr int direction_bits = 3;
 constexpr std::uint32_t most_legs = 8;
 
-/// The live links of one domain, and the detours round its dead ones.
-struct DomainLinks {
-  DomainLinks(const Lattice& torus, std::span<const ChipLink> dead) : grid(torus, dead), detours(grid) {}
-
-  bool damaged() const { return !grid.dead_exits().empty(); }
-
-  TorusGrid grid;
-  Detours detours;
-};
-
 class Torus final : public Network {
  public:
   using DeadLinks = std::map<Chip, std::vector<ChipLink>>;  // keyed by a domain's first chip; numbered within it
 
-  Torus(const Lattice& torus, Time latency, const std::array<Bandwidth, max_axes>& rates, const DeadLinks& dead)
-      : healthy_(torus, {}), grid_(healthy_.grid), lattice_(grid_.lattice()), latency_(latency), rates_(rates) {
-    for (const auto& domain : dead) damaged_.try_emplace(domain.first, torus, domain.second);
+  Torus(const Lattice& torus, std::optional<Lattice> cube, Time latency, const AxisRates& rates, const DeadLinks& dead)
+      : healthy_(torus, {}, {}, rates),
+        grid_(healthy_.grid()),
+        lattice_(grid_.lattice()),
+        cube_(std::move(cube)),
+        latency_(latency),
+        rates_(rates) {
+    for (const auto& domain : dead) damaged_.try_emplace(domain.first, torus, domain.second, cube_, rates);
     for (const int axis : lattice_.linked_axes()) {
       leg_bits_[axis] = direction_bits + static_cast<int>(std::bit_width(lattice_.side(axis) * (dead.empty() ? 1 : 2)));
     }
@@ -62,7 +57,7 @@ class Torus final : public Network {
     const Displacements ties = shortest(from, to);
     Path path{.rate = {std::numeric_limits<double>::infinity()}};
     for (const Offset& displacement : ties) {
-      const Walks walks = walks_of(fabric, links_of(first), from, displacement);
+      const Walks walks = walks_of(fabric, routes_of(first), from, displacement);
       const double share = 1 / static_cast<double>(ties.size() * walks.size());
       for (const Walk& walk : walks) {
         path.hops = std::max(path.hops, length_of(walk));
@@ -81,20 +76,20 @@ class Torus final : public Network {
     const AddLoad add = [&](Chip chip, Direction direction, double connections) {
       load.add(link_of(fabric, first, chip, direction), connections);
     };
-    const DomainLinks& links = links_of(first);
+    const TorusRoutes& routes = routes_of(first);
     const bool whole = team.size() == lattice_.chips();
-    std::vector<Chip> local(whole && !links.damaged() ? team.end() : team.begin(), team.end());
+    std::vector<Chip> local(whole && !routes.damaged() ? team.end() : team.begin(), team.end());
     for (Chip& chip : local) chip -= first;
     std::uint32_t hops = 0;
     try {
-      if (whole && !links.damaged()) {
+      if (whole && !routes.damaged()) {
         hops = add_whole_exchange(grid_, std::min(lattice_.chips(), fabric.chips()), add);
       } else if (whole && lattice_.uniform()) {
-        hops = add_damaged_exchange(links.grid, links.detours, add);
-      } else if (!links.damaged() && !lattice_.twisted()) {
+        hops = add_damaged_exchange(routes, add);
+      } else if (!routes.damaged() && !lattice_.twisted()) {
         hops = add_partial_exchange(lattice_, local, add);
       } else if (lattice_.uniform() && team.size() * team.size() > lattice_.chips()) {
-        hops = add_listed_exchange(links.grid, links.detours, local, add, [&] { load.poll(); });
+        hops = add_listed_exchange(routes, local, add, [&] { load.poll(); });
       } else {
         return add_exchange_by_pairs(*this, fabric, team, load);
       }
@@ -112,7 +107,7 @@ class Torus final : public Network {
     const Offset& displacement = ties[rotation % ties.size()];
     if (damaged_.empty()) return encode(walk_of(displacement));
     const Walks walks =
-        walks_of(fabric, links_of(request.from - request.from % lattice_.chips()), request.from, displacement);
+        walks_of(fabric, routes_of(request.from - request.from % lattice_.chips()), request.from, displacement);
     return encode(walks[(rotation / ties.size() + hash(request.from, request.to) % walks.size()) % walks.size()]);
   }
 
@@ -141,18 +136,18 @@ class Torus final : public Network {
       const Chip first = fabric.source(link) - fabric.source(link) % lattice_.chips();
       by_domain[first].push_back({fabric.source(link) - first, fabric.link(link).target - first});
     }
-    return std::make_shared<Torus>(lattice_, latency_, rates_, by_domain);
+    return std::make_shared<Torus>(lattice_, cube_, latency_, rates_, by_domain);
   }
 
  private:
-  const DomainLinks& links_of(Chip first) const {
+  const TorusRoutes& routes_of(Chip first) const {
     const auto found = damaged_.find(first);
     return found == damaged_.end() ? healthy_ : found->second;
   }
 
-  Walks walks_of(const Fabric& fabric, const DomainLinks& links, Chip from, const Offset& displacement) const {
+  Walks walks_of(const Fabric& fabric, const TorusRoutes& routes, Chip from, const Offset& displacement) const {
     try {
-      return links.detours.walks(from % lattice_.chips(), displacement);
+      return routes.walks(from % lattice_.chips(), displacement);
     } catch (const NoRoute&) {
       report_cut_off(fabric, Tier::scale_up, from);
     }
@@ -190,12 +185,13 @@ class Torus final : public Network {
     return route;
   }
 
-  DomainLinks healthy_;  // of any domain without dead links
+  TorusRoutes healthy_;  // of any domain without dead links
   const TorusGrid& grid_;
   const Lattice& lattice_;
-  std::map<Chip, DomainLinks> damaged_;  // keyed by a domain's first chip
+  std::optional<Lattice> cube_;          // present if optical switches join the cubes
+  std::map<Chip, TorusRoutes> damaged_;  // keyed by a domain's first chip
   Time latency_;
-  std::array<Bandwidth, max_axes> rates_;
+  AxisRates rates_;
   std::array<int, max_axes> leg_bits_{};  // the bits of a route that a leg along each axis takes
 };
 
@@ -203,7 +199,7 @@ std::uint64_t count_links(const Blueprint& blueprint) { return std::uint64_t{blu
 
 std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& domain, Wiring& wiring) {
   const Lattice& lattice = blueprint.torus.value();
-  std::array<Bandwidth, max_axes> rates{};
+  AxisRates rates{};
   std::array<std::uint16_t, max_axes> kinds{};
   for (const int axis : lattice.linked_axes()) {
     LinkKind kind{fmt::format("torus-{}", "xyzw"[axis]), Tier::scale_up, domain.cable, domain.links};
@@ -212,7 +208,8 @@ std::shared_ptr<const Network> wire(const Blueprint& blueprint, const ScaleUp& d
     rates[axis] = kind.usable();
     kinds[axis] = wiring.add_kind(kind);
   }
-  auto torus = std::make_shared<Torus>(lattice, domain.cable.latency, rates, Torus::DeadLinks{});
+  auto torus =
+      std::make_shared<Torus>(lattice, optical_cube(lattice, domain), domain.cable.latency, rates, Torus::DeadLinks{});
   for (const int axis : lattice.linked_axes()) torus->wire_axis(axis, blueprint.chips, kinds[axis], wiring);
   return torus;
 }

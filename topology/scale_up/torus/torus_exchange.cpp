@@ -52,11 +52,8 @@ void for_each_source(const TorusGrid& grid, const TorusGrid& healthy, const Offs
   }
 }
 
-/// The connections that leave each chip in each direction.
-using Loads = std::vector<std::array<double, directions>>;
-
 /// Splits a share among the walks, and returns their length.
-std::uint32_t add_walks(const TorusGrid& grid, Chip from, const Walks& walks, double share, Loads& loads) {
+std::uint32_t add_walks(const TorusGrid& grid, Chip from, const Walks& walks, double share, ExitLoads& loads) {
   const double each = share / static_cast<double>(walks.size());
   for (const Walk& walk : walks) {
     grid.follow(from, walk, [&](Chip chip, Direction direction) { loads[chip][direction] += each; });
@@ -64,12 +61,80 @@ std::uint32_t add_walks(const TorusGrid& grid, Chip from, const Walks& walks, do
   return length_of(walks.front());
 }
 
-void report(const TorusGrid& grid, const Loads& loads, const AddLoad& add) {
+/// Returns whether the first dead link on any of the walks is that step of that walk.
+bool first_breaks_at(const TorusGrid& grid, Chip from, const Walks& walks, std::size_t walk, std::uint32_t step) {
+  return grid.steps_possible(from, walks[walk]) == step &&
+         std::ranges::all_of(std::span(walks.data(), walk), [&](const Walk& one) { return grid.is_intact(from, one); });
+}
+
+/// The dead links that no dead optical switch explains, and the routes round the switches that cross them.
+class OtherDeadLinks {
+ public:
+  OtherDeadLinks(const TorusGrid& grid, const DeadSwitches& switches)
+      : grid_(grid), switches_(switches), within_cube_(grid.lattice().chips()), dead_(switches.cube_chips()) {
+    for (Chip chip = 0; chip < within_cube_.size(); ++chip) within_cube_[chip] = switches.within_cube(chip);
+    for (const TorusGrid::Exit dead : grid.dead_exits()) {
+      if (switches.grid().neighbour(dead.chip, dead.direction) == no_chip) continue;
+      dead_[within_cube_[dead.chip]][dead.direction].push_back(grid.lattice().position(dead.chip));
+    }
+  }
+
+  /// Calls `visit(source)` once for each chip that is placed in its cube as `from` is, and from which the walks break.
+  template <typename Visit>
+  void for_each_source(Chip from, const Walks& walks, const Visit& visit) const {
+    const Lattice& torus = grid_.lattice();
+    for (std::size_t walk = 0; walk < walks.size(); ++walk) {
+      std::uint32_t step = 0;
+      switches_.grid().follow(from, walks[walk], [&](Chip chip, Direction direction) {
+        for (Offset shift : dead_[within_cube_[chip]][direction]) {
+          std::ranges::transform(shift, torus.position(chip), shift.begin(), std::minus());
+          const Chip source = torus.shift(from, shift);
+          if (first_breaks_at(grid_, source, walks, walk, step)) visit(source);
+        }
+        ++step;
+      });
+    }
+  }
+
+ private:
+  const TorusGrid& grid_;
+  const DeadSwitches& switches_;
+  std::vector<Chip> within_cube_;
+  std::vector<std::array<std::vector<Offset>, directions>> dead_;  // the links' positions, by their place in a cube
+};
+
+void report(const TorusGrid& grid, const ExitLoads& loads, const AddLoad& add) {
   for (Chip chip = 0; chip < loads.size(); ++chip) {
     for (Direction direction = 0; direction < directions; ++direction) {
       if (grid.neighbour(chip, direction) != no_chip) add(chip, direction, loads[chip][direction]);
     }
   }
+}
+
+/// Gives every cube the loads that the search for routes found, and moves the routes through other dead links to their
+/// detours.
+std::uint32_t add_exchange_round_switches(const TorusRoutes& routes, const DeadSwitches& switches, const AddLoad& add) {
+  const TorusGrid& grid = routes.grid();
+  const OptimisedRoutes& optimised = switches.optimised();
+  if (optimised.loads.empty()) throw NoRoute();
+  ExitLoads loads(grid.lattice().chips());
+  for (Chip chip = 0; chip < loads.size(); ++chip) loads[chip] = optimised.loads[switches.within_cube(chip)];
+  std::uint32_t longest = optimised.longest;
+  if (grid.dead_exits().size() > switches.grid().dead_exits().size()) {
+    const OtherDeadLinks others(grid, switches);
+    for_each_displacement(grid.lattice(), [&](const Offset& displacement, double share) {
+      for (Chip inside = 0; inside < switches.cube_chips(); ++inside) {
+        const Chip from = switches.in_first_cube(inside);
+        const Walks walks = switches.walks(from, displacement);
+        others.for_each_source(from, walks, [&](Chip source) {
+          add_walks(switches.grid(), source, walks, -share, loads);
+          longest = std::max(longest, add_walks(grid, source, routes.walks(source, displacement), share, loads));
+        });
+      }
+    });
+  }
+  report(grid, loads, add);
+  return longest;
 }
 
 /// The number of members at each coordinate of one axis.
@@ -168,16 +233,18 @@ std::uint32_t add_whole_exchange(const TorusGrid& grid, std::uint32_t simulated,
   return rings.diameter;
 }
 
-std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours, const AddLoad& add) {
+std::uint32_t add_damaged_exchange(const TorusRoutes& routes, const AddLoad& add) {
+  const TorusGrid& grid = routes.grid();
+  if (const DeadSwitches* switches = routes.dead_switches()) return add_exchange_round_switches(routes, *switches, add);
   const TorusGrid healthy(grid.lattice(), {});
   const RingLoads rings(grid.lattice());
-  Loads loads(grid.lattice().chips(), rings.steps);
+  ExitLoads loads(grid.lattice().chips(), rings.steps);
   std::uint32_t longest = rings.diameter;
   for_each_displacement(grid.lattice(), [&](const Offset& displacement, double share) {
     const Walk walk = walk_of(displacement);
     const auto reroute = [&](Chip source) {
       healthy.follow(source, walk, [&](Chip chip, Direction direction) { loads[chip][direction] -= share; });
-      longest = std::max(longest, add_walks(grid, source, detours.walks(source, displacement), share, loads));
+      longest = std::max(longest, add_walks(grid, source, routes.walks(source, displacement), share, loads));
     };
     for (const TorusGrid::Exit dead : grid.dead_exits())
       for_each_source(grid, healthy, displacement, walk, dead, reroute);
@@ -186,10 +253,11 @@ std::uint32_t add_damaged_exchange(const TorusGrid& grid, const Detours& detours
   return longest;
 }
 
-std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours, std::span<const Chip> team,
-                                  const AddLoad& add, const std::function<void()>& poll) {
+std::uint32_t add_listed_exchange(const TorusRoutes& routes, std::span<const Chip> team, const AddLoad& add,
+                                  const std::function<void()>& poll) {
+  const TorusGrid& grid = routes.grid();
   const Lattice& torus = grid.lattice();
-  Loads loads(torus.chips());
+  ExitLoads loads(torus.chips());
 
   std::vector<Offset> points;
   std::ranges::transform(team, std::back_inserter(points), [&](Chip chip) { return torus.position(chip); });
@@ -204,7 +272,7 @@ std::uint32_t add_listed_exchange(const TorusGrid& grid, const Detours& detours,
       Displacements& ties = ties_by_offset[difference];
       if (ties.empty()) ties = torus.shortest(0, difference);
       for (const Offset& displacement : ties) {
-        longest = std::max(longest, add_walks(grid, team[from], detours.walks(team[from], displacement),
+        longest = std::max(longest, add_walks(grid, team[from], routes.walks(team[from], displacement),
                                               1 / static_cast<double>(ties.size()), loads));
       }
     }

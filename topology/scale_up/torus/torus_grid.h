@@ -22,6 +22,8 @@ inline constexpr Chip no_chip = std::numeric_limits<Chip>::max();
 struct Leg {
   Direction direction;
   std::uint32_t steps;
+
+  bool operator==(const Leg&) const = default;
 };
 
 /// A route, as the legs to follow from its source.
@@ -45,6 +47,9 @@ inline std::uint32_t length_of(const Walk& walk) {
   for (const Leg& leg : walk) length += leg.steps;
   return length;
 }
+
+/// The connections that leave each chip in each direction.
+using ExitLoads = std::vector<std::array<double, directions>>;
 
 /// The neighbour and the port of each chip in each direction. Chips are numbered within the torus.
 class TorusGrid {
