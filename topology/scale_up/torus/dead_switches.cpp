@@ -22,6 +22,13 @@ std::optional<Lattice> optical_cube(const Lattice& torus, const ScaleUp& domain)
   return Lattice(cube, {true, true, true, true}, false);
 }
 
+DeadSwitches::DeadSwitches(TorusGrid torus, TorusGrid cube, const AxisRates& rates)
+    : grid_(std::move(torus)), cube_(std::move(cube)), detours_(grid_), rates_(rates) {
+  for (Chip chip = 0; chip < grid_.lattice().chips(); ++chip) {
+    within_cube_.push_back(cube_.lattice().chip_at(grid_.lattice().position(chip)));
+  }
+}
+
 std::unique_ptr<const DeadSwitches> DeadSwitches::find(const TorusGrid& damaged, const Lattice& cube,
                                                        const AxisRates& rates) {
   const Lattice& torus = damaged.lattice();

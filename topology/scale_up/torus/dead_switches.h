@@ -1,13 +1,12 @@
 // The dead optical switches of a torus of cubes, and the routes that the torus would have if nothing else were dead.
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include <boost/container_hash/hash.hpp>
 
@@ -21,12 +20,11 @@ namespace podsim {
 /// Returns one cube of the torus, wrapped onto itself, if optical switches join its cubes and routes can be optimised.
 std::optional<Lattice> optical_cube(const Lattice& torus, const ScaleUp& domain);
 
-/// Threads may share one.
+/// The routes round a set of dead switches. Threads may share one.
 class DeadSwitches {
  public:
   /// Both grids lack the links of the dead switches, and no others.
-  DeadSwitches(TorusGrid torus, TorusGrid cube, const AxisRates& rates)
-      : grid_(std::move(torus)), cube_(std::move(cube)), detours_(grid_), rates_(rates) {}
+  DeadSwitches(TorusGrid torus, TorusGrid cube, const AxisRates& rates);
 
   /// Returns the switches whose link is dead in every cube, or null if there is none.
   static std::unique_ptr<const DeadSwitches> find(const TorusGrid& damaged, const Lattice& cube,
@@ -36,7 +34,7 @@ class DeadSwitches {
   Chip cube_chips() const { return cube_.lattice().chips(); }
 
   /// Returns the chip's number within its cube.
-  Chip within_cube(Chip chip) const { return cube_.lattice().chip_at(grid_.lattice().position(chip)); }
+  Chip within_cube(Chip chip) const { return within_cube_[chip]; }
   /// Returns the chip of the first cube that has that number within it.
   Chip in_first_cube(Chip inside) const { return grid_.lattice().chip_at(cube_.lattice().position(inside)); }
 
@@ -54,6 +52,7 @@ class DeadSwitches {
   TorusGrid cube_;
   Detours detours_;
   AxisRates rates_;
+  std::vector<Chip> within_cube_;
   mutable std::once_flag searched_;
   mutable OptimisedRoutes optimised_;
   mutable std::unordered_map<RouteKey, const Walk*, boost::hash<RouteKey>> moved_walks_;

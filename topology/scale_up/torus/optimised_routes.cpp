@@ -239,16 +239,18 @@ class RouteSearch {
 }  // namespace
 
 bool may_optimise(const Lattice& torus, const Lattice& cube, Chip source, const Offset& displacement) {
+  const int last = torus.axes() - 1;
+  const std::int32_t thickness = layer_thickness(torus, cube);
+  const std::int32_t layers = static_cast<std::int32_t>(torus.side(last)) / thickness;
+  // Most displacements are too short to reach the opposite layer, from any source.
+  if (!torus.twisted() && std::abs(displacement[last]) <= (layers / 2 - 1) * thickness) return false;
   const Offset from = cube.position(source);
   Offset to = from;
   std::ranges::transform(to, displacement, to.begin(), std::plus());
   to = torus.position(torus.chip_at(to));
-  const int last = torus.axes() - 1;
   for (int axis = 0; axis < last; ++axis) {
     if (to[axis] == from[axis]) return false;
   }
-  const std::int32_t thickness = layer_thickness(torus, cube);
-  const std::int32_t layers = static_cast<std::int32_t>(torus.side(last)) / thickness;
   const std::int32_t apart = std::abs(to[last] / thickness - from[last] / thickness);
   if (std::min(apart, layers - apart) != layers / 2) return false;
   // A ring in rank order goes from one layer to the next between a cube's last chip and another's first.

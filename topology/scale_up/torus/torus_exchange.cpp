@@ -71,11 +71,10 @@ bool first_breaks_at(const TorusGrid& grid, Chip from, const Walks& walks, std::
 class OtherDeadLinks {
  public:
   OtherDeadLinks(const TorusGrid& grid, const DeadSwitches& switches)
-      : grid_(grid), switches_(switches), within_cube_(grid.lattice().chips()), dead_(switches.cube_chips()) {
-    for (Chip chip = 0; chip < within_cube_.size(); ++chip) within_cube_[chip] = switches.within_cube(chip);
+      : grid_(grid), switches_(switches), dead_(switches.cube_chips()) {
     for (const TorusGrid::Exit dead : grid.dead_exits()) {
       if (switches.grid().neighbour(dead.chip, dead.direction) == no_chip) continue;
-      dead_[within_cube_[dead.chip]][dead.direction].push_back(grid.lattice().position(dead.chip));
+      dead_[switches.within_cube(dead.chip)][dead.direction].push_back(grid.lattice().position(dead.chip));
     }
   }
 
@@ -86,7 +85,7 @@ class OtherDeadLinks {
     for (std::size_t walk = 0; walk < walks.size(); ++walk) {
       std::uint32_t step = 0;
       switches_.grid().follow(from, walks[walk], [&](Chip chip, Direction direction) {
-        for (Offset shift : dead_[within_cube_[chip]][direction]) {
+        for (Offset shift : dead_[switches_.within_cube(chip)][direction]) {
           std::ranges::transform(shift, torus.position(chip), shift.begin(), std::minus());
           const Chip source = torus.shift(from, shift);
           if (first_breaks_at(grid_, source, walks, walk, step)) visit(source);
@@ -99,7 +98,6 @@ class OtherDeadLinks {
  private:
   const TorusGrid& grid_;
   const DeadSwitches& switches_;
-  std::vector<Chip> within_cube_;
   std::vector<std::array<std::vector<Offset>, directions>> dead_;  // the links' positions, by their place in a cube
 };
 
