@@ -108,6 +108,10 @@ struct Stage {
   /// starts on all its own chips together.
   bool waits_for_all = false;
 
+  /// For a transfer: whether its sender's own transfers and delays follow once its last byte has left, rather than once
+  /// that has arrived. In the packet engine they always do.
+  bool frees_sender = false;
+
   Costs costs;
 
   /// Returns a team's chips, by position.

@@ -56,10 +56,12 @@ struct ActiveStream {
   bool has_begun = false;  // whether it has ever had a route
 };
 
-/// The scheduled start or end of a stage.
+/// The scheduled start or end of a stage, or the time at which a transfer frees its sender (Stage::frees_sender).
 struct StageEvent {
+  enum class Kind : std::uint8_t { sender_free, end, start };
+
   double time_s;
-  bool starts;  // false for an end
+  Kind kind;
   StageId id;
 
   auto operator<=>(const StageEvent&) const = default;
@@ -145,14 +147,19 @@ class FlowRun {
     if (stage.pattern != Pattern::delay && stage.pattern != Pattern::transfer)
       path_time_[id].back() += stage.wait.seconds();
     outcome_.stages[id].start_s = stage.pattern == Pattern::delay ? ready_s : ready_s + stage.wait.seconds();
-    stage_events_.push({ready_s + stage.wait.seconds(), stage.pattern != Pattern::delay, id});
+    const auto kind = stage.pattern == Pattern::delay ? StageEvent::Kind::end : StageEvent::Kind::start;
+    stage_events_.push({ready_s + stage.wait.seconds(), kind, id});
   }
 
   void run_due_stage_events() {
     while (!stage_events_.empty() && stage_events_.top().time_s <= now_) {
       const StageEvent next = stage_events_.top();
       stage_events_.pop();
-      if (next.starts) {
+      if (next.kind == StageEvent::Kind::sender_free) {
+        free_sender(next.id);
+        continue;
+      }
+      if (next.kind == StageEvent::Kind::start) {
         start(next.id);
       } else {
         finish(next.id);
@@ -246,7 +253,15 @@ class FlowRun {
     active.time_by_cause.back() += active.stream.tail_s;
     outcome_.stages[active.id].cause = dominant_cause(active.time_by_cause);
     std::ranges::transform(path_time_[active.id], active.time_by_cause, path_time_[active.id].begin(), std::plus());
-    stage_events_.push({now_ + active.stream.tail_s, false, active.id});
+    outcome_.stages[active.id].end_s = now_ + active.stream.tail_s;
+    stage_events_.push({now_ + active.stream.tail_s, StageEvent::Kind::end, active.id});
+    if (const Stage& stage = program_.stages[active.id]; stage.frees_sender) {
+      // The tail includes the step latency, which holds up the sender too.
+      const std::vector<Chip> ends = stage.members(0);
+      const Time step = stage.costs.step_latency[index_of(fabric_.tier_between(ends[0], ends[1]))];
+      const double free_s = now_ + std::min(step.seconds(), active.stream.tail_s);
+      stage_events_.push({free_s, StageEvent::Kind::sender_free, active.id});
+    }
     active.stream = {};
     free_slots_.push_back(slot);
     ++outcome_.events;
@@ -266,6 +281,19 @@ class FlowRun {
     changes_ = changes_.subspan(1);
     for (const std::uint32_t slot : slots) admit(slot);
     ++outcome_.events;
+  }
+
+  /// Stops the stages of a transfer's sender from waiting for the transfer, whose last bytes are still on their way.
+  void free_sender(StageId id) {
+    critical_path_ = path_time_[id];
+    critical_path_.back() -= outcome_.stages[id].end_s - now_;
+    const Chip sender = program_.stages[id].members(0).front();
+    std::erase_if(successors_[id], [&](StageId next) {
+      const Stage& stage = program_.stages[next];
+      if (stage.waits_for_all || stage.members(0).front() != sender) return false;
+      if (--unmet_dependencies_[next] == 0) schedule(next);
+      return true;
+    });
   }
 
   void finish(StageId id) {
