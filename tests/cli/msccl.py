@@ -25,6 +25,14 @@ def ring(ranks):
     return [[block(steps_of(rank), (rank + 1) % ranks, (rank - 1) % ranks)] for rank in range(ranks)]
 
 
+def chain(ranks):
+    """A broadcast in place, in which each rank passes all chunks on to the next."""
+    kinds = ["s", *["rcs"] * (ranks - 2), "r"]
+    return [
+        [block([step(kind, count=ranks)], rank + 1 if kind != "r" else -1, rank - 1)] for rank, kind in enumerate(kinds)
+    ]
+
+
 def all_pairs(ranks):
     """An all-to-all out of place, with a block for each peer."""
 

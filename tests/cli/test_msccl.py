@@ -5,9 +5,10 @@ from pathlib import Path
 
 import h5py
 import pytest
-from msccl import all_pairs, block, ring, step, xml_of
+from msccl import all_pairs, block, chain, ring, step, xml_of
 from pytest import approx
 
+MIB = 2**20
 LINE = "replay mine.xml --system ideal-switch --size 12MB"
 
 
@@ -22,17 +23,54 @@ def steps_of(gpus, rank):
 @pytest.mark.parametrize("ranks", [2, 3, 8])
 def test_a_ring_takes_its_rounds(podsim, ranks):
     save(ring(ranks))
-    flow, packet = podsim.rows(f"{LINE} --engine flow,packet")
-    assert flow["time_s"] == approx(2 * (ranks - 1) * (1e-6 + 12e6 / ranks / 50e9))
+    # Chunks of at most 1 MiB are not sliced.
+    flow, packet = podsim.rows(f"replay mine.xml --system ideal-switch --size {ranks}MB --engine flow,packet")
+    assert flow["time_s"] == approx(2 * (ranks - 1) * (1e-6 + 1e6 / 50e9))
     assert packet["time_s"] == approx(flow["time_s"], rel=0.01)
     assert (flow["ranks"], flow["collective"], flow["algorithm"]) == (ranks, "all-reduce", "mine")
+
+
+def test_a_sliced_ring_pays_latency_once_in_each_pass(podsim):
+    save(ring(4))
+    flow, packet = podsim.rows("replay mine.xml --system ideal-switch --size 32MiB --engine flow,packet")
+    # Chunks of 8 MiB take 4 passes. Within a pass, one slice arrives while the other is sent.
+    assert flow["time_s"] == approx(4e-6 + 6 * 8 * MIB / 50e9)
+    assert packet["time_s"] == approx(flow["time_s"], rel=0.01)
+
+
+@pytest.mark.parametrize(("proto", "slice_bytes"), [("Simple", MIB), ("LL128", 288_000)])
+def test_slices_follow_each_other_down_a_chain(podsim, proto, slice_bytes):
+    save(chain(4), coll="broadcast", proto=proto)
+    message = 4 * slice_bytes  # a step moves a slice of each of its four chunks
+    flow, packet = podsim.rows(f"replay mine.xml --system ideal-switch --size {6 * message} --engine flow,packet")
+    assert flow["time_s"] == approx(3e-6 + (6 + 2) * message / 50e9)
+    assert packet["time_s"] == approx(flow["time_s"], rel=0.01)
+
+
+def test_a_sender_waits_for_room_in_the_fifo(podsim):
+    # Rank 0 sends to ranks 1 and 2 in turn, and each of the 8 passes moves 2 MiB. Rank 1 begins late, and until then
+    # takes nothing from the FIFO, which holds 2 passes. So 6 passes of both sends are still to come.
+    gpus = [
+        [block([step("s")], send=1), block([step("s", wait=(0, 0))], send=2)],
+        [block([step("nop"), step("r")], recv=0)],
+        [block([step("r")], recv=0)],
+    ]
+    save(gpus, coll="broadcast", nchunksperloop=1)
+    line = "replay mine.xml --system ideal-switch --size 16MiB --fault rank:1:late=10ms --engine flow,packet"
+    for row in podsim.rows(line):
+        assert row["time_s"] - 10e-3 == approx(6 * 2 * 2 * MIB / 50e9, rel=0.02)
+
+
+def test_a_huge_buffer_has_a_bounded_number_of_slices(podsim):
+    save(chain(4), coll="broadcast")
+    assert podsim.time("replay mine.xml --system ideal-switch --size 1TB") == approx(3e-6 + 20 * (512 + 2) / 512)
 
 
 def test_the_best_built_in_algorithm_and_the_bound_stand_beside_it(podsim):
     save(all_pairs(4), coll="alltoall", inplace=0)
     (row,) = podsim.rows(LINE)
     (own,) = podsim.rows("run --system ideal-switch --ranks 4 --collective all-to-all --size 12MB")
-    assert row["time_s"] == approx(1e-6 + 9e6 / 50e9)
+    assert row["time_s"] == approx(2e-6 + 9e6 / 50e9)  # chunks of 3 MB take 2 passes
     assert (row["builtin_algorithm"], row["builtin_s"]) == (own["algorithm"], own["time_s"])
     assert row["bound_s"] == own["bound_s"]
 

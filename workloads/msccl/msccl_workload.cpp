@@ -47,16 +47,6 @@ std::string_view goal_of(const ChunkAlgorithm& algorithm) {
   return goal_names()[static_cast<std::size_t>(algorithm.goal)];
 }
 
-/// Returns the file's own protocol if the library has it, or else the library's last one for rings and trees.
-ProtocolId protocol_for(const ChunkAlgorithm& algorithm, const LibraryParameters& parameters) {
-  if (parameters.protocols.at(algorithm.protocol)) return algorithm.protocol;
-  ProtocolId other;
-  for (std::size_t id = 0; id < protocol_kinds.size(); ++id) {
-    if (parameters.protocols.at(id) && protocol_kinds.at(id).family == ProtocolFamily::chained) other = id;
-  }
-  return other;
-}
-
 class MscclWorkload : public Workload {
  public:
   MscclWorkload(const Point& point, RunSettings run, const System& system, const Blueprint& blueprint)
@@ -81,13 +71,7 @@ class MscclWorkload : public Workload {
   std::string title() const override { return builtin_ ? title_of(*builtin_) : "the traffic"; }
 
   Simulation forecast(const Fabric& fabric, CollectiveLibrary& library, const RunContext& context) const override {
-    const bool spans_domains = std::ranges::any_of(chips_, [&](Chip chip) {
-      return chip != chips_[0] && fabric.tier_between(chips_[0], chip) == Tier::scale_out;
-    });
-    const bool copies_own_piece = builtin_ && !moves_whole_buffer(builtin_->collective);
-    Program program = program_of(algorithm_, size_, chips_);
-    add_costs(protocol_, library.parameters(), {copies_own_piece ? size_.count / chips_.size() : 0},
-              spans_domains ? Tier::scale_out : Tier::scale_up, program);
+    Program program = replay_program(algorithm_, size_, chips_, fabric, library.parameters());
     return forecast_program(fabric, std::move(program), settings(), context);
   }
 
@@ -111,7 +95,7 @@ class MscclWorkload : public Workload {
 
   double bound_s(const LowerBound& bound, std::size_t /*index*/) const override {
     if (builtin_) return bound.seconds(builtin_->collective, builtin_->groups.grouping(), size_);
-    return bound.seconds(program_of(algorithm_, size_, chips_));
+    return bound.seconds(unsliced_program(algorithm_, size_, chips_));
   }
 
   void describe(const Point& /*point*/, std::size_t /*index*/, Row& row) const override {
