@@ -82,7 +82,8 @@ Flags calibrate_flags() {
 std::vector<Command> make_commands() {
   constexpr std::string_view study_help = "A study file, whose keys are these flags' names. Flags override it";
   return {
-      {"run", "Simulate a collective at every combination of the listed values", "STUDY.toml", study_help, run_flags(),
+      {"run", "Simulate a collective at every combination of the listed values", "STUDY.toml", study_help,
+       run_flags() + Flags{{"--export", "FILE.xml", "Write the schedule of --algorithm optimal for MSCCL"}},
        R"(A value may be a list (8,72,144), and a count or size a doubling range (1KiB..8GiB).
 GB is 1e9 bytes, GiB is 2^30 and Gb is bits; 8K, 8M and 8G are binary. Rates and times need a unit.
 

@@ -43,6 +43,7 @@ SessionOptions session_options(const Invocation& invocation, Console& console, c
   return {.resume = invocation.is_on("resume"),
           .force = invocation.is_on("force"),
           .timeline = invocation.option("trace"),
+          .msccl_file = invocation.option("export"),
           .communicator = invocation.communicator,
           .warn = reporting.warn,
           .note = [&console](const std::string& message) { console.note(message); },

@@ -113,7 +113,7 @@ std::string describe_run(const Workload& workload, const System& system, const B
 PointRun run_point(const Point& point, const BatchFabric& batch, const RunContext& context) {
   const auto start = std::chrono::steady_clock::now();
   const Blueprint& blueprint = batch.fabric.blueprint();
-  PointRun run{read_workload(point, batch.system, blueprint)};
+  PointRun run{read_workload(point, batch.system, blueprint), {}, batch.schedules};
   try {
     run.rows = run_rows(point, *run.workload, batch, context);
   } catch (const RunError& error) {

@@ -27,6 +27,7 @@ struct RowRun {
 struct PointRun {
   std::unique_ptr<Workload> workload;  // with the point's own seed
   std::vector<RowRun> rows;
+  std::shared_ptr<ScheduleStore> schedules;  // holds those that the run synthesised
 };
 
 /// What the points of a batch share.

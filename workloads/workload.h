@@ -28,6 +28,7 @@ struct RowResult {
   /// are this row's.
   Simulation simulation;
   std::vector<Field> fields;  // values for the columns that depend on the run, beyond those of the outcome
+  Choice choice;              // only of a single collective: how the library ran it
 
   // The rest is for `--explain`, `--trace` and `--detail`.
   std::string title;                 // the run's name on a timeline: "all-reduce of 1 GiB, ring"

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "sweep/batch.h"
 #include "sweep/distributed/shared_sweep.h"
 #include "sweep/identity.h"
 #include "sweep/store/perfetto.h"
@@ -63,6 +64,7 @@ SessionResults Session::run() {
   }
   if (rows_.count() > 0) note_resumed(rows_.count());
   if (options_.timeline) check_timeline();
+  if (options_.msccl_file) check_msccl_file();
 
   SweepRun run(sweep_, run_options_, rows_);
   if (const auto inventory = kind_of(point_).inventory; inventory != nullptr && options_.show_inventory)
@@ -103,6 +105,10 @@ void Session::note_resumed(std::size_t count) {
     options_.warn("--trace has no effect, since nothing is left to run");
     options_.timeline.reset();
   }
+  if (options_.msccl_file && count == rows_.total()) {
+    options_.warn("--export has no effect, since nothing is left to run");
+    options_.msccl_file.reset();
+  }
 }
 
 void Session::check_timeline() const {
@@ -111,6 +117,18 @@ void Session::check_timeline() const {
                      format_count(sweep_.rows()));
   }
   at_place("--trace", [&] { check_timeline_path(*options_.timeline, options_.force); });
+}
+
+void Session::check_msccl_file() const {
+  if (!is_one_run()) {
+    throw InputError("--export writes one schedule, but the lists give {} rows; give one value of each",
+                     format_count(sweep_.rows()));
+  }
+  if (point_.count("trials") > 1)
+    throw InputError("--export writes one schedule, but each trial has its own; leave out {}", point_.origin("trials"));
+  const Batch batch(sweep_, 0);
+  const auto workload = read_workload(point_, batch.system, batch.blueprint);
+  at_place("--export", [&] { msccl::check_export(*workload, *options_.msccl_file, options_.force); });
 }
 
 void Session::simulate(SweepRun& run) {
@@ -123,6 +141,11 @@ void Session::simulate(SweepRun& run) {
   const auto keep_own = [&](FinishedPoint point, const Fabric& fabric, const PointRun& point_run) {
     keep(result_maker_.make(std::move(point), fabric, point_run));
     if (options_.timeline) timeline_ = timeline_of(point_, fabric, point_run);
+    if (options_.msccl_file && point_run.rows.front().status == status_ok) {
+      const RunContext context{run_options_.threads, false, [&](double) { run.report(); }};
+      schedule_ = msccl::prepare_export(*point_run.workload, point_run.rows.front().result, fabric, point_run.schedules,
+                                        context);
+    }
   };
   const SweepShare own = run.share(result_maker_.needs_detail() || options_.timeline, keep_own);
   if (options_.communicator == nullptr || is_one_run()) {
@@ -141,13 +164,27 @@ void Session::write_files(const Table& results) {
     const int helpful = sweep_.rows() < rows_worth_threads ? 1 : available_threads();
     store_->finish(sweep_, results, run_options_.threads.value_or(helpful));
   }
-  if (!options_.timeline) return;
+  if (options_.timeline) write_timeline_file();
+  if (options_.msccl_file) write_msccl_file();
+}
+
+void Session::write_timeline_file() {
   if (timeline_.sections.empty()) {
     options_.warn("--trace wrote nothing, since the run could not finish");
     return;
   }
   write_timeline(*options_.timeline, options_.force, timeline_);
   if (timeline_.left_out > 0) options_.warn("--trace: " + describe_left_out(timeline_));
+}
+
+void Session::write_msccl_file() {
+  if (!schedule_) {
+    options_.warn("--export wrote nothing, since the run could not finish");
+    return;
+  }
+  msccl::write_export(*schedule_, *options_.msccl_file, options_.force);
+  options_.note(fmt::format("Wrote {}: {}.", printable(*options_.msccl_file), schedule_->summary));
+  for (const std::string& warning : schedule_->warnings) options_.warn("--export: " + warning);
 }
 
 }  // namespace podsim

@@ -1,5 +1,6 @@
 // A session runs one study from its settings to its finished rows: it resumes, shares the rows among processes, and
-// writes the results file and the timeline. It prints nothing. The command line and the C++ library both use it.
+// writes the results file, the timeline and the schedule. It prints nothing. The command line and the C++ library both
+// use it.
 #pragma once
 
 #include <cstddef>
@@ -15,16 +16,18 @@
 #include "sweep/store/point_result.h"
 #include "sweep/store/results_store.h"
 #include "sweep/timeline.h"
+#include "workloads/msccl/schedule_export.h"
 #include "workloads/workload_kind.h"
 
 namespace podsim {
 
 /// What a session takes besides the study. The study's own keys give `threads`, `output`, `detail` and `explain`.
 struct SessionOptions {
-  bool resume = false;                   // run only the rows that the output file's journal lacks
-  bool force = false;                    // replace output files that exist
-  std::optional<std::string> timeline;   // the file to write a timeline of the one run to
-  Communicator* communicator = nullptr;  // null unless a launcher started several processes
+  bool resume = false;                    // run only the rows that the output file's journal lacks
+  bool force = false;                     // replace output files that exist
+  std::optional<std::string> timeline;    // the file to write a timeline of the one run to
+  std::optional<std::string> msccl_file;  // the file to write the schedule of the one run to
+  Communicator* communicator = nullptr;   // null unless a launcher started several processes
 
   // The session calls these from one thread at a time.
   std::function<void(const std::string&)> warn = [](const std::string&) {};
@@ -69,8 +72,11 @@ class Session {
   void open_store();
   void note_resumed(std::size_t count);
   void check_timeline() const;
+  void check_msccl_file() const;
   void simulate(SweepRun& run);
   void write_files(const Table& results);
+  void write_timeline_file();
+  void write_msccl_file();
 
   SessionOptions options_;
   std::string identity_;  // of the study; empty unless it is stored or shared
@@ -86,6 +92,7 @@ class Session {
   std::mutex keep_mutex_;  // guards `store_` and `explanations_` while rows run
   std::map<std::size_t, Explanation> explanations_;
   RunTimeline timeline_;
+  std::optional<msccl::ScheduleExport> schedule_;  // nothing unless a row that is to be exported has finished
   Salvage salvage_;
 };
 

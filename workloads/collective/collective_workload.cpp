@@ -34,6 +34,7 @@ std::vector<RowResult> CollectiveWorkload::simulate(const Fabric& fabric, Collec
   RowResult result{
       .simulation = std::move(run.simulation),
       .fields = choice_fields(run.choice),
+      .choice = run.choice,
       .title = fmt::format("{}, {}", title(),
                            (run.choice.stand_in != nullptr ? run.choice.stand_in : run.choice.algorithm)->name)};
   add_bandwidths(call_, 1, result);

@@ -25,8 +25,8 @@ class CollectiveWorkload : public Workload {
   void describe(const Point& point, std::size_t index, Row& row) const override;
   std::vector<Field> fields_after_failure(CollectiveLibrary& library, std::size_t index) const override;
 
- protected:
   const CollectiveCall& call() const { return call_; }
+  const LibraryParameters& parameters() const { return parameters_; }
 
  private:
   const LibraryParameters& parameters_;

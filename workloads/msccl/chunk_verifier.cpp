@@ -37,8 +37,8 @@ struct SymbolicChunk {
   }
 };
 
-/// Decides whether the dependencies order one step before another, by searching backwards. All searches share a budget
-/// of work.
+/// Decides whether the dependencies order one step before another, by searching backwards, breadth first. All
+/// searches share a budget of work.
 class HappensBefore {
  public:
   explicit HappensBefore(const ChunkAlgorithm& algorithm)
@@ -52,9 +52,9 @@ class HappensBefore {
   /// Returns whether `later` waits, directly or not, for `earlier`. Always returns true once the budget is spent.
   bool is_before(StepIndex earlier, StepIndex later) {
     ++search_;
-    for (open_.assign(1, later); !open_.empty() && !gave_up(); --steps_left_) {
-      const StepIndex step = open_.back();
-      open_.pop_back();
+    open_.assign(1, later);
+    for (std::size_t index = 0; index < open_.size() && !gave_up(); ++index, --steps_left_) {
+      const StepIndex step = open_[index];
       if (algorithm_.steps[step].block == algorithm_.steps[earlier].block) return true;
       for (const auto& next : algorithm_.earlier_than(step)) {
         if (next && positions_[*next] >= positions_[earlier] && std::exchange(visits_[*next], search_) != search_)
