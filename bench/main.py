@@ -13,6 +13,7 @@ from pathlib import Path
 
 import machine
 import scale
+import synthesis
 import threads
 import traces
 import transports
@@ -38,8 +39,13 @@ USUAL_CASES: dict[str, Case] = {
     "dead-links": scale.dead_links,
     "sweep": threads.sweep,
     "traces": traces.traces,
+    "synthesis": synthesis.synthesis,
 }
-CASES: dict[str, Case] = {**USUAL_CASES, "many-flows": versus_simgrid.many_flows}
+CASES: dict[str, Case] = {
+    **USUAL_CASES,
+    "many-flows": versus_simgrid.many_flows,
+    "large-synthesis": synthesis.large_synthesis,
+}
 
 BUILT_PODSIM = Path(__file__).resolve().parent.parent / "build" / "podsim"
 LEGEND = """Times are medians of [so many] runs. podsim's are whole commands, start-up included.
@@ -64,7 +70,7 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all but many-flows")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all but many-flows and large-synthesis")
     parser.add_argument("--repeats", type=positive, default=3, metavar="N", help="runs of podsim; default: 3")
     parser.add_argument("--peer-repeats", type=positive, default=1, metavar="N", help="runs of a peer; default: 1")
     parser.add_argument(

@@ -99,6 +99,10 @@ struct Stage {
   /// short one, and `message` is their mean. The flow engine fills the pipeline with a full one.
   double first_chunk_scale = 1;
 
+  /// For a pipeline: the packet engine's sources begin a round only this often, so that none takes a share of a link
+  /// that another needs. It must not be more than a round takes on the busiest link, since the flow engine ignores it.
+  Time round_interval;
+
   /// Earlier stages that a chip must finish before it starts this one. In the packet engine each chip goes on by
   /// itself, so a delay or a transfer holds up only its own members.
   std::vector<StageId> after;

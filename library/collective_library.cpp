@@ -66,7 +66,7 @@ Program CollectiveLibrary::lower(const CollectiveCall& call, const Choice& choic
   if (choice.algorithm->name != optimal_name) return podsim::lower(call, choice, parameters_);
   const Groups& groups = call.groups.by_domain();
   if (groups.grouping.size < 2 || call.size.count == 0) return {};
-  return program_of_schedules(joint_schedule(call)->by_group, groups, parameters_, choice.protocol, call.size,
+  return program_of_schedules(*joint_schedule(call), groups, parameters_, choice.protocol, call.size,
                               largest_packet(fabric_));
 }
 

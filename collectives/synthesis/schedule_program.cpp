@@ -85,11 +85,11 @@ std::uint32_t most_distant_peers(const Forest& forest, std::uint32_t domain_chip
   return most;
 }
 
-/// Chunks are small enough that the longest path fills in about a hundredth of the time.
+/// Chunks are small enough that the longest path fills in half a percent of the time.
 Stage stage_of(Forest whole, std::uint32_t longest_path, std::uint32_t part, Bytes piece, Bytes packet,
                Bytes most_chunk) {
   constexpr std::uint64_t most_rounds = 1U << 30;
-  const std::uint64_t wanted = std::min(piece.count / (std::uint64_t{100} * longest_path), most_chunk.count);
+  const std::uint64_t wanted = std::min(piece.count / (std::uint64_t{200} * longest_path), most_chunk.count);
   const std::uint64_t chunk = std::max<std::uint64_t>(1, wanted / packet.count) * packet.count;
   const std::uint64_t rounds = std::min(ceil_div(piece.count, chunk), most_rounds);
   const auto forest = std::make_shared<const Forest>(std::move(whole));
@@ -114,9 +114,10 @@ Bandwidth synthesized_send_rate(const LibraryParameters& library, ProtocolId pro
   return has_both ? std::min(of_chip, of_channels) : std::max(of_chip, of_channels);
 }
 
-Program program_of_schedules(std::span<const Schedule> by_group, const Groups& groups, const LibraryParameters& library,
+Program program_of_schedules(const JointSchedule& joint, const Groups& groups, const LibraryParameters& library,
                              ProtocolId protocol, Bytes size, Bytes packet) {
   Program program;
+  const std::vector<Schedule>& by_group = joint.by_group;
   const Collective collective = by_group.front().collective;
   for (std::uint32_t group = 0; group < by_group.size(); ++group) {
     const Schedule& schedule = by_group[group];
@@ -131,7 +132,11 @@ Program program_of_schedules(std::span<const Schedule> by_group, const Groups& g
                          library.chunk));
   }
   add_call_costs(collective, protocol, groups, library, size, program);
-  for (Stage& stage : program.stages) stage.costs.send_rate = synthesized_send_rate(library, protocol, groups);
+  const double seconds_per_byte = joint.busiest * by_group.front().pieces / 1e9;
+  for (Stage& stage : program.stages) {
+    stage.costs.send_rate = synthesized_send_rate(library, protocol, groups);
+    stage.round_interval = Time::from_seconds(std::min(seconds_per_byte * stage.message.real(), 3600.0));
+  }
   return program;
 }
 

@@ -1,10 +1,8 @@
 // Turns synthesised schedules into an ordinary program, with the library's software costs.
 #pragma once
 
-#include <span>
-
 #include "collectives/assemble.h"
-#include "collectives/synthesis/schedule.h"
+#include "collectives/synthesis/synthesis.h"
 
 namespace podsim {
 
@@ -13,8 +11,9 @@ namespace podsim {
 Bandwidth synthesized_send_rate(const LibraryParameters& library, ProtocolId protocol, const Groups& groups);
 
 /// Returns one pipeline stage for each group, whose edges are those of all its trees or paths. Chunks are multiples of
-/// `packet`, where a piece is that large.
-Program program_of_schedules(std::span<const Schedule> by_group, const Groups& groups, const LibraryParameters& library,
+/// `packet`, where a piece is that large. Each piece is paced, so that none takes the share of a link that another
+/// needs.
+Program program_of_schedules(const JointSchedule& joint, const Groups& groups, const LibraryParameters& library,
                              ProtocolId protocol, Bytes size, Bytes packet);
 
 }  // namespace podsim

@@ -12,7 +12,7 @@ namespace synthesis {
 namespace {
 
 /// The search ends after this much of Resources::work, with the best schedules that it has seen.
-constexpr double most_work = 6e9;
+constexpr double most_work = 3e9;
 
 constexpr std::uint32_t most_pieces = 256;
 
@@ -50,10 +50,6 @@ class Synthesis {
       resources_.double_loads();
       pieces_ *= 2;
     }
-    for (JointSchedule& joint : best_) {
-      for (const Schedule& schedule : joint.by_group)
-        joint.longest_path = std::max(joint.longest_path, schedule.longest_path());
-    }
     return std::move(best_);
   }
 
@@ -80,15 +76,19 @@ class Synthesis {
     }
   }
 
-  /// More pieces must gain something to be worth their number.
+  /// More pieces, and longer paths, must gain something to be worth it.
   void keep_if_best() {
-    const double load = resources_.busiest() / pieces_;
+    JointSchedule joint{.busiest = resources_.busiest() / pieces_};
+    const auto score = [](const JointSchedule& of) { return of.busiest * (1 + 0.004 * std::log2(of.longest_path)); };
+    for (const auto& search : searches_) {
+      joint.by_group.push_back(search->schedule());
+      joint.longest_path = std::max(joint.longest_path, joint.by_group.back().longest_path());
+    }
+    best_load_ = std::min(best_load_, joint.busiest);
     const bool has_more_pieces = best_.empty() || best_.back().by_group.front().pieces < pieces_;
-    if (load >= best_load_ * (has_more_pieces ? 0.997 : 1 - 1e-6)) return;
+    if (!best_.empty() && score(joint) >= score(best_.back()) * (has_more_pieces ? 0.997 : 1 - 1e-6)) return;
     if (!has_more_pieces) best_.pop_back();
-    JointSchedule& joint = best_.emplace_back();
-    joint.busiest = best_load_ = load;
-    for (const auto& search : searches_) joint.by_group.push_back(search->schedule());
+    best_.push_back(std::move(joint));
   }
 
   const Progress& progress_;

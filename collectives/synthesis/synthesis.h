@@ -16,7 +16,7 @@ namespace podsim {
 /// The schedules of all groups, which are made to run at once and have the same number of pieces.
 struct JointSchedule {
   std::vector<Schedule> by_group;
-  double busiest = 0;              // in proportion to the time at large sizes
+  double busiest = 0;              // the busiest resource's nanoseconds for each byte of a share
   std::uint32_t longest_path = 0;  // in connections
 };
 

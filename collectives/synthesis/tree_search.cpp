@@ -4,6 +4,7 @@
 // until one is found outside the member's subtree. Such an ejection chain can enter a server by another NIC, or reverse
 // an arm of a ring, which no single change can do.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -17,6 +18,10 @@ namespace podsim::synthesis {
 namespace {
 
 using Parents = std::vector<Position>;
+
+/// Returns the share of its old connection's cost that a member must save in order to move so many levels down its
+/// tree. Shallow trees fill sooner, and at a high steepness this costs little of the balance.
+double cost_of_deepening(int levels) { return std::clamp(1 - std::pow(1.3, -levels), -1.0, 0.7); }
 
 class TreeSearch final : public Search {
  public:
@@ -158,7 +163,7 @@ class TreeSearch final : public Search {
         const double cost = before + cost_to_add(parent, member);
         if (cost > best.cost + saved) continue;
         if (const std::optional<int> depth = depth_outside(tree, parent)) {
-          const double depth_cost = saved * std::clamp(0.02 * (*depth - old_depth), -0.02, 0.3);
+          const double depth_cost = saved * cost_of_deepening(*depth - old_depth);
           if (cost + depth_cost < best.cost) best = {member, parent, depth_cost, cost + depth_cost};
         } else {
           extend(tree, {search_, member, cost}, parent, best.cost);

@@ -95,7 +95,7 @@ void Partition::dispatch(std::uint32_t subject) {
       ends_.push_back({now_, LocalEventKind::task_end, id});
       return;
     case LocalEventKind::round_ready:
-      net_.endpoints.release_round(id);
+      net_.endpoints.release_round(id, now_, scheduled_);
       break;
     case LocalEventKind::chunk_credit:
       net_.endpoints.add_chunk_credit(id);

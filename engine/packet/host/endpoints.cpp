@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/hash.h"
 #include "engine/packet/transport/pacing.h"
 
 namespace podsim {
@@ -55,11 +56,19 @@ void Endpoints::start(TaskId task, Picoseconds now, LocalEvents& scheduled) {
   tasks_.start(task, now, scheduled);
 }
 
-void Endpoints::release_round(EndpointId id) {
+void Endpoints::release_round(EndpointId id, Picoseconds now, LocalEvents& scheduled) {
   Endpoint& endpoint = endpoints_[id];
   const PipelineGraph* pipeline = table_.pipeline_of(endpoint);
-  endpoint.rounds_released +=
-      pipeline != nullptr && pipeline->inputs[endpoint.position].empty() ? program_.stages[endpoint.stage].rounds : 1;
+  ++endpoint.rounds_released;
+  if (pipeline == nullptr || !pipeline->inputs[endpoint.position].empty()) return;
+  const Stage& stage = program_.stages[endpoint.stage];
+  const Picoseconds interval = stage.round_interval.picoseconds;
+  if (interval == 0) endpoint.rounds_released = stage.rounds;
+  if (endpoint.rounds_released == stage.rounds) return;
+  // Each source's second round comes early by a share of its own, so that the sources do not all send together.
+  const auto early =
+      static_cast<Picoseconds>(endpoint.rounds_released == 1 ? mix(id) % static_cast<std::uint64_t>(interval) : 0);
+  scheduled.push_back({now + interval - early, LocalEventKind::round_ready, id});
 }
 
 /// Called when an edge has made a round. If it is the last of its position's edges to do so, the round's buffer is

@@ -39,8 +39,8 @@ class Endpoints {
   /// Starts a task, and schedules the rounds that its endpoints can already send.
   void start(TaskId task, Picoseconds now, LocalEvents& scheduled);
 
-  /// Lets an endpoint send its next round, or all its rounds if it is a source of a pipeline.
-  void release_round(EndpointId id);
+  /// Lets an endpoint send its next round, or all its rounds if it is a source of a pipeline without an interval.
+  void release_round(EndpointId id, Picoseconds now, LocalEvents& scheduled);
 
   /// Makes the endpoint's next packet, or posts its next message. Returns Kind::nothing if it has no round to send, has
   /// enough packets queued, or must wait for a slot at its node's send rate or for a dead link to come back. Adds to
