@@ -51,6 +51,8 @@ Flags replay_flags() {
 
 Flags train_flags() {
   return workload_flags("train") + key_flags({"precision"}) + fabric_flags() + cluster_flags() +
+         Flags{key_flag("algorithm", "Whether collectives are the library's, or made for the fabric. Default: auto",
+                        "auto|optimal")} +
          key_flags({"placement", "threads", "format"}) + outcome_flags();
 }
 
