@@ -14,6 +14,7 @@
 #include "library/optimal.h"
 #include "settings/evidence.h"
 #include "sweep/point_run.h"
+#include "sweep/row_caveat.h"
 #include "workloads/registry.h"
 
 namespace podsim {
@@ -269,6 +270,10 @@ void write_result_table(std::ostream& out, const Table& results, const TableView
   if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
   if (mixes_measured_and_data_sheet_systems(results))
     out << "# This compares measured systems with ones from data sheets, which may be slower in practice\n";
+  if (const Column* caveats = results.find("caveat");
+      caveats != nullptr && std::ranges::count(caveats->cells, caveat_pauses, to_text) > 0)
+    out << "# pauses: queues grow until PFC pauses spread, which can add a fifth to the time; --engine packet shows "
+           "that\n";
   advise_on_synthesis(out, results);
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "settings/allocation.h"
+#include "sweep/row_caveat.h"
 #include "sweep/row_evidence.h"
 #include "workloads/placement.h"
 
@@ -123,6 +124,7 @@ std::vector<Field> result_row(const Sweep& sweep, const Point& point, const Blue
   for (const Field& field : run.result.fields) row.set(field.name, field.cell);
   fields = row.take();
   add_bill(bill, fields);
+  fields.push_back({"caveat", text_cell(caveat_of_row(blueprint, fields))});
   fields.push_back({"evidence", text_cell(evidence_of_row(point, fields))});
   return fields;
 }

@@ -49,6 +49,7 @@ TableView common_view() {
            {"pauses"},
            {"ecn_marks"},
            {"trims"},
+           {"caveat"},
            {"status"}}};
 }
 

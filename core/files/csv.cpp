@@ -14,7 +14,9 @@ constexpr std::size_t npos = std::string_view::npos;
 /// Takes one record off the front of `text`. A cell in quotes may hold the separator, line ends and doubled quotes.
 /// Returns no cells if a quote is never closed.
 Cells take_record(std::string_view& text, char separator) {
-  Cells cells(1);
+  Cells cells;
+  cells.reserve(4);
+  cells.emplace_back();
   bool quoted = false;
   while (!text.empty()) {
     const char letter = text.front();
@@ -34,6 +36,7 @@ Cells take_record(std::string_view& text, char separator) {
   }
   if (quoted) cells.clear();
   for (std::string& cell : cells) {
+    if (std::ranges::all_of(cell, [](char letter) { return letter >= '0' && letter <= '9'; })) continue;
     for (const std::string_view no_break_space : {"\u00a0", "\u202f"}) {
       for (std::size_t at = cell.find(no_break_space); at != npos; at = cell.find(no_break_space, at)) {
         cell.replace(at, no_break_space.size(), " ");

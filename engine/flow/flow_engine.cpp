@@ -8,10 +8,10 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "engine/flow/indexed_heap.h"
 #include "engine/flow/link_counters.h"
 #include "engine/flow/stream.h"
 #include "engine/flow/stream_cache.h"
+#include "engine/flow/stream_clocks.h"
 #include "topology/cut_off.h"
 
 namespace podsim {
@@ -44,7 +44,7 @@ bool has_many_branches(const Program& program, const std::vector<std::vector<Sta
   return branches > 64;
 }
 
-/// A stage that is sending, or waiting for a dead link. Its progress is brought up to date only when its rate changes.
+/// A stage that is sending, or waiting for a dead link. Its progress is brought up to date only when its share changes.
 struct ActiveStream {
   StageId id = 0;
   Stream stream;  // has no bytes if the slot is free or the stage is waiting
@@ -96,10 +96,10 @@ class FlowRun {
     for (StageId id = 0; id < program_.stages.size(); ++id) {
       if (unmet_dependencies_[id] == 0) schedule(id);
     }
-    while (!stops_.empty() || !stage_events_.empty() || !waiting_.empty()) {
+    while (!clocks_.empty() || !stage_events_.empty() || !waiting_.empty()) {
       const double change_s = changes_.empty() ? never_s : changes_.front().at.seconds();
-      now_ = std::min({stops_.least(), stage_events_.empty() ? never_s : stage_events_.top().time_s, change_s});
-      while (!stops_.empty() && stops_.least() <= now_ * time_tie) stop(stops_.top().id);
+      now_ = std::min({clocks_.next_stop_s(), stage_events_.empty() ? never_s : stage_events_.top().time_s, change_s});
+      while (!clocks_.empty() && clocks_.next_stop_s() <= now_ * time_tie) stop(clocks_.next_to_stop());
       if (now_ == change_s) change_state();
       run_due_stage_events();
       if (std::exchange(rates_stale_, false)) solve_rates();
@@ -214,14 +214,15 @@ class FlowRun {
     rates_stale_ = true;
   }
 
-  /// Advances a stream to the present at its current rate, and charges the time to what limited it.
-  void catch_up(ActiveStream& active) {
+  /// Advances a stream to the present, takes it off its clock, and charges the time to what limited it.
+  void catch_up(std::uint32_t slot) {
+    ActiveStream& active = active_[slot];
     const double elapsed_s = now_ - std::exchange(active.since_s, now_);
     const double latency_s = active.share.limit ? 0 : elapsed_s * active.stream.latency_share;
     active.time_by_cause[active.share.limit ? kind_of_constraint(fabric_, *active.share.limit)
                                             : active.stream.busiest_kind] += elapsed_s - latency_s;
     active.time_by_cause.back() += latency_s;
-    active.bytes_left = std::max(0.0, active.bytes_left - active.share.rate * elapsed_s);
+    active.bytes_left = clocks_.take(slot, now_, active.bytes_left);
   }
 
   /// Takes a stream off its links.
@@ -231,23 +232,24 @@ class FlowRun {
     if (cache_) cache_->note_sent(active.id, sent);
     if (counters_ && !cache_) counters_->add(*state_, active.stream, program_.stages[active.id].message, sent);
     solver_->remove(slot);
-    stops_.erase(slot);
     rates_stale_ = true;
   }
 
   void solve_rates() {
     for (const RateSolver::Change& change : solver_->solve()) {
       ActiveStream& active = active_[change.variable];
-      catch_up(active);
+      catch_up(change.variable);
       active.share = change.share;
-      stops_.set(change.variable, now_ + active.bytes_left / active.share.rate);
+      clocks_.add(change.variable, change.clock.value_or(change.variable), active.bytes_left, active.share.rate, now_);
     }
+    for (const RateSolver::ClockRate& change : solver_->clock_rates())
+      clocks_.set_rate(change.clock, change.rate, now_);
   }
 
   /// Removes a stream that has sent its last byte, and schedules its stage's end for when that byte arrives.
   void stop(std::uint32_t slot) {
     ActiveStream& active = active_[slot];
-    catch_up(active);
+    catch_up(slot);
     active.bytes_left = 0;
     withdraw(slot);
     active.time_by_cause.back() += active.stream.tail_s;
@@ -272,7 +274,7 @@ class FlowRun {
     std::vector<std::uint32_t> slots = std::exchange(waiting_, {});
     for (std::uint32_t slot = 0; slot < active_.size(); ++slot) {
       if (active_[slot].stream.bytes == 0) continue;
-      catch_up(active_[slot]);
+      catch_up(slot);
       withdraw(slot);
       slots.push_back(slot);
     }
@@ -336,7 +338,7 @@ class FlowRun {
   std::vector<ActiveStream> active_;  // by slot, which is also the solver's variable
   std::vector<std::uint32_t> free_slots_;
   std::vector<std::uint32_t> waiting_;  // the slots of the stages that dead links have cut apart
-  IndexedHeap stops_;                   // the active slots, by when their streams will have sent their last byte
+  StreamClocks clocks_;                 // of the active slots
   std::priority_queue<StageEvent, std::vector<StageEvent>, std::greater<>> stage_events_;
   Outcome outcome_;
 };

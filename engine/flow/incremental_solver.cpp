@@ -1,14 +1,19 @@
-// The incremental rate solver: progressive filling, redone only where the last solution has stopped being right.
+// The incremental rate solver. It works on groups of variables that share a bottleneck, and only as far as a change
+// reaches.
 //
-// A level sweeps up from 0. Variables keep their old rates until the sweep proves them wrong, which happens in two
-// ways: a constraint saturates below a variable's rate and cuts it, or the constraint that limited the variable has
-// spare capacity at that rate and lets it rise. Either change affects the variable's other constraints, which then wait
-// in a heap for the level at which they next matter. No rate that is fixed below the level changes again, so one sweep
-// is exact.
+// A constraint whose inputs have changed fills itself again: it takes over the variables of any group that is faster
+// than its own can be, and gives its own group all that is left. The constraints that this group loads then do the
+// same, the slowest first. That ends at the max-min rates, as consistent marking does (Charny, Clark and Jain, 1995).
+//
+// A constraint with much to spare is not told of every change. It gives each of its inputs a safe rate, and hears only
+// when one passes that. So the end of one flow of an incast costs nothing for the links of the others.
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
+#include "engine/flow/bottleneck_graph.h"
 #include "engine/flow/indexed_heap.h"
 #include "engine/flow/rate_solver.h"
 
@@ -16,217 +21,268 @@ namespace podsim {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
 
-/// Levels this close count as one, so that rounding is not passed on as a change.
+/// Rates this close count as one, so that rounding does not move variables to and fro.
 constexpr double rate_tie = 1 + 1e-11;
 
+/// A smaller share than this is rounding, and is not passed on as a change.
+constexpr double least_change = 1e-14;
+
+/// A constraint is watched from this load on, and until its load is under the next.
+constexpr double load_to_watch = 0.85;
+constexpr double load_to_unwatch = 0.7;
+
 class IncrementalSolver final : public RateSolver {
+  using Slot = BottleneckGraph::Slot;
+  using Member = BottleneckGraph::Member;
+  using Input = BottleneckGraph::Input;
+  static constexpr std::uint32_t none = BottleneckGraph::none;
+
  public:
   explicit IncrementalSolver(std::size_t constraints) : slots_(constraints, none) {}
 
   void add(std::uint32_t id, Demand demand) override {
-    if (id >= variables_.size()) {
-      variables_.resize(id + 1);
-      states_.resize(id + 1);
-    }
-    drop_removed();
+    if (id >= variables_.size()) variables_.resize(id + 1);
     Variable& variable = variables_[id];
-    variable.cap = demand.cap;
-    variable.slots.clear();
+    variable.members.reserve(demand.uses.size());
+    bool is_capped = true;
     for (const Use& use : demand.uses) {
-      variable.slots.push_back(slot_of(use.constraint));
-      constraints_[variable.slots.back()].members.push_back({id, use.amount});
-      // This constraint is reached before the cap.
-      if (use.amount * demand.cap * rate_tie >= 1) variable.cap = infinity;
+      if (slots_[use.constraint] == none) slots_[use.constraint] = add_slot(use.constraint);
+      variable.members.push_back({use.amount, slots_[use.constraint], id});
+      is_capped &= use.amount * demand.cap * rate_tie < 1;
     }
-    let_rise(id);
+    // A cap that comes before every constraint is one more, which only this variable uses.
+    if (is_capped && variable.cap_slot == none) variable.cap_slot = add_slot(none);
+    if (is_capped) variable.members.push_back({1 / demand.cap, variable.cap_slot, id});
+    for (const Member& member : variable.members) constraints_[member.slot].all_amounts += member.amount;
+    added_.push_back(id);
   }
 
   void remove(std::uint32_t id) override {
-    states_[id] = {0, none};
-    capped_.erase(id);
-    for (const std::uint32_t slot : variables_[id].slots) {
-      if (!std::exchange(constraints_[slot].has_removed, true)) with_removed_.push_back(slot);
-      note_load_fell(slot);
+    Variable& variable = variables_[id];
+    for (Member& member : variable.members) {
+      constraints_[member.slot].all_amounts -= member.amount;
+      if (variable.group == none) continue;
+      graph_.leave(member);
+      if (rates_[member.slot] < infinity) mark_stale(member.slot);
     }
-    variables_[id].slots.clear();
+    variable.members.clear();
+    variable.group = variable.reported_group = none;
   }
 
   std::span<const Change> solve() override {
-    drop_removed();
-    for (level_ = 0; !with_load_risen_.empty() || !waiting_.empty() || !capped_.empty();) {
-      for (const std::uint32_t slot : with_load_risen_) update_saturation(slot);
-      with_load_risen_.clear();
-      if (!capped_.empty() && capped_.least() <= waiting_.least()) {
-        level_ = capped_.least();
-        fix_rate(capped_.top().id, level_, none);
-      } else if (!waiting_.empty()) {
-        visit(waiting_.top().id);
-      }
+    for (const std::uint32_t id : added_) place(id);
+    added_.clear();
+    while (!stale_groups_.empty() || !stale_others_.empty()) {
+      const Slot slot = stale_groups_.empty() ? stale_others_.back() : stale_groups_.top().id;
+      if (stale_groups_.empty()) stale_others_.pop_back();
+      stale_groups_.erase(slot);
+      fill(slot);
+      is_stale_[slot] = 0;
     }
-    changes_.clear();
-    for (const std::uint32_t id : changed_) {
-      variables_[id].changed = false;
-      const State& state = states_[id];
-      changes_.push_back(
-          {id, {state.rate, state.limit == none ? std::nullopt : std::optional(constraints_[state.limit].id)}});
-    }
-    changed_.clear();
+    report();
     return changes_;
   }
 
+  std::span<const ClockRate> clock_rates() const override { return clock_rates_; }
+  std::uint64_t work() const override { return work_; }
+
  private:
-  /// A variable's use of a constraint.
-  struct Member {
-    std::uint32_t variable;
-    double amount;
-  };
-
-  /// A constraint that some variable has used. Its index in `constraints_` is called its slot.
   struct Constraint {
-    std::vector<Member> members;
-    double held_at = infinity;       // the rate of the variables that it limits; infinite if it limits none
-    double saturates_at = infinity;  // the level at which it would saturate if those were free to rise
-    std::uint32_t id = 0;            // the caller's number for the constraint
-    bool load_rose = false;          // whether a member has begun to rise since the two levels were found
-    bool load_fell = false;          // whether a member has been cut or removed since, which can only raise them
-    bool has_removed = false;        // whether `members` still lists a removed variable
+    std::uint32_t id = 0;               // the caller's number for it, or `none` for a cap
+    bool has_new_rate = false;          // whether it is in `with_new_rate_`
+    double all_amounts = 0;             // of every variable that uses it
+    double least_safe_rate = infinity;  // at most the least of its group's edges to unwatched constraints
   };
 
-  /// The parts of a variable that the inner loop does not read.
   struct Variable {
-    std::vector<std::uint32_t> slots;  // its constraints; empty once it is removed
-    double cap = infinity;
-    bool changed = false;  // whether it is in `changed_`
+    std::vector<Member> members;  // empty once it is removed
+    Slot group = none;
+    Slot reported_group = none;
+    Slot cap_slot = none;  // kept for the next variable of this number
   };
 
-  /// A variable's current solution.
-  struct State {
-    double rate = 0;             // infinite while it rises
-    std::uint32_t limit = none;  // the slot of the constraint that limits it
-  };
-
-  std::uint32_t slot_of(std::uint32_t constraint) {
-    if (slots_[constraint] == none) {
-      slots_[constraint] = static_cast<std::uint32_t>(constraints_.size());
-      constraints_.push_back({.id = constraint});
-    }
-    return slots_[constraint];
+  Slot add_slot(std::uint32_t id) {
+    constraints_.push_back({.id = id});
+    rates_.push_back(infinity);
+    is_stale_.push_back(0);
+    return graph_.add_slot();
   }
 
-  /// Erases removed variables from the constraints, in one pass for each constraint however many have left it.
-  void drop_removed() {
-    for (const std::uint32_t slot : with_removed_) {
-      constraints_[slot].has_removed = false;
-      std::erase_if(constraints_[slot].members,
-                    [&](const Member& member) { return variables_[member.variable].slots.empty(); });
-    }
-    with_removed_.clear();
-  }
-
-  /// Frees a variable to rise with the level.
-  void let_rise(std::uint32_t id) {
-    states_[id] = {infinity, none};
-    if (variables_[id].cap < infinity) capped_.set(id, variables_[id].cap);
-    for (const std::uint32_t slot : variables_[id].slots) {
-      if (!std::exchange(constraints_[slot].load_rose, true)) with_load_risen_.push_back(slot);
-    }
-  }
-
-  /// Marks a constraint for another look, since the variables that it limits may be able to rise.
-  void note_load_fell(std::uint32_t slot) {
-    Constraint& constraint = constraints_[slot];
-    constraint.load_fell = true;
-    if (constraint.held_at < infinity && !waiting_.contains(slot)) waiting_.set(slot, constraint.held_at);
-  }
-
-  /// Stops a variable at `rate`, limited by the constraint in slot `limit`, or by its cap if that is `none`.
-  void fix_rate(std::uint32_t id, double rate, std::uint32_t limit) {
-    states_[id] = {rate, limit};
-    Variable& variable = variables_[id];
-    if (variable.cap < infinity) capped_.erase(id);
-    if (!std::exchange(variable.changed, true)) changed_.push_back(id);
-    for (const std::uint32_t slot : variable.slots) {
-      if (slot != limit) note_load_fell(slot);
-    }
-  }
-
-  /// Finds the level at which the sum of amount x min(level, rate) reaches 1, and queues the constraint for the next
-  /// level at which it matters.
-  void update_saturation(std::uint32_t slot) {
-    Constraint& constraint = constraints_[slot];
-    constraint.load_rose = constraint.load_fell = false;
-    constraint.held_at = infinity;
-    double level = infinity;
-    for (bool first = true;; first = false) {
-      double left = 1;
-      double rising = 0;
-      double fastest = 0;
-      for (const Member& member : constraint.members) {
-        const State& state = states_[member.variable];
-        if (state.limit == slot) constraint.held_at = state.rate;
-        if (state.limit == slot || state.rate >= level) {
-          rising += member.amount;
-        } else {
-          left -= member.amount * state.rate;
-          fastest = std::max(fastest, state.rate);
-        }
-      }
-      const double next = rising > 0 ? left / rising : first && left < 1 - rate_tie ? 0 : infinity;
-      // The sum is concave, so after the first estimate each one is closer, from below.
-      if (!first && next <= level) break;
-      level = next;
-      if (first && level >= fastest) break;
-    }
-    constraint.saturates_at = std::max(level, level_);
-    const double next_level = std::min(constraint.saturates_at, constraint.held_at);
-    if (next_level < infinity) {
-      waiting_.set(slot, next_level);
+  void mark_stale(Slot slot) {
+    if (is_stale_[slot] != 0) return;
+    is_stale_[slot] = 1;
+    if (rates_[slot] < infinity) {
+      stale_groups_.set(slot, rates_[slot]);
     } else {
-      waiting_.erase(slot);
+      stale_others_.push_back(slot);
     }
   }
 
-  /// Handles a constraint that the level has reached. It lets the variables that it limits rise if it has spare
-  /// capacity, and otherwise cuts those that are too fast.
-  void visit(std::uint32_t slot) {
-    Constraint& constraint = constraints_[slot];
-    if (constraint.load_fell) {
-      update_saturation(slot);
+  void set_rate(Slot slot, double rate) {
+    rates_[slot] = rate;
+    if (!std::exchange(constraints_[slot].has_new_rate, true)) with_new_rate_.push_back(slot);
+  }
+
+  /// Puts a new variable into the group that is likeliest to be its own.
+  void place(std::uint32_t id) {
+    Variable& variable = variables_[id];
+    if (variable.members.empty() || variable.group != none) return;
+    double least = infinity;
+    Slot group = none;
+    for (const Member& member : variable.members) {
+      const double even_share = 1 / std::max(member.amount, constraints_[member.slot].all_amounts);
+      const double guess = rates_[member.slot] < infinity ? rates_[member.slot] : even_share;
+      if (guess * rate_tie >= least) continue;
+      least = guess;
+      group = member.slot;
+    }
+    if (rates_[group] == infinity) set_rate(group, least);
+    move(id, group);
+  }
+
+  void move(std::uint32_t id, Slot group) {
+    Variable& variable = variables_[id];
+    work_ += variable.members.size();
+    for (Member& member : variable.members) {
+      if (variable.group != none) graph_.leave(member);
+      graph_.join(member, group);
+      mark_stale(member.slot);
+    }
+    variable.group = group;
+    moved_.push_back(id);
+  }
+
+  /// Returns the load of these inputs, and the highest of their rates. Two sums side by side halve the time.
+  std::pair<double, double> load_and_fastest(std::span<const Input> inputs) const {
+    std::array<double, 2> load{};
+    std::array<double, 2> fastest{};
+    const auto add = [&](std::size_t lane, const Input& input) {
+      load[lane] += input.amount * rates_[input.group];
+      fastest[lane] = std::max(fastest[lane], rates_[input.group]);
+    };
+    for (std::size_t index = 1; index < inputs.size(); index += 2) {
+      add(0, inputs[index - 1]);
+      add(1, inputs[index]);
+    }
+    if (inputs.size() % 2 == 1) add(0, inputs.back());
+    return {load[0] + load[1], std::max(fastest[0], fastest[1])};
+  }
+
+  /// Gives a constraint's group the highest rate that its inputs leave, or no variables if they do not fill it.
+  void fill(Slot slot) {
+    const std::span<const Input> inputs = graph_.inputs_of(slot);
+    work_ += 1 + inputs.size();
+    const double before = std::exchange(rates_[slot], 0);
+    const auto [load, fastest] = load_and_fastest(inputs);
+    rates_[slot] = before;
+    const double own = graph_.own_amount(slot);
+    if (own == 0 && load <= rate_tie) {
+      rates_[slot] = infinity;
+      watch_as_needed(slot, load);
       return;
     }
-    level_ = std::max(level_, waiting_.least());
-    if (constraint.saturates_at > constraint.held_at * rate_tie) {
-      constraint.load_rose = true;  // keeps let_rise from queueing it: `saturates_at` allows for these
-      for (const Member& member : constraint.members) {
-        if (states_[member.variable].limit == slot) let_rise(member.variable);
+    double rate = own > 0 ? std::max(0.0, (1 - load) / own) : 0;
+    if (fastest > rate * rate_tie) rate = take_over_faster(slot, own, rate);
+    graph_.set_watched(slot, true);
+    if (std::abs(rate - before) <= least_change * rate) return;
+    set_rate(slot, rate);
+    tell_outputs(slot);
+  }
+
+  /// Moves the variables that are too fast for a constraint into its group, and returns that group's rate. The load is
+  /// concave in that rate, so each estimate is closer than the last, from below.
+  double take_over_faster(Slot slot, double own, double rate) {
+    faster_.clear();
+    double left = 1;
+    for (const Input& input : graph_.inputs_of(slot)) {
+      if (input.group == slot) continue;
+      if (rates_[input.group] > rate * rate_tie) {
+        faster_.push_back(input);
+      } else {
+        left -= input.amount * rates_[input.group];
       }
-      constraint.load_rose = false;
-      constraint.held_at = infinity;
-      waiting_.set(slot, constraint.saturates_at);
-      return;
     }
-    waiting_.erase(slot);
-    if (constraint.saturates_at * rate_tie < constraint.held_at) constraint.held_at = constraint.saturates_at;
-    for (const Member& member : constraint.members) {
-      if (states_[member.variable].rate > constraint.held_at * rate_tie)
-        fix_rate(member.variable, constraint.held_at, slot);
+    for (std::size_t count = 0; count != faster_.size() || count == 0;) {
+      count = faster_.size();
+      work_ += count;
+      double rising = own;
+      for (const Input& input : faster_) rising += input.amount;
+      rate = left / rising;
+      if (count == 0) break;
+      const auto is_slow = [&](const Input& input) { return rates_[input.group] <= rate * (own > 0 ? rate_tie : 1); };
+      for (const Input& input : faster_) left -= is_slow(input) ? input.amount * rates_[input.group] : 0;
+      std::erase_if(faster_, is_slow);
+    }
+    for (const Input& input : faster_) {
+      for (const Member* member = graph_.members_of(input.edge); member != nullptr;)
+        move(std::exchange(member, member->next)->variable, slot);
+    }
+    return rate;
+  }
+
+  /// For a constraint without a group. Its inputs may all rise in proportion until it is full.
+  void watch_as_needed(Slot slot, double load) {
+    const bool is_watched = load > (graph_.is_watched(slot) ? load_to_unwatch : load_to_watch);
+    graph_.set_watched(slot, is_watched);
+    if (is_watched) return;
+    for (const Input& input : graph_.inputs_of(slot)) {
+      double& least = constraints_[input.group].least_safe_rate;
+      least = std::min(least, graph_.safe_rate(input.edge) = rates_[input.group] / load);
     }
   }
 
-  std::vector<std::uint32_t> slots_;     // by the caller's constraint: its slot, or `none`
-  std::vector<Constraint> constraints_;  // by slot
-  std::vector<Variable> variables_;
-  std::vector<State> states_;  // by variable; kept apart, since the inner loop reads nothing else
+  void tell_outputs(Slot group) {
+    work_ += graph_.watched_outputs(group).size();
+    for (const BottleneckGraph::Output& output : graph_.watched_outputs(group)) mark_stale(output.slot);
+    double& least = constraints_[group].least_safe_rate;
+    if (rates_[group] <= least) return;
+    // Those that are nearly due are renewed too, so that the rate must rise by a tenth before the next such pass.
+    least = infinity;
+    work_ += graph_.other_outputs(group).size();
+    for (const BottleneckGraph::Output& output : graph_.other_outputs(group)) {
+      const double safe_rate = graph_.safe_rate(output.edge);
+      if (safe_rate < 1.1 * rates_[group]) {
+        mark_stale(output.slot);
+      } else {
+        least = std::min(least, safe_rate);
+      }
+    }
+  }
 
-  double level_ = 0;
-  IndexedHeap waiting_;                         // slots, by the level at which they next matter
-  IndexedHeap capped_;                          // rising variables, by their caps
-  std::vector<std::uint32_t> with_load_risen_;  // the slots with `load_rose`
-  std::vector<std::uint32_t> with_removed_;     // the slots with `has_removed`
-  std::vector<std::uint32_t> changed_;          // the variables whose rate has been fixed anew
+  void report() {
+    clock_rates_.clear();
+    for (const Slot slot : with_new_rate_) {
+      constraints_[slot].has_new_rate = false;
+      if (rates_[slot] < infinity) clock_rates_.push_back({slot, rates_[slot]});
+    }
+    with_new_rate_.clear();
+    changes_.clear();
+    for (const std::uint32_t id : moved_) {
+      const Slot group = variables_[id].group;
+      if (std::exchange(variables_[id].reported_group, group) == group) continue;
+      const std::uint32_t limit = constraints_[group].id;
+      changes_.push_back({id, {rates_[group], limit == none ? std::nullopt : std::optional(limit)}, group});
+    }
+    moved_.clear();
+  }
+
+  std::vector<Slot> slots_;  // by the caller's constraint, or `none` until a variable uses it
+  BottleneckGraph graph_;
+  std::vector<Variable> variables_;
+  std::vector<Constraint> constraints_;  // by slot, as are the next two, which the inner loops read alone
+  std::vector<double> rates_;            // of its group; infinite if it has none
+  std::vector<std::uint8_t> is_stale_;   // whether it waits to be filled again
+
+  IndexedHeap stale_groups_;        // by their rates
+  std::vector<Slot> stale_others_;  // the stale constraints that had no group, which come last
+  std::vector<std::uint32_t> added_;
+  std::vector<std::uint32_t> moved_;
+  std::vector<Slot> with_new_rate_;
+  std::vector<Input> faster_;
   std::vector<Change> changes_;
+  std::vector<ClockRate> clock_rates_;
+  std::uint64_t work_ = 0;
 };
 
 }  // namespace

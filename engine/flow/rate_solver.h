@@ -38,6 +38,13 @@ class RateSolver {
   struct Change {
     std::uint32_t variable;
     Share share;
+    std::optional<std::uint32_t> clock;  // a small number that it shares with all that keep its rate; empty for none
+  };
+
+  /// The new rate of all the variables on one clock.
+  struct ClockRate {
+    std::uint32_t clock;
+    double rate;
   };
 
   RateSolver() = default;
@@ -50,14 +57,22 @@ class RateSolver {
   virtual void remove(std::uint32_t variable) = 0;
 
   /// Returns the shares that have changed since the last call, and perhaps others. They are valid until the next call.
+  /// It may leave out a variable that stays on its clock. A solver gives clocks to all its variables, or to none.
   virtual std::span<const Change> solve() = 0;
+
+  /// Returns the clocks whose rates the last `solve` has changed.
+  virtual std::span<const ClockRate> clock_rates() const { return {}; }
+
+  /// Returns the steps of its inner loops so far, if it counts them. Tests guard its growth by this.
+  virtual std::uint64_t work() const { return 0; }
 };
 
 /// A solver for constraints numbered below `constraints`. It solves from scratch whenever a contended constraint
 /// changes, and keeps no list of each constraint's users. It suits a few variables that use many constraints.
 std::unique_ptr<RateSolver> make_batch_solver(std::size_t constraints);
 
-/// A solver that revisits only the variables that a change affects. It suits many variables that use few constraints.
+/// A solver that revisits only the bottlenecks that a change affects, and gives each a clock. It suits many variables
+/// that use few constraints.
 std::unique_ptr<RateSolver> make_incremental_solver(std::size_t constraints);
 
 }  // namespace podsim

@@ -211,3 +211,15 @@ def test_a_fault_adds_to_a_pods_missing_links(podsim):
     (row,) = podsim.rows("run --pod pod.json --fault link:chip5-chip6:50%")
     assert row["faults"].count("down") == 2
     assert row["faults"].endswith("50%")
+
+
+def test_a_flow_row_says_when_pauses_will_spread(podsim):
+    line = "run --system roce --ranks 32 --set scale_out.chips_per_leaf=8 --collective all-to-all"
+    line += " --set scale_out.switch_buffer=8MB --size 8MiB,64MiB"
+    flows = podsim.rows(line)
+    packets = podsim.rows(f"{line} --engine packet")
+    assert [row["caveat"] for row in flows] == ["", "pauses"]
+    assert [row["pauses"] > 0 for row in packets] == [False, True]
+    assert [row["caveat"] for row in packets] == ["", ""]
+    assert "--engine packet" in podsim.text(line)
+    assert "pauses" not in podsim.text(f"{line} --set scale_out.balancing=spray")

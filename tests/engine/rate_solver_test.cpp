@@ -13,6 +13,7 @@ struct Variable {
   std::vector<Use> uses;
   double cap = 0;
   Share share;
+  std::optional<std::uint32_t> clock;
 };
 
 /// Checks max-min fairness: no link is overfull, and each variable is at its cap or has a saturated link on which no
@@ -35,6 +36,18 @@ void check_certificate(const std::map<std::uint32_t, Variable>& variables, std::
     if (!limit) continue;
     REQUIRE_THAT(used[*limit], near(1));
     REQUIRE(std::ranges::count(variable.uses, *limit, &Use::constraint) == 1);
+  }
+}
+
+void solve(RateSolver& solver, std::map<std::uint32_t, Variable>& variables) {
+  for (const RateSolver::Change& change : solver.solve()) {
+    variables.at(change.variable).share = change.share;
+    variables.at(change.variable).clock = change.clock;
+  }
+  for (const RateSolver::ClockRate& change : solver.clock_rates()) {
+    for (auto& entry : variables) {
+      if (entry.second.clock == change.clock) entry.second.share.rate = change.rate;
+    }
   }
 }
 
@@ -83,7 +96,7 @@ TEST_CASE("as streams come and go, both solvers keep the max-min certificate", "
           solver->add(id, {added.uses, added.cap});
         }
       }
-      for (const RateSolver::Change& change : solver->solve()) variables.at(change.variable).share = change.share;
+      solve(*solver, variables);
       CAPTURE(trial, step);
       check_certificate(variables, links);
     }

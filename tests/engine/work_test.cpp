@@ -32,23 +32,49 @@ TEST_CASE("a folded pod makes one chip's hops", "[engine]") {
   CHECK(outcome.packet_hops == 9216 * 16);
 }
 
-TEST_CASE("when a flow ends, few others are solved again", "[engine]") {
+namespace {
+
+/// Returns the solver's work as the flows end one by one, in random order.
+double work_to_drain(std::vector<std::vector<Use>> paths, std::size_t links) {
+  Random random(41);
+  for (std::size_t left = paths.size(); left > 1; --left) std::swap(paths[random.below(left)], paths[left - 1]);
+  const auto solver = make_incremental_solver(links);
+  for (std::uint32_t flow = 0; flow < paths.size(); ++flow) solver->add(flow, {paths[flow], 1});
+  CHECK(solver->solve().size() == paths.size());
+  for (std::uint32_t flow = 0; flow < paths.size(); ++flow) {
+    solver->remove(flow);
+    solver->solve();
+  }
+  return static_cast<double>(solver->work());
+}
+
+}  // namespace
+
+TEST_CASE("when one of many random flows ends, few links are solved again", "[engine]") {
   constexpr std::uint32_t hosts = 1024;
   constexpr std::uint32_t flows = 4096;
   Random random(41);
   std::vector<std::vector<Use>> paths(flows);
-  const auto solver = make_incremental_solver(2 * hosts);
-  for (std::uint32_t flow = 0; flow < flows; ++flow) {
-    paths[flow] = {{random.below(hosts), 1}, {hosts + random.below(hosts), 1}};
-    solver->add(flow, {paths[flow], 1});
-  }
-  CHECK(solver->solve().size() == flows);
-  std::size_t solved = 0;
-  for (std::uint32_t flow = 0; flow < flows; ++flow) {
-    solver->remove(flow);
-    solved += solver->solve().size();
-  }
-  CHECK(solved < flows * (flows / 2) / 100);  // a hundredth of solving all each time
+  for (auto& path : paths) path = {{random.below(hosts), 1}, {hosts + random.below(hosts), 1}};
+  CHECK(work_to_drain(paths, 2 * hosts) < flows * flows / 25);  // solving all each time visits flows x flows uses
+}
+
+TEST_CASE("an incast's work is linear in its flows", "[engine]") {
+  const auto incast = [](std::uint32_t flows) {
+    std::vector<std::vector<Use>> paths(flows);  // from a host of its own, through its leaf's uplink
+    for (std::uint32_t flow = 0; flow < flows; ++flow)
+      paths[flow] = {{0, 1}, {1 + flow, 1}, {1 + flows + flow / 32, 0.25}};
+    return work_to_drain(paths, 2 * std::size_t{flows});
+  };
+  CHECK(incast(10'000) < 11 * incast(1'000));
+}
+
+TEST_CASE("among all pairs, a flow's end costs less than one pass over their uses", "[engine]") {
+  constexpr std::uint32_t hosts = 48;
+  std::vector<std::vector<Use>> paths;
+  for (std::uint32_t pair = 0; pair < hosts * hosts; ++pair)
+    paths.push_back({{pair / hosts, 1}, {hosts + pair % hosts, 1}});
+  CHECK(work_to_drain(paths, 2 * hosts) < static_cast<double>(paths.size() * paths.size()));
 }
 
 TEST_CASE("on a pod, the slow algorithms are ruled out without being run", "[engine]") {

@@ -82,4 +82,14 @@ SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce) : roce_(roc
   });
 }
 
+double queue_that_pauses(const ScaleOut& network) {
+  constexpr double ports = 8;
+  const Roce& roce = network.roce;
+  if (roce.xoff) return ports * roce.xoff->real();
+  const double usual =
+      std::max<double>(network.ports, ports) * usual_buffer_s * network.cable.bandwidth.bytes_per_second;
+  return (roce.switch_buffer ? roce.switch_buffer->real() : usual) * ports * roce.pause_share /
+         (1 + ports * roce.pause_share);
+}
+
 }  // namespace podsim

@@ -97,4 +97,7 @@ inline void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_by
   in.pausing = in.shared > std::max<std::int64_t>(xon, 0);
 }
 
+/// Returns about how many bytes can wait for one link of a PFC switch, from eight ports, before those are paused.
+double queue_that_pauses(const ScaleOut& network);
+
 }  // namespace podsim
