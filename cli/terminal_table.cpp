@@ -8,13 +8,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/limits.h"
+#include "cli/table_advice.h"
 #include "core/names.h"
 #include "core/units.h"
-#include "library/optimal.h"
 #include "settings/evidence.h"
 #include "sweep/point_run.h"
-#include "sweep/row_caveat.h"
 #include "workloads/registry.h"
 
 namespace podsim {
@@ -223,35 +221,6 @@ bool mixes_measured_and_data_sheet_systems(const Table& results) {
   return !measured.empty() && !from_data_sheets.empty() && !is_one_system;
 }
 
-/// Whether faults fail a row of one collective, or leave it limited by links and far from its bound, at a size of job
-/// that synthesis takes.
-bool may_gain_from_synthesis(const Table& results, std::size_t row) {
-  const auto text = [&](std::string_view name) {
-    return results.find(name) == nullptr ? "" : to_text(results.at(name, row));
-  };
-  const auto number = [&](std::string_view name) { return to_number(results.at(name, row)); };
-  const auto collective = find_name(text("collective"), collective_names());
-  if (!collective || optimal_algorithm(static_cast<Collective>(*collective)) == nullptr) return false;
-  const bool has_link_faults =
-      text("faults").find("link:") != std::string::npos || text("faults").find("switch:") != std::string::npos;
-  if (!has_link_faults || !text("traffic").empty() || !text("skew").empty() || !text("job").empty() ||
-      number("ranks") > limits::synthesized_ranks)
-    return false;
-  if (text("status") != status_ok)
-    return text("status").starts_with("dead scale-out links") && number("ranks_per_domain") > 1;
-  return text("bottleneck") != "latency" && number("time_s") > 1.5 * number("bound_s");
-}
-
-void advise_on_synthesis(std::ostream& out, const Table& results) {
-  const Column* algorithms = results.find("algorithm");
-  if (algorithms == nullptr || std::ranges::count(algorithms->cells, optimal_name, to_text) > 0) return;
-  for (std::size_t row = 0; row < results.rows(); ++row) {
-    if (!may_gain_from_synthesis(results, row)) continue;
-    out << "# The library does not adapt to faults; --algorithm optimal does, and may gain\n";
-    return;
-  }
-}
-
 void write_result_table(std::ostream& out, const Table& results, const TableView& view) {
   std::vector<std::string> heading;
   std::vector<Shown> columns = varying_inputs(results, view, heading);
@@ -270,11 +239,7 @@ void write_result_table(std::ostream& out, const Table& results, const TableView
   if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
   if (mixes_measured_and_data_sheet_systems(results))
     out << "# This compares measured systems with ones from data sheets, which may be slower in practice\n";
-  if (const Column* caveats = results.find("caveat");
-      caveats != nullptr && std::ranges::count(caveats->cells, caveat_pauses, to_text) > 0)
-    out << "# pauses: queues grow until PFC pauses spread, which can add a fifth to the time; --engine packet shows "
-           "that\n";
-  advise_on_synthesis(out, results);
+  write_advice(out, results);
 }
 
 }  // namespace

@@ -17,9 +17,9 @@ std::vector<Choice> optimal_candidates(const CollectiveCall& call, const Library
   if (optimal == nullptr || !why_too_many_to_synthesize(call.groups.grouping().ranks).empty()) return {};
   CollectiveCall of_library = call;
   of_library.overrides.algorithm = {};
-  std::vector<Choice> candidates;
   const ProtocolId protocol = protocols_for(*optimal, parameters, call.groups.by_domain(), call.size).back();
-  if (!call.overrides.protocol || protocol == call.overrides.protocol) candidates.push_back({optimal, protocol});
+  if (call.overrides.protocol && protocol != call.overrides.protocol) return {};
+  std::vector<Choice> candidates{{optimal, protocol}};
   for (const Choice& choice : candidates_for(of_library, parameters))
     candidates.push_back({optimal, choice.protocol, choice.algorithm});
   return candidates;

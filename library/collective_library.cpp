@@ -55,10 +55,14 @@ const Fabric& CollectiveLibrary::designed_fabric() {
   return *without_faults_;
 }
 
-const Fabric& CollectiveLibrary::lasting_fabric() {
+const Fabric& CollectiveLibrary::starting_fabric() {
   if (fabric_.changes().empty()) return fabric_;
-  if (!lasting_) lasting_ = with_lasting_faults(fabric_);
-  return *lasting_;
+  if (!at_start_) {
+    Blueprint blueprint = fabric_.blueprint();
+    std::erase_if(blueprint.faults, [](const Fault& fault) { return fault.time > Time{}; });
+    at_start_ = build_fabric(blueprint);
+  }
+  return *at_start_;
 }
 
 Program CollectiveLibrary::lower(const CollectiveCall& call, const Choice& choice) {
@@ -66,12 +70,15 @@ Program CollectiveLibrary::lower(const CollectiveCall& call, const Choice& choic
   if (choice.algorithm->name != optimal_name) return podsim::lower(call, choice, parameters_);
   const Groups& groups = call.groups.by_domain();
   if (groups.grouping.size < 2 || call.size.count == 0) return {};
-  return program_of_schedules(*joint_schedule(call), groups, parameters_, choice.protocol, call.size,
-                              largest_packet(fabric_));
+  Program program = program_of_schedules(*joint_schedule(call), groups, parameters_, choice.protocol, call.size,
+                                         largest_packet(fabric_));
+  // A pace that suits the start would hold the schedule back after a repair.
+  for (Stage& stage : program.stages) stage.round_interval = fabric_.changes().empty() ? stage.round_interval : Time{};
+  return program;
 }
 
 std::shared_ptr<const JointSchedule> CollectiveLibrary::joint_schedule(const CollectiveCall& call) {
-  const ScheduleStore::Schedules all = schedules_->get(lasting_fabric(), call, parameters_, seed_, context_.progress);
+  const ScheduleStore::Schedules all = schedules_->get(fabric_, call, parameters_, seed_, context_.progress);
   return {all, &best_for(*all, call.size, largest_packet(fabric_))};
 }
 
@@ -81,7 +88,10 @@ std::shared_ptr<const Schedule> CollectiveLibrary::synthesized(const CollectiveC
 }
 
 ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunContext& context) {
-  const Fabric& fabric = is_optimal(call) ? lasting_fabric() : designed_fabric();
+  return fastest_on(is_optimal(call) ? fabric_ : designed_fabric(), call, context);
+}
+
+ChosenRun CollectiveLibrary::fastest_on(const Fabric& fabric, const CollectiveCall& call, const RunContext& context) {
   std::vector<Candidate> candidates;
   const std::vector<Choice> shortlist = shortlist_for(call, parameters_);
   // An imported graph, or a damaged fabric, may join only the pairs that some of the candidates need.
@@ -143,7 +153,8 @@ CollectiveLibrary::Cached& CollectiveLibrary::cached(const CollectiveCall& call)
 }
 
 void CollectiveLibrary::time(const CollectiveCall& call, Cached& entry) {
-  const ChosenRun run = run_alone(call, context_);
+  // Such a call may run at any time, so the times of later faults say nothing about it.
+  const ChosenRun run = fastest_on(is_optimal(call) ? starting_fabric() : designed_fabric(), call, context_);
   entry.choice = run.choice;
   entry.seconds = run.simulation.outcome.time_s;
 }

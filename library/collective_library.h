@@ -2,7 +2,7 @@
 //
 // A library knows nothing of faults, late ranks or other traffic. It chooses by its own rules (shortlist.h). Where
 // those leave several candidates, it takes the one that the flow engine finds fastest with the fabric as it was
-// designed, and to itself. Only `optimal` sees the faults that last.
+// designed, and to itself. Only `optimal` sees the faults.
 #pragma once
 
 #include <cstdint>
@@ -47,7 +47,8 @@ class CollectiveLibrary {
   /// Returns the choice for exactly these chips, whatever was chosen for similar calls.
   Choice choose_uncached(const CollectiveCall& call);
 
-  /// Returns the same choice as `choose_uncached`, with its run on the fabric as it was designed.
+  /// Returns the same choice as `choose_uncached`, with its run on the fabric as it was designed, or for `optimal` as
+  /// it is.
   ChosenRun run_alone(const CollectiveCall& call, const RunContext& context);
 
   /// Returns the program that the call runs as with `choice`, the library's costs included.
@@ -71,7 +72,8 @@ class CollectiveLibrary {
   Cached& cached(const CollectiveCall& call);
   void time(const CollectiveCall& call, Cached& entry);
   const Fabric& designed_fabric();
-  const Fabric& lasting_fabric();
+  const Fabric& starting_fabric();
+  ChosenRun fastest_on(const Fabric& fabric, const CollectiveCall& call, const RunContext& context);
   std::shared_ptr<const JointSchedule> joint_schedule(const CollectiveCall& call);
 
   const Fabric& fabric_;
@@ -79,7 +81,7 @@ class CollectiveLibrary {
   std::uint64_t seed_;
   RunContext context_;
   std::optional<Fabric> without_faults_;  // built on first use, and only if `fabric_` has faults
-  std::optional<Fabric> lasting_;         // built on first use, and only if `fabric_` changes during the run
+  std::optional<Fabric> at_start_;        // built on first use, and only if `fabric_` changes during the run
   std::shared_ptr<ScheduleStore> schedules_;
   std::map<CacheKey, std::vector<Cached>> cache_;
 };

@@ -6,8 +6,6 @@
 #include "collectives/synthesis/schedule_program.h"
 #include "core/limits.h"
 #include "core/units.h"
-#include "topology/builder/builder.h"
-#include "topology/faults/damage.h"
 
 namespace podsim {
 
@@ -26,16 +24,6 @@ std::string why_too_many_to_synthesize(std::uint32_t ranks) {
   if (ranks <= limits::synthesized_ranks) return "";
   return fmt::format("synthesis takes up to {} ranks, not {}", format_count(limits::synthesized_ranks),
                      format_count(ranks));
-}
-
-Fabric with_lasting_faults(const Fabric& fabric) {
-  Blueprint blueprint = fabric.blueprint();
-  std::erase_if(blueprint.faults, [&](const Fault& fault) {
-    return fault.time > Time{} || std::ranges::any_of(links_hit(fabric, fault), [&](LinkId link) {
-             return fabric.best_capacity(link) > fault.capacity;
-           });
-  });
-  return build_fabric(blueprint);
 }
 
 std::vector<Chip> members_and_roots(const Grouping& grouping) {

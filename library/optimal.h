@@ -27,9 +27,6 @@ const Algorithm* optimal_algorithm(Collective collective);
 /// Returns why synthesis does not take that many ranks, or an empty string if it does.
 std::string why_too_many_to_synthesize(std::uint32_t ranks);
 
-/// Returns the fabric with only the faults that hold from the start and never ease.
-Fabric with_lasting_faults(const Fabric& fabric);
-
 /// Returns the members of each group in turn, each followed by its root's position. It identifies a call's groups.
 std::vector<Chip> members_and_roots(const Grouping& grouping);
 

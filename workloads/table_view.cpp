@@ -34,6 +34,7 @@ TableView common_view() {
            {"compute_s", "{} of compute"}},
           {{.name = "size_bytes", .always = true},
            {"algorithm"},
+           {.name = "stand_in", .title = "runs as"},
            {"protocol"},
            {.name = "time_s", .always = true},
            {.name = "time_p99_s", .title = "p99"},

@@ -64,9 +64,30 @@ def test_a_trace_runs_over_a_dead_nic(podsim):
     [
         ("run --system h100 --ranks 1032", "up to 1,024 ranks, not 1,032"),
         ("train --system h100 --ranks 2048 --model llama-3.1-8b", "up to 1,024 ranks"),
+        ("run --system h100 --protocol ll", "choose simple or auto"),
         ("run --system h100 --collective send-recv", "not an algorithm for send-recv"),
         ("run --system h100 --collective all-to-all --skew 1", "only 'direct'"),
     ],
 )
 def test_what_it_cannot_do_is_refused(podsim, line, reason):
     assert reason in podsim.refusal(f"{line} --algorithm optimal")
+
+
+def test_an_exported_schedule_replays_over_its_dead_nic(podsim):
+    fabric = "--system h100 --ranks 4 --ranks-per-domain 2 --fault link:chip1-leaf1:down --size 1GB"
+    time_s = podsim.time(f"run {fabric} --collective all-gather --algorithm optimal --export relay.xml")
+    (row,) = podsim.rows(f"replay relay.xml {fabric}")
+    assert row["time_s"] == pytest.approx(time_s, rel=0.05)
+    assert row["builtin_s"] is None
+
+
+def test_a_row_names_the_library_algorithm_that_stands_in(podsim):
+    (row,) = podsim.rows("run --system h100 --algorithm optimal")
+    assert (row["algorithm"], row["stand_in"]) == ("optimal", "in-switch")
+
+
+def test_the_table_says_what_no_schedule_can_do(podsim):
+    line = "run --system h100 --collective all-gather --algorithm optimal"
+    assert "striped or sprayed" in podsim.text(f"{line} --fault link:chip0-switch0:25%")
+    assert "scale_out.relay" in podsim.call(f"{DEAD_NIC} --algorithm optimal --group-size 2 --group-stride 8").stdout
+    assert ADVICE not in podsim.text(f"{RING} --fault link:chip0-chip1:25%@1us")

@@ -226,12 +226,14 @@ TEST_CASE("optimal is never slower than the library's best", "[collectives]") {
   }
 }
 
-TEST_CASE("synthesis plans for the faults that last", "[collectives]") {
+TEST_CASE("synthesis plans for the fabric at the start, and the library stands in after a quick repair",
+          "[collectives]") {
   // A chip of the ring gets 7/8 of 1 GB over 62.5 GB/s if one of its links is at 25%, and over 100 GB/s if not.
   const std::string line =
       "ideal-torus shape=8 collective=all-gather size=1GB algorithm=optimal faults=link:chip0-chip1:25%";
   CHECK_THAT(time_of(line), near(0.014, 0.01));
   CHECK_THAT(time_of(line + ",link:chip0-chip1:100%@1us"), near(0.00875, 0.01));
+  CHECK_THAT(time_of(line + ",link:chip0-chip1:100%@1s"), near(0.014, 0.01));
 }
 
 }  // namespace

@@ -38,6 +38,7 @@ TEST_CASE("a row key of another kind of workload is refused by name", "[workload
   CHECK(complaint(table, "comm_size") == "here: is only for a Chakra trace; leave it out");
   for (const char* key : {"collective", "size", "algorithm", "protocol", "group_size", "skew", "matrix", "job"}) {
     CHECK_THAT(complaint(table, key), says("here: a traffic table already says"));
+    if (std::string_view(key) == "algorithm") continue;  // a step takes `optimal`
     CHECK_THAT(complaint("h100 model=llama-3.1-8b", key), says("here: the model and its layout already say"));
   }
   for (const std::string_view key : keys_of_every_row()) CHECK(complaint(table, key) == "(accepted)");

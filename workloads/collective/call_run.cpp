@@ -9,12 +9,13 @@ namespace podsim {
 
 ChosenRun forecast_call(const Fabric& fabric, CollectiveLibrary& library, const CollectiveCall& call,
                         const RunSettings& settings, const RunContext& context) {
-  // Without faults or late ranks, the run by which the library chooses is already the answer.
-  if (fabric.blueprint().faults.empty() && settings.late.empty()) return library.run_alone(call, context);
+  // Without faults or late ranks, the run by which the library chooses is already the answer. That of `optimal` has the
+  // faults.
+  if ((fabric.blueprint().faults.empty() || is_optimal(call)) && settings.late.empty())
+    return library.run_alone(call, context);
   const auto run = [&](const CollectiveCall& groups, const Choice& choice, const RunContext& part) {
     return ChosenRun{choice, forecast_program(fabric, library.lower(groups, choice), settings, part)};
   };
-  if (is_optimal(call) && fabric.changes().empty() && settings.late.empty()) return library.run_alone(call, context);
   if (call.groups.in_step() == nullptr || is_optimal(call)) return run(call, library.choose_uncached(call), context);
 
   // Groups that run apart may overlap their phases, which by itself changes the time. So they stay in step, as they are

@@ -1,5 +1,6 @@
 #include "workloads/collective/collective_workload.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "workloads/collective/call_run.h"
@@ -37,6 +38,7 @@ std::vector<RowResult> CollectiveWorkload::simulate(const Fabric& fabric, Collec
       .choice = run.choice,
       .title = fmt::format("{}, {}", title(),
                            (run.choice.stand_in != nullptr ? run.choice.stand_in : run.choice.algorithm)->name)};
+  if (run.choice.stand_in != nullptr) result.fields.push_back({"stand_in", text_cell(run.choice.stand_in->name)});
   add_bandwidths(call_, 1, result);
   return one_row(std::move(result));
 }
@@ -47,6 +49,8 @@ double CollectiveWorkload::bound_s(const LowerBound& bound, std::size_t /*index*
 
 void CollectiveWorkload::describe(const Point& point, std::size_t /*index*/, Row& row) const {
   describe_call(call_, point, row);
+  if (std::ranges::count(point.list("algorithm"), optimal_name) > 0)
+    row.insert_before("protocol", {{"stand_in", text_cell("")}});
 }
 
 std::vector<Field> CollectiveWorkload::fields_after_failure(CollectiveLibrary& library, std::size_t /*index*/) const {
@@ -55,8 +59,9 @@ std::vector<Field> CollectiveWorkload::fields_after_failure(CollectiveLibrary& l
 
 void complete_collective_scenario(const StoredRow& stored) {
   stored.add_defaults(is_shared_row_key);
-  // Each trial makes its own choice.
-  if (stored.point.count("trials") == 1) stored.add_chosen({"algorithm", "protocol"});
+  // Each trial makes its own choice, and the protocol of `optimal` may be its stand-in's.
+  if (stored.point.count("trials") == 1 && stored.point.text("algorithm") != optimal_name)
+    stored.add_chosen({"algorithm", "protocol"});
 }
 
 WorkloadKind collective_kind() {

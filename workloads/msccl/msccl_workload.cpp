@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "core/quantity.h"
+#include "topology/cut_off.h"
+#include "topology/unrouted_pair.h"
 #include "workloads/collective/call_run.h"
 #include "workloads/msccl/chunk_program.h"
 #include "workloads/msccl/msccl_file.h"
@@ -82,10 +84,7 @@ class MscclWorkload : public Workload {
                      .title = "traffic",
                      .computes_first = true};
     if (builtin_) {
-      const ChosenRun rival =
-          simulate_call(fabric, library, *builtin_, settings(), {context.threads, false, context.progress});
-      result.fields.push_back({"builtin_algorithm", text_cell(rival.choice.algorithm->name)});
-      result.fields.push_back({"builtin_s", rival.simulation.outcome.time_s});
+      add_rival(fabric, library, context, result);
       add_bandwidths(*builtin_, 1, result);
     } else {
       result.fields.push_back({"algbw_GBps", algbw_of(size_.real(), result.simulation.outcome.time_s)});
@@ -108,6 +107,20 @@ class MscclWorkload : public Workload {
   }
 
  private:
+  /// The file may relay round dead links that leave the library's own algorithm no route. Its columns then stay empty.
+  void add_rival(const Fabric& fabric, CollectiveLibrary& library, const RunContext& context, RowResult& result) const {
+    try {
+      const ChosenRun rival =
+          simulate_call(fabric, library, *builtin_, settings(), {context.threads, false, context.progress});
+      result.fields.push_back({"builtin_algorithm", text_cell(rival.choice.algorithm->name)});
+      result.fields.push_back({"builtin_s", rival.simulation.outcome.time_s});
+    } catch (const CutOff&) {
+      return;
+    } catch (const UnroutedPair&) {
+      return;
+    }
+  }
+
   const ChunkAlgorithm& algorithm_;
   Bytes size_;
   ProtocolId protocol_;
