@@ -67,7 +67,7 @@ class Search {
       if (problem_.current[place] != no_cube) unmoved.put(place, problem_.current[place]);
     }
     Assignment best = complete(unmoved);
-    if (wired_cubes_.empty()) return best.cube_at;
+    if (kept(best) == usable_faces()) return best.cube_at;
     const std::array starts{best, complete(empty)};
     for (const Assignment& start : starts) {
       for (const double start_temperature : {0.3, 0.6, 1.0}) anneal(start, start_temperature, best);
@@ -86,6 +86,15 @@ class Search {
     int faces = 0;
     for (Place place = 0; place < problem_.wanted.size(); ++place) {
       for (std::size_t axis = 0; axis < axes_; ++axis) faces += is_kept(assignment, place, axis) ? 1 : 0;
+    }
+    return faces;
+  }
+
+  /// Counts the faces that join two available cubes now. No assignment can keep more.
+  int usable_faces() const {
+    int faces = 0;
+    for (const Cube cube : wired_cubes_) {
+      for (const Cube next : problem_.wired[cube]) faces += next != no_cube && is_available_[next] ? 1 : 0;
     }
     return faces;
   }
