@@ -87,6 +87,22 @@ std::optional<CsvHeader> find_header(std::string_view text, const std::function<
   return std::nullopt;
 }
 
+std::optional<CsvColumn> find_column(const CsvHeader& header, const Names& names, const Names& units) {
+  std::optional<CsvColumn> found;
+  for (std::size_t index = 0; index < header.columns.size(); ++index) {
+    const std::string& column = header.columns[index];
+    for (const std::string_view name : names) {
+      const std::string unit = column.starts_with(name) ? column.substr(name.size()) : "?";
+      if (!unit.empty() && std::ranges::count(units, unit) == 0) continue;
+      if (found)
+        throw InputError("the columns {} and {} say the same; keep one", quote(header.columns[found->index]),
+                         quote(column));
+      found = {index, unit};
+    }
+  }
+  return found;
+}
+
 void for_each_row(std::string_view text, const CsvHeader& header, std::string_view source,
                   const std::function<void(std::size_t line, const Cells&)>& visit) {
   const auto is_empty = [](const std::string& cell) { return cell.empty(); };

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/names.h"
 #include "core/units.h"
 
 namespace podsim {
@@ -31,6 +32,15 @@ struct CsvHeader {
 
 /// Tries each of the top lines of `text` with each separator, and returns the first header that `fits` accepts.
 std::optional<CsvHeader> find_header(std::string_view text, const std::function<bool(const CsvHeader&)>& fits);
+
+/// A column of a header, and the unit that its name gives, which may be empty.
+struct CsvColumn {
+  std::size_t index;
+  std::string unit;
+};
+
+/// Finds the column that has one of `names`, perhaps followed by one of `units`. Throws an InputError if two do.
+std::optional<CsvColumn> find_column(const CsvHeader& header, const Names& names, const Names& units);
 
 /// Calls `visit` for each row after the header that is not blank or a comment. A short row is padded with empty cells.
 /// A row with more filled cells than the header has columns is refused, unless the header has none. An InputError, from

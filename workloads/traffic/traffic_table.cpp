@@ -14,33 +14,11 @@
 namespace podsim {
 namespace {
 
-/// A column under any of its names.
-struct Found {
-  std::size_t index;
-  std::string unit;  // that its name gives
-};
-
-std::optional<Found> find_column(const CsvHeader& header, const Names& names, const Names& units) {
-  std::optional<Found> found;
-  for (std::size_t index = 0; index < header.columns.size(); ++index) {
-    const std::string& column = header.columns[index];
-    for (const std::string_view name : names) {
-      const std::string unit = column.starts_with(name) ? column.substr(name.size()) : "?";
-      if (!unit.empty() && std::ranges::count(units, unit) == 0) continue;
-      if (found)
-        throw InputError("the columns {} and {} say the same; keep one", quote(header.columns[found->index]),
-                         quote(column));
-      found = {index, unit};
-    }
-  }
-  return found;
-}
-
 struct Columns {
-  std::optional<Found> from;
-  std::optional<Found> to;
-  std::optional<Found> size;
-  std::optional<Found> start;
+  std::optional<CsvColumn> from;
+  std::optional<CsvColumn> to;
+  std::optional<CsvColumn> size;
+  std::optional<CsvColumn> start;
 
   explicit Columns(const CsvHeader& header)
       : from(find_column(header, {"src", "source", "from"}, {"rank"})),
@@ -133,7 +111,7 @@ Traffic parse_traffic(std::string_view text, const std::string& name) {
   Traffic traffic{name};
   std::uint64_t total = 0;
   for_each_row(text, header, name, [&](std::size_t line, const Cells& cells) {
-    const auto read = [&](const char* column, const Found& found, const auto& parse) {
+    const auto read = [&](const char* column, const CsvColumn& found, const auto& parse) {
       if (cells[found.index].empty()) throw InputError("{} is empty", column);
       return at_place(column, [&] { return parse(cells[found.index], decimal); });
     };
