@@ -66,6 +66,16 @@ Flags plan_flags() {
          force_flag() + key_flags({"format"});
 }
 
+Flags operate_flags() {
+  return system_flags() + key_flags({"jobs"}) +
+         Flags{key_flag("ranks", "In place of a log, keep the queue full of endless jobs of N chips")} +
+         key_flags({"days", "host_mtbf", "repair_time"}) +
+         Flags{key_flag("restart_time", "How long an interrupted job holds its slice before it runs again. Default: 0"),
+               key_flag("seed", "For the failures. Default: 0"),
+               key_flag("output", "Also write the rows and their history as HDF5")} +
+         force_flag() + key_flags({"no_detail", "format"});
+}
+
 Flags calibrate_flags() {
   return system_flags() +
          Flags{key_flag("ranks", "Chips that took part. Default: as the file says"),
@@ -167,9 +177,10 @@ Examples:
       {"ocs search", "Rank every shape and twist of a chip count by simulated time", "STUDY.toml",
        "A study file, which may have a weighted [[mix]] of collectives",
        system_flags() + Flags{key_flag("ranks", "Chips in the slice. Default: the whole pod")} + collective_flags() +
-           engine_flags(),
+           workload_flags("train") + key_flags({"precision"}) + engine_flags(),
        R"(Examples:
   podsim ocs search --system tpu-v4 --ranks 128 --collective all-to-all --size 1GiB
+  podsim ocs search --system tpu-v5p --ranks 512 --model llama-3.1-70b --tp 8 --zero 3
   podsim ocs search configs/ocs/mix.toml)",
        ocs_search_command},
       {"ocs schedule", "Compare a job that reshapes between phases with the best fixed shape", "JOB.toml",
@@ -184,6 +195,14 @@ Examples:
        R"(Examples:
   podsim ocs goodput --system tpu-v4 --ranks 64..2048 --host-availability 0.99,0.999)",
        ocs_goodput_command},
+      {"ocs operate", "Run a pod's jobs for days while hosts fail, with OCS and with static wiring", "STUDY.toml",
+       study_help, operate_flags(),
+       R"(Whenever there is room, the oldest waiting job that fits starts. Times take s, min, h or d.
+
+Examples:
+  podsim ocs operate --system tpu-v4 --jobs configs/ocs/jobs.csv --days 7 --host-mtbf 10000h -o week.h5
+  podsim ocs operate --system tpu-v7 --ranks 256,2048 --days 365 --host-mtbf 30000h --repair-time 4h,2d)",
+       ocs_operate_command},
   };
 }
 

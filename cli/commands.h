@@ -17,6 +17,7 @@ int show_command(const Invocation& invocation, Console& console);
 // In files of their own.
 int systems_command(const Invocation& invocation, Console& console);
 int calibrate_command(const Invocation& invocation, Console& console);
+int ocs_operate_command(const Invocation& invocation, Console& console);
 
 // In ocs_commands.cpp.
 int ocs_plan_command(const Invocation& invocation, Console& console);

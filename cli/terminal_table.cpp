@@ -13,6 +13,7 @@
 #include "core/units.h"
 #include "library/optimal.h"
 #include "settings/evidence.h"
+#include "studies/operation/operation_study.h"
 #include "sweep/point_run.h"
 #include "workloads/registry.h"
 
@@ -281,6 +282,10 @@ std::string_view doubt_of(std::string_view evidence) {
 
 void write_terminal_table(std::ostream& out, const Table& table, bool with_costs) {
   if (table.rows() == 0) return;
+  if (const auto view = operation::operation_view(table)) {
+    write_result_table(out, table, *view);
+    return;
+  }
   if (auto view = view_of(table)) {
     if (with_costs) {
       insert_before(view->measures, "status",

@@ -88,6 +88,18 @@ constexpr std::array row_keys{
         .value_name = "N", .help = "Refuse packet runs larger than this"},
 };
 
+/// The row keys of `podsim ocs operate`, which no kind of workload takes.
+constexpr std::array operation_keys{
+    Key{.name = "jobs", .arity = single,
+        .value_name = "FILE.csv", .help = "A log to replay, with the columns submit_s, ranks or shape, and duration_s"},
+    Key{.name = "days", .type = number, .least = "1e-6", .most = "36500",
+        .value_name = "N", .help = "How long the pod runs. Default: 30"},
+    Key{.name = "host_mtbf", .type = duration, .least = "1 s", .most = "1e12 h",
+        .value_name = "TIME", .help = "The mean time that a host works before it fails, such as 30000h. Default: no failures"},
+    Key{.name = "repair_time", .type = duration, .least = "0 s", .most = "36500 d",
+        .value_name = "TIME", .help = "How long a failed host keeps its cube down. Default: 24h"},
+};
+
 constexpr std::array command_keys{
     Key{.name = "format_version", .type = count, .least = "1", .arity = single},
     Key{.name = "extends"},
@@ -128,6 +140,7 @@ std::vector<Key> list_core_keys() {
   add(layering_keys, Scope::system);
   add(extent_keys, Scope::extent);
   add(row_keys, Scope::row);
+  add(operation_keys, Scope::row);
   add(command_keys, Scope::command);
   add(entry_keys, Scope::entry);
   return keys;

@@ -143,6 +143,8 @@ class TableReader {
     const std::string place = place_of(node);
     const Key& key = *at_place(place, [&] { return &keys_.require(name); });
     const std::string origin = fmt::format("{}: {}", place, key.name);
+    if (key.name == "jobs" && node.is_array_of_tables())
+      throw InputError("{}: names a log for `podsim ocs operate`; did you mean [[job]]?", origin);
     std::vector<std::string> written;
     if (const auto* list = node.as_array()) {
       for (const toml::node& element : *list) written.push_back(scalar_text(element, origin));

@@ -1,2 +1,2 @@
-podsim_add_library(podsim_studies FOLDERS calibration ocs)
+podsim_add_library(podsim_studies FOLDERS calibration ocs operation)
 target_link_libraries(podsim_studies PUBLIC podsim_sweep)

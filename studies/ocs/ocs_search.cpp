@@ -1,4 +1,4 @@
-// Ranks the shapes and twists of a slice by the time of a collective, or of a mix.
+// Ranks the shapes and twists of a slice by the time of a collective, of a mix, or of a training step.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -10,6 +10,7 @@
 #include "studies/ocs/mix.h"
 #include "studies/ocs/ocs_studies.h"
 #include "sweep/run.h"
+#include "workloads/registry.h"
 
 namespace podsim {
 namespace {
@@ -23,6 +24,13 @@ std::vector<SliceShape> shapes_to_try(const Point& point, const Settings& base, 
   const CubePod pod = read_cube_pod(point);
   const std::uint32_t chips = point.has("ranks") ? point.small_count("ranks") : pod.domain().chips;
   check_slice_chips(pod, chips, point.origin("ranks"));
+  if (mix.empty() && kind_of(Point(base, all_keys())).command == "train") {
+    if (base.contains("measured_step"))
+      throw InputError("{}: would give every shape that time; leave it out", point.origin("measured_step"));
+    // The order of the sides decides which axes each group takes. A search of layouts tries those orders itself.
+    const bool searches_orders = base.contains("layout") && !base.contains("axis_order");
+    return pod.shapes(chips, !searches_orders || order_matters(pod, base, mix));
+  }
   return able_shapes(base, mix.empty() ? std::vector<Entry>(1) : std::vector(mix.begin(), mix.end()),
                      pod.shapes(chips, order_matters(pod, base, mix)));
 }
@@ -39,6 +47,7 @@ Table ranked(const Table& table, const std::vector<std::size_t>& series) {
 
   Table sorted;
   for (const Column& column : table.columns()) {
+    if (column.name == "slowdown") continue;  // a run's own column of that name is for jobs that share a fabric
     Column copy{column.name, column.unit, {}};
     for (const std::size_t row : order) copy.cells.push_back(column.cells[row]);
     sorted.add_column(std::move(copy));
@@ -53,7 +62,18 @@ Table ranked(const Table& table, const std::vector<std::size_t>& series) {
   return sorted;
 }
 
-Table search_one_collective(const std::vector<Settings>& systems, const RunOptions& options) {
+/// Returns the keys that do not tell series apart: the shape, and those that are not given, which a search of layouts
+/// may choose for each shape.
+Names keys_outside_series(const std::vector<Settings>& systems) {
+  Names keys{"shape", "twist"};
+  for (const Key& key : all_keys()) {
+    if (std::ranges::none_of(systems, [&](const Settings& system) { return system.contains(key.name); }))
+      keys.push_back(key.name);
+  }
+  return keys;
+}
+
+Table search_one_workload(const std::vector<Settings>& systems, const RunOptions& options) {
   std::vector<Settings> candidates;
   for (const Settings& system : systems) {
     const auto ranks = Point(system).list("ranks");
@@ -62,12 +82,13 @@ Table search_one_collective(const std::vector<Settings>& systems, const RunOptio
       for (const SliceShape& shape : shapes_to_try(point, system, {})) candidates.push_back(on_shape(system, shape));
     }
   }
-  const Sweep sweep(std::move(candidates));
+  const Sweep sweep(std::move(candidates), options.progress);
   const Table results = run_sweep(sweep, options);
   std::map<std::string, std::size_t> numbers;
   std::vector<std::size_t> series;
+  const Names left_out = keys_outside_series(systems);
   for (std::size_t row = 0; row < results.rows(); ++row) {
-    const std::string name = series_of(sweep.point(row), {"shape", "twist"}) + to_text(results.at("ranks", row));
+    const std::string name = series_of(sweep.point(row), left_out) + to_text(results.at("ranks", row));
     series.push_back(numbers.try_emplace(name, numbers.size()).first->second);
   }
   return ranked(results, series);
@@ -76,7 +97,7 @@ Table search_one_collective(const std::vector<Settings>& systems, const RunOptio
 }  // namespace
 
 Table search_shapes(const std::vector<Settings>& systems, const std::vector<Entry>& mix, const RunOptions& options) {
-  if (mix.empty()) return search_one_collective(systems, options);
+  if (mix.empty()) return search_one_workload(systems, options);
   const Settings& base = without_lists(systems, "a search with a mix");
   const std::vector<SliceShape> shapes = shapes_to_try(Point(base), base, mix);
   const std::vector<MixTime> times = time_mixes(base, {mix}, shapes, options).front();

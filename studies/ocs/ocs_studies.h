@@ -14,8 +14,8 @@ namespace podsim {
 /// availability.
 Table goodput_table(const std::vector<Settings>& systems);
 
-/// Returns every shape and twist for each rank count, best first. Without a mix the rows are those of `podsim run`.
-/// With one, each shape has a row for the whole mix.
+/// Returns every shape and twist for each rank count, best first. Without a mix the rows are those of `podsim run`
+/// or `podsim train`. With one, each shape has a row for the whole mix.
 Table search_shapes(const std::vector<Settings>& systems, const std::vector<Entry>& mix, const RunOptions& options);
 
 /// Compares a job that reshapes its slice between phases with the best fixed shape. Returns one row for each phase, and

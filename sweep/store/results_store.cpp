@@ -28,14 +28,6 @@ fs::path journal_of(const fs::path& results) {
   return fs::path(target.empty() ? results : target) += journal_suffix;
 }
 
-/// A name that promises another format is a slip, and may be that of an input.
-void check_name(const fs::path& path) {
-  if (path == "-" || find_name(path.extension().string(), {".csv", ".json", ".toml", ".txt", journal_suffix})) {
-    throw InputError("cannot write {}: the output is HDF5, so name it FILE.h5; for text, use --format csv or json",
-                     quote(path.string()));
-  }
-}
-
 std::string share_of(std::size_t count, std::size_t total) {
   return fmt::format("{} of {} rows", format_count(count), format_count(total));
 }
@@ -52,7 +44,7 @@ bool have_same_shape(const FinishedRows& one, const FinishedRows& other) {
 ResultsStore::ResultsStore(StoreOptions options, FinishedRows& rows)
     : options_(std::move(options)), total_(rows.total()), replace_(options_.force) {
   const fs::path& path = options_.path;
-  check_name(path);
+  check_results_name(path);
   const fs::path journal = journal_of(path);
   output_target(path, options_.force || options_.resume || is_present(journal));
   // This needs no lock, so it works in a folder that is read-only too.
@@ -164,6 +156,13 @@ Table read_rows_so_far(const fs::path& path, const std::function<void(const std:
   warn(fmt::format("the sweep is unfinished, with {} in {}; if it has stopped, {}",
                    share_of(found->rows.count(), found->rows.total()), quote(journal.string()), how_to_resume));
   return found->rows.take();
+}
+
+void check_results_name(const fs::path& path) {
+  if (path == "-" || find_name(path.extension().string(), {".csv", ".json", ".toml", ".txt", journal_suffix})) {
+    throw InputError("cannot write {}: the output is HDF5, so name it FILE.h5; for text, use --format csv or json",
+                     quote(path.string()));
+  }
 }
 
 void require_finished(const fs::path& path) {

@@ -57,6 +57,9 @@ class ResultsStore {
 /// Returns the rows of a results file or of a journal. If the file is not written yet, it returns its journal's rows.
 Table read_rows_so_far(const std::filesystem::path& path, const std::function<void(const std::string&)>& warn);
 
+/// Throws an InputError if the name promises another format than HDF5. That is a slip, and the file may be an input.
+void check_results_name(const std::filesystem::path& path);
+
 /// Throws an InputError that says how to go on, if there is only a journal.
 void require_finished(const std::filesystem::path& path);
 

@@ -260,17 +260,38 @@ void copy_details(const Handle& file, const StoredResults& results) {
   }
 }
 
-}  // namespace
-
-std::string pack_detail(const Fabric& fabric, const RowResult& result, const RunSettings& settings) {
+/// Returns the image of a file in memory with one group, which `fill` writes.
+std::string pack_group(const std::function<void(const Handle&)>& fill) {
   hdf5::start();
   // HDF5 gives the image of an open file a wrong checksum, so this superblock is of the format that has none.
   const Handle file = create_file(nowhere, in_memory(), H5F_LIBVER_EARLIEST);
-  write_detail(create_group(file, packed_group), fabric, result, settings);
+  fill(create_group(file, packed_group));
   check(H5Fflush(file.id(), H5F_SCOPE_GLOBAL));
   std::string image(check(H5Fget_file_image(file.id(), nullptr, 0)), '\0');
   check(H5Fget_file_image(file.id(), image.data(), image.size()));
   return image;
+}
+
+}  // namespace
+
+std::string pack_detail(const Fabric& fabric, const RowResult& result, const RunSettings& settings) {
+  return pack_group([&](const Handle& row) { write_detail(row, fabric, result, settings); });
+}
+
+std::string pack_tables(const std::vector<DetailTable>& tables) {
+  return pack_group([&](const Handle& row) {
+    for (const DetailTable& table : tables) {
+      const Handle group = create_group(row, table.name);
+      for (const DetailColumn& column : table.columns) {
+        const Dataset spec{group, column.name, column.unit, table.lines};
+        if (column.is_whole) {
+          write_numbers<std::int64_t>(spec, H5T_NATIVE_INT64, column.value);
+        } else {
+          write_numbers<double>(spec, H5T_NATIVE_DOUBLE, column.value);
+        }
+      }
+    }
+  });
 }
 
 void write_results(OutputFile& output, const StoredResults& results) {

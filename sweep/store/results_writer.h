@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "core/files/output_file.h"
 #include "core/table.h"
@@ -15,6 +16,23 @@ namespace podsim {
 /// Returns a row's detail as a small, compressed HDF5 file in memory, which is later copied into the results file as it
 /// is. Call it from one thread at a time.
 std::string pack_detail(const Fabric& fabric, const RowResult& result, const RunSettings& settings);
+
+/// A column of numbers in a table of detail.
+struct DetailColumn {
+  std::string name;
+  std::string unit;
+  std::function<double(std::size_t line)> value;
+  bool is_whole = false;  // whether it is stored as integers
+};
+
+struct DetailTable {
+  std::string name;
+  std::size_t lines = 0;
+  std::vector<DetailColumn> columns;
+};
+
+/// The same as `pack_detail`, for a row whose detail is not that of a fabric.
+std::string pack_tables(const std::vector<DetailTable>& tables);
 
 /// What goes into a results file.
 struct StoredResults {

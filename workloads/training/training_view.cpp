@@ -74,6 +74,7 @@ TableView view_of_all_columns() {
                   {"days"},
                   {"cost_usd"},
                   {"energy_MWh"},
+                  {"slowdown"},
                   {"status"}},
                  "step_s"};
   insert_before(view.inputs, "tokens", common_view().inputs);
