@@ -83,7 +83,10 @@ def load(path: FilePath) -> pd.DataFrame:
 
 
 def detail(path: FilePath, row: int = 0, table: str = "links") -> pd.DataFrame:
-    """One row's detail from a results file: a line for each of its "links", "ranks" or "transfers"."""
+    """One row's detail from a results file: a line for each of its "links", "ranks" or "transfers".
+
+    A row of `podsim ocs operate` has the tables "history" and "jobs" instead.
+    """
     name = repr(os.fspath(path))
     with _opened(path) as file:
         count = len(next(iter(file["runs"].values()), []))
@@ -97,9 +100,9 @@ def detail(path: FilePath, row: int = 0, table: str = "links") -> pd.DataFrame:
         return pd.DataFrame({column: _column(dataset) for column, dataset in tables[table].items()})
 
 
-def rows_with_detail(path: FilePath) -> list[int]:
+def rows_with_detail(path: FilePath, table: str = "links") -> list[int]:
     with _opened(path) as file:
-        return sorted(int(row) for row in file.get("detail", []))
+        return sorted(int(row) for row in file.get("detail", []) if table in file["detail"][row])
 
 
 def system_definitions(path: FilePath, rows: Iterable[int]) -> list[str]:

@@ -42,6 +42,15 @@ def format_round_time(seconds: float) -> str:
     return f"{float(number):g} {unit}"
 
 
+def format_long_time(seconds: float) -> str:
+    """In hours or minutes where those suit, as in "1.5 h"."""
+    if seconds >= 360_000:
+        return f"{seconds / 3600:.0f} h"
+    if seconds >= 3600:
+        return f"{seconds / 3600:.3g} h"
+    return f"{seconds / 60:.3g} min" if seconds >= 60 else f"{seconds:.3g} s"
+
+
 def format_count(count: float) -> str:
     """As the sizes of models are written, such as "70.6B"."""
     scale, prefix = next((step for step in _PREFIXES if count >= 0.9995 * step[0]), (1, ""))
@@ -59,6 +68,8 @@ def _format_number(column: str, number: float) -> str:
         return f"{number / 1e3:.3g} kB" if number < 999_500 else f"{number / 1e6:.3g} MB"
     if column.endswith("_bytes"):
         return format_size(number)
+    if column.startswith(("mean_wait_", "max_wait_")) or column in ("host_mtbf_s", "repair_time_s"):
+        return format_long_time(number)
     if column.endswith("_s"):
         return format_time(number)
     if column.endswith("_GBps"):

@@ -6,7 +6,7 @@ from typing import Protocol
 from matplotlib.figure import Figure
 
 from .._comparison import Comparison
-from . import accuracy, bandwidth, cost, fabric, links, network_cost, pod, scaling, step, throughput, time
+from . import accuracy, bandwidth, cost, fabric, links, network_cost, operation, pod, scaling, step, throughput, time
 
 
 class Picture(Protocol):
@@ -27,5 +27,6 @@ PICTURES: dict[str, Picture] = {
     "links": links,
     "fabric": fabric,
     "pod": pod,
+    "operation": operation,
     "accuracy": accuracy,
 }

@@ -27,6 +27,15 @@ def literal(text: str, width: int = 80, lines: int = 3) -> str:
     return text.replace("\0", " ").replace("$", r"\$")
 
 
+def style_axes(axes: Any) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.tick_params(labelsize=11)
+    axes.xaxis.label.set_fontsize(12)
+    axes.yaxis.label.set_fontsize(12)
+    axes.grid(color="#e6e6e6")
+    axes.set_axisbelow(True)
+
+
 def new_figure(
     what: str, subject: str, footnotes: Sequence[str] = (), height: float = HEIGHT, columns: int = 1
 ) -> tuple[Figure, Any]:
@@ -41,12 +50,7 @@ def new_figure(
         figure.supxlabel(text, fontsize=8.5, color=GREY, x=0.01, ha="left")
     grid = figure.subplots(1, columns)
     for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.tick_params(labelsize=11)
-        axes.xaxis.label.set_fontsize(12)
-        axes.yaxis.label.set_fontsize(12)
-        axes.grid(color="#e6e6e6")
-        axes.set_axisbelow(True)
+        style_axes(axes)
     return figure, grid
 
 
