@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import machine
+import operation
 import scale
 import threads
 import traces
@@ -38,6 +39,7 @@ USUAL_CASES: dict[str, Case] = {
     "dead-links": scale.dead_links,
     "sweep": threads.sweep,
     "traces": traces.traces,
+    "operate": operation.operate,
 }
 CASES: dict[str, Case] = {**USUAL_CASES, "many-flows": versus_simgrid.many_flows}
 
