@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import machine
+import operation
 import scale
 import synthesis
 import threads
@@ -39,6 +40,7 @@ USUAL_CASES: dict[str, Case] = {
     "dead-links": scale.dead_links,
     "sweep": threads.sweep,
     "traces": traces.traces,
+    "operate": operation.operate,
     "synthesis": synthesis.synthesis,
 }
 CASES: dict[str, Case] = {
