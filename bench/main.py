@@ -16,6 +16,7 @@ import operation
 import scale
 import synthesis
 import threads
+import tied_flows
 import traces
 import transports
 import versus_ns3
@@ -29,6 +30,8 @@ Case = Callable[[Podsim, Peers], Iterator[Finding]]
 USUAL_CASES: dict[str, Case] = {
     "flows-switch": versus_simgrid.flows_switch,
     "flows-clos": versus_simgrid.flows_clos,
+    "all-pairs": tied_flows.unequal_pairs,
+    "incast": tied_flows.incast,
     "ring": versus_simgrid.ring_all_reduce,
     "all-to-all": versus_simgrid.all_to_all,
     "packets": versus_ns3.packets,

@@ -34,7 +34,7 @@ def random_flows(podsim: Podsim, peers: Peers, system: list[str]) -> Iterator[Fi
     ours = podsim.repeated(replay_command(podsim, system, flows))
     yield Finding(f"SimGrid, {FEW:,} flows", str(theirs.time))
     yield Finding(f"podsim, {FEW:,} flows, one thread", str(ours.time))
-    yield at_least("speed-up", theirs.time.median / ours.time.median, 30)
+    yield at_least("speed-up", theirs.time.median / ours.time.median, 100)
     yield agreement("worst gap between finish times", podsim.stored("transfers/finish_s"), theirs.finish_s, 0.001)
 
     more = podsim.repeated(replay_command(podsim, system, random_pairs(HOSTS, MANY, 64 * KIB, 16 * MIB)))
