@@ -30,10 +30,11 @@ std::vector<Field> system_row(const Preset& preset) {
   const auto& up = hardware.scale_up;
   const auto& out = hardware.scale_out;
   const std::string domain = !up ? "1" : up->chips == 0 ? "any" : format_count(up->chips);
+  const std::string_view wiring = point.text(out && out->kind != "clos" ? "scale_out.kind" : "scale_out.wiring");
   return {{"system", std::string(preset.name)},
           {"domain", domain},
           {"scale_up", up ? describe_domain(*up) : "none"},
-          {"scale_out", out ? describe_links(point.text("scale_out.wiring"), out->planes, out->cable) : "none"},
+          {"scale_out", out ? describe_links(wiring, out->planes, out->cable) : "none"},
           {"basis", std::string(point.text("basis"))},
           {"evidence", std::string(point.text("evidence"))},
           {"description", std::string(point.text("description"))}};

@@ -81,6 +81,7 @@ struct LibraryParameters {
   Bytes chunk{32768};                   // the largest message in a ring, tree or in-switch pipeline
   Bytes p2p_ll_limit;                   // the largest point-to-point message that may use LL inside one domain
   bool one_ring = false;                // use one ring in rank order, rather than enough rings for every port
+  bool rings_both_ways = false;         // half of the data goes round the rings backwards
   bool chained_trees = false;           // a tree is a chain inside a domain even if there is only one domain
   Time network_latency;                 // added to each step across the network, for its NICs and their software
   std::uint32_t channels = 0;           // of a call in one domain; zero for a library without the model of channels.h

@@ -125,6 +125,8 @@ Choice CollectiveLibrary::choose_uncached(const CollectiveCall& call) {
     return candidates.size() == 1 ? candidates.front() : run_alone(call, context_).choice;
   } catch (const CutOff&) {
     return candidates.front();  // it fails in the same way when it runs
+  } catch (const UnroutedPair&) {
+    return candidates.front();
   }
 }
 

@@ -160,6 +160,9 @@ Blueprint draw_slurm_cluster(const Point& point, const Hardware& hardware) {
   const SizeRequest request{.ranks = static_cast<std::uint32_t>(cluster.chips())};
   if (file.topology.switches.empty()) return at_place(file.name, [&] { return draw_blueprint(hardware, request); });
 
+  if (hardware.scale_out && hardware.scale_out->kind == "direct-connect") {
+    throw InputError("{}: its switches give the wiring, so scale_out.kind cannot be \"direct-connect\"", file.name);
+  }
   // The file replaces the generated network, so only the domains are sized, under a Clos that holds any number.
   Hardware unlimited = hardware;
   unlimited.scale_out = ScaleOut{.ports = 0};

@@ -21,6 +21,8 @@ std::string_view network_table_of(const Key& key) {
 
 std::string kind_key_of(const Key& key) { return fmt::format("{}.kind", network_table_of(key)); }
 
+bool has_blocks(const Point& point) { return !graph_in(point) && point.text("scale_out.kind") == "direct-connect"; }
+
 /// A graph's first role is that of its chips.
 bool has_third_tier(const Blueprint& blueprint) {
   return blueprint.hardware.graph ? blueprint.hardware.graph->roles.size() > 3 : blueprint.pods() != 1;
@@ -45,7 +47,8 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
     case Need::several_leaves:
       if (blueprint.leaves() > 1 && blueprint.leaves() == blueprint.scale_out.value().networks)
         return "each rail fits one switch";
-      return unless(blueprint.leaves() != 1, "the ranks fit one switch");
+      return unless(blueprint.leaves() != 1,
+                    blueprint.is_direct_connect() ? "the ranks fit one block" : "the ranks fit one switch");
     case Need::third_tier:
       return unless(has_third_tier(blueprint), "these ranks need no third tier");
     case Need::packet_engine:
@@ -115,6 +118,8 @@ bool applies(const Key& key, const Point& point) {
   if (table.empty()) return true;
   if (graph) return key.on_graphs && has_links_in(*graph, table == "scale_up" ? Tier::scale_up : Tier::scale_out);
   if (!key.name.ends_with(".kind") && !has_network(point, table)) return false;
+  // A direct-connect network deals packets over its paths by their weights.
+  if (key.name == "scale_out.balancing" || key.name == "scale_out.queue_pairs") return !has_blocks(point);
   return key.generator.empty() || key.generator == each_generator || key.generator == point.text(kind_key_of(key));
 }
 
@@ -134,6 +139,11 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
   if (point.has("network") && graph_in(point) && applies(core_keys().at("network"), point)) {
     warnings.push_back(fmt::format("{}: its link latency has no effect on {}, whose links are given by a graph",
                                    point.origin("network"), point.text("name")));
+  }
+  if (point.has("network") && has_blocks(point) && point.text("scale_out.balancing") != "spray") {
+    warnings.push_back(
+        fmt::format("{}: its balancing has no effect on {}, whose blocks spray packets by the paths' weights",
+                    point.origin("network"), point.text("name")));
   }
   return warnings;
 }

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/quantity.h"
+#include "settings/direct_connect_settings.h"
 #include "settings/estimate_settings.h"
 #include "settings/graph_system.h"
 #include "settings/library_settings.h"
@@ -100,6 +101,7 @@ ScaleOut read_scale_out(const Point& point) {
   if (network.ports == 1) {
     throw InputError("{}: 1 is too few; give 2 or more, or 0 for no limit", point.origin("scale_out.ports"));
   }
+  if (network.kind == "direct-connect") read_direct_connect(point, network);
   return network;
 }
 

@@ -4,6 +4,7 @@
 #include "core/files/foreign_formats.h"
 #include "core/files/text_file.h"
 #include "core/limits.h"
+#include "settings/direct_connect_settings.h"
 #include "settings/graph_system.h"
 #include "settings/graphs/graph_file.h"
 #include "settings/network_profiles.h"
@@ -65,6 +66,7 @@ Settings read_system_file(const fs::path& path, const KeyTable& keys) {
   }
   Settings settings = naming_foreign_format(text, name, expected, [&] { return parse_toml(text, name, keys); });
   if (settings.contains("graph")) read_graph(settings["graph"], path.parent_path());
+  read_circuit_files(settings, path.parent_path());
   return settings;
 }
 

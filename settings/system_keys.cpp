@@ -123,7 +123,7 @@ constexpr std::array scale_out{
         .on_graphs = true},
     Key{.name = "scale_out.credits", .type = count, .fallback = "0", .least = "0", .most = "1000000", .on_graphs = true,
         .needs = {packet_engine, credits}},
-    Key{.name = "scale_out.ports", .type = count, .fallback = "64", .least = "0", .most = "2048", .generator = "clos"},
+    Key{.name = "scale_out.ports", .type = count, .fallback = "64", .least = "0", .most = "2048"},
     Key{.name = "scale_out.chips_per_leaf", .type = count, .least = "1", .most = "1024", .generator = "clos"},
     Key{.name = "scale_out.leaves_per_pod", .type = count, .least = "1", .most = "1024", .generator = "clos"},
     Key{.name = "scale_out.oversubscription", .type = number, .fallback = "1", .least = "1", .most = "1024",
@@ -136,6 +136,24 @@ constexpr std::array scale_out{
     Key{.name = "scale_out.planes", .type = count, .fallback = "1", .least = "1", .most = "64"},
     Key{.name = "scale_out.queue_pairs", .type = count, .fallback = "1", .least = "1", .most = "256", .on_graphs = true,
         .needs = {hashing, several_leaves}},
+};
+
+/// The keys of [scale_out] that describe a direct-connect network.
+constexpr std::array blocks{
+    Key{.name = "scale_out.chips_per_block", .type = count, .least = "1", .most = "65536",
+        .generator = "direct-connect"},
+    Key{.name = "scale_out.ports_per_block", .type = count, .least = "1", .most = "65536",
+        .generator = "direct-connect", .needs = {several_leaves}},
+    Key{.name = "scale_out.routing", .type = choice, .fallback = "transit", .choices = "direct transit",
+        .generator = "direct-connect", .needs = {several_leaves}},
+    Key{.name = "scale_out.circuits", .fallback = "even", .commas_separate = true,
+        .generator = "direct-connect", .needs = {several_leaves}},
+    Key{.name = "scale_out.ocs_ports", .type = count, .fallback = "136", .least = "2", .most = "1000000",
+        .generator = "direct-connect", .needs = {several_leaves}},
+    Key{.name = "scale_out.ocs_port_usd", .type = number, .least = "0", .most = "1e9",
+        .generator = "direct-connect", .needs = {several_leaves}},
+    Key{.name = "scale_out.ocs_port_watts", .type = number, .least = "0", .most = "1e9",
+        .generator = "direct-connect", .needs = {several_leaves}},
 };
 
 /// The keys of [scale_out] that describe its transport and its switches' buffers.
@@ -256,9 +274,9 @@ std::vector<Key> system_keys() {
   using namespace system_entries;
   static const ProtocolKeys protocols;
   std::vector<Key> keys;
-  for (const auto group :
-       std::initializer_list<std::span<const Key>>{top_level, chip, scale_up, scale_out, roce, library, protocols.keys,
-                                                   estimate_keys(), evidence_keys(), framework_keys(), prices}) {
+  for (const auto group : std::initializer_list<std::span<const Key>>{
+           top_level, chip, scale_up, scale_out, roce, library, protocols.keys, estimate_keys(), evidence_keys(),
+           framework_keys(), prices, blocks}) {
     for (const Key& key : group) keys.emplace_back(key).scope = Scope::system;
   }
   return keys;

@@ -66,7 +66,8 @@ std::string checked(const Key& key, std::string_view text) {
   if (key.takes_prefix && without_prefix(text) != text) return checked(key, without_prefix(text));
   switch (key.type) {
     case ValueType::text:
-      if (key.scope == Scope::system && key.name != "graph" && !is_plain_text(text)) {
+      if (key.scope == Scope::system && key.name != "graph" && key.name != "scale_out.circuits" &&
+          !is_plain_text(text)) {
         throw InputError("{} must be one line of UTF-8 text", quote(text));
       }
       return std::string(text);
@@ -114,7 +115,8 @@ void refuse_thousands(std::string_view text, std::string_view item) {
 }
 
 void add_values(const Key& key, std::string_view text, std::vector<std::string>& values) {
-  if (key.type == ValueType::text && !key.commas_separate) {
+  // A text of several lines is a file's own.
+  if (key.type == ValueType::text && (!key.commas_separate || text.find('\n') != std::string_view::npos)) {
     values.push_back(checked(key, text));
     return;
   }

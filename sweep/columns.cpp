@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "settings/allocation.h"
+#include "settings/direct_connect_settings.h"
 #include "sweep/row_evidence.h"
 #include "workloads/placement.h"
 
@@ -106,6 +107,8 @@ void add_swept_keys(const Sweep& sweep, const Point& point, std::vector<Field>& 
       row.push_back({key->name, point.has(key->name) ? point.number(key->name) : undefined, "1"});
     } else if (key->type == ValueType::flag) {
       row.push_back({key->name, point.flag(key->name)});
+    } else if (key->name == "scale_out.circuits") {
+      row.push_back({key->name, text_cell(circuits_name(point))});
     } else {
       row.push_back({key->name, text_cell(point.text(key->name))});
     }

@@ -24,6 +24,17 @@ std::vector<RowResult> run_once(const Workload& workload, const BatchFabric& bat
   return results;
 }
 
+/// Runs a point once on the circuits and weights that suit it.
+std::vector<RowRun> run_on_own_fabric(const Point& point, const BatchFabric& batch, const RunContext& context) {
+  const std::shared_ptr<const RowFabric> own = fit_fabric(point, batch.system, batch.fabric.blueprint(), context);
+  const LowerBound bound(own->fabric);
+  const auto workload = own->workload(point);
+  std::vector<RowRun> rows;
+  for (RowResult& result : run_once(*workload, {own->system, own->fabric, bound, own->schedules, false}, context))
+    rows.push_back({.result = std::move(result), .bound_s = workload->bound_s(bound, rows.size()), .own = own});
+  return rows;
+}
+
 /// Runs a point with consecutive seeds. Percentiles are by nearest rank, so each is a run that took place.
 class Trials {
  public:
@@ -39,6 +50,7 @@ class Trials {
     };
     in_parallel(trials_.size(), context.threads_or_all(), [&](std::size_t trial) {
       trials_[trial] = run_trial(trial, {1, false, [&](double) { report(0); }});
+      for (RowRun& row : trials_[trial]) row.own = nullptr;
       report(1);
     });
     std::vector<RowRun> medians;
@@ -50,15 +62,21 @@ class Trials {
  private:
   std::uint64_t seed_of(std::size_t trial) const { return (point_.count("seed") + trial) % (1ULL << 63); }
 
+  Settings keys_of(std::size_t trial) const { return {{"seed", {{std::to_string(seed_of(trial))}}}}; }
+
   /// The workload is read again, since the seed may change its placement.
   std::unique_ptr<Workload> workload_of(std::size_t trial) const {
-    const Settings seed{{"seed", {{std::to_string(seed_of(trial))}}}};
-    return read_workload(point_.with(seed), batch_.system, batch_.fabric.blueprint());
+    return read_workload(point_.with(keys_of(trial)), batch_.system, batch_.fabric.blueprint());
   }
 
-  std::vector<RowResult> run_trial(std::size_t trial, const RunContext& context) const {
+  /// Only rows that have a fabric of their own get their bound here.
+  std::vector<RowRun> run_trial(std::size_t trial, const RunContext& context) const {
     try {
-      return run_once(*workload_of(trial), batch_, context);
+      if (has_circuits(batch_.fabric.blueprint()))
+        return run_on_own_fabric(point_.with(keys_of(trial)), batch_, context);
+      std::vector<RowRun> rows;
+      for (RowResult& result : run_once(*workload_of(trial), batch_, context)) rows.push_back({std::move(result)});
+      return rows;
     } catch (const RunError& error) {
       throw RunError("with seed {}, {}", seed_of(trial), error.what());
     }
@@ -66,7 +84,7 @@ class Trials {
 
   /// Returns the trial in which the `index`-th row took its median time. That trial runs again if detail is wanted.
   RowRun median_of(std::size_t index, const RunContext& context) const {
-    const auto time_of = [&](std::size_t trial) { return trials_[trial][index].simulation.outcome.time_s; };
+    const auto time_of = [&](std::size_t trial) { return trials_[trial][index].result.simulation.outcome.time_s; };
     std::vector<std::size_t> order(trials_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, time_of);
@@ -74,20 +92,22 @@ class Trials {
       return order[ceil_div(order.size() * percent, std::size_t{100}) - 1];
     };
     const std::size_t median = percentile(50);
-    return {.result = context.detail ? run_trial(median, context)[index] : trials_[median][index],
-            .bound_s = workload_of(median)->bound_s(batch_.bound, index),
-            .p99_s = time_of(percentile(99)),
-            .worst_s = time_of(order.back())};
+    RowRun row = context.detail ? run_trial(median, context)[index] : trials_[median][index];
+    if (!has_circuits(batch_.fabric.blueprint())) row.bound_s = workload_of(median)->bound_s(batch_.bound, index);
+    row.p99_s = time_of(percentile(99));
+    row.worst_s = time_of(order.back());
+    return row;
   }
 
   const Point& point_;
   const BatchFabric& batch_;
-  std::vector<std::vector<RowResult>> trials_;  // by trial, then row
+  std::vector<std::vector<RowRun>> trials_;  // by trial, then row
 };
 
 std::vector<RowRun> run_rows(const Point& point, const Workload& workload, const BatchFabric& batch,
                              const RunContext& context) {
   if (point.count("trials") > 1) return Trials(point, batch).run(context);
+  if (has_circuits(batch.fabric.blueprint())) return run_on_own_fabric(point, batch, context);
   std::vector<RowRun> rows;
   for (RowResult& result : run_once(workload, batch, context))
     rows.push_back({.result = std::move(result), .bound_s = workload.bound_s(batch.bound, rows.size())});
@@ -123,6 +143,7 @@ PointRun run_point(const Point& point, const BatchFabric& batch, const RunContex
       throw InputError("{}: {}", describe_run(*run.workload, batch.system, blueprint), error.what());
     run.rows = failed_rows(point, *run.workload, batch, context, error);
   }
+  if (const auto& own = run.rows.front().own) run.schedules = own->schedules;
   for (RowRun& row : run.rows)
     row.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return run;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "settings/system.h"
+#include "sweep/row_fabric.h"
 #include "workloads/workload.h"
 
 namespace podsim {
@@ -22,6 +23,9 @@ struct RowRun {
   double p99_s = undefined;  // this and the next are over the trials, and undefined for a single one
   double worst_s = undefined;
   double wall_s = 0;
+  std::shared_ptr<const RowFabric> own;  // null if the row ran on its batch's fabric
+
+  const Fabric& fabric(const Fabric& of_batch) const { return own ? own->fabric : of_batch; }
 };
 
 struct PointRun {

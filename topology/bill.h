@@ -1,5 +1,7 @@
 // The bill of materials of a fabric: what its scale-out network is made of, costs and draws. It is counted from the
-// built fabric, so it holds for any generator and for an imported graph. docs/costs.md describes the model.
+// built fabric, so it holds for any generator and for an imported graph. Only a direct-connect network is counted from
+// its design, since its graph shows neither the optical switches nor the inside of a block. docs/costs.md describes the
+// model.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +19,8 @@ struct Catalogue {
   std::optional<double> switch_port_watts;
   std::optional<double> transceiver_usd;
   std::optional<double> transceiver_watts;
+  std::optional<double> ocs_port_usd;  // of an optical switch, whose price does not depend on the rate
+  std::optional<double> ocs_port_watts;
   std::uint32_t switch_ports = 0;  // the ports of a switch, used or not; 0 if it has only those in use
   // The rate of every port, even of an uplink that a generator slows to keep an oversubscription exact. If it is
   // absent, each port has the rate of its own link.

@@ -74,6 +74,10 @@ struct Blueprint {
     if (!hardware.scale_up || hardware.scale_up->kind != "twin-switched") return domain_chips;
     return ((hardware.scale_up->chips == 0 ? domain_chips : hardware.scale_up->chips) + 1) / 2;
   }
+  /// Returns whether the scale-out network is made of blocks that optical switches join. Each block is a leaf.
+  bool is_direct_connect() const {
+    return scale_out && hardware.scale_out && hardware.scale_out->kind == "direct-connect";
+  }
   bool is_full_mesh() const { return hardware.scale_up && hardware.scale_up->kind == "full-mesh"; }
   std::uint32_t domains() const { return (chips + domain_chips - 1) / domain_chips; }
 

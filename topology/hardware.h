@@ -97,6 +97,19 @@ struct UltraEthernet {
 /// the sender's reuse of paths that were not congested (REPS).
 enum class Balancing : std::uint8_t { ecmp, spray, adaptive, reps };
 
+struct CircuitPlan;
+
+/// The blocks of a direct-connect network, and the optical switches that join them.
+struct DirectConnect {
+  std::uint32_t chips_per_block = 0;  // 0: as many whole domains as 512 chips hold, and at least one
+  std::uint32_t ports_per_block = 0;  // on the optical switches; 0: one for each chip
+  std::uint32_t ocs_ports = 136;      // of each optical switch
+  bool transit = true;                // whether traffic may pass through one other block
+  bool engineered = false;            // whether each row gets the circuits that suit its traffic
+  // The circuits and the paths' weights (scale_out/circuit_plan.h). Null for even circuits that know no traffic.
+  std::shared_ptr<const CircuitPlan> plan;
+};
+
 /// The network between domains.
 struct ScaleOut {
   std::string kind = "clos";  // the name of a generator in scale_out/registry.h
@@ -114,6 +127,7 @@ struct ScaleOut {
   std::uint32_t planes = 1;       // parallel networks, with a port of each NIC in each
   Roce roce;
   std::optional<UltraEthernet> ultra_ethernet;  // absent if the transport is RoCE
+  DirectConnect direct_connect;                 // read only by the generator of that name
 
   FlowControl flow_control() const { return ultra_ethernet ? FlowControl::none : roce.flow_control; }
 

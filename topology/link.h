@@ -26,9 +26,10 @@ struct LinkKind {
   std::string name;  // as the bottleneck column shows it
   Tier tier = Tier::scale_up;
   Cable cable;
-  std::uint32_t width = 1;   // the parallel cables of one link, always striped together
-  double bundle_factor = 1;  // the load of a whole bundle divided by that of its leader
-  bool in_ring = false;      // whether the links form a cycle of buffers, which needs bubble flow control
+  std::uint32_t width = 1;              // the parallel cables of one link, always striped together
+  double bundle_factor = 1;             // the load of a whole bundle divided by that of its leader
+  bool in_ring = false;                 // whether the links form a cycle of buffers, which needs bubble flow control
+  bool needs_virtual_channels = false;  // whether routes over these links could deadlock in PFC's one lossless class
 
   /// The rate of all of a link's cables, before and after their efficiency.
   Bandwidth nominal() const { return cable.bandwidth * width; }

@@ -111,6 +111,13 @@ class Network {
     return false;
   }
 
+  /// Returns this network with routes that suit these shares of the links' rates, which are indexed by link. A network
+  /// that returns null is asked `round_dead_links` instead.
+  virtual std::shared_ptr<const Network> for_capacities(const Fabric& /*fabric*/,
+                                                        std::span<const double> /*capacities*/) const {
+    return nullptr;
+  }
+
   /// Returns this network with routes that avoid the dead links, which are sorted and include both directions. A
   /// network that returns null gets the shortest-path detours of faults/detoured.h.
   virtual std::shared_ptr<const Network> round_dead_links(const Fabric& /*fabric*/,

@@ -1,4 +1,4 @@
-// The error of a run in which two chips must talk that an imported graph does not join.
+// The error of a run in which two chips must talk that an imported graph, or a choice of circuits, does not join.
 #pragma once
 
 #include "core/error.h"

@@ -2,6 +2,7 @@
 // must run from 0 without gaps.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -53,6 +54,12 @@ struct Wiring {
   std::uint16_t add_kind(LinkKind kind) {
     kinds.push_back(std::move(kind));
     return static_cast<std::uint16_t>(kinds.size() - 1);
+  }
+
+  /// Returns the index of the kind, which is added unless an earlier plane has added one of its name.
+  std::uint16_t kind_named(const LinkKind& kind) {
+    const auto known = std::ranges::find(kinds, kind.name, &LinkKind::name);
+    return known == kinds.end() ? add_kind(kind) : static_cast<std::uint16_t>(known - kinds.begin());
   }
 
   /// Joins two ports. The connection leads a bundle of its own, unless it joins that of the previous connection.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "settings/allocation.h"
+#include "settings/direct_connect_settings.h"
 #include "settings/extent.h"
 #include "settings/graph_system.h"
 #include "workloads/placement_file.h"
@@ -97,6 +98,7 @@ void read_named_files(Settings& settings, const std::filesystem::path& folder) {
   if (settings.contains("graph")) read_graph(settings["graph"], folder);
   if (settings.contains("slurm_topology")) read_slurm_topologies(settings["slurm_topology"], folder);
   if (settings.contains("placement")) resolve_placement(settings["placement"], folder);
+  read_circuit_files(settings, folder);
   InputFiles files(settings, folder);
   for (const WorkloadKind& kind : workload_kinds()) {
     if (kind.read_files != nullptr) kind.read_files(files);

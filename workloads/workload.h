@@ -79,6 +79,9 @@ class Workload {
   /// undefined value here, which `RowResult::fields` replaces. Every row of a sweep must get the same columns.
   virtual void describe(const Point& /*point*/, std::size_t /*index*/, Row& /*row*/) const {}
 
+  /// For a single collective, returns the candidates of which its library takes the fastest.
+  virtual std::vector<Choice> shortlist() const { return {}; }
+
   /// Returns those of `RowResult::fields` that are known even though the run failed.
   virtual std::vector<Field> fields_after_failure(CollectiveLibrary& /*library*/, std::size_t /*index*/) const {
     return {};

@@ -20,6 +20,7 @@ struct Subgroups {
   std::uint32_t count;
   std::uint32_t size;
   std::uint32_t last_size;
+  bool both_ways;  // whether every other ring between the subgroups runs backwards
 
   std::uint64_t units() const { return std::lcm<std::uint64_t>(size, last_size); }
   std::uint64_t units_per_chip(std::uint32_t subgroup) const {
@@ -32,17 +33,20 @@ struct Subgroups {
   }
 };
 
-Subgroups subgroups_of(const GroupLayout& layout) {
+Subgroups subgroups_of(const GroupLayout& layout, bool both_ways = false) {
   const std::uint32_t size = layout.domain_chips == 1 ? layout.leaf_chips : layout.domain_chips;
   const std::uint32_t count = ceil_div(layout.chips, size);
-  return {count, size, layout.chips - (count - 1) * size};
+  return {count, size, layout.chips - (count - 1) * size, both_ways};
 }
 
-/// Part::owners for equal subgroups: chunk d of unit u ends at chip u of subgroup d.
+/// Part::owners for equal subgroups: chunk d of unit u ends at chip u of the d-th subgroup on its ring.
 std::vector<std::uint32_t> owners_of(const Subgroups& subgroups) {
   std::vector<std::uint32_t> owners(subgroups.count * subgroups.size);
   for (std::uint32_t chunk = 0; chunk < owners.size(); ++chunk) {
-    owners[chunk] = chunk % subgroups.count * subgroups.size + chunk / subgroups.count;
+    const std::uint32_t unit = chunk / subgroups.count;
+    const std::uint32_t place = chunk % subgroups.count;
+    owners[chunk] =
+        (subgroups.both_ways && unit % 2 == 1 ? subgroups.count - 1 - place : place) * subgroups.size + unit;
   }
   return owners;
 }
@@ -93,6 +97,7 @@ std::vector<StageId> add_across(const Subgroups& subgroups, bool halves, Phase p
       for (std::uint32_t subgroup = 0; subgroup < subgroups.count; ++subgroup)
         members[subgroup] += subgroup * subgroups.size;
       members.back() = subgroups.owner(subgroups.count - 1, runs[team].first);
+      if (subgroups.both_ways && team % 2 == 1) std::ranges::reverse(members);
       return members;
     };
     Stage stage = ring_stage(phase, {teams, subgroups.count, owners, blocks, longest}, program.parts[part]);
@@ -122,7 +127,8 @@ std::vector<StageId> add_inside(const Subgroups& subgroups, bool direct, Phase p
 
 Program build_hierarchical(const Request& request) {
   const GroupLayout& layout = request.layout;
-  const Subgroups subgroups = subgroups_of(layout);
+  const Subgroups subgroups =
+      subgroups_of(layout, request.library.rings_both_ways && !request.library.halves_between_domains);
   const Phase phase = phase_of(request.collective);
   Program program;
   const auto across = [&](std::uint32_t part, const std::vector<StageId>& after) {

@@ -28,7 +28,7 @@ Channels ring_channels(const Request& request) {
   return Channels(request, is_ll ? request.layout.chips : 1);
 }
 
-Teams rings_for(const Request& request) {
+Teams one_way_rings(const Request& request) {
   const GroupLayout& layout = request.layout;
   if (request.library.one_ring) return consecutive_teams(0, 1, layout.chips, 0, 1);
   const DomainPaths paths(layout, layout.domains() == 1 ? 1 : most_rings);
@@ -36,6 +36,18 @@ Teams rings_for(const Request& request) {
   return {paths.count(ring_channels(request).paths(1, request.size.count / pieces / smallest_message)), layout.chips,
           [paths](std::uint32_t ring) { return paths.members(ring, true); },
           [](std::uint32_t ring) { return Blocks{ring, 0}; }};
+}
+
+/// If the library runs rings both ways, each is followed by its reverse.
+Teams rings_for(const Request& request) {
+  Teams rings = one_way_rings(request);
+  if (!request.library.rings_both_ways || rings.size == 2) return rings;
+  const auto members = [forwards = rings.members](std::uint32_t ring) {
+    std::vector<Chip> chips = forwards(ring / 2);
+    if (ring % 2 == 1) std::ranges::reverse(chips);
+    return chips;
+  };
+  return {2 * rings.count, rings.size, members, [](std::uint32_t ring) { return Blocks{ring, 0}; }};
 }
 
 Program build_ring(const Request& request) {

@@ -12,10 +12,12 @@
 namespace podsim {
 namespace {
 
-/// Whether a tier's links use credit flow control.
-bool is_credited(const Fabric& fabric, Tier tier) {
-  return tier == Tier::scale_up || !has_transport(fabric) ||
-         fabric.blueprint().hardware.scale_out.value().flow_control() == FlowControl::credits;
+/// Whether links of a kind use credit flow control. Where PFC would need a priority for each virtual channel, credits
+/// stand for it.
+bool is_credited(const Fabric& fabric, const LinkKind& kind) {
+  if (kind.tier == Tier::scale_up || !has_transport(fabric)) return true;
+  const FlowControl control = fabric.blueprint().hardware.scale_out.value().flow_control();
+  return control == FlowControl::credits || (control == FlowControl::pfc && kind.needs_virtual_channels);
 }
 
 ScaleOut scale_out_of(const Fabric& fabric) { return fabric.blueprint().hardware.scale_out.value_or(ScaleOut{}); }
@@ -27,8 +29,8 @@ Roce roce_in_force(const ScaleOut& network) {
 
 int count_vc_bits(const FabricTimeline& timeline) {
   std::uint32_t channels = 1;
-  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
-    if (is_credited(timeline.at(0), tier)) channels = std::max(channels, timeline.virtual_channels(tier));
+  for (const LinkKind& kind : timeline.at(0).kinds()) {
+    if (is_credited(timeline.at(0), kind)) channels = std::max(channels, timeline.virtual_channels(kind.tier));
   }
   return static_cast<int>(std::bit_width(channels - 1));
 }
@@ -64,8 +66,8 @@ std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes lar
       throw InputError("a packet takes {} on a {} link, which is too long", format_seconds(packet_seconds(cable)),
                        kind.name);
     }
-    kinds.push_back({kind.tier, is_credited(fabric, kind.tier) ? credits_of(cable, largest) * kind.width : 3,
-                     kind.in_ring ? 2U : 1U});
+    kinds.push_back(
+        {kind.tier, is_credited(fabric, kind) ? credits_of(cable, largest) * kind.width : 3, kind.in_ring ? 2U : 1U});
   }
   return kinds;
 }
@@ -101,7 +103,7 @@ Picoseconds window_length(const Fabric& fabric) {
 bool has_few_credits(const Fabric& fabric, const Program& program) {
   const Bytes largest = largest_message(program);
   return std::ranges::any_of(fabric.kinds(), [&](const LinkKind& kind) {
-    return is_credited(fabric, kind.tier) &&
+    return is_credited(fabric, kind) &&
            credits_of(kind.cable, largest) < credits_for_full_rate(with_packets_of(kind.cable, largest));
   });
 }
@@ -135,7 +137,7 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
     const Node target = event_owner.empty() ? graph.link(link).target : event_owner[graph.link(link).target];
     links.push_back({kind.cable.latency.picoseconds, 1e12 / kind.usable().bytes_per_second, target,
                      Event::key_of(EventType::arrival, graph.link(link).reverse), partition_of[target],
-                     static_cast<std::uint16_t>(kind.cable.header.count), is_credited(graph, kind.tier),
+                     static_cast<std::uint16_t>(kind.cable.header.count), is_credited(graph, kind),
                      has_transport && kind.tier == Tier::scale_out,
                      kind.tier == Tier::scale_out && (has_faults || roce.loss_rate > 0)});
     for (std::uint32_t number = 0; number < 1U << vc_bits; ++number) vc(link, number).credits = kind_of(link).credits;

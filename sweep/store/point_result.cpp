@@ -20,10 +20,11 @@ PointResult PointResultMaker::make(FinishedPoint point, const Fabric& fabric, co
     const RowRun& row = run.rows[index];
     if (row.status != status_ok) continue;
     if (explains_)
-      kept.explanations[kept.point.first_row + index] = explain(fabric, row.result, run.workload->settings());
+      kept.explanations[kept.point.first_row + index] =
+          explain(row.fabric(fabric), row.result, run.workload->settings());
     if (!packs_detail_) continue;
     const std::lock_guard lock(hdf5_mutex_);
-    kept.point.rows[index].detail = pack_detail(fabric, row.result, run.workload->settings());
+    kept.point.rows[index].detail = pack_detail(row.fabric(fabric), row.result, run.workload->settings());
   }
   return kept;
 }

@@ -37,6 +37,21 @@ void add_generated(std::string_view kind, Random& random, std::vector<std::strin
   }
 }
 
+void add_scale_out(const ScaleOutGenerator& generator, std::vector<std::string>& lines) {
+  for (const char* system : {"roce ranks=5", "roce ranks=70", "h100 ranks=40"})
+    lines.push_back(fmt::format("{} scale_out.kind={}", system, generator.name));
+}
+
+/// Blocks of lone chips, and blocks that split servers or tori, the last with faults.
+void add_blocks(std::vector<std::string>& lines) {
+  for (const char* line : {"roce ranks=14 scale_out.chips_per_block=4 scale_out.ports_per_block=6",
+                           "h100 ranks=24 scale_out.chips_per_block=6 scale_out.planes=2",
+                           "trn2 ranks=32 scale_out.chips_per_block=12 scale_out.routing=direct",
+                           "roce ranks=12 scale_out.chips_per_block=3 scale_out.ports_per_block=6 "
+                           "faults=link:leaf0-leaf1:down,link:leaf1-leaf2.0:30%,link:leaf2-leaf3:down"})
+    lines.push_back(fmt::format("{} scale_out.kind=direct-connect", line));
+}
+
 std::vector<std::string> make_assortment() {
   std::vector<std::string> lines{
       "ideal-torus shape=3x3x6 twist=true",
@@ -90,14 +105,14 @@ std::vector<std::string> make_assortment() {
   Random random(2024);
   for (const int ranks : {13, 100, 150}) lines.push_back(fmt::format("roce ranks={}", ranks) + random_clos(random));
   for (const DomainGenerator& generator : domain_generators()) add_generated(generator.name, random, lines);
-  for (const ScaleOutGenerator& generator : scale_out_generators()) {
-    for (const char* system : {"roce ranks=5", "roce ranks=70", "h100 ranks=40"})
-      lines.push_back(fmt::format("{} scale_out.kind={}", system, generator.name));
-  }
+  add_scale_out(scale_out_generators().front(), lines);
   lines.emplace_back("roce ranks=27 scale_out.ports=6 scale_out.balancing=adaptive");
   lines.emplace_back(
       "roce ranks=12 scale_out.ports=6 scale_out.transport=ultra-ethernet scale_out.balancing=adaptive "
       "faults=link:leaf0-spine0:30%@3us");
+  // Later additions go last, so that the seeded samples of the fabrics above stay the same.
+  for (const ScaleOutGenerator& generator : scale_out_generators().subspan(1)) add_scale_out(generator, lines);
+  add_blocks(lines);
   return lines;
 }
 

@@ -84,6 +84,7 @@ std::shared_ptr<const Network> rerouted(const Fabric& healthy, Tier tier, Health
   const std::shared_ptr<const Network>& network = healthy.networks()[index_of(tier)];
   if (!network) return nullptr;
   if (tier == Tier::scale_out && healthy.blueprint().has_planes_apart()) return detour_planes(healthy, health);
+  if (auto own = network->for_capacities(healthy, health.capacity)) return own;
   std::vector<LinkId> dead;
   for (LinkId link = 0; link < health.capacity.size(); ++link) {
     if (health.capacity[link] == 0 && healthy.kind_of(link).tier == tier) dead.push_back(link);

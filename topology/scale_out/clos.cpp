@@ -26,12 +26,6 @@ struct CableChoice {
 constexpr int choice_bits = 10;
 constexpr int chip_bits = 22;
 
-/// Returns the index of the kind, which an earlier plane may have added.
-std::uint16_t kind_in(Wiring& wiring, const LinkKind& kind) {
-  const auto known = std::ranges::find(wiring.kinds, kind.name, &LinkKind::name);
-  return known == wiring.kinds.end() ? wiring.add_kind(kind) : static_cast<std::uint16_t>(known - wiring.kinds.begin());
-}
-
 /// Connections in the two directions, or the weights of the chips that send and receive them.
 struct OutAndIn {
   double out = 0;
@@ -71,7 +65,7 @@ class Clos final : public Network {
         first_leaf_(wiring.add_switches("leaf", layout.leaves, 1)),
         first_spine_(wiring.add_switches("spine", layout.spines(), layout.spines_per_pod)),
         first_core_(wiring.add_switches("core", layout.cores(), layout.cores() / layout.networks)) {
-    const std::uint16_t kind = kind_in(wiring, {"nic", Tier::scale_out, network.cable, network.planes});
+    const std::uint16_t kind = wiring.kind_named({"nic", Tier::scale_out, network.cable, network.planes});
     for (Chip chip = 0; chip < layout.chips; ++chip) {
       const std::uint32_t leaf = layout.leaf_of(chip);
       positions_.push_back({leaf, layout.pod_of(leaf), layout.slot_of(chip)});
@@ -209,7 +203,7 @@ class Clos final : public Network {
   std::uint16_t add_uplink_kind(Wiring& wiring, const char* name, double rate, std::uint32_t bundle) const {
     LinkKind kind{name, Tier::scale_out, network_.cable, network_.planes, network_.sprays() ? bundle : 1.0};
     kind.cable.bandwidth = kind.cable.bandwidth * rate;
-    return kind_in(wiring, kind);
+    return wiring.kind_named(kind);
   }
 
   void wire_spines(Wiring& wiring) const {

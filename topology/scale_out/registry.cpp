@@ -7,7 +7,7 @@
 namespace podsim {
 
 std::span<const ScaleOutGenerator> scale_out_generators() {
-  static const std::array registry{clos_generator()};
+  static const std::array registry{clos_generator(), direct_connect_generator()};
   return registry;
 }
 

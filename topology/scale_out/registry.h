@@ -34,5 +34,6 @@ std::span<const ScaleOutGenerator> scale_out_generators();
 const ScaleOutGenerator& scale_out_generator(std::string_view name);
 
 ScaleOutGenerator clos_generator();
+ScaleOutGenerator direct_connect_generator();
 
 }  // namespace podsim

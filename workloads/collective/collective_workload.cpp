@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "library/shortlist.h"
 #include "workloads/collective/call_run.h"
 #include "workloads/collective/uneven_keys.h"
 
@@ -48,6 +49,8 @@ double CollectiveWorkload::bound_s(const LowerBound& bound, std::size_t /*index*
 void CollectiveWorkload::describe(const Point& point, std::size_t /*index*/, Row& row) const {
   describe_call(call_, point, row);
 }
+
+std::vector<Choice> CollectiveWorkload::shortlist() const { return shortlist_for(call_, parameters_); }
 
 std::vector<Field> CollectiveWorkload::fields_after_failure(CollectiveLibrary& library, std::size_t /*index*/) const {
   return choice_fields(library.choose_uncached(call_));

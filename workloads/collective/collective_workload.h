@@ -23,6 +23,7 @@ class CollectiveWorkload : public Workload {
                                   const RunContext& context) const override;
   double bound_s(const LowerBound& bound, std::size_t index) const override;
   void describe(const Point& point, std::size_t index, Row& row) const override;
+  std::vector<Choice> shortlist() const override;
   std::vector<Field> fields_after_failure(CollectiveLibrary& library, std::size_t index) const override;
 
   const CollectiveCall& call() const { return call_; }

@@ -22,7 +22,7 @@ _MOST_KINDS = 16
 
 def _outwards(kind: str) -> float:
     """From the chips to the core. A kind that is not listed belongs to a domain's own wiring."""
-    order = ["scale-up", *TORUS_AXES, "nic", "leaf-spine", "spine-core"]
+    order = ["scale-up", *TORUS_AXES, "nic", "leaf-spine", "spine-core", "circuit"]
     return order.index(kind) if kind in order else 0.5
 
 

@@ -1,0 +1,107 @@
+#include "settings/direct_connect_settings.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "core/error.h"
+#include "core/files/json.h"
+#include "core/files/text_file.h"
+#include "topology/scale_out/circuit_plan.h"
+
+namespace podsim {
+namespace {
+
+constexpr std::string_view circuits_key = "scale_out.circuits";
+
+/// A file's text is kept under a first line of this mark and the file's name.
+constexpr std::string_view circuit_file_mark = "# circuits from ";
+
+struct CircuitFiles : SettingContents {
+  std::map<std::string, std::shared_ptr<const CircuitPlan>, std::less<>> by_value;
+};
+
+/// Reads {"format_version": 1, "links": [[0, 8], [8, 0]]}, which has the number of circuits between each pair of
+/// blocks.
+CircuitCounts parse_circuit_counts(std::string_view text, const std::string& name) {
+  const nlohmann::json file = at_place(name, [&] { return parse_json(text); });
+  if (!file.contains("format_version") || file["format_version"] != 1 || !file.contains("links") ||
+      !file["links"].is_array())
+    throw InputError("{}: a file of circuits has \"format_version\": 1, and a list \"links\"", name);
+  const nlohmann::json& rows = file["links"];
+  if (rows.empty() ||
+      !std::ranges::all_of(rows, [&](const auto& row) { return row.is_array() && row.size() == rows.size(); }))
+    throw InputError("{}: \"links\" needs a row for each block, with a count for each block", name);
+  CircuitCounts circuits(static_cast<std::uint32_t>(rows.size()));
+  for (std::uint32_t from = 0; from < circuits.blocks(); ++from) {
+    for (std::uint32_t to = 0; to < circuits.blocks(); ++to) {
+      const nlohmann::json& count = rows[from][to];
+      if (!count.is_number_unsigned() || count > (from == to ? 0 : 65536) || count != rows[to][from]) {
+        throw InputError(
+            "{}: leaf{} has {} circuits to leaf{}; a count is a whole number up to 65,536, the same both ways, and 0 "
+            "within a block",
+            name, from, quote(count.dump()), to);
+      }
+      circuits(from, to) = count.get<std::uint32_t>();
+    }
+  }
+  return circuits;
+}
+
+}  // namespace
+
+void read_circuit_files(Settings& settings, const std::filesystem::path& folder) {
+  const auto found = settings.find(circuits_key);
+  if (found == settings.end() || found->second.contents) return;
+  Setting& setting = found->second;
+  auto files = std::make_shared<CircuitFiles>();
+  const Names built_in{"even", "engineered"};
+  for (std::string& value : setting.values) {
+    if (const auto index = find_name(value, built_in)) {
+      value = built_in[*index];
+      continue;
+    }
+    std::string name = setting.origin;
+    if (value.find('\n') == std::string::npos) {
+      const std::filesystem::path path = folder / value;
+      if (!is_present(path)) {
+        throw InputError("{}: there is no file {}; give even, engineered, or a file that `podsim ocs engineer` wrote",
+                         setting.origin, quote(path.string()));
+      }
+      name = printable(path.string());
+      value = fmt::format("{}{}\n{}", circuit_file_mark, is_plain_text(value) ? value : "a file",
+                          at_place(setting.origin, [&] { return read_text_file(path); }));
+    }
+    const std::size_t start = value.starts_with(circuit_file_mark) ? value.find('\n') + 1 : 0;
+    files->by_value[value] = std::make_shared<const CircuitPlan>(
+        CircuitPlan{parse_circuit_counts(std::string_view(value).substr(start), name)});
+  }
+  setting.contents = std::move(files);
+}
+
+std::string circuits_name(const Point& point) {
+  const std::string_view value = point.text(circuits_key);
+  const std::string_view first_line = value.substr(0, value.find('\n'));
+  if (first_line == value) return std::string(value);
+  return value.starts_with(circuit_file_mark) ? printable(first_line.substr(circuit_file_mark.size())) : "inline";
+}
+
+void read_direct_connect(const Point& point, ScaleOut& network) {
+  network.rails = 1;
+  network.rail_only = false;
+  network.relay = false;
+  network.balancing = Balancing::spray;
+  network.queue_pairs = 1;
+
+  DirectConnect& design = network.direct_connect;
+  const std::string_view circuits = point.text(circuits_key);
+  design = {point.small_count("scale_out.chips_per_block"), point.small_count("scale_out.ports_per_block"),
+            point.small_count("scale_out.ocs_ports"), point.text("scale_out.routing") == "transit",
+            circuits == "engineered"};
+  if (circuits == "even" || design.engineered) return;
+  const auto files = point.contents<CircuitFiles>(circuits_key);
+  if (!files) throw InputError("{}: a file of circuits cannot be named here", point.origin(circuits_key));
+  design.plan = files->by_value.find(circuits)->second;
+}
+
+}  // namespace podsim
