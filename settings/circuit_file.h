@@ -1,0 +1,17 @@
+// Files of circuits: JSON that holds the settings of a direct-connect network's optical switches. docs/engineering.md
+// gives the format.
+#pragma once
+
+#include <ostream>
+#include <string_view>
+
+#include "topology/engineering/switch_assignment.h"
+
+namespace podsim {
+
+/// Throws an InputError, naming the entry but not the file, unless the switches can be set as the text says.
+SwitchSettings parse_circuit_file(std::string_view text);
+
+void write_circuit_file(std::ostream& out, const SwitchSettings& settings);
+
+}  // namespace podsim

@@ -1,0 +1,26 @@
+// Numbers of circuits between blocks: the even ones, and which blocks they join.
+#pragma once
+
+#include <cstdint>
+
+#include "topology/engineering/block_matrix.h"
+
+namespace podsim {
+
+/// Returns counts that differ by at most one. They use every port, but for one if `blocks` and `ports` are both odd.
+/// With fewer ports than other blocks, the circuits are chosen so that one transit reaches many blocks.
+CircuitCounts even_circuits(std::uint32_t blocks, std::uint32_t ports);
+
+/// Returns whether two blocks have a circuit, or with `transit` a neighbour in common.
+bool are_joined(const CircuitCounts& circuits, std::uint32_t from, std::uint32_t to, bool transit);
+
+bool joins_every_pair(const CircuitCounts& circuits, bool transit);
+
+/// Returns the fewest ports of a block with which even circuits join every pair of blocks.
+std::uint32_t fewest_ports(std::uint32_t blocks, bool transit);
+
+std::uint32_t ports_in_use(const CircuitCounts& circuits, std::uint32_t block);
+
+BlockCapacities capacities_of(const CircuitCounts& circuits);
+
+}  // namespace podsim
