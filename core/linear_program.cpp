@@ -28,6 +28,10 @@ int LinearProgram::add_column(double cost, std::span<const Entry> entries, doubl
   return model_->numberColumns() + static_cast<int>(pending_.costs.size()) - 1;
 }
 
+void LinearProgram::set_cost(int column, double cost) { model_->setObjectiveCoefficient(column, cost); }
+
+void LinearProgram::set_most(int column, double most) { model_->setColumnUpper(column, most); }
+
 bool LinearProgram::solve() {
   const Pending added = std::exchange(pending_, {});
   const std::vector<int> no_entries(added.row_least.size() + 1);
@@ -42,5 +46,7 @@ bool LinearProgram::solve() {
 double LinearProgram::objective() const { return model_->objectiveValue(); }
 
 double LinearProgram::value(int column) const { return model_->getColSolution()[column]; }
+
+double LinearProgram::dual(int row) const { return model_->getRowPrice()[row]; }
 
 }  // namespace podsim

@@ -31,12 +31,17 @@ class LinearProgram {
   /// Adds a variable from `least` to `most`, and returns its number.
   int add_column(double cost, std::span<const Entry> entries, double least = 0, double most = unbounded);
 
+  /// These change a variable that a solve has seen.
+  void set_cost(int column, double cost);
+  void set_most(int column, double most);
+
   /// Returns whether it found the optimum. A later solve starts from that of the one before.
   bool solve();
 
   /// These describe the last solve.
   double objective() const;
   double value(int column) const;
+  double dual(int row) const;  // how the objective grows with the row's limit
 
  private:
   /// The rows and columns that Clp has not been given yet. It takes them far faster together than one by one.

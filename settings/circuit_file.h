@@ -9,9 +9,14 @@
 
 namespace podsim {
 
-/// Throws an InputError, naming the entry but not the file, unless the switches can be set as the text says.
-SwitchSettings parse_circuit_file(std::string_view text);
+struct CircuitFile {
+  SwitchSettings settings;
+  BlockDemand demand;  // that the circuits were engineered for; has no blocks if the file does not say
+};
 
-void write_circuit_file(std::ostream& out, const SwitchSettings& settings);
+/// Throws an InputError, naming the entry but not the file, unless the switches can be set as the text says.
+CircuitFile parse_circuit_file(std::string_view text);
+
+void write_circuit_file(std::ostream& out, const CircuitFile& file);
 
 }  // namespace podsim

@@ -10,7 +10,7 @@
 #include "core/files/json.h"
 #include "core/files/table_formats.h"
 #include "core/files/text_file.h"
-#include "core/limits.h"
+#include "settings/json_value.h"
 #include "settings/network_profiles.h"
 #include "settings/pod.h"
 #include "settings/system_files.h"
@@ -23,77 +23,7 @@ using Json = nlohmann::json;
 
 constexpr std::uint32_t pod_format_version = 1;
 
-/// A value of the JSON file, with its path for messages, such as "slices[2].shape".
-class Value {
- public:
-  Value(const Json& json, std::string path) : json_(json), path_(std::move(path)) {}
-
-  void allow_only(const Names& keys) const {
-    expect(json_.is_object(), "an object");
-    std::set<std::size_t> seen;
-    for (const auto& item : json_.items()) {
-      if (!seen.insert(at_place(place(), [&] { return require_name(item.key(), keys, "key"); })).second) {
-        throw InputError("{}: has the key {} twice", place(), quote(item.key()));
-      }
-    }
-  }
-
-  std::optional<Value> find(std::string_view key) const {
-    expect(json_.is_object(), "an object");
-    for (const auto& item : json_.items()) {
-      if (find_name(item.key(), {key})) {
-        return Value(item.value(), fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key));
-      }
-    }
-    return std::nullopt;
-  }
-
-  Value operator[](std::string_view key) const {
-    if (auto found = find(key)) return *found;
-    throw InputError("{}: lacks the key '{}'", place(), key);
-  }
-
-  std::vector<Value> elements() const {
-    expect(json_.is_array(), "a list");
-    std::vector<Value> values;
-    for (const Json& element : json_) values.emplace_back(element, fmt::format("{}[{}]", path_, values.size()));
-    return values;
-  }
-
-  std::uint32_t count() const {
-    expect(json_.is_number_unsigned() && json_.get<std::uint64_t>() <= limits::ranks,
-           "a whole number from 0 to 2,097,152");
-    return json_.get<std::uint32_t>();
-  }
-
-  std::vector<std::uint32_t> counts() const {
-    std::vector<std::uint32_t> numbers;
-    for (const Value& element : elements()) numbers.push_back(element.count());
-    return numbers;
-  }
-
-  std::string text() const {
-    expect(json_.is_string(), "text in quotes");
-    return json_.get<std::string>();
-  }
-
-  bool flag() const {
-    expect(json_.is_boolean(), "true or false");
-    return json_.get<bool>();
-  }
-
-  std::string place() const { return path_.empty() ? "the top level" : path_; }
-
- private:
-  void expect(bool holds, std::string_view what) const {
-    if (!holds) throw InputError("{}: {} is not {}", place(), quote(json_.dump()), what);
-  }
-
-  const Json& json_;
-  std::string path_;
-};
-
-Slice read_slice(const Value& slice) {
+Slice read_slice(const JsonValue& slice) {
   slice.allow_only({"name", "shape", "twist", "cubes"});
   const std::string shape = slice["shape"].text();
   const auto twist = slice.find("twist");
@@ -102,10 +32,10 @@ Slice read_slice(const Value& slice) {
           slice["cubes"].counts()};
 }
 
-PodState read_state(const Value& root) {
+PodState read_state(const JsonValue& root) {
   PodState state;
-  for (const Value& slice : root["slices"].elements()) state.slices.push_back(read_slice(slice));
-  for (const Value& circuit : root["circuits"].elements()) {
+  for (const JsonValue& slice : root["slices"].elements()) state.slices.push_back(read_slice(slice));
+  for (const JsonValue& circuit : root["circuits"].elements()) {
     circuit.allow_only({"switch", "from_cube", "to_cube"});
     state.circuits.push_back({circuit["switch"].count(), circuit["from_cube"].count(), circuit["to_cube"].count()});
   }
@@ -117,7 +47,7 @@ PodState read_state(const Value& root) {
   return state;
 }
 
-Settings read_system_of(const Value& root, const std::filesystem::path& folder, const KeyTable& keys) {
+Settings read_system_of(const JsonValue& root, const std::filesystem::path& folder, const KeyTable& keys) {
   const auto whole = root.find("system_toml");
   if (!whole) return load_system(root["system"].text(), folder, "system", keys);
   Settings system;
@@ -140,11 +70,8 @@ PodFile read_pod_file(const std::filesystem::path& path, const Settings& overrid
   const std::string text = read_text_file(path);
   return at_place(printable(path.string()), [&] {
     const Json json = parse_json(text);
-    const Value root(json, "");
-    if (const std::uint32_t version = root["format_version"].count(); version != pod_format_version) {
-      throw InputError("format_version is {}, but this podsim reads {}{}", version, pod_format_version,
-                       version > pod_format_version ? "; upgrade podsim" : "");
-    }
+    const JsonValue root(json, "");
+    root.require_version(pod_format_version);
     root.allow_only({"format_version", "system", "system_toml", "slices", "circuits", "down_cubes", "down_switches",
                      "moved_circuits", "reconfigure_s"});
     PodFile file{read_system_of(root, path.parent_path(), keys), read_state(root)};

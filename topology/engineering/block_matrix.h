@@ -33,6 +33,24 @@ class BlockMatrix {
   std::vector<Value> values_;
 };
 
+/// Calls `visit(from, to)` for each ordered pair of different blocks.
+template <typename Visit>
+void for_each_ordered_pair(std::uint32_t blocks, const Visit& visit) {
+  for (std::uint32_t from = 0; from < blocks; ++from) {
+    for (std::uint32_t to = 0; to < blocks; ++to) {
+      if (from != to) visit(from, to);
+    }
+  }
+}
+
+/// Calls `visit(low, high)` once for each pair of different blocks.
+template <typename Visit>
+void for_each_unordered_pair(std::uint32_t blocks, const Visit& visit) {
+  for (std::uint32_t low = 0; low < blocks; ++low) {
+    for (std::uint32_t high = low + 1; high < blocks; ++high) visit(low, high);
+  }
+}
+
 // The diagonal of each is zero.
 using BlockDemand = BlockMatrix<double>;           // the bytes that one block sends to another
 using BlockCapacities = BlockMatrix<double>;       // the rate from one block to another, in healthy circuits

@@ -14,10 +14,19 @@ CircuitCounts even_circuits(std::uint32_t blocks, std::uint32_t ports);
 /// Returns whether two blocks have a circuit, or with `transit` a neighbour in common.
 bool are_joined(const CircuitCounts& circuits, std::uint32_t from, std::uint32_t to, bool transit);
 
-bool joins_every_pair(const CircuitCounts& circuits, bool transit);
+std::size_t unjoined_pairs(const CircuitCounts& circuits, bool transit);
+
+inline bool joins_every_pair(const CircuitCounts& circuits, bool transit) {
+  return unjoined_pairs(circuits, transit) == 0;
+}
 
 /// Returns the fewest ports of a block with which even circuits join every pair of blocks.
 std::uint32_t fewest_ports(std::uint32_t blocks, bool transit);
+
+/// Adds circuits between two blocks, or takes them away.
+inline void add_circuits(CircuitCounts& circuits, std::uint32_t one, std::uint32_t other, int count) {
+  circuits(other, one) = circuits(one, other) += count;
+}
 
 std::uint32_t ports_in_use(const CircuitCounts& circuits, std::uint32_t block);
 
