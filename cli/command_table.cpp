@@ -1,6 +1,7 @@
 #include "cli/command_table.h"
 
 #include "cli/commands.h"
+#include "cli/engineer_commands.h"
 
 namespace podsim {
 namespace {
@@ -64,6 +65,15 @@ Flags plan_flags() {
                {"--up", "cube:N|ocs:N", "It has been repaired; repeatable", FlagUse::repeated},
                key_flag("output", "Write the pod file. It may be the one of --from", "FILE.json")} +
          force_flag() + key_flags({"format"});
+}
+
+Flags engineer_flags() {
+  return system_flags() + key_flags({"ranks", "ranks_per_domain", "shape", "twist"}) + collective_flags() +
+         key_flags({"skew", "matrix"}) + workload_flags("run") + workload_flags("replay") + workload_flags("train") +
+         key_flags({"precision", "seed"}) + engine_flags() +
+         Flags{{"--from", "FILE.json", "The circuits that are set now, of which few should move"},
+               key_flag("output", "Write the engineered circuits. It may be the file of --from", "FILE.json")} +
+         force_flag();
 }
 
 Flags calibrate_flags() {
@@ -172,7 +182,16 @@ Examples:
   podsim ocs search --system tpu-v4 --ranks 128 --collective all-to-all --size 1GiB
   podsim ocs search configs/ocs/mix.toml)",
        ocs_search_command},
-      {"ocs schedule", "Compare a job that reshapes between phases with the best fixed shape", "JOB.toml",
+      {"ocs engineer", "Compare a Clos with blocks joined by even circuits, and by circuits that suit the workload",
+       "FILE", "A study file, or anything that `podsim replay` takes", engineer_flags(),
+       R"(It takes one workload of run, replay or train. With --set scale_out.circuits=FILE.json it also runs stored circuits.
+
+Examples:
+  podsim ocs engineer --system ideal-direct-connect --ranks 448 --collective all-to-all --group-size 224 -o jobs.json
+  podsim ocs engineer --system ideal-direct-connect --ranks 448 --collective all-to-all --from jobs.json
+  podsim ocs engineer configs/ocs/moe-blocks.toml)",
+       ocs_engineer_command},
+      {"ocs schedule", "Compare a job that reshapes or rewires between phases with the best fixed choice", "JOB.toml",
        "A study file with a [[phase]] table for each phase", system_flags() + engine_flags(),
        R"(Examples:
   podsim ocs schedule configs/ocs/job.toml

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/engineer_commands.h"
 #include "cli/pod_map.h"
 #include "cli/terminal_table.h"
 #include "core/error.h"
@@ -165,6 +166,7 @@ int ocs_schedule_command(const Invocation& invocation, Console& console) {
   refuse_mix(study);
   if (study.ocs_tables.phases.empty()) throw InputError("{} has no [[phase]] tables", quote(*invocation.operand));
   const Point point(study.systems.front());
+  if (rewires_blocks(study)) return print_rewiring(study, start_ocs_study(console, point), console);
   Table table = schedule_job(study.systems, study.ocs_tables.phases, start_ocs_study(console, point));
   const std::string evidence(evidence_of_basis(point));
   table.add_column({"evidence", "", std::vector<Cell>(table.rows(), evidence)});

@@ -49,6 +49,7 @@ std::string readable(const Column& column, const Cell& cell, const ColumnView& v
   if (column.unit == "GB/s") return number < 0.1 ? fmt::format("{:.2g}", number) : decimals(number, 2);
   if (column.name == "slowdown") return decimals(number, 2) + "x";
   if (column.name == "utilization" || column.name.starts_with("goodput")) return format_percent(number);
+  if (column.name == "transit_share") return format_percent(number);
   return column.name == "mean_hops" ? decimals(number, 3) : text;
 }
 

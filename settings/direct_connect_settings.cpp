@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "core/error.h"
-#include "core/files/json.h"
 #include "core/files/text_file.h"
+#include "settings/circuit_file.h"
 #include "topology/scale_out/circuit_plan.h"
 
 namespace podsim {
@@ -20,33 +20,6 @@ constexpr std::string_view circuit_file_mark = "# circuits from ";
 struct CircuitFiles : SettingContents {
   std::map<std::string, std::shared_ptr<const CircuitPlan>, std::less<>> by_value;
 };
-
-/// Reads {"format_version": 1, "links": [[0, 8], [8, 0]]}, which has the number of circuits between each pair of
-/// blocks.
-CircuitCounts parse_circuit_counts(std::string_view text, const std::string& name) {
-  const nlohmann::json file = at_place(name, [&] { return parse_json(text); });
-  if (!file.contains("format_version") || file["format_version"] != 1 || !file.contains("links") ||
-      !file["links"].is_array())
-    throw InputError("{}: a file of circuits has \"format_version\": 1, and a list \"links\"", name);
-  const nlohmann::json& rows = file["links"];
-  if (rows.empty() ||
-      !std::ranges::all_of(rows, [&](const auto& row) { return row.is_array() && row.size() == rows.size(); }))
-    throw InputError("{}: \"links\" needs a row for each block, with a count for each block", name);
-  CircuitCounts circuits(static_cast<std::uint32_t>(rows.size()));
-  for (std::uint32_t from = 0; from < circuits.blocks(); ++from) {
-    for (std::uint32_t to = 0; to < circuits.blocks(); ++to) {
-      const nlohmann::json& count = rows[from][to];
-      if (!count.is_number_unsigned() || count > (from == to ? 0 : 65536) || count != rows[to][from]) {
-        throw InputError(
-            "{}: leaf{} has {} circuits to leaf{}; a count is a whole number up to 65,536, the same both ways, and 0 "
-            "within a block",
-            name, from, quote(count.dump()), to);
-      }
-      circuits(from, to) = count.get<std::uint32_t>();
-    }
-  }
-  return circuits;
-}
 
 }  // namespace
 
@@ -73,8 +46,8 @@ void read_circuit_files(Settings& settings, const std::filesystem::path& folder)
                           at_place(setting.origin, [&] { return read_text_file(path); }));
     }
     const std::size_t start = value.starts_with(circuit_file_mark) ? value.find('\n') + 1 : 0;
-    files->by_value[value] = std::make_shared<const CircuitPlan>(
-        CircuitPlan{parse_circuit_counts(std::string_view(value).substr(start), name)});
+    const CircuitFile file = at_place(name, [&] { return parse_circuit_file(std::string_view(value).substr(start)); });
+    files->by_value[value] = std::make_shared<const CircuitPlan>(CircuitPlan{file.settings.counts()});
   }
   setting.contents = std::move(files);
 }

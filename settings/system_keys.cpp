@@ -150,6 +150,7 @@ constexpr std::array blocks{
         .generator = "direct-connect", .needs = {several_leaves}},
     Key{.name = "scale_out.ocs_ports", .type = count, .fallback = "136", .least = "2", .most = "1000000",
         .generator = "direct-connect", .needs = {several_leaves}},
+    Key{.name = "scale_out.reconfigure_time", .type = time, .fallback = "10 s", .generator = "direct-connect"},
     Key{.name = "scale_out.ocs_port_usd", .type = number, .least = "0", .most = "1e9",
         .generator = "direct-connect", .needs = {several_leaves}},
     Key{.name = "scale_out.ocs_port_watts", .type = number, .least = "0", .most = "1e9",

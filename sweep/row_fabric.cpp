@@ -7,6 +7,7 @@
 #include <set>
 
 #include "topology/builder/builder.h"
+#include "topology/engineering/topology_engineering.h"
 #include "topology/scale_out/direct_connect_layout.h"
 #include "workloads/registry.h"
 
@@ -34,8 +35,8 @@ Fabric unlimited_fabric(const Blueprint& blueprint) {
   return build_fabric(unlimited);
 }
 
-BytesBetweenBlocks bytes_on_circuits(const Fabric& fabric, const Detail& detail) {
-  BytesBetweenBlocks demand(fabric.blueprint().leaves());
+BlockDemand bytes_on_circuits(const Fabric& fabric, const Detail& detail) {
+  BlockDemand demand(fabric.blueprint().leaves());
   const Node first = fabric.node_ranges().back().first;
   for (LinkId link = fabric.link_at(first, 0); link < detail.link_bytes.size(); ++link) {
     if (const Node target = fabric.link(link).target; target >= first)
@@ -45,7 +46,7 @@ BytesBetweenBlocks bytes_on_circuits(const Fabric& fabric, const Detail& detail)
 }
 
 /// Returns how many more bytes go one way than the other, summed over the pairs of blocks.
-double one_way_bytes(const BytesBetweenBlocks& demand) {
+double one_way_bytes(const BlockDemand& demand) {
   double bytes = 0;
   for (std::uint32_t from = 0; from < demand.blocks(); ++from) {
     for (std::uint32_t to = 0; to < from; ++to) {
@@ -96,14 +97,14 @@ class FabricSearch {
     const DirectConnect& design = blueprint_.hardware.scale_out.value().direct_connect;
     const std::vector<RowFabric> ways = ways_to_run(system);
     const CircuitCounts usual =
-        design.plan ? design.plan->links : evenly_spread_circuits(layout_.leaves, layout_.ports_per_block);
+        design.plan ? design.plan->links : even_circuits(layout_.leaves, layout_.ports_per_block);
     for (const RowFabric& way : ways) {
       if (may_win(way)) time(way, {usual});
       if (design.transit && may_win(way)) time_with_transit(way, usual);
     }
     for (const RowFabric& way : ways) {
       if (!design.engineered || !may_win(way)) continue;
-      const CircuitCounts circuits = circuits_for_demand(way.demand, layout_.ports_per_block, design.transit);
+      const CircuitCounts circuits = engineer_circuits(way.demand, layout_.ports_per_block, design.transit);
       if (circuits == usual) continue;
       time(way, {circuits});
       if (design.transit && may_win(way)) time_with_transit(way, circuits);
@@ -171,8 +172,7 @@ std::shared_ptr<const RowFabric> fit_fabric(const Point& point, const System& sy
   return FabricSearch(point, blueprint, context.aside()).run(system);
 }
 
-BytesBetweenBlocks demand_of(const Point& point, const System& system, const Blueprint& blueprint,
-                             const RunContext& context) {
+BlockDemand demand_of(const Point& point, const System& system, const Blueprint& blueprint, const RunContext& context) {
   return measure_demand(point, system, unlimited_fabric(blueprint), {}, context).demand;
 }
 

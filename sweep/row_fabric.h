@@ -23,7 +23,7 @@ struct RowFabric {
   Fabric fabric;
   Settings choice;                           // the algorithm and protocol that it was fitted to, if there were several
   std::shared_ptr<ScheduleStore> schedules;  // those synthesised on it
-  BytesBetweenBlocks demand;                 // of the row, as it runs here
+  BlockDemand demand;                        // of the row, as it runs here
   double forecast_s = 0;                     // the flow engine's time for the whole point
 
   const CircuitCounts& circuits() const {
@@ -44,8 +44,7 @@ std::shared_ptr<const RowFabric> fit_fabric(const Point& point, const System& sy
 
 /// Returns the bytes that the point's whole workload sends from each block to each other, with the algorithms that its
 /// library chooses where circuits limit nothing. `fit_fabric` gives the demand of the algorithms that win in the end.
-BytesBetweenBlocks demand_of(const Point& point, const System& system, const Blueprint& blueprint,
-                             const RunContext& context);
+BlockDemand demand_of(const Point& point, const System& system, const Blueprint& blueprint, const RunContext& context);
 
 /// Returns the blueprint with these circuits, as `scale_out.circuits = FILE` would give it. Pass it to `fit_fabric`, or
 /// build it and pass it to `run_point`, to run a point on them. Throws an InputError if they do not fit the blocks.

@@ -9,6 +9,14 @@
 
 namespace podsim {
 
+std::vector<Entry> mix_of(const JobPhase& phase) {
+  Settings shared = phase.own.settings;
+  std::erase_if(shared, [](const auto& entry) { return core_keys().at(entry.first).scope != Scope::row; });
+  std::vector<Entry> mix = phase.mix.empty() ? std::vector<Entry>{{{}, phase.own.origin}} : phase.mix;
+  for (Entry& entry : mix) entry.settings.insert(shared.begin(), shared.end());
+  return mix;
+}
+
 Settings on_shape(Settings base, const SliceShape& shape) {
   base.erase("ranks");
   base["shape"] = {{format_shape(shape.shape)}, "shape"};

@@ -19,6 +19,9 @@ struct MixTime {
   std::string bottleneck;  // of the collective that takes longest
 };
 
+/// Returns a phase's collectives. What the phase says of its collective holds for each of its mix.
+std::vector<Entry> mix_of(const JobPhase& phase);
+
 /// Returns `base` with the keys of a slice of that shape.
 Settings on_shape(Settings base, const SliceShape& shape);
 

@@ -33,11 +33,7 @@ Step read_phase(const CubePod& pod, const JobPhase& phase, std::size_t index) {
   } else if (point.find("twist") != nullptr) {
     throw InputError("{}: needs the phase's shape too", point.origin("twist"));
   }
-  // What a phase says of its collective holds for each of its mix.
-  Settings shared = phase.own.settings;
-  std::erase_if(shared, [](const auto& entry) { return core_keys().at(entry.first).scope != Scope::row; });
-  step.mix = phase.mix.empty() ? std::vector<Entry>{{{}, phase.own.origin}} : phase.mix;
-  for (Entry& entry : step.mix) entry.settings.insert(shared.begin(), shared.end());
+  step.mix = mix_of(phase);
   return step;
 }
 

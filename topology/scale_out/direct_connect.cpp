@@ -59,16 +59,16 @@ struct BlockPorts {
 /// The paths from one block to another, in one state of the fabric.
 struct PairRoutes {
   std::once_flag is_found;
-  std::vector<WeightedPath> paths;  // empty if there is none
-  LoadPattern loads;                // on the circuits
-  std::uint32_t hops = 0;           // of the longest path, from chip to chip
+  std::vector<BlockPath> paths;  // empty if there is none
+  LoadPattern loads;             // on the circuits
+  std::uint32_t hops = 0;        // of the longest path, from chip to chip
 };
 
 class DirectConnectNetwork final : public Network {
  public:
   /// `weights` suit the `capacities` of the links, which are empty if the network is healthy.
   DirectConnectNetwork(std::shared_ptr<const BlockPorts> ports, bool transit,
-                       std::shared_ptr<const WeightedPaths> weights, std::vector<double> capacities = {})
+                       std::shared_ptr<const PathWeights> weights, std::vector<double> capacities = {})
       : ports_(std::move(ports)),
         transit_(transit),
         weights_(std::move(weights)),
@@ -135,7 +135,7 @@ class DirectConnectNetwork final : public Network {
     const std::uint32_t from = block_of(request.from);
     const std::uint32_t to = block_of(request.to);
     if (from == to) return request.to + 1;
-    const std::vector<WeightedPath>& paths = routes_between(fabric, from, to).paths;
+    const std::vector<BlockPath>& paths = routes_between(fabric, from, to).paths;
     double left = turn_at(request.entropy, path_stride, start_of(request.from));
     auto path = paths.begin();
     for (; path + 1 != paths.end() && left >= path->weight; ++path) left -= path->weight;
@@ -162,7 +162,7 @@ class DirectConnectNetwork final : public Network {
 
   std::shared_ptr<const Network> for_capacities(const Fabric& fabric,
                                                 std::span<const double> capacities) const override {
-    CircuitRates between(ports_->blocks);
+    BlockCapacities between(ports_->blocks);
     bool circuits_are_hit = false;
     for (std::uint32_t from = 0; from < ports_->blocks; ++from) {
       for (std::uint32_t to = 0; to < ports_->blocks; ++to) {
@@ -227,16 +227,16 @@ class DirectConnectNetwork final : public Network {
   }
 
   /// Returns the paths of a pair that has no weights: the direct one, or else every transit path by its rate.
-  std::vector<WeightedPath> plain_paths(const Fabric& fabric, std::uint32_t from, std::uint32_t to) const {
+  std::vector<BlockPath> plain_paths(const Fabric& fabric, std::uint32_t from, std::uint32_t to) const {
     if (capacity_between(fabric, from, to) > 0) return {{to, 1}};
-    std::vector<WeightedPath> paths;
+    std::vector<BlockPath> paths;
     double sum = 0;
     for (std::uint32_t next = 0; transit_ && next < ports_->blocks; ++next) {
       const double rate = std::min(capacity_between(fabric, from, next), capacity_between(fabric, next, to));
       if (rate > 0) paths.push_back({next, rate});
       sum += rate;
     }
-    for (WeightedPath& path : paths) path.weight /= sum;
+    for (BlockPath& path : paths) path.weight /= sum;
     return paths;
   }
 
@@ -252,9 +252,9 @@ class DirectConnectNetwork final : public Network {
   const PairRoutes& routes_between(const Fabric& fabric, std::uint32_t from, std::uint32_t to) const {
     PairRoutes& routes = pairs_[ports_->pair(from, to)];
     std::call_once(routes.is_found, [&] {
-      if (weights_) routes.paths = (*weights_)(from, to);
+      if (weights_) routes.paths = (*weights_)[ports_->pair(from, to)];
       if (routes.paths.empty()) routes.paths = plain_paths(fabric, from, to);
-      for (const WeightedPath& path : routes.paths) {
+      for (const BlockPath& path : routes.paths) {
         add_hop(fabric, from, path.next, path.weight, routes.loads);
         if (path.next != to) add_hop(fabric, path.next, to, path.weight, routes.loads);
         routes.hops = std::max(routes.hops, path.next == to ? 3U : 4U);
@@ -287,7 +287,7 @@ class DirectConnectNetwork final : public Network {
 
   std::shared_ptr<const BlockPorts> ports_;
   bool transit_;
-  std::shared_ptr<const WeightedPaths> weights_;  // null if every pair takes its plain paths
+  std::shared_ptr<const PathWeights> weights_;  // null if every pair takes its plain paths
   std::vector<double> capacities_;
   mutable std::vector<PairRoutes> pairs_;  // by ordered pair of blocks
 };
@@ -321,8 +321,7 @@ std::shared_ptr<const Network> wire_blocks(const Blueprint& blueprint, const Sca
                    .plan = network.direct_connect.plan,
                    .first_port = std::vector<std::uint32_t>(std::size_t{layout.leaves} * layout.leaves)};
   if (!ports.plan)
-    ports.plan =
-        std::make_shared<const CircuitPlan>(CircuitPlan{evenly_spread_circuits(layout.leaves, layout.ports_per_block)});
+    ports.plan = std::make_shared<const CircuitPlan>(CircuitPlan{even_circuits(layout.leaves, layout.ports_per_block)});
 
   const std::uint16_t nic = wiring.kind_named({"nic", Tier::scale_out, network.cable, network.planes});
   for (Chip chip = 0; chip < blueprint.chips; ++chip)

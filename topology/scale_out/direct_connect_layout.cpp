@@ -4,23 +4,16 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "topology/engineering/switch_assignment.h"
 #include "topology/scale_out/circuit_plan.h"
 
 namespace podsim {
 namespace {
 
 constexpr std::uint32_t usual_block = 512;
-constexpr std::uint32_t most_joined_blocks = 128;
 
 bool ports_connect(std::uint32_t blocks, std::uint32_t ports, bool transit) {
-  if (ports + 1 >= blocks) return true;
-  const CircuitCounts even = evenly_spread_circuits(blocks, ports);
-  for (std::uint32_t from = 0; from < blocks; ++from) {
-    for (std::uint32_t to = 0; to < from; ++to) {
-      if (!are_joined(even, from, to, transit)) return false;
-    }
-  }
-  return true;
+  return ports + 1 >= blocks || joins_every_pair(even_circuits(blocks, ports), transit);
 }
 
 void check_even_circuits(const DirectConnectLayout& layout, bool transit) {
@@ -63,9 +56,9 @@ DirectConnectLayout lay_out_direct_connect(const ScaleOut& network, std::uint32_
   DirectConnectLayout layout;
   layout.chips_per_leaf = full_block(design, domain_chips);
   layout.leaves = layout.leaves_per_pod = ceil_div(chips, layout.chips_per_leaf);
-  if (layout.leaves > most_joined_blocks) {
+  if (layout.leaves > most_blocks) {
     throw InputError("{} blocks are past the limit of {}; raise scale_out.chips_per_block to {}",
-                     format_count(layout.leaves), most_joined_blocks, ceil_div(chips, most_joined_blocks));
+                     format_count(layout.leaves), most_blocks, ceil_div(chips, most_blocks));
   }
   if (layout.leaves > design.ocs_ports) {
     throw InputError(
@@ -75,7 +68,7 @@ DirectConnectLayout lay_out_direct_connect(const ScaleOut& network, std::uint32_
   }
   if (layout.leaves > 1)
     layout.ports_per_block = design.ports_per_block != 0 ? design.ports_per_block : layout.chips_per_leaf;
-  layout.optical_switches = ceil_div(layout.ports_per_block, design.ocs_ports / layout.leaves);
+  layout.optical_switches = OpticalLayer{layout.leaves, layout.ports_per_block, design.ocs_ports}.switches();
   layout.cables = chips + std::uint64_t{layout.leaves} * layout.ports_per_block / 2;
   if (!design.plan) {
     check_even_circuits(layout, design.transit);
