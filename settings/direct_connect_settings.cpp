@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/files/text_file.h"
 #include "settings/circuit_file.h"
-#include "topology/scale_out/circuit_plan.h"
+#include "topology/circuit_plan.h"
 
 namespace podsim {
 namespace {

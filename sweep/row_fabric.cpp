@@ -7,8 +7,8 @@
 #include <set>
 
 #include "topology/builder/builder.h"
+#include "topology/direct_connect_layout.h"
 #include "topology/engineering/topology_engineering.h"
-#include "topology/scale_out/direct_connect_layout.h"
 #include "workloads/registry.h"
 
 namespace podsim {

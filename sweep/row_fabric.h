@@ -12,7 +12,7 @@
 #include <memory>
 
 #include "settings/system.h"
-#include "topology/scale_out/circuit_plan.h"
+#include "topology/circuit_plan.h"
 #include "workloads/workload.h"
 
 namespace podsim {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "topology/scale_out/direct_connect_layout.h"
+#include "topology/direct_connect_layout.h"
 
 namespace podsim {
 namespace {

@@ -9,7 +9,7 @@
 #include "sweep/checks.h"
 #include "sweep/columns.h"
 #include "topology/builder/builder.h"
-#include "topology/scale_out/direct_connect_layout.h"
+#include "topology/direct_connect_layout.h"
 
 namespace podsim {
 

@@ -9,9 +9,9 @@
 #include "settings/graph_system.h"
 #include "studies/ocs/block_runs.h"
 #include "studies/ocs/mix.h"
+#include "topology/direct_connect_layout.h"
 #include "topology/engineering/circuit_counts.h"
 #include "topology/engineering/topology_engineering.h"
-#include "topology/scale_out/direct_connect_layout.h"
 
 namespace podsim {
 namespace {

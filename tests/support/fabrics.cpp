@@ -44,7 +44,7 @@ void add_scale_out(const ScaleOutGenerator& generator, std::vector<std::string>&
 
 /// Blocks of lone chips, and blocks that split servers or tori, the last with faults.
 void add_blocks(std::vector<std::string>& lines) {
-  for (const char* line : {"roce ranks=28 scale_out.chips_per_block=8 scale_out.ports_per_block=6",
+  for (const char* line : {"roce ranks=52 scale_out.chips_per_block=16 scale_out.ports_per_block=6",
                            "h100 ranks=24 scale_out.chips_per_block=6 scale_out.planes=2",
                            "trn2 ranks=32 scale_out.chips_per_block=12 scale_out.routing=direct",
                            "roce ranks=12 scale_out.chips_per_block=3 scale_out.ports_per_block=6 "

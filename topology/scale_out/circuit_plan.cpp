@@ -1,4 +1,4 @@
-#include "topology/scale_out/circuit_plan.h"
+#include "topology/circuit_plan.h"
 
 #include "topology/engineering/traffic_engineering.h"
 

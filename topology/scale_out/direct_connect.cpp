@@ -12,10 +12,10 @@
 #include <mutex>
 #include <numeric>
 
+#include "topology/circuit_plan.h"
 #include "topology/cut_off.h"
+#include "topology/direct_connect_layout.h"
 #include "topology/fabric.h"
-#include "topology/scale_out/circuit_plan.h"
-#include "topology/scale_out/direct_connect_layout.h"
 #include "topology/scale_out/registry.h"
 #include "topology/unrouted_pair.h"
 

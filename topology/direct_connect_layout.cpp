@@ -1,11 +1,11 @@
-#include "topology/scale_out/direct_connect_layout.h"
+#include "topology/direct_connect_layout.h"
 
 #include <algorithm>
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "topology/circuit_plan.h"
 #include "topology/engineering/switch_assignment.h"
-#include "topology/scale_out/circuit_plan.h"
 
 namespace podsim {
 namespace {
