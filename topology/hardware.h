@@ -106,7 +106,7 @@ struct DirectConnect {
   std::uint32_t ocs_ports = 136;      // of each optical switch
   bool transit = true;                // whether traffic may pass through one other block
   bool engineered = false;            // whether each row gets the circuits that suit its traffic
-  // The circuits and the paths' weights (scale_out/circuit_plan.h). Null for even circuits that know no traffic.
+  // The circuits and the paths' weights (circuit_plan.h). Null for even circuits that know no traffic.
   std::shared_ptr<const CircuitPlan> plan;
 };
 

@@ -42,13 +42,14 @@ void add_scale_out(const ScaleOutGenerator& generator, std::vector<std::string>&
     lines.push_back(fmt::format("{} scale_out.kind={}", system, generator.name));
 }
 
-/// Blocks of lone chips, and blocks that split servers or tori, the last with faults.
+/// Blocks of whole servers, blocks that split servers or tori, and blocks of lone chips with faults.
 void add_blocks(std::vector<std::string>& lines) {
-  for (const char* line : {"roce ranks=52 scale_out.chips_per_block=16 scale_out.ports_per_block=6",
-                           "h100 ranks=24 scale_out.chips_per_block=6 scale_out.planes=2",
-                           "trn2 ranks=32 scale_out.chips_per_block=12 scale_out.routing=direct",
-                           "roce ranks=12 scale_out.chips_per_block=3 scale_out.ports_per_block=6 "
-                           "faults=link:leaf0-leaf1:down,link:leaf1-leaf2.0:30%,link:leaf2-leaf3:down"})
+  for (const char* line :
+       {"h100 ranks=28 scale_out.chips_per_block=8 scale_out.ports_per_block=6 scale_out.flow_control=pfc",
+        "h100 ranks=24 scale_out.chips_per_block=6 scale_out.planes=2",
+        "trn2 ranks=32 scale_out.chips_per_block=12 scale_out.routing=direct",
+        "roce ranks=12 scale_out.chips_per_block=3 scale_out.ports_per_block=6 "
+        "faults=link:leaf0-leaf1:down,link:leaf1-leaf2.0:30%,link:leaf2-leaf3:down"})
     lines.push_back(fmt::format("{} scale_out.kind=direct-connect", line));
 }
 
