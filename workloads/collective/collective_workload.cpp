@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "library/shortlist.h"
 #include "workloads/collective/call_run.h"
 #include "workloads/collective/uneven_keys.h"
 
@@ -52,6 +53,8 @@ void CollectiveWorkload::describe(const Point& point, std::size_t /*index*/, Row
   if (std::ranges::count(point.list("algorithm"), optimal_name) > 0)
     row.insert_before("protocol", {{"stand_in", text_cell("")}});
 }
+
+std::vector<Choice> CollectiveWorkload::shortlist() const { return shortlist_for(call_, parameters_); }
 
 std::vector<Field> CollectiveWorkload::fields_after_failure(CollectiveLibrary& library, std::size_t /*index*/) const {
   return choice_fields(library.choose_uncached(call_));
