@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import engineering
 import machine
 import scale
 import threads
@@ -36,6 +37,7 @@ USUAL_CASES: dict[str, Case] = {
     "threads-busy": threads.threads_busy,
     "rainier": scale.rainier,
     "dead-links": scale.dead_links,
+    "engineer": engineering.engineer,
     "sweep": threads.sweep,
     "traces": traces.traces,
 }

@@ -47,7 +47,7 @@ def _merge(sources: Sequence[Source]) -> pd.DataFrame:
     ambiguous = _ambiguous_systems(sources)
     tables = {}
     for place, source in enumerate(sources):
-        if source.pod is not None or source.rows.empty:
+        if source.pod is not None or source.circuits is not None or source.rows.empty:
             continue
         rows = tables[place] = source.rows.assign(**{FILE: source.name})
         if ambiguous and "system" in rows:

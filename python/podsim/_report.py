@@ -56,7 +56,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="a results file, a pod file, or rows saved from --format json or csv")
+    add("files", nargs="+", metavar="FILE", help="a results, pod or circuits file, or rows from --format json or csv")
     add(
         "-o",
         "--output",
@@ -71,7 +71,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
 
 
 def _pick_rows(source: Source, ranges: list[range] | None) -> Source:
-    if ranges is None or source.pod is not None:
+    if ranges is None or source.pod is not None or source.circuits is not None:
         return source
     if (last := max(numbers[-1] for numbers in ranges)) >= len(source.rows):
         raise Error(f"--rows: {source.name!r} has no row {last}; it has {len(source.rows)}, numbered from 0")

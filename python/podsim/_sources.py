@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ._arguments import FilePath
+from ._circuit_file import Circuits, read_circuits
 from ._commands import command, rows_from_json
 from ._csv_rows import rows_from_csv
 from ._errors import Error
@@ -24,6 +25,7 @@ class Source:
     results_file: Path | None = None  # where the rows' detail is
     pod: dict[str, Any] | None = None  # a pod file's content; the one row is then what `ocs plan` prints for it
     name: str = ""  # what a legend calls it
+    circuits: Circuits | None = None  # a file of circuits; the one row then sums it up
 
 
 def _from_text(path: Path, text: str) -> Source | None:
@@ -33,6 +35,9 @@ def _from_text(path: Path, text: str) -> Source | None:
         # The executable checks the file, and knows how many cubes its system has. It takes keys in any spelling.
         plan = command("ocs plan", from_=path)
         return Source(plan, pod={key.lower().replace("-", "_"): value for key, value in document.items()})
+    if "circuits" in document:
+        circuits = read_circuits(document)
+        return Source(circuits.summary(), circuits=circuits)
     rows = rows_from_json(document)
     return None if rows is None else Source(rows)
 
@@ -55,7 +60,7 @@ def _read_file(file: FilePath) -> Source:
         reason = f" ({str(error).strip()})"
     raise Error(
         f"{name} is not podsim's output{reason}; give a results file (-o FILE.h5), a pod file, "
-        "or rows saved from --format json or csv"
+        "a file of circuits, or rows saved from --format json or csv"
     )
 
 

@@ -113,6 +113,18 @@ def test_podsim_itself_checks_a_pod_file(root):
         podsim.figures("pod.json")
 
 
+def test_circuits_stand_beside_their_demand(root):
+    fixture = root / "tests/fixtures/circuits-v1.json"
+    ((name, figure),) = podsim.figures(fixture).items()
+    demand, circuits = (axes.images[0].get_array().filled(0).tolist() for axes in figure.axes[:2])
+    assert (name, figure.axes[0].get_title()) == ("circuits", "demand (GB)")
+    assert demand == [[0, 3, 1], [3, 0, 1], [1, 0, 0]]
+    assert circuits == [[0, 3, 1], [3, 0, 1], [1, 1, 0]]
+    Path("bad.json").write_text(json.dumps(json.loads(fixture.read_text()) | {"blocks": 2}))
+    with pytest.raises(podsim.Error, match="do not fit its blocks"):
+        podsim.figures("bad.json")
+
+
 def test_measured_against_simulated(root):
     rows = podsim.command("calibrate", root / "configs/measurements/made-up.csv")
     figure = podsim.figures(rows)["accuracy"]

@@ -6,7 +6,7 @@ from typing import Protocol
 from matplotlib.figure import Figure
 
 from .._comparison import Comparison
-from . import accuracy, bandwidth, cost, fabric, links, network_cost, pod, scaling, step, throughput, time
+from . import accuracy, bandwidth, circuits, cost, fabric, links, network_cost, pod, scaling, step, throughput, time
 
 
 class Picture(Protocol):
@@ -26,6 +26,7 @@ PICTURES: dict[str, Picture] = {
     "bandwidth": bandwidth,
     "links": links,
     "fabric": fabric,
+    "circuits": circuits,
     "pod": pod,
     "accuracy": accuracy,
 }

@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import pytest
+
+BLOCKS = "--system ideal-direct-connect --ranks 448"
+PAIRS = "--collective send-recv --group-size 2 --size 1.25GB --group-stride"
+SMALL = (
+    "--system ideal-direct-connect --ranks 12 --set scale_out.chips_per_block=4 --set scale_out.ports_per_block=4 "
+    "--set scale_out.ocs_ports=6"
+)
+
+
+def designs(podsim, line):
+    return {row["design"]: row for row in podsim.rows(f"ocs engineer {line}")}
+
+
+def circuits(name):
+    return {tuple(circuit) for circuit in json.loads(Path(name).read_text())["circuits"]}
+
+
+def test_three_designs_stand_side_by_side_and_the_file_runs_again(podsim):
+    # A NIC sends 1.25 GB in 25 ms. Even circuits with transit keep 8 / 14 of that rate, and send 3 / 4 in transit.
+    rows = designs(podsim, f"{BLOCKS} {PAIRS} 56 -o pairs.json")
+    assert list(rows) == ["clos", "even", "engineered"]
+    assert [row["time_s"] for row in rows.values()] == pytest.approx([0.025, 0.04375, 0.025], rel=1e-3)
+    assert [row["transit_share"] for row in rows.values()] == [None, pytest.approx(0.75), 0]
+    # Each chip has two cables in the Clos, and its optical port saves the transceiver at a spine.
+    assert [row["transceivers"] for row in rows.values()] == [4 * 448, 3 * 448, 3 * 448]
+    ends = [end for circuit in circuits("pairs.json") for end in (circuit[1:3], circuit[3:5])]
+    assert len(ends) == len(set(ends)) == 448
+    assert podsim.time(f"run {BLOCKS} {PAIRS} 56 --set scale_out.circuits=pairs.json") == rows["engineered"]["time_s"]
+    assert "--force" in podsim.refusal(f"ocs engineer {BLOCKS} {PAIRS} 56 -o pairs.json")
+
+
+def test_a_wrong_forecast_and_the_circuits_that_mend_it(podsim):
+    podsim.text(f"ocs engineer {BLOCKS} {PAIRS} 56 -o now.json")
+    assert designs(podsim, f"{BLOCKS} {PAIRS} 56 --from now.json")["engineered"]["moved_circuits"] == 0
+    stored = designs(podsim, f"{BLOCKS} {PAIRS} 224 --set scale_out.circuits=now.json")["stored"]
+    assert stored["time_s"] is None
+    assert "no circuit joins leaf0 and leaf4" in stored["status"]
+
+    before = circuits("now.json")
+    jobs = f"{BLOCKS} --collective all-to-all --algorithm direct --group-size 224 --size 1GB"
+    row = designs(podsim, f"{jobs} --from now.json -o now.json")["engineered"]
+    assert row["time_s"] <= 1.02 * designs(podsim, jobs)["engineered"]["time_s"]
+    # A pair needs about a third of its 56 circuits in a job of four, so at least that third can stay.
+    assert row["moved_circuits"] == len(circuits("now.json") - before) <= 224 - 4 * 18
+
+
+def test_tables_and_training_steps_are_engineered_on_any_system(podsim):
+    Path("flows.csv").write_text("src,dst,bytes\n" + "".join(f"{chip},{chip + 4},1GB\n" for chip in range(4)))
+    # Block 0 sends 4 GB over its four ports at best.
+    assert designs(podsim, f"flows.csv {SMALL}")["engineered"]["time_s"] == pytest.approx(0.02, rel=1e-3)
+    step = "--model llama-3.1-8b --system h100 --ranks 64 --tp 8 --global-batch 16"
+    blocks = "--set scale_out.chips_per_block=16 --set scale_out.ports_per_block=4"
+    rows = designs(podsim, f"{step} {blocks}")
+    (alone,) = podsim.rows(f"train {step} {blocks} --set scale_out.kind=direct-connect")
+    assert rows["engineered"]["time_s"] <= rows["even"]["time_s"] == alone["step_s"]
+
+
+def test_version_1_of_the_file_opens(podsim):
+    # Blocks 0 and 1 exchange 4 GB over three circuits, and one more through block 2.
+    Path("flows.csv").write_text("src,dst,bytes\n" + "".join(f"{chip},{chip + 4},1GB\n" for chip in range(4)))
+    line = f"replay flows.csv {SMALL} --set 'scale_out.circuits={podsim.root}/tests/fixtures/circuits-v1.json'"
+    assert podsim.time(line) == pytest.approx(4 / 200, rel=1e-3)
+    assert podsim.time(f"{line} --set scale_out.routing=direct") == pytest.approx(4 / 150, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"circuits": [[0, 0, 0, 1, 0], [0, 0, 0, 2, 0]]}, "first by circuits[0]; on switch 0 it could use port 1"),
+        ({"circuits": [[0, 0, 2, 1, 0]]}, "circuits[0]: port 2 of block 0 is on switch 1"),
+        ({"circuits": [[0, 0, 9, 1, 0]]}, "does not exist"),
+        ({"circuits": [[2, 0, 0, 1, 0]]}, "the switches are 0 to 1"),
+        ({"circuits": [[0, 0, 0, 3, 0]]}, "the blocks are 0 to 2"),
+        ({"circuits": [[0, 1, 0, 1, 1]]}, "to itself"),
+        ({"circuits": [[0, 1]]}, "[switch, block, port, block, port]"),
+        ({"format_version": 2}, "upgrade podsim"),
+        ({"blocks": 2000}, "from 2 to 128 blocks"),
+        ({"ocs_ports": 2}, "a port for each of the 3 blocks"),
+        ({"demand_bytes": [[0]]}, "one for each of 3 blocks"),
+        ({"ocs_ports": 7}, "give the same ranks"),
+    ],
+)
+def test_bad_files_are_refused_with_what_would_fit(podsim, change, message):
+    good = json.loads((podsim.root / "tests/fixtures/circuits-v1.json").read_text())
+    Path("bad.json").write_text(json.dumps(good | change))
+    assert message in podsim.refusal(f"ocs engineer {SMALL} --from bad.json -o out.json")
+    assert sorted(path.name for path in Path().iterdir()) == ["bad.json"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--system ideal-direct-connect --ranks 56", "fit one block"),
+        ("--system ideal-direct-connect --ranks 11200", "limit of 128"),
+        (f"{BLOCKS} --size 1MB,2MB", "not a list"),
+        ("--system ideal-torus --shape 4x4", "scale-out network"),
+    ],
+)
+def test_what_cannot_be_engineered_is_refused(podsim, line, message):
+    assert message in podsim.refusal(f"ocs engineer {line}")
+
+
+def test_rewiring_pays_if_it_is_quicker_than_the_root_of_the_phases_times(podsim):
+    # Phases of a = 90 s and b = 10 s on different circuits. The best fixed split of the ports is 3 to 1, and takes
+    # (sqrt(a) + sqrt(b))^2 = 160 s.
+    job = (podsim.root / "configs/ocs/rewire.toml").read_text()
+    Path("job.toml").write_text(job.replace("2000", "3600", 1).replace("2000", "400"))
+    line = "ocs schedule job.toml --set scale_out.routing=direct --set scale_out.reconfigure_time="
+    near, far, total = podsim.rows(line + "30s")
+    assert (near["moved_circuits"], far["moved_circuits"], far["circuits"]) == (0, 224, "for far")
+    assert (total["time_s"], total["fixed_time_s"]) == pytest.approx((130, 160), rel=1e-3)
+    assert total["break_even_repeats"] == pytest.approx(2000, abs=3)
+    assert "loses" in podsim.text(line + "70s")
