@@ -17,7 +17,8 @@ SinglePoint::SinglePoint(Settings settings, const RunOptions& options)
     : options_(options), sweep_(std::vector<Settings>{std::move(settings)}, options.progress), batch_(sweep_, 0) {
   const Point point = sweep_.point(0);
   if (sweep_.rows() > batch_.step)
-    throw InputError("circuits are engineered for one run, but the study has {}; choose one", sweep_.rows());
+    throw InputError("circuits are engineered for one run, but the study gives {}; give each key one value, not a list",
+                     sweep_.rows() / batch_.step);
   if (point.count("trials") > 1)
     throw InputError("{}: circuits are engineered for one seed; leave it out", point.origin("trials"));
   check_rows(sweep_, options);

@@ -8,7 +8,6 @@
 #include "settings/applicability.h"
 #include "settings/graph_system.h"
 #include "studies/ocs/block_runs.h"
-#include "studies/ocs/mix.h"
 #include "topology/direct_connect_layout.h"
 #include "topology/engineering/circuit_counts.h"
 #include "topology/engineering/topology_engineering.h"
@@ -121,7 +120,8 @@ void require_finished_design(const NetworkRun& run) {
 
 EngineeredNetwork engineer_network(const std::vector<Settings>& systems, const std::optional<SwitchSettings>& from,
                                    const RunOptions& options) {
-  const Settings& study = without_lists(systems, "engineering");
+  if (systems.size() > 1) throw InputError("circuits are engineered for one system, not a list of {}", systems.size());
+  const Settings& study = systems.front();
   const Point point(study);
   if (graph_in(point) || point.has("slurm_topology") || !has_network(point, "scale_out"))
     throw InputError("{} has no generated scale-out network to replace; choose a system with a Clos or blocks",

@@ -59,6 +59,12 @@ def test_tables_and_training_steps_are_engineered_on_any_system(podsim):
     assert rows["engineered"]["time_s"] <= rows["even"]["time_s"] == alone["step_s"]
 
 
+def test_jobs_are_timed_by_the_longest(podsim):
+    study = f"'{podsim.root}/configs/studies/neighbours.toml' --set scale_out.chips_per_block=32"
+    jobs = podsim.rows(f"run {study} --set scale_out.kind=direct-connect")
+    assert designs(podsim, study)["even"]["time_s"] == max(job["time_s"] for job in jobs)
+
+
 def test_version_1_of_the_file_opens(podsim):
     # Blocks 0 and 1 exchange 4 GB over three circuits, and one more through block 2.
     Path("flows.csv").write_text("src,dst,bytes\n" + "".join(f"{chip},{chip + 4},1GB\n" for chip in range(4)))

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double steepness = 10;
 constexpr double wanted_gap = 1.005;
-constexpr int most_sweeps = 1000;
+constexpr int most_sweeps = 400;
 constexpr int most_sweeps_between_updates = 10;
 constexpr double balanced_gap = 1.05;
 
