@@ -159,7 +159,7 @@ Examples:
   podsim calibrate configs/measurements/made-up.csv --system ideal-switch -o fitted.toml)",
        calibrate_command},
       {"ocs",
-       "Carve, heal and choose the slices of a pod with optical circuit switches",
+       "Use optical circuit switches: carve, heal and choose a pod's slices, or replace spines",
        "",
        "",
        {},

@@ -1,4 +1,4 @@
-// Solves a large path problem by the exponential method of multipliers (Tseng and Bertsekas, 1993).
+// Solves a large path problem by the exponential method of multipliers.
 //
 // A link's price is its multiplier times exp(steepness * (load - limit) / scale). In a sweep, each pair moves bytes
 // from its dearest path to its cheapest, so it holds only the paths that it uses. Once the paths are about balanced,
