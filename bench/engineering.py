@@ -19,7 +19,7 @@ PORTS = 256
 def _transfers(draw: random.Random, is_dense: bool) -> Counter[tuple[int, int]]:
     """By pair of blocks. Each block exchanges much with four others, and if dense a little with all."""
     pairs = itertools.permutations(range(BLOCKS), 2) if is_dense else ()
-    transfers = Counter({pair: draw.randint(1, 3) for pair in pairs})
+    transfers = Counter({(source, target): draw.randint(1, 3) for source, target in pairs})
     for _ in range(4):
         order = draw.sample(range(BLOCKS), BLOCKS)
         for place, block in enumerate(order):

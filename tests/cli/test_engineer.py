@@ -65,6 +65,12 @@ def test_jobs_are_timed_by_the_longest(podsim):
     assert designs(podsim, study)["even"]["time_s"] == max(job["time_s"] for job in jobs)
 
 
+@pytest.mark.slow
+def test_the_example_study_trains_on_8192_gpus(podsim):
+    (row,) = podsim.rows(f"train '{podsim.root}/configs/ocs/moe-blocks.toml' --set scale_out.routing=direct")
+    assert (row["ranks"], row["status"]) == (8192, "ok")
+
+
 def test_version_1_of_the_file_opens(podsim):
     # Blocks 0 and 1 exchange 4 GB over three circuits, and one more through block 2.
     Path("flows.csv").write_text("src,dst,bytes\n" + "".join(f"{chip},{chip + 4},1GB\n" for chip in range(4)))

@@ -19,7 +19,7 @@ _UNITS = ("B", "kB", "MB", "GB", "TB", "PB")
 
 def _draw_matrix(axes: Any, values: NDArray[np.float64], title: str, colours: str, is_whole: bool) -> None:
     highest = values.max() or 1
-    image = axes.imshow(np.ma.masked_equal(values, 0), cmap=colours, vmin=-0.15 * highest, vmax=highest)
+    image = axes.imshow(np.where(values > 0, values, np.nan), cmap=colours, vmin=-0.15 * highest, vmax=highest)
     bar = axes.figure.colorbar(image, ax=axes, shrink=0.75, ticks=MaxNLocator(6, integer=is_whole))
     bar.ax.set_ylim(0, highest)
     axes.set(title=title, xlabel="to block", ylabel="from block")
