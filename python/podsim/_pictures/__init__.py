@@ -6,7 +6,21 @@ from typing import Protocol
 from matplotlib.figure import Figure
 
 from .._comparison import Comparison
-from . import accuracy, bandwidth, cost, fabric, links, network_cost, operation, pod, scaling, step, throughput, time
+from . import (
+    accuracy,
+    bandwidth,
+    circuits,
+    cost,
+    fabric,
+    links,
+    network_cost,
+    operation,
+    pod,
+    scaling,
+    step,
+    throughput,
+    time,
+)
 
 
 class Picture(Protocol):
@@ -26,6 +40,7 @@ PICTURES: dict[str, Picture] = {
     "bandwidth": bandwidth,
     "links": links,
     "fabric": fabric,
+    "circuits": circuits,
     "pod": pod,
     "operation": operation,
     "accuracy": accuracy,
