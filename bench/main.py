@@ -49,7 +49,7 @@ CASES: dict[str, Case] = {
 
 BUILT_PODSIM = Path(__file__).resolve().parent.parent / "build" / "podsim"
 LEGEND = """Times are medians of [so many] runs. podsim's are whole commands, start-up included.
-A peer's is its simulation alone, without start-up or building its network."""
+SimGrid's and ns-3's are their simulation alone, without start-up or building the network."""
 
 
 def heading(name: str) -> str:
@@ -76,13 +76,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--podsim", type=Path, default=BUILT_PODSIM, metavar="PATH", help="time this, and build no podsim"
     )
+    parser.add_argument("--release", type=Path, metavar="PATH", help="a podsim of commit 3f4ac85, as one more peer")
     parser.add_argument("--drivers", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     for name in arguments.cases:
         if name not in CASES:
             parser.error(f"there is no case {name}; choose from {', '.join(CASES)}")
-    if not (arguments.podsim.is_file() and os.access(arguments.podsim, os.X_OK)):
-        parser.error(f"--podsim {arguments.podsim} is not a program")
+    for flag, program in (("--podsim", arguments.podsim), ("--release", arguments.release)):
+        if program is not None and not (program.is_file() and os.access(program, os.X_OK)):
+            parser.error(f"{flag} {program} is not a program")
     return arguments
 
 
@@ -105,7 +107,8 @@ def main() -> int:
     print(machine.describe(program), LEGEND, sep="\n")
     with tempfile.TemporaryDirectory(prefix="podsim-bench-") as scratch:
         podsim = Podsim(program, Path(scratch), arguments.repeats)
-        peers = Peers(arguments.drivers, Path(scratch), arguments.peer_repeats)
+        release = arguments.release and Podsim(arguments.release.resolve(), Path(scratch), arguments.peer_repeats)
+        peers = Peers(arguments.drivers, Path(scratch), arguments.peer_repeats, release)
         failed = [name for name in arguments.cases or USUAL_CASES if not passes(name, podsim, peers)]
     print(f"\nMissed or failed: {', '.join(failed)}" if failed else "\nEvery target of these cases was met.")
     return 1 if failed else 0

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from commands import Timing, output_of
+from commands import Podsim, Timing, output_of
 from network import Network
 from traffic import Flow
 
@@ -39,6 +39,7 @@ class Peers:
     drivers: Path
     scratch: Path
     repeats: int
+    release: Podsim | None = None  # the program of commit 3f4ac85, if --release names it
 
     def simgrid(self, problem: Problem) -> Answer:
         return self._run("simgrid_driver", problem, [])
