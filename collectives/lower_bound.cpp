@@ -64,6 +64,44 @@ std::array<double, 2> tokens_across(const Cut& cut, const Grouping& grouping, st
   return {ranks[1] * chance[0], ranks[0] * chance[1]};
 }
 
+/// The bytes that a program's messages take out of and into each chip and each cut.
+struct ProgramBytes {
+  std::array<std::vector<double>, 2> by_chip;
+  std::vector<std::array<double, 2>> by_cut;
+
+  void add_pair(const std::vector<Cut>& cuts, Chip from, Chip to, Bytes size) {
+    by_chip[0][from] += size.real();
+    by_chip[1][to] += size.real();
+    for (std::size_t cut = 0; cut < cuts.size(); ++cut) {
+      const bool leaves = cuts[cut].inside[from];
+      if (leaves != cuts[cut].inside[to]) by_cut[cut][leaves ? 0 : 1] += size.real();
+    }
+  }
+
+  /// Adds all the pairs of one team of a stage that is sized by receiver, and returns the largest size.
+  Bytes add_by_receiver(const std::vector<Cut>& cuts, const Stage& stage, const std::vector<Chip>& members) {
+    std::vector<Bytes> sizes;
+    double total = 0;
+    for (const Chip to : members) total += sizes.emplace_back(stage.size_between(to, to)).real();
+    for (std::size_t member = 0; member < members.size(); ++member) {
+      by_chip[0][members[member]] += total - sizes[member].real();
+      by_chip[1][members[member]] += (stage.team_size - 1) * sizes[member].real();
+    }
+    for (std::size_t cut = 0; cut < cuts.size(); ++cut) {
+      double chips_inside = 0;
+      double bytes_inside = 0;
+      for (std::size_t member = 0; member < members.size(); ++member) {
+        if (!cuts[cut].inside[members[member]]) continue;
+        ++chips_inside;
+        bytes_inside += sizes[member].real();
+      }
+      by_cut[cut][0] += chips_inside * (total - bytes_inside);
+      by_cut[cut][1] += (stage.team_size - chips_inside) * bytes_inside;
+    }
+    return std::ranges::max(sizes);
+  }
+};
+
 }  // namespace
 
 LowerBound::LowerBound(const Fabric& fabric)
@@ -127,28 +165,32 @@ double LowerBound::seconds(const ExpertRouting& routing, const Grouping& groupin
 }
 
 double LowerBound::seconds(const Program& program) const {
-  std::array<std::vector<double>, 2> by_chip{std::vector<double>(chip_rates_.size()),
-                                             std::vector<double>(chip_rates_.size())};
-  std::vector<std::array<double, 2>> by_cut(cuts_.size());
+  ProgramBytes sums{{std::vector<double>(chip_rates_.size()), std::vector<double>(chip_rates_.size())},
+                    std::vector<std::array<double, 2>>(cuts_.size())};
   double seconds = 0;
   for (const Stage& stage : program.stages) {
     const auto add = [&](Chip from, Chip to, Bytes size) {
-      by_chip[0][from] += size.real();
-      by_chip[1][to] += size.real();
-      for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
-        const bool leaves = cuts_[cut].inside[from];
-        if (leaves != cuts_[cut].inside[to]) by_cut[cut][leaves ? 0 : 1] += size.real();
-      }
+      sums.add_pair(cuts_, from, to, size);
       seconds = std::max(seconds, stage.wait.seconds() + this->seconds(from, to, size));
     };
-    for (std::uint32_t team = 0; team < stage.teams; ++team) for_each_pair(stage, stage.members(team), add);
+    for (std::uint32_t team = 0; team < stage.teams; ++team) {
+      const std::vector<Chip> members = stage.members(team);
+      if (!stage.sized_by_receiver) {
+        for_each_pair(stage, members, add);
+        continue;
+      }
+      // The slowest chip takes part in one of the largest messages, as its sender or as its receiver.
+      const Bytes largest = sums.add_by_receiver(cuts_, stage, members);
+      const Chip slowest = std::ranges::min(members, {}, [&](Chip chip) { return chip_rates_[chip]; });
+      seconds = std::max(seconds, stage.wait.seconds() + this->seconds(slowest, slowest, largest));
+    }
   }
   for (Chip chip = 0; chip < chip_rates_.size(); ++chip) {
-    const double bytes = std::max(by_chip[0][chip], by_chip[1][chip]);
+    const double bytes = std::max(sums.by_chip[0][chip], sums.by_chip[1][chip]);
     if (bytes > 0) seconds = std::max(seconds, bytes / chip_rates_[chip]);
   }
   for (std::size_t cut = 0; cut < cuts_.size(); ++cut) {
-    seconds = std::max(seconds, std::ranges::max(by_cut[cut]) / cuts_[cut].capacity.bytes_per_second);
+    seconds = std::max(seconds, std::ranges::max(sums.by_cut[cut]) / cuts_[cut].capacity.bytes_per_second);
   }
   return std::isinf(seconds) ? 0 : seconds;  // infinite if a chip is cut off, which the run itself reports
 }

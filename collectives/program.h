@@ -135,6 +135,9 @@ struct Stage {
   /// For an uneven exchange, returns the bytes that one chip sends to another.
   std::function<Bytes(Chip from, Chip to)> size_between;
 
+  /// Whether `size_between` depends only on its second chip, so that the pairs need not be listed.
+  bool sized_by_receiver = false;
+
   /// Whether the stage can be folded (engine/fold.h): every chip of one torus sends to the same displacements, and chip
   /// 0 is the first member of team 0.
   bool same_from_every_chip = false;

@@ -44,6 +44,7 @@ void make_uneven(Program& program, const std::shared_ptr<const PairSizes>& sizes
     stage.pattern = Pattern::uneven;
     stage.message = with_flags(largest, protocol);
     stage.size_between = [=](Chip from, Chip to) { return with_flags(sizes->between(from, to), protocol); };
+    stage.sized_by_receiver = sizes->weights->size() == sizes->ranks;
     stage.same_from_every_chip = false;
   }
 }

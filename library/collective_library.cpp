@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "collectives/synthesis/schedule_program.h"
+#include "engine/flow/alike_stages.h"
 #include "engine/flow/flow_engine.h"
 #include "engine/flow/pruning_bound.h"
 #include "library/shortlist.h"
@@ -109,7 +110,9 @@ ChosenRun CollectiveLibrary::run_alone(const CollectiveCall& call, const RunCont
     const Candidate& candidate = candidates[index];
     if (best && candidate.pruning_bound_s > best->simulation.outcome.time_s * equal_times) break;
     const EngineOptions options = engine_options(seed_, context.part(index, candidates.size()));
-    const auto engine = [&](const Fabric& on, const Program& program) { return run_flow_engine(on, program, options); };
+    const auto engine = [&](const Fabric& on, const Program& program) {
+      return run_flow_engine(on, program, classes_worth_caching(on, program), options);
+    };
     if_routed([&] {
       ChosenRun trial{candidate.choice, run_program(fabric, candidate.program, call.may_fold, engine)};
       if (!best || beats(trial, *best)) best = std::move(trial);

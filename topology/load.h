@@ -104,8 +104,12 @@ class Load {
   bool approximate() const { return approximate_; }
   void mark_approximate() { approximate_ = true; }
 
+  /// Returns how often a link's load has been added to. Tests guard the growth of the networks' work by this.
+  std::uint64_t additions() const { return additions_; }
+
  private:
   void add_unweighted(LinkId link, double connections) {
+    ++additions_;
     if (connections == 0) return;
     if (connections_[link] == 0) touched_.push_back(link);
     connections_[link] += connections;
@@ -116,6 +120,7 @@ class Load {
   std::vector<PatternLoad> patterns_;  // in the order in which they were first added
   std::unordered_map<const LoadPattern*, std::size_t> pattern_indices_;
   double weight_ = 1;
+  std::uint64_t additions_ = 0;
   std::uint64_t seed_;
   int threads_;
   bool approximate_ = false;

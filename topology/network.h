@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -80,6 +81,14 @@ class Network {
   /// Adds the connections between the `members` (sorted by chip) that are in different domains, and returns the
   /// longest path. Only a scale-out network is asked. By default it adds them pair by pair.
   virtual Path add_weighted_exchange(const Fabric& fabric, std::span<const WeightedChip> members, Load& load) const;
+
+  /// Adds the connections between the `members` (sorted by chip) that this network carries, and
+  /// returns the longest path. The loads are exactly those of the pairs. A network that has no faster way than pair by
+  /// pair adds nothing, and returns nothing.
+  virtual std::optional<Path> add_uneven_exchange(const Fabric& /*fabric*/, std::span<const WeightedChip> /*members*/,
+                                                  Load& /*load*/) const {
+    return std::nullopt;
+  }
 
   /// Returns the route with which a packet leaves its source.
   virtual Route route(const Fabric& fabric, const RouteRequest& request) const = 0;

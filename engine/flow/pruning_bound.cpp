@@ -3,13 +3,35 @@
 #include <algorithm>
 #include <limits>
 
+#include "topology/imported/imported_graph.h"
+
 namespace podsim {
 namespace {
+
+/// The time that an exchange needs to leave its first member's domain, on a graph. Any chip of the domain may relay.
+double graph_exchange_s(const Fabric& fabric, const ImportedGraph& graph, const Stage& stage) {
+  const std::vector<Chip> members = stage.members(0);
+  const auto distant = static_cast<double>(std::ranges::count_if(
+      members, [&](Chip peer) { return fabric.tier_between(members[0], peer) == Tier::scale_out; }));
+  const std::uint32_t domain_chips = fabric.blueprint().domain_chips;
+  const Chip first = members[0] - members[0] % domain_chips;
+  double rate = 0;
+  // The chips that the job leaves idle are nodes too, and follow its own.
+  for (Node chip = first; chip < std::min(first + domain_chips, graph.chips()); ++chip) {
+    for (const LinkId link : fabric.links_from(chip)) {
+      if (fabric.kind_of(link).tier == Tier::scale_out) rate += fabric.kind_of(link).usable().bytes_per_second;
+    }
+  }
+  return rate == 0 ? 0 : (stage.team_size - distant) * distant * stage.message.real() / rate;
+}
 
 /// The time that the first member of an exchange needs to send its scale-out messages through its NIC. Under
 /// rail-only wiring it has one NIC on each rail.
 double exchange_s(const Fabric& fabric, const Stage& stage) {
-  if (!fabric.blueprint().scale_out) return 0;
+  if (!fabric.blueprint().scale_out) {
+    const auto& graph = fabric.blueprint().hardware.graph;
+    return graph ? graph_exchange_s(fabric, *graph, stage) : 0;
+  }
   const std::vector<Chip> members = stage.members(0);
   const auto distant = std::ranges::count_if(
       members, [&](Chip peer) { return fabric.tier_between(members[0], peer) == Tier::scale_out; });

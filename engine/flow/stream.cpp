@@ -4,16 +4,11 @@
 #include <array>
 #include <numeric>
 
+#include "engine/flow/team_router.h"
 #include "engine/members.h"
 
 namespace podsim {
 namespace {
-
-/// A sequence of sends in which each waits for the one before.
-struct Chain {
-  double seconds = 0;
-  double latency_share = 0;  // the share of `seconds` that is latency
-};
 
 /// The largest sum of `rounds` consecutive hops round a ring.
 double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
@@ -32,15 +27,45 @@ double longest_run(const std::vector<double>& hops, std::uint32_t rounds) {
   return static_cast<double>(laps) * std::accumulate(hops.begin(), hops.end(), 0.0) + longest;
 }
 
-/// Adds up a stage's link loads, team by team, and finds its longest paths and its longest chain of sends.
-class StageLoad {
+/// A figure for each kind of link, and a last one for the send rates.
+using ByKind = boost::container::small_vector<double, 8>;
+
+ByKind seconds_per_byte_by_kind(const Fabric& fabric, Bytes message) {
+  ByKind per_byte(fabric.kinds().size() + 1, 1);
+  std::ranges::transform(fabric.kinds(), per_byte.begin(),
+                         [&](const LinkKind& kind) { return seconds_per_byte(kind, message); });
+  return per_byte;
+}
+
+/// A load, as the connections that would keep a constraint as busy if it had all its capacity.
+double at_full_capacity(const Fabric& fabric, const LinkLoad& on) {
+  return on.link < fabric.links().size() ? on.connections / fabric.bundle_capacity(on.link) : on.connections;
+}
+
+/// All that a stream's time depends on, of its loads.
+struct LoadsByKind {
+  LoadsByKind(const Fabric& fabric, std::span<const LinkLoad> loads)
+      : most(fabric.kinds().size() + 1), total(most.size()) {
+    for (const LinkLoad& on : loads) {
+      const Cause kind = kind_of_constraint(fabric, on.link);
+      most[kind] = std::max(most[kind], at_full_capacity(fabric, on));
+      if (on.link < fabric.links().size()) total[kind] += on.connections * fabric.bundle_factor(on.link);
+    }
+  }
+
+  ByKind most;   // on one constraint
+  ByKind total;  // on all links
+};
+
+}  // namespace
+
+/// Finds a stage's longest paths and its longest chain of sends, team by team, and then its time alone.
+class StreamMaker::Timing {
  public:
-  StageLoad(const Fabric& fabric, const Stage& stage, Load& load, Load& connection_load)
+  Timing(const Fabric& fabric, const Stage& stage)
       : fabric_(fabric),
         stage_(stage),
         costs_(stage.costs),
-        load_(load),
-        connection_load_(connection_load),
         wire_{on_the_wire(stage.message, fabric.cable(Tier::scale_up)),
               on_the_wire(stage.message, fabric.cable(Tier::scale_out))},
         injection_s_(costs_.send_rate.bytes_per_second > 0 ? costs_.send_rate.seconds_for(stage.message) : 0) {
@@ -49,15 +74,29 @@ class StageLoad {
     });
   }
 
-  void add_team(std::vector<Node> members) {
-    if (stage_.pattern == Pattern::ring) add_ring(members);
-    if (stage_.pattern == Pattern::pipeline) add_pipeline(members);
-    if (stage_.pattern == Pattern::transfer) add_transfer(members);
-    if (stage_.pattern == Pattern::uneven) add_uneven(members);
-    if (stage_.pattern == Pattern::exchange) add_exchange(std::move(members));
+  void add_team(const RoutedTeam& team) {
+    if (stage_.pattern == Pattern::ring) add_ring(team);
+    if (stage_.pattern == Pattern::pipeline) add_pipeline(team);
+    if (stage_.pattern == Pattern::transfer) add_transfer(team.front());
+    if (stage_.pattern == Pattern::uneven) add_uneven(team);
+    if (stage_.pattern == Pattern::exchange) add_exchange(team);
   }
 
-  const Chain& chain() const { return chain_; }
+  /// Returns the stream, without its uses.
+  Stream stream(const LoadsByKind& loads) const;
+
+ private:
+  /// A sequence of sends in which each waits for the one before.
+  struct Chain {
+    double seconds = 0;
+    double latency_share = 0;  // the share of `seconds` that is latency
+  };
+
+  /// The two parts of the time that one message takes from its sender to its receiver.
+  struct HopTime {
+    double latency_s;
+    double sending_s;
+  };
 
   /// The seconds from the last send on a link of this tier until the stage ends.
   double tail_s(Tier tier) const { return stage_.pattern == Pattern::pipeline ? fill_s_ : longest_s_[index_of(tier)]; }
@@ -67,71 +106,37 @@ class StageLoad {
   /// used.
   double connection_s(Tier tier) const { return is_used_[index_of(tier)] ? connection_s_[index_of(tier)] : 0; }
 
- private:
-  /// The two parts of the time that one message takes from its sender to its receiver.
-  struct HopTime {
-    double latency_s;
-    double sending_s;
-  };
-
-  /// Loads a node's send rate, if it has one. That load is in seconds for each byte of one connection.
-  void add_sends(Node node, double connections, Bandwidth rate) {
-    if (rate.bytes_per_second > 0) {
-      load_.add(static_cast<LinkId>(fabric_.links().size()) + node, connections / rate.bytes_per_second);
-    }
-  }
-
-  /// Loads the links of one connection. Returns its path, with the rate that the slowest link allows.
-  Path add_pair(const Network& network, Node from, Node to) {
-    if (fabric_.is_healthy() || stage_.pattern == Pattern::uneven) return network.add_pair(fabric_, from, to, load_);
-    Path path = network.add_pair(fabric_, from, to, connection_load_);
-    for (const PatternLoad& on : connection_load_.take_patterns()) {
-      load_.add(*on.pattern, on.connections);
-      path.rate = std::min(path.rate, on.pattern->rate * (1 / on.connections));
-    }
-    for (const LinkLoad& on : connection_load_.take()) {
-      load_.add(on.link, on.connections);
-      const double capacity = fabric_.bundle_capacity(on.link);
-      if (capacity == 1 && !fabric_.is_unbundled(on.link)) continue;
-      path.rate = std::min(path.rate, fabric_.kind_of(on.link).usable() * (capacity / on.connections));
-    }
-    return path;
-  }
-
-  HopTime add_connection(Node from, Node to) {
-    const std::size_t tier = index_of(fabric_.tier_between(from, to));
-    const Path path = add_pair(*fabric_.networks()[tier], from, to);
+  HopTime add_connection(const RoutedConnection& connection) {
+    const std::size_t tier = index_of(connection.tier);
+    const Path& path = connection.path;
     HopTime hop{path.latency.seconds(), std::max(path.rate.seconds_for(wire_[tier]), connection_s_[tier])};
     is_used_[tier] = true;
-    if (from < fabric_.chips()) {
-      add_sends(from, 1, costs_.send_rate);
+    if (connection.from_chip)
       hop = {(costs_.step_latency[tier] + path.latency).seconds(), std::max(hop.sending_s, injection_s_)};
-    }
     longest_s_[tier] = std::max(longest_s_[tier], hop.latency_s);
     return hop;
   }
 
-  void add_transfer(const std::vector<Chip>& ends) {
-    const HopTime hop = add_connection(ends[0], ends[1]);
+  void add_transfer(const RoutedConnection& connection) {
+    const HopTime hop = add_connection(connection);
     const double seconds = hop.latency_s + hop.sending_s;
     if (seconds > chain_.seconds) chain_ = {seconds, hop.latency_s / seconds};
   }
 
-  void add_uneven(const std::vector<Chip>& members) {
-    std::uint32_t pairs = 0;
-    for_each_pair(stage_, members, [&](Chip from, Chip to, Bytes size) {
-      if (++pairs % 100'000 == 0) load_.poll();
-      load_.set_weight(size.real() / stage_.message.real());
-      add_connection(from, to);
-    });
-    load_.set_weight(1);
+  void add_uneven(const RoutedTeam& longest) {
+    for (std::size_t tier = 0; tier < tiers; ++tier) {
+      if (longest[tier].path.hops == 0) continue;
+      longest_s_[tier] = std::max(longest_s_[tier], (costs_.step_latency[tier] + longest[tier].path.latency).seconds());
+      is_used_[tier] = true;
+    }
   }
 
-  void add_ring(const std::vector<Chip>& members) {
-    std::vector<double> hops(stage_.simulated_members());
+  void add_ring(const RoutedTeam& team) {
+    std::vector<double> hops(team.size());
     double latency = 0;
+    HopTime hop{};
     for (std::size_t position = 0; position < hops.size(); ++position) {
-      const HopTime hop = add_connection(members[position], members[position + 1 == members.size() ? 0 : position + 1]);
+      if (position == 0 || team[position] != team[position - 1]) hop = add_connection(team[position]);
       latency += hop.latency_s;
       hops[position] = hop.latency_s + hop.sending_s;
     }
@@ -139,14 +144,14 @@ class StageLoad {
     if (seconds > chain_.seconds) chain_ = {seconds, latency / std::accumulate(hops.begin(), hops.end(), 0.0)};
   }
 
-  void add_pipeline(const std::vector<Node>& members) {
+  void add_pipeline(const RoutedTeam& team) {
     // By position: when its first chunk has arrived, and the slowest send on the way there, which the busiest link's
     // time already includes.
-    std::vector<HopTime> first_chunk(members.size(), {0, 0});
-    for (const PipelineEdge& edge : *stage_.edges) {
-      HopTime hop = add_connection(members[edge.from], members[edge.to]);
+    std::vector<HopTime> first_chunk(stage_.team_size, {0, 0});
+    for (std::size_t index = 0; index < team.size(); ++index) {
+      const PipelineEdge& edge = (*stage_.edges)[index];
+      HopTime hop = add_connection(team[index]);
       hop.sending_s *= stage_.first_chunk_scale;
-      if (edge.carries_sum) add_sends(fabric_.nodes() + members[edge.first_summand], 1, costs_.sum_rate);
       const HopTime& before = first_chunk[edge.from];
       const HopTime after{before.latency_s + hop.latency_s + hop.sending_s, std::max(before.sending_s, hop.sending_s)};
       if (after.latency_s > first_chunk[edge.to].latency_s) first_chunk[edge.to] = after;
@@ -154,25 +159,19 @@ class StageLoad {
     }
   }
 
-  void add_exchange(std::vector<Chip> members) {
-    for (const Chip chip : std::span(members).first(stage_.simulated_members())) {
-      add_sends(chip, stage_.team_size - 1, costs_.send_rate);
-    }
-    const auto paths = fabric_.add_exchange(std::move(members), load_);
+  void add_exchange(const RoutedTeam& longest) {
     // All sends start together, so all wait for the slower network's software.
-    const Time step =
-        costs_.step_latency[index_of(paths[index_of(Tier::scale_out)].hops > 0 ? Tier::scale_out : Tier::scale_up)];
+    const bool leaves_domain = longest[index_of(Tier::scale_out)].path.hops > 0;
+    const Time step = costs_.step_latency[index_of(leaves_domain ? Tier::scale_out : Tier::scale_up)];
     for (std::size_t tier = 0; tier < tiers; ++tier) {
-      longest_s_[tier] = std::max(longest_s_[tier], (step + paths[tier].latency).seconds());
-      is_used_[tier] |= paths[tier].hops > 0;
+      longest_s_[tier] = std::max(longest_s_[tier], (step + longest[tier].path.latency).seconds());
+      is_used_[tier] |= longest[tier].path.hops > 0;
     }
   }
 
   const Fabric& fabric_;
   const Stage& stage_;
   const Costs& costs_;
-  Load& load_;
-  Load& connection_load_;
   std::array<Bytes, tiers> wire_;
   double injection_s_;                        // the time of one message at the chip's send rate
   std::array<double, tiers> longest_s_{};     // by tier: the greatest latency of any connection
@@ -182,10 +181,54 @@ class StageLoad {
   Chain chain_;
 };
 
-}  // namespace
+Stream StreamMaker::Timing::stream(const LoadsByKind& loads) const {
+  Stream stream{.bytes = stage_.rounds * stage_.message.real()};
+  const std::vector<LinkKind>& kinds = fabric_.kinds();
+  double busiest_s = 0;
+  double by_links_s = 0;
+  for (std::size_t kind = 0; kind < loads.most.size(); ++kind) {
+    if (loads.most[kind] == 0) continue;
+    const bool is_link = kind < kinds.size();
+    const double busy_s =
+        loads.most[kind] * (is_link ? seconds_per_byte(kinds[kind], stage_.message) : 1) * stream.bytes;
+    if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = static_cast<Cause>(kind);
+    busiest_s = std::max(busiest_s, busy_s);
+    by_links_s = std::max(by_links_s, busy_s + (is_link ? tail_s(kinds[kind].tier) : tail_s()));
+    if (is_link) {
+      stream.packet_hops +=
+          loads.total[kind] * stage_.rounds * static_cast<double>(packets_in(stage_.message, kinds[kind].cable));
+    }
+  }
+
+  double longest_sending_s = 0;
+  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
+    const double sending_s = stage_.rounds * connection_s(tier);
+    longest_sending_s = std::max(longest_sending_s, sending_s);
+    if (sending_s > 0) by_links_s = std::max(by_links_s, sending_s + tail_s(tier));
+  }
+  if (longest_sending_s > busiest_s && !costs_.paces_nic)
+    stream.busiest_kind = cause_of(fabric_, OtherCause::send_rate);
+
+  const double alone_s = std::max(chain_.seconds, by_links_s);
+  stream.flowing_s = std::max(busiest_s, alone_s - tail_s());
+  stream.tail_s = alone_s - stream.flowing_s;
+  if (chain_.seconds > by_links_s) {
+    stream.latency_share = std::max(0.0, chain_.latency_share * alone_s - stream.tail_s) / stream.flowing_s;
+  }
+  return stream;
+}
 
 double seconds_per_byte(const LinkKind& kind, Bytes message) {
   return kind.usable().seconds_for(on_the_wire(message, kind.cable)) / message.real();
+}
+
+std::vector<Use> uses_of(const Fabric& fabric, std::span<const LinkLoad> loads, Bytes message) {
+  const ByKind per_byte = seconds_per_byte_by_kind(fabric, message);
+  std::vector<Use> uses;
+  uses.reserve(loads.size());
+  for (const LinkLoad& on : loads)
+    uses.push_back({on.link, at_full_capacity(fabric, on) * per_byte[kind_of_constraint(fabric, on.link)]});
+  return uses;
 }
 
 StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress)
@@ -193,71 +236,52 @@ StreamMaker::StreamMaker(const Fabric& fabric, const EngineOptions& options, Pro
       seed_(options.seed),
       load_(constraints_of(fabric), options.seed, options.threads),
       connection_load_(fabric.is_static() ? 0 : fabric.links().size(), options.seed, 1) {
-  load_.set_poll([this] { progress_(0); });
+  load_.set_poll([this] { progress_(done_); });
 }
 
-Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
+std::vector<LinkLoad> StreamMaker::route(const Fabric& fabric, const Stage& stage, std::span<Timing> timings,
+                                         std::size_t stages_done) {
   // The last stage may have been cut off with some of its loads added.
   load_.reset(seed_);
   connection_load_.reset(seed_);
-  StageLoad stage_load(fabric, stage, load_, connection_load_);
+  std::uint32_t team = 0;
+  const auto report = [&](double share_of_team) {
+    done_ =
+        static_cast<double>(stages_done) + static_cast<double>(timings.size()) * (team + share_of_team) / stage.teams;
+    progress_(done_);
+  };
+  const Progress within_team = std::cref(report);
+  done_ = static_cast<double>(stages_done);
+  TeamRouter router(fabric, stage, load_, connection_load_, within_team);
   const bool is_exchange = stage.pattern == Pattern::exchange || stage.pattern == Pattern::uneven;
   const std::uint32_t teams_per_report = is_exchange ? 1 : 1 + 10'000 / stage.team_size;
-  for (std::uint32_t team = 0; team < stage.teams; ++team) {
-    if ((team + 1) % teams_per_report == 0) progress_(static_cast<double>(team) / stage.teams);
-    stage_load.add_team(nodes_of(fabric, stage, team));
+  std::array<RoutedTeam, 2> routed;  // of this team and the one before, which it usually equals
+  for (; team < stage.teams; ++team) {
+    if ((team + 1) % teams_per_report == 0) report(0);
+    router.add_team(nodes_of(fabric, stage, team), routed[team % 2]);
+    if (routed[0] == routed[1]) continue;
+    for (Timing& timing : timings) timing.add_team(routed[team % 2]);
   }
+  return load_.take();
+}
 
-  Stream stream{.bytes = stage.rounds * stage.message.real()};
-  const std::vector<LinkKind>& kinds = fabric.kinds();
-  std::vector<double> per_byte(kinds.size() + 1, 1);
-  std::ranges::transform(kinds, per_byte.begin(),
-                         [&](const LinkKind& kind) { return seconds_per_byte(kind, stage.message); });
-  std::vector<double> most(per_byte.size());
-  std::vector<double> total(per_byte.size());
-  const std::vector<LinkLoad> loads = load_.take();
-  stream.uses.reserve(loads.size());
-  for (const LinkLoad& on : loads) {
-    const Cause kind = kind_of_constraint(fabric, on.link);
-    const bool is_link = kind < kinds.size();
-    const double connections = is_link ? on.connections / fabric.bundle_capacity(on.link) : on.connections;
-    stream.uses.push_back({on.link, connections * per_byte[kind]});
-    most[kind] = std::max(most[kind], connections);
-    if (is_link) total[kind] += on.connections * fabric.bundle_factor(on.link);
-  }
-
-  double busiest_s = 0;
-  double by_links_s = 0;
-  for (std::size_t kind = 0; kind < most.size(); ++kind) {
-    if (most[kind] == 0) continue;
-    const double busy_s = most[kind] * per_byte[kind] * stream.bytes;
-    if (busy_s > busiest_s * (1 + 1e-9)) stream.busiest_kind = static_cast<Cause>(kind);
-    busiest_s = std::max(busiest_s, busy_s);
-    const bool is_link = kind < kinds.size();
-    by_links_s = std::max(by_links_s, busy_s + (is_link ? stage_load.tail_s(kinds[kind].tier) : stage_load.tail_s()));
-    if (is_link) {
-      stream.packet_hops +=
-          total[kind] * stage.rounds * static_cast<double>(packets_in(stage.message, kinds[kind].cable));
-    }
-  }
-
-  double longest_sending_s = 0;
-  for (const Tier tier : {Tier::scale_up, Tier::scale_out}) {
-    const double sending_s = stage.rounds * stage_load.connection_s(tier);
-    longest_sending_s = std::max(longest_sending_s, sending_s);
-    if (sending_s > 0) by_links_s = std::max(by_links_s, sending_s + stage_load.tail_s(tier));
-  }
-  if (longest_sending_s > busiest_s && !stage.costs.paces_nic)
-    stream.busiest_kind = cause_of(fabric, OtherCause::send_rate);
-
-  const Chain& chain = stage_load.chain();
-  const double alone_s = std::max(chain.seconds, by_links_s);
-  stream.flowing_s = std::max(busiest_s, alone_s - stage_load.tail_s());
-  stream.tail_s = alone_s - stream.flowing_s;
-  if (chain.seconds > by_links_s) {
-    stream.latency_share = std::max(0.0, chain.latency_share * alone_s - stream.tail_s) / stream.flowing_s;
-  }
+Stream StreamMaker::make(const Fabric& fabric, const Stage& stage) {
+  Timing timing(fabric, stage);
+  const std::vector<LinkLoad> loads = route(fabric, stage, {&timing, 1}, 0);
+  Stream stream = timing.stream({fabric, loads});
+  stream.uses = uses_of(fabric, loads, stage.message);
   return stream;
+}
+
+AlikeStreams StreamMaker::make_alike(const Fabric& fabric, std::span<const Stage* const> stages,
+                                     std::size_t stages_done) {
+  std::vector<Timing> timings;
+  timings.reserve(stages.size());
+  for (const Stage* stage : stages) timings.emplace_back(fabric, *stage);
+  AlikeStreams alike{.loads = route(fabric, *stages.front(), timings, stages_done)};
+  const LoadsByKind by_kind(fabric, alike.loads);
+  for (const Timing& timing : timings) alike.streams.push_back(timing.stream(by_kind));
+  return alike;
 }
 
 }  // namespace podsim

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "collectives/program.h"
@@ -39,25 +40,45 @@ struct Stream {
   double packet_hops = 0;    // the hops that the packet engine would simulate for it
 };
 
+/// The streams of stages that have the same connections, and their loads.
+struct AlikeStreams {
+  std::vector<Stream> streams;  // without their uses, which `uses_of` gives
+  std::vector<LinkLoad> loads;
+};
+
 /// Turns stages into streams. Its scratch arrays are as large as the fabric, so one maker serves a whole run.
 class StreamMaker {
  public:
-  /// `progress` is called with the share of a stage's teams whose loads have been added up.
+  /// `progress` is called with the number of stages whose loads have been added up, in fractions.
   StreamMaker(const Fabric& fabric, const EngineOptions& options, Progress progress);
 
   /// Routes a stage's connections in `fabric`, which may be any state of the constructor's fabric. Throws a
   /// CutOff error if dead links leave one of them without a route.
   Stream make(const Fabric& fabric, const Stage& stage);
 
+  /// The same for stages that have the same connections (alike_stages.h), which are routed only once. The progress
+  /// counts on from `stages_done`.
+  AlikeStreams make_alike(const Fabric& fabric, std::span<const Stage* const> stages, std::size_t stages_done);
+
   /// Whether any stream's loads were drawn at random instead of hashed one by one.
   bool approximate() const { return load_.approximate(); }
 
  private:
+  class Timing;
+
+  /// Returns the loads of a stage, and gives each team's paths to the `timings`.
+  std::vector<LinkLoad> route(const Fabric& fabric, const Stage& stage, std::span<Timing> timings,
+                              std::size_t stages_done);
+
   Progress progress_;
+  double done_ = 0;  // the latest progress
   std::uint64_t seed_;
   Load load_;             // the loads of the stage that is being made
   Load connection_load_;  // the loads of one connection; used only where links have faults
 };
+
+/// The Stream::uses of some of a stage's loads.
+std::vector<Use> uses_of(const Fabric& fabric, std::span<const LinkLoad> loads, Bytes message);
 
 /// The seconds that a link is busy for each byte of payload, headers included, when messages have this size.
 double seconds_per_byte(const LinkKind& kind, Bytes message);

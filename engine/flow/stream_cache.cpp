@@ -3,88 +3,91 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/flow/alike_stages.h"
 #include "topology/cut_off.h"
 
 namespace podsim {
-namespace {
-
-/// The classes of stage that use one constraint, and how much each uses it.
-struct Users {
-  std::vector<std::uint32_t> classes;
-  std::vector<double> amounts;
-};
-
-/// The constraints that no other dominates, and perhaps a few that are dominated.
-std::vector<std::uint32_t> binding_constraints(const std::vector<Users>& users) {
-  constexpr std::size_t most_compared = 256;  // keeps the cost linear where every link is loaded differently
-  std::map<std::vector<std::uint32_t>, std::vector<std::uint32_t>> by_classes;
-  for (std::uint32_t constraint = 0; constraint < users.size(); ++constraint) {
-    if (!users[constraint].classes.empty()) by_classes[users[constraint].classes].push_back(constraint);
-  }
-  std::vector<std::uint32_t> kept;
-  for (auto& entry : by_classes) {
-    // In this order a constraint comes after all those that dominate it.
-    std::ranges::stable_sort(entry.second,
-                             [&](auto one, auto other) { return users[one].amounts > users[other].amounts; });
-    const std::size_t first = kept.size();
-    for (const std::uint32_t constraint : entry.second) {
-      const auto covers = [&](std::uint32_t other) {
-        return std::ranges::equal(users[other].amounts, users[constraint].amounts, std::greater_equal());
-      };
-      if (std::ranges::none_of(std::span(kept).subspan(first, std::min(kept.size() - first, most_compared)), covers))
-        kept.push_back(constraint);
-    }
-  }
-  return kept;
-}
-
-}  // namespace
 
 StreamCache::StreamCache(const Program& program, std::span<const StageRepeat> by_stage)
     : by_stage_(by_stage), classes_(std::ranges::max(by_stage, {}, &StageRepeat::stage_class).stage_class + 1) {
+  std::vector<const Stage*> stages(classes_.size());
+  std::vector<bool> is_known(classes_.size());
   for (StageId id = 0; id < by_stage.size(); ++id) {
-    if (program.stages[id].pattern != Pattern::delay) classes_[by_stage[id].stage_class].stage = &program.stages[id];
+    const std::uint32_t index = by_stage[id].stage_class;
+    if (is_known[index]) continue;
+    is_known[index] = true;
+    if (program.stages[id].pattern != Pattern::delay) stages[index] = classes_[index].stage = &program.stages[id];
   }
+  alike_ = group_alike_stages(stages);
 }
 
 void StreamCache::fill(const Fabric& state, StreamMaker& maker) {
-  std::vector<Users> users(constraints_of(state));
-  for (std::uint32_t index = 0; index < classes_.size(); ++index) {
-    StageClass& stage_class = classes_[index];
-    if (stage_class.stage == nullptr) continue;
+  loads_ = ConstraintClasses(state);
+  std::size_t classes_done = 0;
+  for (std::uint32_t group = 0; group < alike_.size(); ++group) {
+    std::vector<const Stage*> stages;
+    for (const std::uint32_t index : alike_[group]) stages.push_back(classes_[index].stage);
+    AlikeStreams made{std::vector<Stream>(stages.size())};
+    std::exception_ptr cut;
     try {
-      stage_class.reduced = stage_class.full = maker.make(state, *stage_class.stage);
+      made = maker.make_alike(state, stages, classes_done);
     } catch (const CutOff&) {
-      stage_class.cut = std::current_exception();
+      cut = std::current_exception();
     }
-    stage_class.reduced.uses = {};
-    for (const Use& use : stage_class.full.uses) {
-      users[use.constraint].classes.push_back(index);
-      users[use.constraint].amounts.push_back(use.amount);
-    }
+    loads_.add(made.loads);
+    for (std::size_t member = 0; member < stages.size(); ++member)
+      classes_[alike_[group][member]] = {stages[member], made.streams[member], group, 0, cut};
+    classes_done += stages.size();
   }
-  for (const std::uint32_t constraint : binding_constraints(users)) {
-    const Users& of = users[constraint];
-    for (std::size_t user = 0; user < of.classes.size(); ++user)
-      classes_[of.classes[user]].reduced.uses.push_back({constraint, of.amounts[user]});
-  }
+  binding_ = loads_.binding_loads();
+  if (classes_repeat()) keep_uses(state);
   filled_ = true;
+}
+
+void StreamCache::keep_uses(const Fabric& state) {
+  std::map<std::uint32_t, ConstraintUsers> by_constraint;
+  for (std::uint32_t index = 0; index < classes_.size(); ++index) {
+    if (classes_[index].stage == nullptr) continue;
+    for (const Use& use : uses_of(state, binding_[classes_[index].group], classes_[index].stage->message)) {
+      ConstraintUsers& of = by_constraint[use.constraint];
+      of.users.push_back(index);
+      of.amounts.push_back(use.amount);
+    }
+  }
+  std::vector<std::uint32_t> constraints;
+  std::vector<ConstraintUsers> users;
+  for (auto& entry : by_constraint) {
+    constraints.push_back(entry.first);
+    users.push_back(std::move(entry.second));
+  }
+  for (const std::uint32_t index : binding_constraints(users)) {
+    const ConstraintUsers& of = users[index];
+    for (std::size_t user = 0; user < of.users.size(); ++user)
+      classes_[of.users[user]].stream.uses.push_back({constraints[index], of.amounts[user]});
+  }
 }
 
 Stream StreamCache::stream_of(StageId id, const Fabric& state, StreamMaker& maker) {
   if (!filled_) fill(state, maker);
   const StageClass& stage_class = classes_[by_stage_[id].stage_class];
   if (stage_class.cut) std::rethrow_exception(stage_class.cut);
-  Stream stream = stage_class.reduced;
+  Stream stream = stage_class.stream;
+  if (!classes_repeat()) stream.uses = uses_of(state, binding_[stage_class.group], stage_class.stage->message);
   for (double* figure : {&stream.bytes, &stream.flowing_s, &stream.tail_s, &stream.packet_hops})
     *figure *= by_stage_[id].times;
   return stream;
 }
 
 void StreamCache::report_sent(const Fabric& state, LinkCounters& counters) const {
-  for (const StageClass& stage_class : classes_) {
-    if (stage_class.sent > 0) counters.add(state, stage_class.full, stage_class.stage->message, stage_class.sent);
-  }
+  if (!filled_) return;
+  loads_.for_each([&](std::uint32_t group, std::span<const LinkLoad> loads) {
+    std::map<Bytes, double> sent;  // by the size of a message
+    for (const std::uint32_t index : alike_[group]) {
+      if (classes_[index].sent > 0) sent[classes_[index].stage->message] += classes_[index].sent;
+    }
+    for (const auto& of_size : sent)
+      counters.add(state, {uses_of(state, loads, of_size.first)}, of_size.first, of_size.second);
+  });
 }
 
 void StreamCache::clear() {

@@ -1,15 +1,13 @@
-// The streams of a program that repeats a few classes of stage (stage_repeat.h), each made once for a state of the
-// fabric.
-//
-// With every class known, most constraints can be left out. If the same classes use two constraints, and none uses the
-// second more than the first, the second never saturates before the first. Thousands of links that are loaded alike so
-// become one.
+// The streams of a program whose stages are sorted into classes (stage_repeat.h), each made once for a state of the
+// fabric. Classes that have the same connections are routed together. With all loads known, the constraints that cannot
+// limit a stream are left out (constraint_classes.h).
 #pragma once
 
 #include <exception>
 #include <span>
 #include <vector>
 
+#include "engine/flow/constraint_classes.h"
 #include "engine/flow/link_counters.h"
 #include "engine/flow/stage_repeat.h"
 #include "engine/flow/stream.h"
@@ -40,9 +38,9 @@ class StreamCache {
  private:
   /// What the stages of one class share.
   struct StageClass {
-    const Stage* stage = nullptr;  // any stage of the class; null for a class of delays
-    Stream full;                   // with all its constraints
-    Stream reduced;                // with only the constraints that can limit it
+    const Stage* stage = nullptr;  // the first stage of the class; null for a class of delays
+    Stream stream;                 // has uses only if classes repeat
+    std::uint32_t group = 0;       // its index in `alike_`
     double sent = 0;               // the bytes recorded by `note_sent`
     std::exception_ptr cut;        // set if the class has no stream in this state
   };
@@ -50,8 +48,17 @@ class StreamCache {
   /// Makes the streams of all classes.
   void fill(const Fabric& state, StreamMaker& maker);
 
+  /// Whether some classes have several stages. It then pays to keep each class's uses.
+  bool classes_repeat() const { return classes_.size() < by_stage_.size(); }
+
+  /// Gives each class its uses, without the constraints that one of any kind dominates at the classes' message sizes.
+  void keep_uses(const Fabric& state);
+
   std::span<const StageRepeat> by_stage_;
   std::vector<StageClass> classes_;
+  std::vector<std::vector<std::uint32_t>> alike_;  // the groups of classes that have the same connections
+  ConstraintClasses loads_;                        // of each group
+  std::vector<std::vector<LinkLoad>> binding_;     // by group: the loads that can limit it
   bool filled_ = false;
 };
 

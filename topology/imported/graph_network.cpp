@@ -11,6 +11,7 @@
 #include "topology/imported/relays.h"
 #include "topology/routing/capacity_split.h"
 #include "topology/routing/even_split.h"
+#include "topology/routing/leaf_exchange.h"
 
 namespace podsim {
 namespace {
@@ -147,9 +148,12 @@ class GraphNetwork final : public Network {
   Path add_exchange(const Fabric& fabric, std::span<const Chip> team, Load& load) const override {
     std::optional<NextHopCache> cache;
     if (queue_pairs_ > 0) cache.emplace(*paths_, fabric);
+    std::vector<Chip> destinations(team.begin(), team.end());
     Path longest;
+    if (tier_ == Tier::scale_out && queue_pairs_ == 0 && fabric.is_healthy())
+      longest = add_exchange_by_leaves(*paths_, fabric, team, has_unequal_rates_, destinations, load);
     std::vector<Chip> sources;
-    for (const Chip to : team) {
+    for (const Chip to : destinations) {
       if (team.size() > 256) load.poll();
       sources.clear();
       for (const Chip from : team) {

@@ -27,13 +27,14 @@ inline double rate_to_share(const NextHops& next, const Fabric& fabric, bool by_
 /// that crosses a link. Returns the greatest latency and the most hops of the paths. The rate is that of the
 /// connection if there is only one source.
 ///
-/// With `by_rate`, next hops of unequal rates get shares in proportion to them.
+/// With `by_rate`, next hops of unequal rates get shares in proportion to them. With `connections`, each source sends
+/// as many as its entry there says.
 ///
 /// Nodes pass their traffic on in order of distance, the farthest first, so each link between two forwarding nodes is
 /// visited once however many sources there are.
 template <typename OnLink>
 Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<const Node> sources, Node destination,
-                  const OnLink& on_link, bool by_rate = false) {
+                  const OnLink& on_link, bool by_rate = false, std::span<const double> connections = {}) {
   /// The connections that have reached a node, with the latency and hops of the longest way there.
   struct Traffic {
     double connections = 0;
@@ -78,16 +79,18 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
     }
   };
 
-  for (const Node source : sources) {
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    const Node source = sources[index];
+    const Traffic sent{connections.empty() ? 1 : connections[index]};
     const bool is_neighbour = !paths.links_between(source, destination).empty();
     if (!is_neighbour && distances == nullptr) {
       distances = &paths.distances_to(destination);
       waiting.resize(distances->size());
     }
     if (!is_neighbour && paths.forwards(source)) {
-      arrive(source, {1});
+      arrive(source, sent);
     } else {
-      pass_on(source, {1});
+      pass_on(source, sent);
     }
   }
   for (std::size_t distance = at_distance.size(); distance-- > 0;) {

@@ -137,6 +137,12 @@ class Clos final : public Network {
     return path_of(pods.empty() ? 4 : 6);
   }
 
+  std::optional<Path> add_uneven_exchange(const Fabric& fabric, std::span<const WeightedChip> team,
+                                          Load& load) const override {
+    if (!network_.sprays() && !can_hash_each(team.size(), network_.queue_pairs)) return std::nullopt;
+    return add_weighted_exchange(fabric, team, load);
+  }
+
   // From the lowest bits, a route is one more than the destination, and then the four cables of a CableChoice.
   Route route(const Fabric& /*fabric*/, const RouteRequest& request) const override {
     if (layout_.leaf_uplinks == 0) return request.to + 1;
@@ -336,57 +342,76 @@ class Clos final : public Network {
     }
   }
 
-  /// Hashes every queue pair of an exchange. Counts are integers, so the threads' order does not matter.
-  void hash_exchange(const Fabric& fabric, std::span<const WeightedChip> team, Load& load) const {
-    const std::size_t leaf_cables = std::size_t{layout_.leaves} * layout_.leaf_uplinks;
-    const std::size_t cables = leaf_cables + std::size_t{layout_.spines()} * layout_.spine_uplinks;
-    std::vector<std::uint64_t> flows(2 * cables);  // up, then down
-    std::vector<ExchangeMember> members;
-    for (const WeightedChip& member : team) {
-      const std::uint32_t leaf = layout_.leaf_of(member.chip);
-      members.push_back({member, member.chip / fabric.blueprint().domain_chips,
-                         std::size_t{leaf} * layout_.leaf_uplinks,
-                         leaf_cables + std::size_t{layout_.pod_of(leaf)} * pod_uplinks()});
-    }
-#pragma omp parallel num_threads(load.threads()) if (team.size() >= 1024)
-    {
-      std::vector<std::uint64_t> mine(flows.size());
-#pragma omp for schedule(dynamic, 64) nowait
-      for (const ExchangeMember& from : members) count_flows(from, members, mix(load.seed()), mine);
-#pragma omp critical
-      for (std::size_t index = 0; index < flows.size(); ++index) flows[index] += mine[index];
-    }
-    for (std::uint32_t cable = 0; cable < cables; ++cable) {
-      const auto above_leaves = static_cast<std::uint32_t>(cable - leaf_cables);
-      const LinkId up = cable < leaf_cables
-                            ? leaf_uplink(fabric, cable / layout_.leaf_uplinks, cable % layout_.leaf_uplinks)
-                            : pod_uplink(fabric, above_leaves / pod_uplinks(), above_leaves % pod_uplinks());
-      load.add(up, static_cast<double>(flows[cable]) / network_.queue_pairs);
-      load.add(fabric.link(up).reverse, static_cast<double>(flows[cables + cable]) / network_.queue_pairs);
-    }
-  }
-
-  /// A chip, and where its leaf's and pod's uplinks begin in hash_exchange's counts.
+  /// A chip, and the numbers of its leaf's and its pod's first uplinks. The uplinks of all leaves are numbered first,
+  /// and then those of all pods.
   struct ExchangeMember : WeightedChip {
     std::uint32_t domain;
     std::size_t leaf;
     std::size_t pod;
   };
 
-  void count_flows(const ExchangeMember& from, std::span<const ExchangeMember> members, std::uint64_t mixed_seed,
-                   std::vector<std::uint64_t>& flows) const {
-    const std::size_t down = flows.size() / 2;
+  std::size_t leaf_cables() const { return std::size_t{layout_.leaves} * layout_.leaf_uplinks; }
+
+  /// Returns one direction of the cable with this number.
+  LinkId numbered_link(const Fabric& fabric, std::size_t number, bool down) const {
+    const bool of_leaf = number < leaf_cables();
+    const auto cable = static_cast<std::uint32_t>(of_leaf ? number : number - leaf_cables());
+    const LinkId up = of_leaf ? leaf_uplink(fabric, cable / layout_.leaf_uplinks, cable % layout_.leaf_uplinks)
+                              : pod_uplink(fabric, cable / pod_uplinks(), cable % pod_uplinks());
+    return down ? fabric.link(up).reverse : up;
+  }
+
+  /// Hashes every queue pair of an exchange. Counts are integers, so the threads' order does not matter.
+  void hash_exchange(const Fabric& fabric, std::span<const WeightedChip> team, Load& load) const {
+    const std::size_t cables = leaf_cables() + std::size_t{layout_.spines()} * layout_.spine_uplinks;
+    std::vector<ExchangeMember> members;
+    for (const WeightedChip& member : team) {
+      const ChipPosition& position = positions_[member.chip];
+      members.push_back({member, member.chip / fabric.blueprint().domain_chips,
+                         std::size_t{position.leaf} * layout_.leaf_uplinks,
+                         leaf_cables() + std::size_t{position.pod} * pod_uplinks()});
+    }
+    const auto add = [&](std::size_t cable, bool down, std::uint64_t flows) {
+      load.add(numbered_link(fabric, cable, down), static_cast<double>(flows) / network_.queue_pairs);
+    };
+    // A small team touches few cables, and a count for every cable would cost it as much as the whole fabric.
+    if (2 * team.size() * team.size() * network_.queue_pairs < cables) {
+      for (const ExchangeMember& from : members) hash_flows(from, members, mix(load.seed()), add);
+      return;
+    }
+    std::vector<std::uint64_t> flows(2 * cables);  // up, then down
+#pragma omp parallel num_threads(load.threads()) if (team.size() >= 1024)
+    {
+      std::vector<std::uint64_t> mine(flows.size());
+      const auto count = [&](std::size_t cable, bool down, std::uint64_t more) {
+        mine[(down ? cables : 0) + cable] += more;
+      };
+#pragma omp for schedule(dynamic, 64) nowait
+      for (const ExchangeMember& from : members) hash_flows(from, members, mix(load.seed()), count);
+#pragma omp critical
+      for (std::size_t index = 0; index < flows.size(); ++index) flows[index] += mine[index];
+    }
+    for (std::size_t cable = 0; cable < cables; ++cable) {
+      add(cable, false, flows[cable]);
+      add(cable, true, flows[cables + cable]);
+    }
+  }
+
+  /// Calls `visit(cable, down, flows)` for each cable between switches that each of a member's queue pairs crosses.
+  template <typename Visit>
+  void hash_flows(const ExchangeMember& from, std::span<const ExchangeMember> members, std::uint64_t mixed_seed,
+                  const Visit& visit) const {
     for (const ExchangeMember& to : members) {
       const std::uint64_t weight = std::uint64_t{from.sends} * to.receives;
       if (weight == 0 || to.domain == from.domain || to.leaf == from.leaf) continue;
       for (std::uint32_t queue_pair = 0; queue_pair < network_.queue_pairs; ++queue_pair) {
         const CableChoice choice = hashed(mixed_seed, from.chip, to.chip, queue_pair);
-        flows[from.leaf + choice.leaf_up] += weight;
-        flows[down + to.leaf + choice.leaf_down] += weight;
+        visit(from.leaf + choice.leaf_up, false, weight);
+        visit(to.leaf + choice.leaf_down, true, weight);
         if (to.pod == from.pod) continue;
         const std::uint32_t plane = choice.leaf_up * layout_.spine_uplinks;
-        flows[from.pod + plane + choice.spine_up] += weight;
-        flows[down + to.pod + plane + choice.spine_down] += weight;
+        visit(from.pod + plane + choice.spine_up, false, weight);
+        visit(to.pod + plane + choice.spine_down, true, weight);
       }
     }
   }

@@ -87,7 +87,7 @@ class Torus final : public Network {
       } else if (whole && lattice_.uniform()) {
         hops = add_damaged_exchange(routes, add);
       } else if (!routes.damaged() && !lattice_.twisted()) {
-        hops = add_partial_exchange(lattice_, local, add);
+        hops = add_partial_exchange(lattice_, with_unit_weights(local), add);
       } else if (lattice_.uniform() && team.size() * team.size() > lattice_.chips()) {
         hops = add_listed_exchange(routes, local, add, [&] { load.poll(); });
       } else {
@@ -97,6 +97,19 @@ class Torus final : public Network {
       report_cut_off(fabric, Tier::scale_up, first);
     }
     return {latency_ * hops, hops, {}};
+  }
+
+  std::optional<Path> add_uneven_exchange(const Fabric& fabric, std::span<const WeightedChip> team,
+                                          Load& load) const override {
+    const Chip first = team.front().chip - team.front().chip % lattice_.chips();
+    if (routes_of(first).damaged() || lattice_.twisted()) return std::nullopt;
+    std::vector<WeightedChip> local(team.begin(), team.end());
+    for (WeightedChip& member : local) member.chip -= first;
+    const std::uint32_t hops =
+        add_partial_exchange(lattice_, local, [&](Chip chip, Direction direction, double connections) {
+          load.add(link_of(fabric, first, chip, direction), connections);
+        });
+    return Path{latency_ * hops, hops, {}};
   }
 
   Route route(const Fabric& fabric, const RouteRequest& request) const override {

@@ -135,7 +135,7 @@ std::uint32_t add_exchange_round_switches(const TorusRoutes& routes, const DeadS
   return longest;
 }
 
-/// The number of members at each coordinate of one axis.
+/// The weight of the members at each coordinate of one axis.
 using MembersByCoordinate = std::map<std::uint32_t, double>;
 
 /// The loads on the links of one line or ring, up and down, kept as differences until all pairs are in.
@@ -175,12 +175,15 @@ class LineLoads {
   std::vector<double> changes_;  // whole and half numbers, so the sums are exact
 };
 
-std::uint32_t most_hops(const Lattice& torus, std::span<const Chip> team) {
+std::uint32_t most_hops(const Lattice& torus, std::span<const WeightedChip> team) {
   std::vector<Offset> points;
-  for (const Chip chip : team) points.push_back(torus.position(chip));
+  for (const WeightedChip& member : team) points.push_back(torus.position(member.chip));
+  std::uint32_t diameter = 0;
+  for (int axis = 0; axis < torus.axes(); ++axis)
+    diameter += torus.wraps(axis) ? torus.side(axis) / 2 : torus.side(axis) - 1;
   std::int32_t most = 0;
-  for (std::size_t one = 0; one < points.size(); ++one) {
-    for (std::size_t other = 0; other < one; ++other) {
+  for (std::size_t one = 0; one < points.size() && std::cmp_less(most, diameter); ++one) {
+    for (std::size_t other = one + 1; other < points.size(); ++other) {
       std::int32_t hops = 0;
       for (int axis = 0; axis < torus.axes(); ++axis) {
         const std::int32_t distance = std::abs(points[one][axis] - points[other][axis]);
@@ -194,14 +197,15 @@ std::uint32_t most_hops(const Lattice& torus, std::span<const Chip> team) {
 }
 
 /// A route crosses an axis at its destination's earlier coordinates and its source's later ones.
-void add_axis(const Lattice& torus, std::span<const Chip> team, int axis, const AddLoad& add) {
+void add_axis(const Lattice& torus, std::span<const WeightedChip> team, int axis, const AddLoad& add) {
   const std::uint32_t side = torus.side(axis);
   const std::uint32_t pitch = chips_in(Shape(torus.shape().begin(), torus.shape().begin() + axis));
   std::map<Chip, MembersByCoordinate> sources;
   std::map<Chip, MembersByCoordinate> destinations;
-  for (const Chip chip : team) {
-    ++sources[chip - chip % (pitch * side)][chip / pitch % side];
-    ++destinations[chip % pitch][chip / pitch % side];
+  for (const WeightedChip& member : team) {
+    const Chip chip = member.chip;
+    sources[chip - chip % (pitch * side)][chip / pitch % side] += member.sends;
+    destinations[chip % pitch][chip / pitch % side] += member.receives;
   }
   LineLoads line(side, torus.wraps(axis));
   for (const auto& later : sources) {
@@ -279,7 +283,7 @@ std::uint32_t add_listed_exchange(const TorusRoutes& routes, std::span<const Chi
   return longest;
 }
 
-std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const Chip> team, const AddLoad& add) {
+std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const WeightedChip> team, const AddLoad& add) {
   for (const int axis : torus.linked_axes()) add_axis(torus, team, axis, add);
   return most_hops(torus, team);
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "topology/network.h"
 #include "topology/scale_up/torus/torus_grid.h"
 #include "topology/scale_up/torus/torus_routes.h"
 
@@ -28,7 +29,8 @@ std::uint32_t add_damaged_exchange(const TorusRoutes& routes, const AddLoad& add
 std::uint32_t add_listed_exchange(const TorusRoutes& routes, std::span<const Chip> team, const AddLoad& add,
                                   const std::function<void()>& poll);
 
-/// The team is any chips of a healthy torus without a twist. It adds up the loads one line of chips at a time.
-std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const Chip> team, const AddLoad& add);
+/// The team is any chips of a healthy torus without a twist, with any weights. It adds up the loads one line of chips
+/// at a time.
+std::uint32_t add_partial_exchange(const Lattice& torus, std::span<const WeightedChip> team, const AddLoad& add);
 
 }  // namespace podsim
