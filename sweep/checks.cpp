@@ -87,7 +87,9 @@ std::vector<double> estimate_work(const Sweep& sweep, const RunOptions& options,
       work[row] = flow_work_per_chip * batch.blueprint.chips;
       if (point.text("engine") != "packet") continue;
       if (!fabric) fabric = build_fabric(batch.blueprint);
-      work[row] += estimate_packet_hops(point, batch, *fabric, options);
+      // A lone run checks its limits by its own forecast, and has no other rows to be weighed against.
+      if (sweep.rows() > 1 || point.count("trials") > 1)
+        work[row] += estimate_packet_hops(point, batch, *fabric, options);
     }
     if (!fabric) return;
     for (const std::string& warning : check_buffers(*fabric)) {

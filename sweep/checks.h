@@ -17,7 +17,7 @@ void check_fabrics(const Sweep& sweep, const RunOptions& options);
 void check_rows(const Sweep& sweep, const RunOptions& options);
 
 /// Returns, by row, the work of each unfinished point at its first row, in packet hops, and zero elsewhere. Throws an
-/// InputError if a packet run would pass a limit.
+/// InputError if one of several packet runs would pass a limit.
 std::vector<double> estimate_work(const Sweep& sweep, const RunOptions& options, const FinishedRows& rows);
 
 /// After the run, warns of each fault that began only after every row had ended.
