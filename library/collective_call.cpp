@@ -41,9 +41,9 @@ CollectiveCall call_on(const Blueprint& blueprint, Collective collective, Bytes 
   return {collective, size, CallGroups(blueprint, {static_cast<std::uint32_t>(chips.size()), group_size, 1}, chips)};
 }
 
-CollectiveCall expert_call_on(const Blueprint& blueprint, Collective collective, const ExpertRouting& routing,
-                              std::string_view algorithm, const std::vector<Chip>& chips, std::uint32_t group_size) {
-  CollectiveCall call = call_on(blueprint, collective, routing.buffer(), chips, group_size);
+CollectiveCall expert_call_of(const CallGroups& groups, Collective collective, const ExpertRouting& routing,
+                              std::string_view algorithm) {
+  CollectiveCall call{collective, routing.buffer(), groups};
   if (!algorithm.empty()) call.overrides.algorithm = algorithm_named(algorithm, collective).name;
   call.routing = routing;
   return call;

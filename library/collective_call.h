@@ -69,8 +69,8 @@ struct CollectiveCall {
 CollectiveCall call_on(const Blueprint& blueprint, Collective collective, Bytes size, const std::vector<Chip>& chips,
                        std::uint32_t group_size);
 
-/// The same for a dispatch or a combine. With an empty `algorithm` the library chooses.
-CollectiveCall expert_call_on(const Blueprint& blueprint, Collective collective, const ExpertRouting& routing,
-                              std::string_view algorithm, const std::vector<Chip>& chips, std::uint32_t group_size);
+/// Returns the groups' dispatch or combine. With an empty `algorithm` the library chooses.
+CollectiveCall expert_call_of(const CallGroups& groups, Collective collective, const ExpertRouting& routing,
+                              std::string_view algorithm);
 
 }  // namespace podsim

@@ -118,8 +118,9 @@ struct SmallGroup {
 
 Program expert_program(const Rig& rig, Collective collective, const ExpertRouting& routing, std::string_view algorithm,
                        const std::vector<Chip>& chips, std::size_t group_size) {
-  const CollectiveCall call = expert_call_on(rig.fabric.blueprint(), collective, routing, algorithm, chips,
-                                             static_cast<std::uint32_t>(group_size));
+  const CallGroups groups =
+      call_on(rig.fabric.blueprint(), collective, {}, chips, static_cast<std::uint32_t>(group_size)).groups;
+  const CollectiveCall call = expert_call_of(groups, collective, routing, algorithm);
   return lower(call, candidates_for(call, rig.system.library).front(), rig.system.library);
 }
 

@@ -67,7 +67,8 @@ const ExchangePrograms::Entry& ExchangePrograms::of(const Exchange& exchange, st
   }
   const std::uint32_t first_class = classes_;
   classes_ += static_cast<std::uint32_t>(lowered.program.stages.size());
-  return entries_[{exchange, stage}] = {std::move(lowered), first_class};
+  std::vector<StageId> last_stages = Program().append(lowered.program, {});
+  return entries_[{exchange, stage}] = {std::move(lowered), first_class, std::move(last_stages)};
 }
 
 }  // namespace podsim::training

@@ -28,6 +28,7 @@ class ExchangePrograms {
   /// classes. Classes below the plan's `pp` belong to the pipeline stages' delays.
   struct Entry : LoweredExchange {
     std::uint32_t first_class = 0;
+    std::vector<StageId> last_stages;  // those that no other waits for
   };
 
   /// Rank r runs on `chips[r]`, or on chip r if `chips` is empty.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/error.h"
@@ -11,6 +12,7 @@
 #include "workloads/registry.h"
 #include "workloads/training/layout_bound.h"
 #include "workloads/training/layout_space.h"
+#include "workloads/training/uncontended_step.h"
 
 namespace podsim::training {
 namespace {
@@ -34,6 +36,9 @@ struct Contender {
   Settings degrees;
   Layout layout;
   bool is_bounded = false;  // whether the layout's time comes from a LayoutBound
+  bool is_pending = false;  // whether its time is its uncontended step's, so that it has yet to be simulated
+  std::size_t turn = 0;     // when it was taken from the queue, which breaks ties
+  std::shared_ptr<const FoundStep> step;  // null unless it has been simulated and can run
 };
 
 double seconds_of(const Contender& contender) { return contender.layout.seconds; }
@@ -46,10 +51,13 @@ bool have_same_values(const Settings& one, const Settings& other) {
 
 /// A fabric that layouts are timed on.
 struct TestBed {
-  TestBed(const Blueprint& blueprint, const System& system, std::uint64_t seed, const RunContext& context)
-      : fabric(build_fabric(blueprint)), bound(fabric, system.library, seed, context) {}
+  TestBed(const Blueprint& blueprint, const Point& point, const RunContext& context)
+      : fabric(build_fabric(blueprint)),
+        library(read_system(point, blueprint).library),
+        bound(fabric, library, point.count("seed"), context) {}
 
   Fabric fabric;
+  LibraryParameters library;  // with the rates for this size of domain, as a row has them
   LayoutBound bound;
 };
 
@@ -69,15 +77,19 @@ class LayoutSearch {
     std::vector<Contender> best = simulate_most_promising(estimate_all());
     try_variants(best);
     std::vector<Settings> layouts;
-    for (std::size_t index = 0; index < std::min(wanted_, best.size()); ++index)
-      layouts.push_back(std::move(best[index].layout.keys));
+    for (std::size_t index = 0; index < std::min(wanted_, best.size()); ++index) {
+      Setting layout = *point_.find("layout");
+      layout.contents = best[index].step;
+      layouts.emplace_back(std::move(best[index].layout.keys))["layout"] = std::move(layout);
+    }
     return layouts;
   }
 
  private:
   // The shares of the progress at which the later stages begin.
   static constexpr double simulating_from = 0.2;
-  static constexpr double variants_from = 0.7;
+  static constexpr double settling_from = 0.5;
+  static constexpr double variants_from = 0.85;
 
   void report(double share) {
     share_done_ = std::max(share_done_, share);
@@ -104,33 +116,55 @@ class LayoutSearch {
     return contenders;
   }
 
-  /// Takes the contender with the least time again and again: first to bound it, and then to simulate it. Returns those
-  /// that were simulated, fastest first.
+  /// Takes the contender with the least time again and again: first to bound it, and then to admit it. An admitted one
+  /// is simulated only once its uncontended step could be among the fastest. Returns those that were admitted, fastest
+  /// first, of which the wanted ones and the finalists have been simulated.
   std::vector<Contender> simulate_most_promising(std::vector<Contender> contenders) {
     std::multimap<double, Contender> queue;
     for (Contender& contender : contenders) queue.emplace(seconds_of(contender), std::move(contender));
     const std::size_t most = wanted_ + spare_simulations(space_.ranks());
     std::vector<Contender> best;
-    std::size_t failures = 0;
-    while (!queue.empty() && best.size() - failures < most && failures < most_failures &&
-           queue.begin()->first < time_to_beat(best)) {
+    const auto failures = [&] { return static_cast<std::size_t>(std::ranges::count(best, INFINITY, seconds_of)); };
+    while (!queue.empty() && best.size() - failures() < most && failures() < most_failures &&
+           could_be_listed(queue.begin()->first, wanted_, best)) {
       Contender contender = std::move(queue.extract(queue.begin()).mapped());
       if (!std::exchange(contender.is_bounded, true)) {
         contender.layout.seconds = bound_s(contender.layout);
         queue.emplace(seconds_of(contender), std::move(contender));
         continue;
       }
-      report(simulating_from, variants_from, best.size() - failures, most);
-      contender.layout.seconds = simulated_s(contender.layout);
-      if (std::isinf(seconds_of(contender))) ++failures;
-      const auto place = std::ranges::upper_bound(best, seconds_of(contender), {}, seconds_of);
-      best.insert(place, std::move(contender));
+      report(simulating_from, settling_from, best.size() - failures(), most);
+      contender.turn = best.size();
+      if (const std::optional<double> least_s = uncontended_s(contender.layout)) {
+        contender.layout.seconds = *least_s;
+        contender.is_pending = true;
+      } else {
+        simulate(contender);
+      }
+      best.push_back(std::move(contender));
+      sort_by_time(best);
     }
+    could_be_listed(INFINITY, std::min(std::max(wanted_, finalists), best.size()), best);
     return best;
   }
 
-  double time_to_beat(const std::vector<Contender>& best) const {
-    return best.size() < wanted_ ? INFINITY : seconds_of(best[wanted_ - 1]);
+  static void sort_by_time(std::vector<Contender>& best) {
+    std::ranges::sort(best, {}, [](const Contender& one) { return std::pair(seconds_of(one), one.turn); });
+  }
+
+  /// Returns whether a step of `seconds` would be among the `places` fastest. It simulates as few pending contenders as
+  /// decide that, and so all of the `places` fastest if the answer is no.
+  bool could_be_listed(double seconds, std::size_t places, std::vector<Contender>& best) {
+    if (best.size() < places) return true;
+    while (seconds >= seconds_of(best[places - 1])) {
+      const std::span listed = std::span(best).first(places);
+      const auto pending = std::ranges::find_if(listed, &Contender::is_pending);
+      if (pending == listed.end()) return false;
+      if (std::isinf(seconds)) report(settling_from, variants_from, pending - listed.begin(), places);
+      simulate(*pending);
+      sort_by_time(best);
+    }
+    return true;
   }
 
   /// Simulates the fastest degrees with other shardings and placements, since an estimate may misjudge those.
@@ -145,9 +179,11 @@ class LayoutSearch {
         const double needed_s = worth_a_variant * least_s;
         if (have_same_values(variant.keys, simulated) || variant.seconds >= needed_s || bound_s(variant) >= needed_s)
           continue;
-        variant.seconds = simulated_s(variant);
-        least_s = std::min(least_s, variant.seconds);
-        if (variant.seconds < worth_a_variant * seconds_of(finalist)) finalist.layout = std::move(variant);
+        if (uncontended_s(variant).value_or(0) >= std::max(least_s, worth_a_variant * seconds_of(finalist))) continue;
+        Contender rival{finalist.degrees, std::move(variant)};
+        simulate(rival);
+        least_s = std::min(least_s, seconds_of(rival));
+        if (seconds_of(rival) < worth_a_variant * seconds_of(finalist)) finalist = std::move(rival);
       }
     }
     std::ranges::stable_sort(best, {}, seconds_of);
@@ -161,7 +197,7 @@ class LayoutSearch {
       if (built.domain_chips == blueprint.domain_chips && built.torus == blueprint.torus) return *bed;
     }
     if (beds_.size() * blueprint.chips > most_chips_kept) beds_.erase(beds_.begin());
-    return *beds_.emplace_back(std::make_unique<TestBed>(blueprint, system_, point.count("seed"), context_));
+    return *beds_.emplace_back(std::make_unique<TestBed>(blueprint, point, context_));
   }
 
   /// Returns what `measure` gives for the layout. One that cannot run takes for ever, and says why if it becomes a row.
@@ -188,11 +224,33 @@ class LayoutSearch {
     return std::isinf(seconds) ? layout.seconds : seconds;
   }
 
-  double simulated_s(const Layout& layout) {
-    return time_layout(layout, [&](const Point&, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
-      CollectiveLibrary library(bed.fabric, system_.library, settings.seed, context_);
-      return run_job(bed.fabric, library, job, settings, context_).outcome.time_s;
-    });
+  /// Returns nothing if the layout is better simulated at once, or cannot run.
+  std::optional<double> uncontended_s(const Layout& layout) {
+    const double seconds =
+        time_layout(layout, [&](const Point&, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
+          CollectiveLibrary library(bed.fabric, bed.library, settings.seed, context_);
+          ExchangePrograms exchanges(job.plan, settings.placement, lowering_for(job, bed.fabric.blueprint(), library));
+          return uncontended_step_s(bed.fabric, {job.work(), job.plan, settings.late}, exchanges,
+                                    engine_options(settings.seed, context_))
+              .value_or(INFINITY);
+        });
+    return std::isinf(seconds) ? std::nullopt : std::optional(seconds);
+  }
+
+  void simulate(Contender& contender) {
+    contender.is_pending = false;
+    contender.layout.seconds = time_layout(
+        contender.layout, [&](const Point&, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
+          CollectiveLibrary library(bed.fabric, bed.library, settings.seed, context_);
+          StepRun run = run_job(bed.fabric, library, job, settings, context_, std::exchange(spent_, {}));
+          spent_ = std::move(run.program);
+          run.outcome.stages = std::vector<StageTime>();
+          const auto found = std::make_shared<FoundStep>();
+          found->seed = settings.seed;
+          found->run = {{}, std::move(run.outcome), run.split};
+          contender.step = found;
+          return found->run.outcome.time_s;
+        });
   }
 
   const Point& point_;
@@ -203,6 +261,7 @@ class LayoutSearch {
   RunContext context_;
   double share_done_ = 0;
   std::vector<std::unique_ptr<TestBed>> beds_;
+  Program spent_;  // of the latest simulation, whose memory the next one takes over
 };
 
 }  // namespace

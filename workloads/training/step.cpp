@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <utility>
 
 #include "core/error.h"
 #include "core/limits.h"
@@ -45,6 +46,7 @@ void account_time(const std::vector<Wait>& waits, const Stage* idle_template, do
     now_s = until_s;
   };
   std::vector<double>& wait_ends_s = run.wait_ends_s.emplace_back();
+  wait_ends_s.reserve(waits.size());
   for (const Wait& wait : waits) {
     spend(run.outcome.stages[wait.stage].end_s, wait.activity);
     wait_ends_s.push_back(now_s);
@@ -88,9 +90,10 @@ void book_network_bubble(double free_step_s, TimeByActivity& split) {
 
 /// Simulates every micro-batch of `step`, without extrapolation.
 StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges,
-                         const EngineOptions& options, Shortcuts shortcuts) {
+                         const EngineOptions& options, Shortcuts shortcuts, Program spent) {
   ensure(shortcuts.reuses_streams || !shortcuts.merges_tasks, "a joined stage needs its StageRepeat");
-  StepProgram built = build_step(step, exchanges, shortcuts.merges_tasks);
+  StepProgram built = build_step(step, exchanges, shortcuts.merges_tasks, options.detail || !shortcuts.reuses_streams,
+                                 std::move(spent));
   Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
                                              : run_flow_engine(fabric, built.program, options);
   const double free_step_s = free_network_s(built);
@@ -146,7 +149,7 @@ bool has_settled(const StepRun& shorter, const StepRun& run, double pace_before_
 std::vector<std::uint64_t> trial_lengths(const Plan& plan) {
   const std::uint64_t all = plan.micro_batches;
   const std::uint64_t steady = shortened(plan).micro_batches;
-  if (all <= 2 * steady + plan.pp) return {all};
+  if (is_simulated_whole(plan)) return {all};
   if (plan.pp == 1) return {steady, steady + 1};  // nothing has to settle
   std::vector<std::uint64_t> lengths{steady, steady + plan.pp};
   for (std::uint64_t rounds = 6; rounds <= most_rounds && lengths.back() < all; rounds *= 2) {
@@ -193,15 +196,17 @@ void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& r
 
 }  // namespace
 
+bool is_simulated_whole(const Plan& plan) { return plan.micro_batches <= 2 * shortened(plan).micro_batches + plan.pp; }
+
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
-                 Shortcuts shortcuts) {
+                 Shortcuts shortcuts, Program spent) {
   if (!shortcuts.extrapolates || !fabric.changes().empty())
-    return simulate_in_full(fabric, step, exchanges, options, shortcuts);
+    return simulate_in_full(fabric, step, exchanges, options, shortcuts, std::move(spent));
 
   const std::uint64_t all = step.plan.micro_batches;
   const std::vector<std::uint64_t> lengths = trial_lengths(step.plan);
   StepRun shorter;
-  StepRun run;
+  StepRun run{std::move(spent)};
   double pace_s = 0;
   for (std::size_t trial = 0; trial < lengths.size(); ++trial) {
     EngineOptions part = options;
@@ -211,9 +216,8 @@ StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, c
       };
     }
     shorter = std::move(run);
-    shorter.program = {};
     step.plan.micro_batches = lengths[trial];
-    run = simulate_in_full(fabric, step, exchanges, part, shortcuts);
+    run = simulate_in_full(fabric, step, exchanges, part, shortcuts, std::exchange(shorter.program, {}));
     run.outcome.events += shorter.outcome.events;
     if (trial == 0) continue;
     if (has_settled(shorter, run, pace_s)) break;

@@ -18,7 +18,7 @@ struct TimeByActivity {
 
 /// The optimisations of the simulation. Tests turn each off to compare it with the reference implementation.
 struct Shortcuts {
-  /// Merges the like tasks of a chunk's layers (see build_step). Needs `reuses_streams`.
+  /// Merges the like tasks of a chunk's layers (see list_operations). Needs `reuses_streams`.
   bool merges_tasks = true;
 
   /// Tells the flow engine which stages repeat each other, so that it can reuse its work on them.
@@ -32,7 +32,7 @@ struct Shortcuts {
 /// The result of simulating a training step.
 struct StepRun {
   /// The program that ran. If the options ask for detail, it ends with a delay for each interval in which a pipeline
-  /// stage was idle, named for the cause.
+  /// stage was idle, named for the cause. Otherwise most of its stages lack their members.
   Program program;
 
   /// The totals cover the whole step, while the stages' times cover only the simulated micro-batches.
@@ -47,8 +47,12 @@ struct StepRun {
   std::vector<std::vector<double>> wait_ends_s;
 };
 
-/// Simulates `step` on `fabric`, with the collectives' programs taken from `exchanges`.
+/// Simulates `step` on `fabric`, with the collectives' programs taken from `exchanges`. Its program takes over the
+/// memory of `spent`, which spares a search most of its page faults.
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
-                 Shortcuts shortcuts = {});
+                 Shortcuts shortcuts = {}, Program spent = {});
+
+/// Returns whether the step is so short that `run_step` never extrapolates it.
+bool is_simulated_whole(const Plan& plan);
 
 }  // namespace podsim::training

@@ -1,25 +1,12 @@
-// Builds the program of one training step. The chips of a pipeline stage, in all replicas, advance together. They
-// compute one task at a time, while their data-parallel exchanges and their sends in each direction form separate
-// queues.
-//
-// The step begins by gathering the weights that the step before updated, and ends with the optimizer.
+// Turns the operations of one training step into a program for the flow engine.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <map>
-#include <string_view>
 #include <vector>
 
 #include "engine/flow/flow_engine.h"
-#include "workloads/training/exchange_programs.h"
+#include "workloads/training/step_builder.h"
 
 namespace podsim::training {
-
-/// What a chip spends time on: computing, waiting for one kind of communication, or waiting for another pipeline stage
-/// or a late rank (the bubble).
-enum class Activity : std::uint8_t { compute, tensor, context, expert, pipeline, data, bubble };
-inline constexpr std::size_t activities = 7;  // the number of enumerators
 
 /// Says that a pipeline stage's time, until the program's stage `stage` ends, counts towards `activity`.
 struct Wait {
@@ -34,15 +21,9 @@ struct StepProgram {
   std::vector<bool> is_network;          // by stage of the program, whether it would take no time on a free network
 };
 
-/// A training step to simulate.
-struct Step {
-  Work work;
-  Plan plan;
-  std::map<Chip, Time> late;  // the chips that start late, and by how much
-};
-
-/// Builds the program of `step`. With `merges_tasks`, the like tasks of a chunk's layers are merged wherever nothing
-/// has to happen between the layers. Throws an InputError if the program is past the limit on stages.
-StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool merges_tasks);
+/// Builds the program of `step` (see list_operations), in the memory of `spent`. Without `keeps_members`, only the
+/// first stage of each class of exchange has members, which is all that a run with repeats and without detail reads.
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool merges_tasks, bool keeps_members,
+                       Program spent);
 
 }  // namespace podsim::training

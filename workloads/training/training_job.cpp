@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <memory>
+#include <utility>
 
 #include "core/error.h"
 #include "workloads/placement.h"
@@ -21,6 +24,16 @@ double read_fp8_speedup(const Point& point) {
   }
   // The efficiency applies to what FP8 gains, so a chip whose two rates are equal loses nothing.
   return 1 + (point.number("chip.fp8_tflops") / point.number("chip.tflops") - 1) * point.number("chip.fp8_efficiency");
+}
+
+CollectiveCall call_among(const CallGroups& groups, const Exchange& exchange, const TrainingJob& job) {
+  if (exchange.tokens == 0)
+    return {exchange.collective, {static_cast<std::uint64_t>(std::ceil(exchange.bytes))}, groups};
+  const Model& model = job.model;
+  const ExpertRouting routing{exchange.tokens,      model.experts,
+                              model.active_experts, top_domains_among(model, groups.most_domains()),
+                              exchange.bytes,       0};
+  return expert_call_of(groups, exchange.collective, routing, job.plan.dispatch);
 }
 
 }  // namespace
@@ -65,20 +78,16 @@ TrainingJob read_training_job(const Point& point, const Blueprint& blueprint) {
 
 CollectiveCall call_of(const Exchange& exchange, const TrainingJob& job, const Blueprint& blueprint,
                        const std::vector<Chip>& chips, std::uint32_t group_size) {
-  if (exchange.tokens == 0) {
-    const Bytes size{static_cast<std::uint64_t>(std::ceil(exchange.bytes))};
-    return call_on(blueprint, exchange.collective, size, chips, group_size);
-  }
-  const Model& model = job.model;
-  const std::uint32_t domains = call_on(blueprint, Collective::all_to_all, {}, chips, group_size).groups.most_domains();
-  const ExpertRouting routing{
-      exchange.tokens, model.experts, model.active_experts, top_domains_among(model, domains), exchange.bytes, 0};
-  return expert_call_on(blueprint, exchange.collective, routing, job.plan.dispatch, chips, group_size);
+  return call_among(call_on(blueprint, exchange.collective, {}, chips, group_size).groups, exchange, job);
 }
 
 LowerCollective lowering_for(const TrainingJob& job, const Blueprint& blueprint, CollectiveLibrary& library) {
-  return [&](const Exchange& exchange, const std::vector<Chip>& chips, std::uint32_t group_size) {
-    CollectiveCall call = call_of(exchange, job, blueprint, chips, group_size);
+  // The same groups run exchanges of many kinds and sizes.
+  const auto known = std::make_shared<std::map<std::pair<std::uint32_t, std::vector<Chip>>, CallGroups>>();
+  return [&, known](const Exchange& exchange, const std::vector<Chip>& chips, std::uint32_t group_size) {
+    const auto groups = known->try_emplace({group_size, chips});
+    if (groups.second) groups.first->second = call_on(blueprint, exchange.collective, {}, chips, group_size).groups;
+    CollectiveCall call = call_among(groups.first->second, exchange, job);
     if (job.synthesizes && optimal_algorithm(call.collective) != nullptr) call.overrides.algorithm = optimal_name;
     if (candidates_for(call, library.parameters()).empty()) {
       std::vector<std::string> usable;
@@ -94,9 +103,10 @@ LowerCollective lowering_for(const TrainingJob& job, const Blueprint& blueprint,
 }
 
 StepRun run_job(const Fabric& fabric, CollectiveLibrary& library, const TrainingJob& job, const RunSettings& settings,
-                const RunContext& context) {
+                const RunContext& context, Program spent) {
   ExchangePrograms exchanges(job.plan, settings.placement, lowering_for(job, fabric.blueprint(), library));
-  return run_step(fabric, {job.work(), job.plan, settings.late}, exchanges, engine_options(settings.seed, context));
+  return run_step(fabric, {job.work(), job.plan, settings.late}, exchanges, engine_options(settings.seed, context), {},
+                  std::move(spent));
 }
 
 }  // namespace podsim::training

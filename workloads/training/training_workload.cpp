@@ -22,10 +22,10 @@ Simulation simulation_of(StepRun run) {
   return {std::make_shared<const Program>(std::move(run.program)), std::move(run.outcome)};
 }
 
-/// Returns nothing if the step was simulated whole.
+/// Returns nothing if the step was simulated whole, or if its stages were not kept.
 std::optional<Extrapolated> extrapolated_part(const Plan& plan, const StepRun& run) {
   const std::uint64_t rest = plan.micro_batches - run.split.simulated_micro_batches;
-  if (rest == 0) return std::nullopt;
+  if (rest == 0 || run.outcome.stages.empty()) return std::nullopt;
   return Extrapolated{fmt::format("{} of {} micro-batches", format_count(rest), format_count(plan.micro_batches)),
                       std::ranges::max(run.outcome.stages, {}, &StageTime::end_s).end_s};
 }
@@ -45,6 +45,8 @@ class TrainingWorkload : public Workload {
       throw NoAlgorithm("{}: a training step runs many collectives, so it takes auto or optimal, not '{}'",
                         point.origin("algorithm"), point.text("algorithm"));
     }
+    const auto found = point.contents<FoundStep>("layout");
+    if (found && found->seed == settings().seed && speed_ == 1 && !job_.synthesizes) found_ = found;
   }
 
   std::string title() const override { return "the training step"; }
@@ -55,7 +57,7 @@ class TrainingWorkload : public Workload {
 
   std::vector<RowResult> simulate(const Fabric& fabric, CollectiveLibrary& library,
                                   const RunContext& context) const override {
-    StepRun run = run_job(fabric, library, job_, settings(), context);
+    StepRun run = found_ && !context.detail ? found_->run : run_job(fabric, library, job_, settings(), context);
     RowResult result{.fields = measures_of(job_, budget_, run),
                      .title = "training step",
                      .computes_first = true,
@@ -78,6 +80,7 @@ class TrainingWorkload : public Workload {
   RankPlaces places_;
   double speed_;  // the factor on the chip's speed that a measured step gives
   TrainingJob job_;
+  std::shared_ptr<const FoundStep> found_;  // null unless a search has simulated this very step
 };
 
 void complete_training_scenario(const StoredRow& stored) {

@@ -4,9 +4,11 @@
 
 #include "tests/support/catch.h"
 #include "tests/support/fabrics.h"
+#include "workloads/training/layout_search.h"
 #include "workloads/training/memory.h"
 #include "workloads/training/schedule.h"
 #include "workloads/training/training_job.h"
+#include "workloads/training/uncontended_step.h"
 
 namespace podsim::test {
 namespace {
@@ -60,6 +62,44 @@ TEST_CASE("interleaving divides the bubble, at any count of micro-batches", "[wo
         CHECK_THAT(run.outcome.time_s, near(3e-3 * passes));
       }
     }
+  }
+}
+
+TEST_CASE("a step without contention is a close lower bound, and one without detail takes the same time",
+          "[workloads]") {
+  for (const char* layout :
+       {"h100 ranks=32 tp=2 pp=4 virtual_stages=2 zero=1 global_batch=32",
+        "h100 ranks=32 cp=2 pp=2 ep=4 global_batch=256", "tpu-v4 ranks=32 tp=2 pp=4 global_batch=16",
+        "h100 ranks=16 pp=2 zero=3 global_batch=32 faults=link:chip0-leaf0:50%"}) {
+    CAPTURE(layout);
+    const Rig rig(fmt::format("{} micro_batch=1 {}", layout, tiny_model));
+    const TrainingJob job = read_training_job(rig.point(), rig.fabric.blueprint());
+    const RunContext context{1};
+    CollectiveLibrary library(rig.fabric, rig.system.library, 0, context);
+    ExchangePrograms exchanges(job.plan, {}, lowering_for(job, rig.fabric.blueprint(), library));
+    const Step step{job.work(), job.plan};
+    const double step_s = run_step(rig.fabric, step, exchanges, {.detail = true}).outcome.time_s;
+    CHECK(run_step(rig.fabric, step, exchanges, {}).outcome.time_s == step_s);
+    const double least_s = uncontended_step_s(rig.fabric, step, exchanges, {}).value_or(0);
+    CHECK(least_s <= step_s);
+    CHECK(least_s > 0.8 * step_s);
+  }
+}
+
+TEST_CASE("a layout that a search has found is not simulated again", "[workloads]") {
+  const Rig rig(fmt::format("h100 ranks=16 global_batch=32 layout=auto {}", tiny_model));
+  const std::vector<Settings> layouts = fastest_layouts(rig.point(), rig.system, {});
+  REQUIRE(layouts.size() == 10);
+  for (const Settings& keys : layouts) {
+    const auto workload = read_workload(rig.point().with(keys), rig.system, rig.fabric.blueprint());
+    const auto run = [&](bool detail) {
+      const RunContext context{1, detail};
+      CollectiveLibrary library(rig.fabric, rig.system.library, 0, context);
+      return workload->simulate(rig.fabric, library, context).front().simulation;
+    };
+    const Simulation kept = run(false);
+    CHECK(kept.program->stages.empty());
+    CHECK(kept.outcome.time_s == run(true).outcome.time_s);
   }
 }
 
