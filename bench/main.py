@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import growth
 import machine
 import scale
 import synthesis
@@ -37,6 +38,14 @@ USUAL_CASES: dict[str, Case] = {
     "threads-busy": threads.threads_busy,
     "rainier": scale.rainier,
     "dead-links": scale.dead_links,
+    "ecmp-groups": growth.ecmp_groups,
+    "link-list": growth.link_list,
+    "skew": growth.skew,
+    "layouts": growth.layouts,
+    "expert-layouts": growth.expert_layouts,
+    "rail-all-to-all": growth.rail_all_to_all,
+    "calibration": growth.calibration,
+    "packet-forecast": growth.packet_forecast,
     "sweep": threads.sweep,
     "traces": traces.traces,
     "synthesis": synthesis.synthesis,
