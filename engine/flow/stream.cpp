@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "engine/flow/team_router.h"
-#include "engine/members.h"
 
 namespace podsim {
 namespace {
@@ -258,7 +257,7 @@ std::vector<LinkLoad> StreamMaker::route(const Fabric& fabric, const Stage& stag
   std::array<RoutedTeam, 2> routed;  // of this team and the one before, which it usually equals
   for (; team < stage.teams; ++team) {
     if ((team + 1) % teams_per_report == 0) report(0);
-    router.add_team(nodes_of(fabric, stage, team), routed[team % 2]);
+    router.add_team(team, routed[team % 2]);
     if (routed[0] == routed[1]) continue;
     for (Timing& timing : timings) timing.add_team(routed[team % 2]);
   }

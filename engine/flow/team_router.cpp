@@ -3,10 +3,68 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/members.h"
+
 namespace podsim {
 
-void TeamRouter::add_team(std::vector<Node> members, RoutedTeam& routed) {
+void TeamRouter::add_team(std::uint32_t team, RoutedTeam& routed) {
+  std::vector<Node> members = end_ring_ > 0 ? std::vector<Node>() : nodes_of(fabric_, stage_, team);
+  if (team == end_ring_ && (team > 0 || are_rings_scattered(members))) add_rings_from(team);
   routed.clear();
+  if (end_ring_ == 0) {
+    add_members(std::move(members), routed);
+    return;
+  }
+  const std::size_t first = std::size_t{team - first_ring_} * stage_.team_size;
+  for (const std::uint32_t path : std::span(path_of_).subspan(first, stage_.team_size)) routed.push_back(paths_[path]);
+}
+
+/// Whether the stage is many rings that each leap from domain to domain of a large fabric. Routing them ring by ring
+/// would miss the processor's cache at every link.
+bool TeamRouter::are_rings_scattered(const std::vector<Node>& first_ring) const {
+  constexpr std::uint32_t large_fabric = 1U << 14;
+  constexpr std::uint32_t leap = 32;
+  if (stage_.pattern != Pattern::ring || fabric_.chips() < large_fabric || stage_.teams < 8 || first_ring.size() < 2)
+    return false;
+  const auto ends = std::minmax(first_ring[0], first_ring[1]);
+  return ends.second - ends.first >= leap && fabric_.tier_between(ends.first, ends.second) == Tier::scale_out;
+}
+
+/// Routes as many rings as have one connection for each chip, sorted roughly by their senders.
+void TeamRouter::add_rings_from(std::uint32_t first_team) {
+  constexpr std::uint32_t bucket_chips = 256;
+  constexpr std::size_t most_compared = 8;
+  struct Connection {
+    Node from;
+    Node to;
+    std::uint32_t index;
+  };
+  first_ring_ = first_team;
+  end_ring_ = std::min(stage_.teams, first_team + std::max(1U, fabric_.chips() / stage_.team_size));
+  std::vector<std::vector<Connection>> buckets(fabric_.chips() / bucket_chips + 1);
+  for (std::vector<Connection>& bucket : buckets) bucket.reserve(bucket_chips);
+  std::uint32_t count = 0;
+  for (std::uint32_t team = first_ring_; team < end_ring_; ++team) {
+    const std::vector<Chip> members = stage_.members(team);
+    for (std::size_t position = 0; position < members.size(); ++position) {
+      const Chip next = members[position + 1 == members.size() ? 0 : position + 1];
+      buckets[members[position] / bucket_chips].push_back({members[position], next, count++});
+    }
+  }
+  paths_.clear();
+  path_of_.resize(count);
+  for (const std::vector<Connection>& bucket : buckets) {
+    for (const Connection& connection : bucket) {
+      const RoutedConnection routed = add_connection(connection.from, connection.to);
+      const auto oldest = paths_.end() - static_cast<std::ptrdiff_t>(std::min(paths_.size(), most_compared));
+      const auto index = static_cast<std::uint32_t>(std::find(oldest, paths_.end(), routed) - paths_.begin());
+      if (index == paths_.size()) paths_.push_back(routed);
+      path_of_[connection.index] = index;
+    }
+  }
+}
+
+void TeamRouter::add_members(std::vector<Node> members, RoutedTeam& routed) {
   if (stage_.pattern == Pattern::transfer) routed.push_back(add_connection(members[0], members[1]));
   if (stage_.pattern == Pattern::ring) {
     for (std::size_t position = 0; position < stage_.simulated_members(); ++position)

@@ -39,12 +39,15 @@ class TeamRouter {
   TeamRouter(const Fabric& fabric, const Stage& stage, Load& load, Load& connection_load, const Progress& progress)
       : fabric_(fabric), stage_(stage), load_(load), connection_load_(connection_load), progress_(progress) {}
 
-  /// Adds the loads of a team, and puts its paths in `routed`.
-  void add_team(std::vector<Node> members, RoutedTeam& routed);
+  /// Puts a team's paths in `routed`. Teams must be asked for in order, and the loads are complete after the last.
+  void add_team(std::uint32_t team, RoutedTeam& routed);
 
  private:
   using LongestPaths = std::array<Path, tiers>;
 
+  bool are_rings_scattered(const std::vector<Node>& first_ring) const;
+  void add_rings_from(std::uint32_t first_team);
+  void add_members(std::vector<Node> members, RoutedTeam& routed);
   void add_sends(Node node, double connections, Bandwidth rate);
   Path add_pair(const Network& network, Node from, Node to);
   RoutedConnection add_connection(Node from, Node to);
@@ -59,6 +62,12 @@ class TeamRouter {
   Load& load_;
   Load& connection_load_;
   const Progress& progress_;
+
+  // The rings from `first_ring_` up to `end_ring_` have been routed ahead, in the order of their chips.
+  std::uint32_t first_ring_ = 0;
+  std::uint32_t end_ring_ = 0;
+  std::vector<RoutedConnection> paths_;  // the few different ones
+  std::vector<std::uint32_t> path_of_;   // by connection, ring after ring: an index of `paths_`
 };
 
 }  // namespace podsim

@@ -141,6 +141,32 @@ TEST_CASE("alike stages are routed together, and keep few constraints", "[engine
   CHECK(classes_worth_caching(rails.fabric, pxn).size() == 2 * 32);
 }
 
+TEST_CASE("rings that are routed in the order of their chips have the loads of each ring alone", "[engine]") {
+  const Rig rig("trn2-ultraserver ranks=19200");
+  const Program program = rig.program(algorithm_named("hierarchical", Collective::all_reduce), 1 << 30);
+  Stage all = *std::ranges::find(program.stages, "halving", &Stage::name);
+  // Twice the rings have more connections than there are chips, and so are routed in two batches.
+  all.members = [members = all.members, teams = all.teams](std::uint32_t team) { return members(team % teams); };
+  all.teams *= 2;
+  StreamMaker maker(rig.fabric, {}, [](double) {});
+  std::vector<double> amounts(constraints_of(rig.fabric));
+  double tail_s = 0;
+  for (std::uint32_t team = 0; team < all.teams; ++team) {
+    Stage one = all;
+    one.teams = 1;
+    one.members = [&](std::uint32_t) { return all.members(team); };
+    const Stream stream = maker.make(rig.fabric, one);
+    for (const Use& use : stream.uses) amounts[use.constraint] += use.amount;
+    tail_s = std::max(tail_s, stream.tail_s);
+  }
+  const Stream together = maker.make(rig.fabric, all);
+  CHECK_THAT(together.tail_s, near(tail_s));
+  CHECK(std::ssize(together.uses) == std::ranges::count_if(amounts, [](double amount) { return amount > 0; }));
+  CHECK(std::ranges::all_of(together.uses, [&](const Use& use) {
+    return std::abs(use.amount - amounts[use.constraint]) <= 1e-9 * use.amount;
+  }));
+}
+
 TEST_CASE("a class for each stage changes no result", "[engine]") {
   Random random(8);
   for (const std::string& line : assorted_fabrics()) {
