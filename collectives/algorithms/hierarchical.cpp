@@ -20,10 +20,10 @@ struct Subgroups {
   std::uint32_t count;
   std::uint32_t size;
   std::uint32_t last_size;
+  std::uint64_t units = std::lcm<std::uint64_t>(size, last_size);
 
-  std::uint64_t units() const { return std::lcm<std::uint64_t>(size, last_size); }
   std::uint64_t units_per_chip(std::uint32_t subgroup) const {
-    return units() / (subgroup + 1 < count ? size : last_size);
+    return units / (subgroup + 1 < count ? size : last_size);
   }
 
   /// The chip of a subgroup that owns a unit.
@@ -59,7 +59,7 @@ std::map<std::uint64_t, std::vector<Run>> runs_by_length(const Subgroups& subgro
   const std::uint64_t full = subgroups.units_per_chip(0);
   const std::uint64_t last = subgroups.units_per_chip(subgroups.count - 1);
   std::map<std::uint64_t, std::vector<Run>> runs;
-  for (std::uint64_t unit = 0, units = subgroups.units(); unit < units;) {
+  for (std::uint64_t unit = 0, units = subgroups.units; unit < units;) {
     const std::uint64_t length = std::min(full - unit % full, last - unit % last);
     runs[(length - 1) / (1 + (full - 1) / most_stages)].push_back({unit, length});
     unit += length;
@@ -134,7 +134,7 @@ Program build_hierarchical(const Request& request) {
     return program;
   }
   const bool direct = layout.full_mesh && layout.domain_chips > 1;
-  const std::uint32_t part = program.add(Part{request.size, subgroups.units() * subgroups.count});
+  const std::uint32_t part = program.add(Part{request.size, subgroups.units * subgroups.count});
   std::vector<StageId> last;
   if (phase != Phase::all_gather) last = add_inside(subgroups, direct, Phase::reduce_scatter, {}, program);
   last = across(part, last);

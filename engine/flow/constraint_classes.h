@@ -1,8 +1,8 @@
-// Sorts the rate solver's constraints into classes that a set of loads cannot tell apart, and finds those that can limit
-// a stream.
+// Sorts the rate solver's constraints into classes that a set of loads cannot tell apart, and finds those that can
+// limit a stream.
 //
-// If the same streams use two constraints, and none uses the second more than the first, the first dominates: the second
-// never saturates before it. Millions of links that are loaded alike so become a few.
+// If the same streams use two constraints, and none uses the second more than the first, the first dominates: the
+// second never saturates before it. Millions of links that are loaded alike so become a few.
 #pragma once
 
 #include <cstdint>
