@@ -12,6 +12,7 @@
 #include "engine/flow/stream.h"
 #include "engine/flow/stream_cache.h"
 #include "engine/flow/stream_clocks.h"
+#include "engine/flow/successors.h"
 #include "topology/cut_off.h"
 
 namespace podsim {
@@ -35,13 +36,14 @@ Cause dominant_cause(const TimeByCause& time_by_cause) {
 
 /// Whether the program has enough parallel branches to suit the incremental solver. Their number limits how many stages
 /// can run at once.
-bool has_many_branches(const Program& program, const std::vector<std::vector<StageId>>& successors) {
+bool has_many_branches(const Program& program, const Successors& successors) {
+  constexpr std::size_t many = 64;
   std::size_t branches = 0;
-  for (StageId id = 0; id < successors.size(); ++id) {
+  for (StageId id = 0; id < program.stages.size() && branches <= many; ++id) {
     const std::vector<StageId>& after = program.stages[id].after;
-    if (std::ranges::none_of(after, [&](StageId earlier) { return successors[earlier].front() == id; })) ++branches;
+    if (std::ranges::none_of(after, [&](StageId earlier) { return successors.of(earlier).front() == id; })) ++branches;
   }
-  return branches > 64;
+  return branches > many;
 }
 
 /// A stage that is sending, or waiting for a dead link. Its progress is brought up to date only when its share changes.
@@ -77,12 +79,13 @@ class FlowRun {
         options_(options),
         state_(&fabric),
         changes_(fabric.changes()),
-        successors_(program.successors()),
-        path_time_(program.stages.size()),
+        successors_(program),
+        path_of_(program.stages.size()),
         streams_(fabric, options, [this](double share) { report(share); }),
         solver_((has_many_branches(program, successors_) ? make_incremental_solver
                                                          : make_batch_solver)(constraints_of(fabric))),
         critical_path_(cause_of(fabric, OtherCause::latency) + 1U) {
+    unmet_dependencies_.reserve(program.stages.size());
     for (const Stage& stage : program.stages)
       unmet_dependencies_.push_back(static_cast<std::uint32_t>(stage.after.size()));
     outcome_.stages.resize(program.stages.size());
@@ -120,6 +123,9 @@ class FlowRun {
       options_.progress((steps_ + share_of_stage) / (2 * static_cast<double>(unmet_dependencies_.size())));
   }
 
+  /// The time along the critical path to a stage that is scheduled and has not ended.
+  TimeByCause& path_time(StageId id) { return paths_[path_of_[id]]; }
+
   /// Counts a stage's start or end towards the progress.
   void count_step() {
     if (++steps_ % (1 + unmet_dependencies_.size() / 1024) == 0) report(0);
@@ -142,10 +148,16 @@ class FlowRun {
   void schedule(StageId id) {
     const Stage& stage = program_.stages[id];
     const double ready_s = std::max(now_, latest_member_s(stage));
-    path_time_[id] = critical_path_;
-    path_time_[id][cause_of(fabric_, OtherCause::late_rank)] += ready_s - now_;
+    if (free_paths_.empty()) {
+      free_paths_.push_back(static_cast<std::uint32_t>(paths_.size()));
+      paths_.emplace_back();
+    }
+    path_of_[id] = free_paths_.back();
+    free_paths_.pop_back();
+    path_time(id) = critical_path_;
+    path_time(id)[cause_of(fabric_, OtherCause::late_rank)] += ready_s - now_;
     if (stage.pattern != Pattern::delay && stage.pattern != Pattern::transfer)
-      path_time_[id].back() += stage.wait.seconds();
+      path_time(id).back() += stage.wait.seconds();
     outcome_.stages[id].start_s = stage.pattern == Pattern::delay ? ready_s : ready_s + stage.wait.seconds();
     const auto kind = stage.pattern == Pattern::delay ? StageEvent::Kind::end : StageEvent::Kind::start;
     stage_events_.push({ready_s + stage.wait.seconds(), kind, id});
@@ -254,7 +266,7 @@ class FlowRun {
     withdraw(slot);
     active.time_by_cause.back() += active.stream.tail_s;
     outcome_.stages[active.id].cause = dominant_cause(active.time_by_cause);
-    std::ranges::transform(path_time_[active.id], active.time_by_cause, path_time_[active.id].begin(), std::plus());
+    std::ranges::transform(path_time(active.id), active.time_by_cause, path_time(active.id).begin(), std::plus());
     outcome_.stages[active.id].end_s = now_ + active.stream.tail_s;
     stage_events_.push({now_ + active.stream.tail_s, StageEvent::Kind::end, active.id});
     if (const Stage& stage = program_.stages[active.id]; stage.frees_sender) {
@@ -287,23 +299,27 @@ class FlowRun {
 
   /// Stops the stages of a transfer's sender from waiting for the transfer, whose last bytes are still on their way.
   void free_sender(StageId id) {
-    critical_path_ = path_time_[id];
+    critical_path_ = path_time(id);
     critical_path_.back() -= outcome_.stages[id].end_s - now_;
-    const Chip sender = program_.stages[id].members(0).front();
-    std::erase_if(successors_[id], [&](StageId next) {
-      const Stage& stage = program_.stages[next];
-      if (stage.waits_for_all || stage.members(0).front() != sender) return false;
-      if (--unmet_dependencies_[next] == 0) schedule(next);
-      return true;
-    });
+    for (const StageId next : successors_.of(id)) {
+      if (follows_sender(id, next) && --unmet_dependencies_[next] == 0) schedule(next);
+    }
+  }
+
+  bool follows_sender(StageId transfer, StageId next) const {
+    const Stage& stage = program_.stages[next];
+    return !stage.waits_for_all && stage.members(0).front() == program_.stages[transfer].members(0).front();
   }
 
   void finish(StageId id) {
-    critical_path_ = std::move(path_time_[id]);
+    critical_path_ = path_time(id);
+    free_paths_.push_back(path_of_[id]);
     outcome_.stages[id].end_s = now_;
     outcome_.stages[id].critical_path_cause = dominant_cause(critical_path_);
     if (options_.detail && !cache_) record_finish(id);
-    for (const StageId next : successors_[id]) {
+    const bool has_freed_sender = program_.stages[id].frees_sender && program_.stages[id].pattern != Pattern::delay;
+    for (const StageId next : successors_.of(id)) {
+      if (has_freed_sender && follows_sender(id, next)) continue;
       if (--unmet_dependencies_[next] == 0) schedule(next);
     }
   }
@@ -323,9 +339,11 @@ class FlowRun {
   const EngineOptions& options_;
   const Fabric* state_;                    // the current state of the fabric
   std::span<const FabricChange> changes_;  // those that are still to come
-  std::vector<std::vector<StageId>> successors_;
+  Successors successors_;
   std::vector<std::uint32_t> unmet_dependencies_;  // by stage
-  std::vector<TimeByCause> path_time_;             // by stage: the time along the critical path to it
+  std::vector<std::uint32_t> path_of_;  // by stage: an index of `paths_`, from when it is scheduled until it ends
+  std::vector<TimeByCause> paths_;
+  std::vector<std::uint32_t> free_paths_;
   StreamMaker streams_;
   std::optional<StreamCache> cache_;  // only for a program with repeats
   std::unique_ptr<RateSolver> solver_;

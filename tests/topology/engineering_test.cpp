@@ -136,7 +136,7 @@ TEST_CASE("the method of multipliers agrees with the simplex method, and its bou
 TEST_CASE("with four ports for each other block, whole circuits are within 5% of fractions", "[topology]") {
   for (const std::uint32_t blocks : {3U, 4U, 5U, 8U, 20U}) {
     for (std::uint64_t seed = 0; seed < (blocks < 20 ? 12U : 4U); seed += PODSIM_FABRIC_STRIDE) {
-      const std::uint32_t ports = 4 * (blocks - 1) + 2 * (seed / 4);
+      const std::uint32_t ports = 4 * (blocks - 1) + 2 * static_cast<std::uint32_t>(seed / 4);
       CAPTURE(blocks, seed, ports);
       const BlockDemand demand = seeded_demand(blocks, seed);
       const CircuitCounts circuits = engineer_circuits(demand, ports, true);
