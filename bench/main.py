@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import fast_forward
 import machine
 import scale
 import synthesis
@@ -32,6 +33,7 @@ USUAL_CASES: dict[str, Case] = {
     "all-to-all": versus_simgrid.all_to_all,
     "packets": versus_ns3.packets,
     "ultra-ethernet": transports.ultra_ethernet,
+    "fast-forward": fast_forward.fast_forward,
     "threads-roce": threads.threads_roce,
     "threads-torus": threads.threads_torus,
     "threads-busy": threads.threads_busy,
@@ -45,6 +47,7 @@ CASES: dict[str, Case] = {
     **USUAL_CASES,
     "many-flows": versus_simgrid.many_flows,
     "large-synthesis": synthesis.large_synthesis,
+    "fast-forward-pod": fast_forward.fast_forward_pod,
 }
 
 BUILT_PODSIM = Path(__file__).resolve().parent.parent / "build" / "podsim"
@@ -70,7 +73,12 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="default: all but many-flows and large-synthesis")
+    parser.add_argument(
+        "cases",
+        nargs="*",
+        metavar="CASE",
+        help=f"default: all but {', '.join(name for name in CASES if name not in USUAL_CASES)}",
+    )
     parser.add_argument("--repeats", type=positive, default=3, metavar="N", help="runs of podsim; default: 3")
     parser.add_argument("--peer-repeats", type=positive, default=1, metavar="N", help="runs of a peer; default: 1")
     parser.add_argument(

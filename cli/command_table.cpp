@@ -18,7 +18,7 @@ Flags fabric_flags() {
 
 Flags cluster_flags() { return key_flags({"slurm_topology", "nodes", "chips_per_node", "fabric_chips"}); }
 
-Flags engine_flags() { return key_flags({"engine", "threads", "max_events", "format"}); }
+Flags engine_flags() { return key_flags({"engine", "fast_forward", "threads", "max_events", "format"}); }
 
 Flags collective_flags() {
   return key_flags({"collective", "size", "algorithm", "protocol", "placement", "group_size", "group_stride"});

@@ -141,16 +141,21 @@ Shown show_input(const Table& results, const Column& column, const ColumnView& v
   return is_constant(spanning) ? spanning : show(column);
 }
 
-/// Puts a ~ before the time of each approximate row. Returns whether there were any.
-bool mark_approximate_times(const Table& results, Shown& times) {
+/// Puts a ~ before the time of each approximate row. Returns the footnotes that say why.
+std::string mark_approximate_times(const Table& results, Shown& times) {
   const Column* approximate = results.find("approximate");
-  bool any = false;
+  const Column* skipped = results.find("skipped");
+  bool any_drawn = false;
+  bool any_skipped = false;
   for (std::size_t row = 0; approximate != nullptr && row < results.rows(); ++row) {
     if (to_number(approximate->cells[row]) != 1) continue;
     times.cells[row].insert(0, 1, '~');
-    any = true;
+    (skipped != nullptr && to_number(skipped->cells[row]) > 0 ? any_skipped : any_drawn) = true;
   }
-  return any;
+  std::string notes;
+  if (any_drawn) notes += "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
+  if (any_skipped) notes += "# ~ --fast-forward skipped steady periods, and took their rates from the packets before\n";
+  return notes;
 }
 
 /// Says how many chips of each domain are used, if any row leaves some out. A torus's shape already says so.
@@ -254,19 +259,19 @@ void advise_on_synthesis(std::ostream& out, const Table& results) {
 void write_result_table(std::ostream& out, const Table& results, const TableView& view) {
   std::vector<std::string> heading;
   std::vector<Shown> columns = varying_inputs(results, view, heading);
-  bool approximate = false;
+  std::string why_approximate;
   for (const ColumnView& measure : view.measures) {
     const Column* column = results.find(measure.name);
     if (column == nullptr) continue;
     Shown shown = show(*column, measure);
-    if (measure.name == view.time) approximate = mark_approximate_times(results, shown);
+    if (measure.name == view.time) why_approximate = mark_approximate_times(results, shown);
     if (measure.always || !(says_nothing(shown) || counts_nothing(shown))) columns.push_back(std::move(shown));
   }
   add_evidence(results, heading, columns);
 
   if (!heading.empty()) out << fmt::format("# {}\n", fmt::join(heading, ", "));
   write_grid(out, columns);
-  if (approximate) out << "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
+  out << why_approximate;
   if (mixes_measured_and_data_sheet_systems(results))
     out << "# This compares measured systems with ones from data sheets, which may be slower in practice\n";
   advise_on_synthesis(out, results);

@@ -13,11 +13,12 @@ namespace podsim {
 
 /// How to run an engine.
 struct EngineOptions {
-  std::uint64_t seed = 0;    // for every hashed choice, such as ECMP paths, ECN marks and losses
-  int threads = 1;           // the count never changes a result
-  bool detail = false;       // whether to fill Outcome::detail
-  Progress progress;         // called with the share of the run that is done; may be empty
-  double max_events = 1e19;  // the packet engine gives up past this, once it has also doubled the forecast's hops
+  std::uint64_t seed = 0;     // for every hashed choice, such as ECMP paths, ECN marks and losses
+  int threads = 1;            // the count never changes a result
+  bool detail = false;        // whether to fill Outcome::detail
+  Progress progress;          // called with the share of the run that is done; may be empty
+  double max_events = 1e19;   // the packet engine gives up past this, once it has also doubled the forecast's hops
+  bool fast_forward = false;  // whether the packet engine may skip steady periods
 };
 
 /// The packet engine's congestion counters, for one link or a whole run.
@@ -85,7 +86,8 @@ struct StageTime {
 struct Outcome {
   double time_s = 0;         // when the last stage ended
   std::string bottleneck;    // one of the names in docs/results.md; empty if nothing was sent
-  bool approximate = false;  // whether some link loads were drawn at random instead of hashed one by one
+  bool approximate = false;  // whether link loads were drawn at random instead of hashed, or time was skipped
+  double skipped = 0;        // the share of `time_s` that the packet engine skipped
   std::uint64_t events = 0;  // how many events the engine handled
   double packet_hops = 0;    // links crossed by data packets; the flow engine predicts the packet engine's count
   Congestion congestion;

@@ -139,6 +139,9 @@ std::vector<std::string> inapplicable_keys(const Point& point) {
 }
 
 void UnusedKeys::add(const Point& point, const Blueprint& blueprint, WorkloadUse use) {
+  if (point.flag("fast_forward") && point.text("engine") != "packet" &&
+      std::ranges::count(point.list("engine"), "packet") == 0)
+    reasons_[point.find("fast_forward")->origin] = "only --engine packet has anything to skip";
   for (const Key& key : core_keys()) {
     const Setting* setting = point.find(key.name);
     if (setting == nullptr || (key.scope != Scope::system && key.name != "network")) continue;

@@ -84,6 +84,8 @@ constexpr std::array row_keys{
         .value_name = "SIZE", .help = "A rank's whole buffer, as in nccl-tests"},
     Key{.name = "no_fold", .type = flag, .fallback = "false", .arity = single,
         .help = "Simulate every chip of a torus, even where one could stand for all"},
+    Key{.name = "fast_forward", .type = flag, .fallback = "false", .arity = single,
+        .help = "Let the packet engine skip steady periods, which makes its times approximate"},
     Key{.name = "max_events", .type = count, .fallback = "1e10", .least = "1", .arity = single,
         .value_name = "N", .help = "Refuse packet runs larger than this"},
 };

@@ -86,6 +86,7 @@ void add_measures(const RowRun& run, bool by_packets, std::vector<Field>& row) {
                          {"scaling_efficiency", undefined, "1"},
                          {"fold", count_cell(run.result.simulation.fold), "1"},
                          {"approximate", outcome.approximate},
+                         {"skipped", ok && by_packets ? outcome.skipped : undefined, "1"},
                          {"events", count_cell(outcome.events), "1"},
                          {"packet_hops", static_cast<std::int64_t>(outcome.packet_hops), "1"},
                          {"wall_s", run.wall_s, "s"},

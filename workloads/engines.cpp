@@ -31,7 +31,9 @@ std::optional<std::string> limit_passed(const Fabric& fabric, const RunSettings&
                        forecast.outcome.time_s / 86'400);
   }
   const double events = forecast.outcome.packet_hops * events_per_packet_hop;
-  if (settings.packets && events > static_cast<double>(settings.max_events)) {
+  // How much can be skipped shows only as the run goes, so the engine itself then keeps to the limit on events.
+  const bool may_skip = settings.fast_forward && can_fast_forward(fabric);
+  if (settings.packets && !may_skip && events > static_cast<double>(settings.max_events)) {
     return fmt::format(
         "the packet engine would need about {:.2g} events, past --max-events {:g}; use the flow engine (--engine "
         "flow) or a smaller size, or raise the limit",
@@ -39,7 +41,7 @@ std::optional<std::string> limit_passed(const Fabric& fabric, const RunSettings&
   }
   // A folded run simulates one chip, which is small.
   if (!settings.packets || !forecast.program || forecast.fold > 1) return std::nullopt;
-  return why_too_large(fabric, *forecast.program, memory_limit());
+  return why_too_large(fabric, *forecast.program, memory_limit(), may_skip);
 }
 
 Simulation run_chosen_engine(const Fabric& fabric, Simulation forecast, const RunSettings& settings,
@@ -53,6 +55,7 @@ Simulation run_chosen_engine(const Fabric& fabric, Simulation forecast, const Ru
     EngineOptions options = engine_options(settings.seed, context);
     options.threads = context.threads.value_or(helpful_threads(on, forecast.outcome, available_threads()));
     options.max_events = static_cast<double>(settings.max_events);
+    options.fast_forward = settings.fast_forward;
     return run_packet_engine(on, program, forecast.outcome, options);
   });
 }

@@ -14,11 +14,12 @@ std::vector<Chip> RunSettings::chips_of_first(std::uint32_t ranks) const {
   return chips;
 }
 
-Names keys_of_every_row() { return {"placement", "engine", "seed", "trials", "no_fold", "max_events"}; }
+Names keys_of_every_row() { return {"placement", "engine", "seed", "trials", "no_fold", "fast_forward", "max_events"}; }
 
 RunSettings read_run_settings(const Point& point, const Blueprint& blueprint) {
   RunSettings settings{.packets = point.text("engine") == "packet",
                        .may_fold = !point.flag("no_fold"),
+                       .fast_forward = point.flag("fast_forward"),
                        .seed = point.count("seed"),
                        .max_events = point.count("max_events"),
                        .placement = read_placement(point, blueprint)};

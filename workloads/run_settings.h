@@ -1,4 +1,5 @@
-// The keys that every kind of workload takes: engine, no_fold, max_events, seed, placement, and late ranks.
+// The keys that every kind of workload takes: engine, no_fold, fast_forward, max_events, seed, placement, and late
+// ranks.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +13,9 @@
 namespace podsim {
 
 struct RunSettings {
-  bool packets = false;  // the packet engine runs the row, rather than the flow engine
-  bool may_fold = true;  // whether one chip of a torus may be simulated for all
+  bool packets = false;       // the packet engine runs the row, rather than the flow engine
+  bool may_fold = true;       // whether one chip of a torus may be simulated for all
+  bool fast_forward = false;  // whether the packet engine may skip steady periods
   std::uint64_t seed = 0;
   std::uint64_t max_events = 0;  // a packet run that needs more is refused
   std::vector<Chip> placement;   // by rank, its chip; empty if rank r runs on chip r

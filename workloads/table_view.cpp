@@ -45,6 +45,7 @@ TableView common_view() {
            {"bottleneck"},
            {.name = "scaling_efficiency", .title = "efficiency", .format = format_percent},
            {"slowdown"},
+           {.name = "skipped", .format = format_percent},
            {"drops"},
            {"pauses"},
            {"ecn_marks"},

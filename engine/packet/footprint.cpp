@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "engine/packet/fast_forward.h"
 #include "engine/packet/host/transport_size.h"
 #include "engine/packet/network_state.h"
 
 namespace podsim {
 
-std::optional<std::string> why_too_large(const Fabric& fabric, const Program& program, Bytes memory) {
+std::optional<std::string> why_too_large(const Fabric& fabric, const Program& program, Bytes memory,
+                                         bool fast_forward) {
   constexpr std::string_view advice = "use the flow engine (--engine flow) or fewer ranks";
   const std::uint64_t endpoints = endpoints_in(program);
   if (endpoints > most_endpoints) {
@@ -20,9 +22,10 @@ std::optional<std::string> why_too_large(const Fabric& fabric, const Program& pr
     return fmt::format("the packet engine would need {} queue pairs, past the limit of 2^26 queue pairs; {}",
                        format_count(transport.queue_pairs), advice);
   }
-  const Bytes needed{fabric.links().size() * (sizeof(EgressPort) + sizeof(LinkParameters)) +
-                     endpoints * sizeof(Endpoint) +
-                     Nics::bytes_for(fabric, transport.connections, transport.queue_pairs)};
+  const Bytes needed{
+      fabric.links().size() * (sizeof(EgressPort) + sizeof(LinkParameters)) + endpoints * sizeof(Endpoint) +
+      Nics::bytes_for(fabric, transport.connections, transport.queue_pairs) +
+      (fast_forward ? FastForward::bytes_for(fabric.links().size(), endpoints + transport.queue_pairs) : 0)};
   if (needed <= memory) return std::nullopt;
   return fmt::format(
       "the packet engine would need at least {:.3g} GB of memory, but this process may use {:.3g} GB; {}",

@@ -121,7 +121,7 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
       endpoints(timeline, program, nics, seed),
       kinds(make_kind_parameters(graph, largest_message(program))),
       ports(graph.links().size()),
-      congestion(options.detail ? ports.size() : 0),
+      congestion(options.detail || options.fast_forward ? ports.size() : 0),
       partition_of(partition_nodes(graph, partitions)),
       window_length(podsim::window_length(graph)),
       vc_bits(count_vc_bits(timeline)),

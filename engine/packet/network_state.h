@@ -30,7 +30,7 @@ struct NetworkState {
   Endpoints endpoints;
   std::vector<KindParameters> kinds;        // by kind of link
   std::vector<EgressPort> ports;            // by link
-  std::vector<Congestion> congestion;       // by link; empty without EngineOptions::detail
+  std::vector<Congestion> congestion;       // by link; empty without EngineOptions::detail or fast_forward
   std::vector<std::uint16_t> partition_of;  // by node
   Picoseconds window_length;
   int vc_bits;                              // each link has 2^vc_bits virtual channels

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "engine/packet/fast_forward.h"
 #include "engine/packet/host/stage_barriers.h"
 #include "engine/packet/kernel/window_barrier.h"
 #include "engine/packet/partition.h"
@@ -35,6 +36,7 @@ class PacketRun {
       partitions_.back().post_starts(starts);
       window_ = std::min(window_, partitions_.back().next_window());
     }
+    if (options.fast_forward && can_fast_forward(fabric)) fast_forward_.emplace(net_, partitions_);
   }
 
   Outcome run() {
@@ -48,6 +50,7 @@ class PacketRun {
     if (const std::string waiting = net_.endpoints.describe_waiting(); !waiting.empty()) {
       throw RunError("{}", describe_stall(net_, waiting));
     }
+    if (fast_forward_) fast_forward_->add_to_links();
     return outcome();
   }
 
@@ -80,34 +83,54 @@ class PacketRun {
     }
   }
 
+  /// Skips ahead from the end of this window, if the run is steady. A skip brings timers forward.
+  void try_to_skip() {
+    if (!fast_forward_ || !fast_forward_->try_to_skip((window_ + 1) * net_.window_length, packet_hops_)) return;
+    for (std::size_t id = 0; id < partitions_.size(); ++id)
+      statuses_[id].next = std::min(statuses_[id].next, partitions_[id].next_window());
+  }
+
+  SkippedTotals skipped() const { return fast_forward_ ? fast_forward_->skipped() : SkippedTotals{}; }
+
   /// Advances to the next window. Returns false when no events remain or a partition has failed.
   bool advance_window() {
     ++epoch_;
+    packet_hops_ = 0;
+    for (const Partition& partition : partitions_) packet_hops_ += partition.counters().packet_hops;
+    if (window_ == no_window || has_failed()) return false;
     try {
-      if (window_ != no_window) release_stage_barriers();
+      release_stage_barriers();
+      try_to_skip();
     } catch (...) {
       statuses_[0].error = std::current_exception();
     }
     window_ = std::ranges::min_element(statuses_, {}, &PartitionStatus::next)->next;
-    packet_hops_ = 0;
-    for (const Partition& partition : partitions_) packet_hops_ += partition.counters().packet_hops;
-    return window_ != no_window &&
-           std::ranges::none_of(statuses_, [](const PartitionStatus& status) { return status.error != nullptr; });
+    return window_ != no_window && !has_failed();
+  }
+
+  bool has_failed() const {
+    return std::ranges::any_of(statuses_, [](const PartitionStatus& status) { return status.error != nullptr; });
   }
 
   /// Throws a RunError past the limits on simulated time and on events, and reports progress.
   void check_limits_and_progress(Window window, std::uint64_t packet_hops) {
-    if (Time{window * net_.window_length}.seconds() > limits::simulated_seconds) {
+    const Time now{window * net_.window_length + skipped().time};
+    if (now.seconds() > limits::simulated_seconds) {
       throw RunError("the run passed the limit of 100 days of simulated time");
     }
-    if (static_cast<double>(packet_hops) * events_per_packet_hop > options_.max_events &&
-        packet_hops > 2 * static_cast<std::uint64_t>(forecast_.packet_hops)) {
+    const bool is_past_limit = static_cast<double>(packet_hops) * events_per_packet_hop > options_.max_events;
+    if (is_past_limit && forecast_.packet_hops * events_per_packet_hop > options_.max_events && fast_forward_) {
+      throw RunError("after {} of about {} the run passed --max-events {:g}, as --fast-forward could skip only {}",
+                     format_seconds(now.seconds()), format_seconds(forecast_.time_s), options_.max_events,
+                     format_seconds(Time{skipped().time}.seconds()));
+    }
+    if (is_past_limit && packet_hops > 2 * static_cast<std::uint64_t>(forecast_.packet_hops)) {
       throw RunError("after {} the run passed --max-events {:g}, mostly in sending lost packets again",
-                     format_seconds(Time{window * net_.window_length}.seconds()), options_.max_events);
+                     format_seconds(now.seconds()), options_.max_events);
     }
     if (!options_.progress || packet_hops < next_progress_) return;
     next_progress_ = packet_hops + 100'000;
-    options_.progress(std::min(1.0, static_cast<double>(packet_hops) / forecast_.packet_hops));
+    options_.progress(std::min(1.0, static_cast<double>(packet_hops + skipped().packet_hops) / forecast_.packet_hops));
   }
 
   /// For work that took over 25% longer than forecast, returns a cause that the flow engine does not model, if the
@@ -167,11 +190,15 @@ class PacketRun {
       outcome.congestion.add(partition.counters().congestion);
       outcome.retransmits += partition.counters().retransmits;
     }
+    outcome.congestion.add(skipped().congestion);
+    outcome.retransmits += skipped().retransmits;
     outcome.stages = forecast_.stages;
     outcome.stages.resize(stages_);
     if (options_.detail) outcome.detail.finish_s.resize(net_.fabric.chips());
     net_.endpoints.tasks().report(outcome.stages, outcome.detail.finish_s);
     for (const StageTime& stage : outcome.stages) outcome.time_s = std::max(outcome.time_s, stage.end_s);
+    outcome.approximate = skipped().time > 0;
+    if (outcome.approximate) outcome.skipped = Time{skipped().time}.seconds() / outcome.time_s;
     outcome.bottleneck = bottleneck(outcome);
     name_stage_causes(outcome);
     if (!options_.detail) return outcome;
@@ -193,6 +220,7 @@ class PacketRun {
   NetworkState net_;
   StageBarriers stage_barriers_;
   std::vector<Partition> partitions_;
+  std::optional<FastForward> fast_forward_;
   Window window_ = no_window;
   std::uint64_t epoch_ = 0;  // how many windows have been run
   std::uint64_t packet_hops_ = 0;
@@ -204,6 +232,12 @@ class PacketRun {
 Outcome run_packet_engine(const Fabric& fabric, const Program& program, const Outcome& forecast,
                           const EngineOptions& options) {
   return PacketRun(fabric, program, forecast, options).run();
+}
+
+bool can_fast_forward(const Fabric& fabric) {
+  if (!has_transport(fabric)) return true;
+  const ScaleOut& network = fabric.blueprint().hardware.scale_out.value();
+  return network.ultra_ethernet || network.roce.loss_rate == 0;
 }
 
 int helpful_threads(const Fabric& fabric, const Outcome& forecast, int available) {

@@ -22,6 +22,10 @@ inline constexpr double events_per_packet_hop = 3;
 Outcome run_packet_engine(const Fabric& fabric, const Program& program, const Outcome& forecast,
                           const EngineOptions& options);
 
+/// Whether EngineOptions::fast_forward may skip anything on this fabric. It cannot under RoCE with a loss rate, where
+/// rare timeouts set the time.
+bool can_fast_forward(const Fabric& fabric);
+
 /// How many of the `available` threads would have enough work in each window to be worth using. At least one.
 int helpful_threads(const Fabric& fabric, const Outcome& forecast, int available);
 

@@ -51,7 +51,14 @@ class alignas(64) Partition {
   Window run(Window window, std::uint64_t epoch);
 
   Window next_window() const { return calendar_.next_window(); }
+  Calendar& calendar() { return calendar_; }
   const PartitionCounters& counters() const { return counters_; }
+
+  /// The payload that waits for a link of this partition: through traffic and the node's own packets.
+  std::uint64_t waiting_bytes(LinkId link) const {
+    const EgressPort& port = net_.ports[link];
+    return port.queued_bytes + (net_.links[link].uses_transport ? 0 : pool_.bytes_in(port.injection));
+  }
 
   /// Returns the `task_end` events since the last call, for the stage barriers.
   LocalEvents take_ends() { return std::exchange(ends_, {}); }
@@ -92,8 +99,8 @@ class alignas(64) Partition {
   void post(Picoseconds time, Node node, std::uint32_t key, const Packet& packet);
   EventList& events_for(std::uint16_t partition, Picoseconds time);
 
-  /// Increments one congestion counter, for the partition and, with EngineOptions::detail, for the link. The nodes
-  /// at both ends of a link count its drops, and they may be on different threads.
+  /// Increments one congestion counter, for the partition and, if NetworkState::congestion is kept, for the link. The
+  /// nodes at both ends of a link count its drops, and they may be on different threads.
   void count(LinkId link, std::uint64_t Congestion::* counter) {
     ++(counters_.congestion.*counter);
     if (!net_.congestion.empty())
@@ -155,7 +162,7 @@ class alignas(64) Partition {
 // The functions below run for every packet and hop. They are inline because both source files call them.
 
 /// The list that takes an event at `time` for a node of `partition`: a bucket of the calendar, or an outbox.
-inline EventList& Partition::events_for(std::uint16_t partition, Picoseconds time) {
+[[gnu::always_inline]] inline EventList& Partition::events_for(std::uint16_t partition, Picoseconds time) {
   if (partition == id_) return calendar_.events_at(time);
   earliest_posted_ = std::min(earliest_posted_, time);
   return outboxes_[parity_][partition].events;
@@ -201,7 +208,7 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
 }
 
 /// Schedules a `wake` event for when the link has finished sending, unless one is pending.
-inline void Partition::wake_when_free(LinkId link) {
+[[gnu::always_inline]] inline void Partition::wake_when_free(LinkId link) {
   EgressPort& port = net_.ports[link];
   if (!std::exchange(port.wake_pending, true)) schedule(port.free_at, EventType::wake, link);
 }

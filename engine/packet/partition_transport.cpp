@@ -39,7 +39,7 @@ void Partition::arrive_by_transport(LinkId ingress, const Packet& packet) {
 }
 
 /// Forwards a packet through a switch, or through a chip that relays it.
-inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
+[[gnu::always_inline]] inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
   Packet packet = arrived;
   const LinkId link = forward(ingress, packet);
   if (packet.kind != PacketKind::data) {
@@ -73,7 +73,7 @@ inline void Partition::switch_packet(LinkId ingress, const Packet& arrived) {
 
 /// Takes space in the shared buffer for a packet that is bound for `link`, which may trigger PFC. Returns false if the
 /// packet is dropped. Credits and Ultra Ethernet's queues need no such space.
-inline bool Partition::enter_buffer(LinkId ingress, LinkId link, const Packet& packet) {
+[[gnu::always_inline]] inline bool Partition::enter_buffer(LinkId ingress, LinkId link, const Packet& packet) {
   if (net_.links[ingress].credited || net_.output_queues) return true;
   const bool was_pausing = net_.buffers.is_pausing(ingress);
   if (!net_.buffers.admit(node_, ingress, packet.bytes + net_.links[ingress].header, net_.ports[link].queued_bytes)) {
@@ -112,7 +112,7 @@ void Partition::overflow(LinkId ingress, LinkId link, const Packet& packet) {
 }
 
 /// Queues a reply or a trimmed header ahead of data. A scale-up link has no queue for them, and sends them next.
-inline void Partition::queue_control(LinkId link, const Packet& packet) {
+[[gnu::always_inline]] inline void Partition::queue_control(LinkId link, const Packet& packet) {
   if (!net_.links[link].uses_transport) {
     transmit(link, packet);
   } else if (net_.output_queues && !net_.output_queues->admit_control(link, share_of_rate(link))) {
@@ -146,7 +146,7 @@ void Partition::serve_by_transport(LinkId link) {
 }
 
 /// Sends a PFC frame, or else a reply or a trimmed header, or else data. Returns whether it sent anything.
-inline bool Partition::send_next(LinkId link) {
+[[gnu::always_inline]] inline bool Partition::send_next(LinkId link) {
   EgressPort& port = net_.ports[link];
   if (port.pfc_frame_due) {
     send_pfc_frame(link);
@@ -162,7 +162,7 @@ inline bool Partition::send_next(LinkId link) {
 }
 
 /// Sends a packet of through traffic, or else one of the chip's own. Returns whether it sent one.
-inline bool Partition::send_data(LinkId link) {
+[[gnu::always_inline]] inline bool Partition::send_data(LinkId link) {
   if (node_ >= fabric_.chips()) return send_from_switch(link);
   if (net_.output_queues) net_.output_queues->note_data_sent(link);
   return send_from_switch(link) || send_from_nic(link);

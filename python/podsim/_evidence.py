@@ -29,7 +29,15 @@ def caveats(rows: pd.DataFrame) -> list[str]:
     """The sentences that must stay with these rows' numbers."""
     kinds = [f"{kind} ({_MEANINGS[kind]})" if kind in _MEANINGS else kind for kind in kinds_of_evidence(rows)]
     sentences = [f"Simulated by podsim. Evidence: {'; '.join(kinds)}."]
-    if "approximate" in rows and (count := rows["approximate"].isin([True, "true"]).sum()):
-        which = "" if count == len(rows) else f" for {count:,} of {len(rows):,} rows"
-        sentences.append(f"ECMP link loads were drawn at random{which}.")
+    if "approximate" not in rows:
+        return sentences
+    approximate = rows["approximate"].isin([True, "true"])
+    skipped = approximate & ("skipped" in rows and pd.to_numeric(rows["skipped"], errors="coerce") > 0)
+    for reason, count in (
+        ("ECMP link loads were drawn at random", (approximate & ~skipped).sum()),
+        ("The packet engine skipped steady periods", skipped.sum()),
+    ):
+        if count:
+            which = "" if count == len(rows) else f" for {count:,} of {len(rows):,} rows"
+            sentences.append(f"{reason}{which}.")
     return sentences

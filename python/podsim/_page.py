@@ -13,7 +13,7 @@ from ._sources import Source
 from ._units import format_heading, format_value
 
 _MOST_ROWS = 200
-_SIMULATOR_COSTS = ["events", "packet_hops", "wall_s", "fold"]
+_SIMULATOR_COSTS = ["events", "packet_hops", "wall_s", "fold", "skipped"]
 _LEADING_RESULTS = ["step_s", "tokens_per_second", "mfu", "scaling_efficiency", "fits", "days", "cost_usd"]
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 76rem; margin: 2rem auto;

@@ -93,7 +93,13 @@ class JobsWorkload : public Workload {
       append_job(job, library.lower(job.call, joint.choices[index]), alone);
       RunContext part = context.part(jobs_.size() + index, 2 * jobs_.size());
       part.detail = false;
-      const double alone_s = run(fabric, std::move(alone), part).outcome.time_s - result.start_s;
+      const Outcome by_itself = run(fabric, std::move(alone), part).outcome;
+      const double alone_s = by_itself.time_s - result.start_s;
+      // The slowdown is approximate if either run skipped time.
+      if (Outcome& outcome = result.simulation.outcome; outcome.skipped == 0 && by_itself.skipped > 0) {
+        outcome.approximate = true;
+        outcome.skipped = by_itself.skipped;
+      }
       result.fields.push_back({"alone_s", alone_s});
       result.fields.push_back({"slowdown", alone_s > 0 ? result.simulation.outcome.time_s / alone_s : undefined});
     }

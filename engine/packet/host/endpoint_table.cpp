@@ -104,8 +104,10 @@ std::uint32_t EndpointTable::peer_at(const Endpoint& endpoint, std::uint32_t ste
 void EndpointTable::add_team(StageId id, std::uint32_t first_member) {
   const Stage& stage = program_.stages[id];
   const bool both = stage.pattern == Pattern::ring || stage.pattern == Pattern::exchange;
-  const Endpoint first{
-      .stage = id, .first_of_team = static_cast<EndpointId>(endpoints_.size()), .first_member = first_member};
+  const Endpoint first{.stage = id,
+                       .first_of_team = static_cast<EndpointId>(endpoints_.size()),
+                       .first_member = first_member,
+                       .rounds = stage.rounds};
   for (std::uint32_t position = 0; position < stage.simulated_members(); ++position) {
     Endpoint endpoint = first;
     endpoint.position = position;

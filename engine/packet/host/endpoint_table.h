@@ -38,6 +38,7 @@ struct Endpoint {
   std::uint32_t max_queued = 0;       // how many of its packets may wait at egress ports
   std::uint32_t queued = 0;           // how many of its packets wait at egress ports
   std::uint32_t posted = 0;           // messages posted to the NIC and not yet sent in full
+  std::uint32_t rounds = 0;           // the stage's rounds, less those that fast-forwarding has taken out
   std::uint32_t rounds_released = 0;  // rounds whose inputs have arrived and whose step latency is over
   std::uint32_t rounds_made = 0;      // rounds that have been cut into packets or posted to the NIC
   std::uint32_t rounds_received = 0;
@@ -49,6 +50,7 @@ struct Endpoint {
   std::uint32_t peers_done = 0;        // how many peers have been sent the current packet
   std::array<std::uint32_t, tiers> peers_served{};  // the same count, by tier
   std::uint32_t packet = 0;                         // the index of the current packet in its message
+  std::uint32_t packets_skipped = 0;                // how far fast-forwarding has advanced `packet`, over all rounds
 
   /// By tier, the packets of one message. The count is 0 on a tier that the endpoint does not use, and 1 where it posts
   /// whole messages to the NIC.
@@ -61,6 +63,9 @@ struct Endpoint {
   Picoseconds pacing_wake = 0;    // the `paced_until` for which an event has been scheduled
   Picoseconds cut_off_until = 0;  // before this, dead links leave its next packet no route
   Reassembly reassembly;          // the bytes that have arrived of each unfinished round
+
+  /// When it last received a round in full or, if it only sends, made one. This includes time skipped within messages.
+  Picoseconds round_ended_at = 0;
 };
 
 /// The edges of a pipeline stage, indexed by the positions at both their ends.

@@ -46,8 +46,7 @@ void Endpoints::start(TaskId task, Picoseconds now, LocalEvents& scheduled) {
     const Endpoint& endpoint = endpoints_[id];
     // Each round that arrived before the start allows a send at once.
     if (endpoint.role == Role::both)
-      schedule_rounds(id, std::min(endpoint.rounds_received + 1, program_.stages[endpoint.stage].rounds), now,
-                      scheduled);
+      schedule_rounds(id, std::min(endpoint.rounds_received + 1, endpoint.rounds), now, scheduled);
     if (endpoint.role == Role::receives) pass_on(id, endpoint.rounds_received, now, scheduled);
     const PipelineGraph* pipeline = table_.pipeline_of(endpoint);
     if (endpoint.role == Role::sends && (pipeline == nullptr || pipeline->inputs[endpoint.position].empty()))
@@ -59,12 +58,12 @@ void Endpoints::start(TaskId task, Picoseconds now, LocalEvents& scheduled) {
 void Endpoints::release_round(EndpointId id, Picoseconds now, LocalEvents& scheduled) {
   Endpoint& endpoint = endpoints_[id];
   const PipelineGraph* pipeline = table_.pipeline_of(endpoint);
-  ++endpoint.rounds_released;
+  endpoint.rounds_released = std::min(endpoint.rounds_released + 1, endpoint.rounds);
   if (pipeline == nullptr || !pipeline->inputs[endpoint.position].empty()) return;
   const Stage& stage = program_.stages[endpoint.stage];
   const Picoseconds interval = stage.round_interval.picoseconds;
-  if (interval == 0) endpoint.rounds_released = stage.rounds;
-  if (endpoint.rounds_released == stage.rounds) return;
+  if (interval == 0) endpoint.rounds_released = endpoint.rounds;
+  if (endpoint.rounds_released == endpoint.rounds) return;
   // Each source's second round comes early by a share of its own, so that the sources do not all send together.
   const auto early =
       static_cast<Picoseconds>(endpoint.rounds_released == 1 ? mix(id) % static_cast<std::uint64_t>(interval) : 0);
@@ -199,7 +198,9 @@ SendRequest Endpoints::next_packet(EndpointId id, Picoseconds now, LocalEvents& 
   ++served;
   if (endpoint.peers_done == 0) pace(endpoint, now);
   advance(id);
-  if (endpoint.rounds_made > round) note_passed_on(id, credited_edges);
+  if (endpoint.rounds_made == round) return request;
+  if (endpoint.role == Role::sends) endpoint.round_ended_at = now + skipped_in_messages_;
+  note_passed_on(id, credited_edges);
   return request;
 }
 
@@ -226,9 +227,10 @@ void Endpoints::receive(EndpointId id, std::uint32_t round, std::uint64_t bytes,
   endpoint.reassembly.add(round - endpoint.rounds_received, bytes);
   while (endpoint.reassembly.take_round(endpoint.round_bytes)) {
     ++endpoint.rounds_received;
+    endpoint.round_ended_at = now + skipped_in_messages_;
     const bool started = tasks_.has_started(endpoint.task);
     if (started && endpoint.role == Role::receives) pass_on(id, 1, now, scheduled);
-    if (started && endpoint.role == Role::both && endpoint.rounds_received < program_.stages[endpoint.stage].rounds)
+    if (started && endpoint.role == Role::both && endpoint.rounds_received < endpoint.rounds)
       schedule_rounds(id, 1, now, scheduled);
     end_if_done(endpoint, now, scheduled);
   }
@@ -236,7 +238,7 @@ void Endpoints::receive(EndpointId id, std::uint32_t round, std::uint64_t bytes,
 
 void Endpoints::end_if_done(Endpoint& endpoint, Picoseconds now, LocalEvents& scheduled) {
   if (endpoint.queued > 0 || endpoint.posted > 0) return;
-  if (std::min(endpoint.rounds_received, endpoint.rounds_made) < program_.stages[endpoint.stage].rounds) return;
+  if (std::min(endpoint.rounds_received, endpoint.rounds_made) < endpoint.rounds) return;
   endpoint.done = true;
   tasks_.end_endpoint(endpoint.task, now, scheduled);
 }
@@ -260,7 +262,7 @@ std::string Endpoints::describe_waiting() const {
   if (stage.pattern == Pattern::transfer) {
     return fmt::format("chip{} waits for a transfer from chip{}", table_.member(*stuck, 1), table_.member(*stuck, 0));
   }
-  if (stuck->rounds_received == stage.rounds) return fmt::format("{} cannot send in stage {}", chip, stuck->stage);
+  if (stuck->rounds_received == stuck->rounds) return fmt::format("{} cannot send in stage {}", chip, stuck->stage);
   if (stage.pattern != Pattern::ring) return fmt::format("{} waits for its peers in stage {}", chip, stuck->stage);
   return fmt::format("{} waits for round {} of stage {} from chip{}", chip, stuck->rounds_received, stuck->stage,
                      table_.member(*stuck, (stuck->position + stage.team_size - 1) % stage.team_size));

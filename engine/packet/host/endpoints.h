@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -73,7 +74,34 @@ class Endpoints {
   /// Says what the first unfinished endpoint waits for. Empty if all are done.
   std::string describe_waiting() const;
 
+  // The members below serve fast-forwarding (endpoints_skipping.cpp), and are called only between windows. A sender is
+  // an endpoint that makes its own packets, or a queue pair. Senders are numbered in that order.
+
+  std::size_t senders() const { return endpoints_.size() + nics_.queue_pairs(); }
+
+  /// By sender, how far its current message has come.
+  std::vector<MessageProgress> message_progress(Picoseconds now) const;
+
+  /// The teams that have begun to send and have not finished.
+  std::vector<TeamProgress> team_progress() const;
+
+  /// If the whole program is like stages that run side by side, every link carries the same in each round. The result
+  /// is then the program's rounds over those that are left after skips.
+  std::optional<double> round_scale() const;
+
+  /// Counts that many `packets` of each sender's message as sent and received in `length`.
+  void skip_packets(std::span<const std::uint32_t> packets, Picoseconds length);
+
+  /// Counts that many `rounds` of each of the teams as sent and received in `length`.
+  void skip_rounds(std::span<const TeamProgress> teams, std::span<const std::uint32_t> rounds, Picoseconds length);
+
  private:
+  std::span<Endpoint> team_from(EndpointId first) const;
+  bool has_like_rounds() const;
+  bool is_buffered_in_domain(const Endpoint& receiver) const;
+  MessageProgress progress_of(const Endpoint& endpoint, Picoseconds now) const;
+  void skip_own_packets(EndpointId id, std::uint32_t packets);
+  void count_as_received(EndpointId id, std::uint32_t round, std::uint64_t bytes);
   Picoseconds book_send_slot(std::size_t sender, Bandwidth rate, std::uint32_t bytes, Picoseconds now);
   bool is_paced(EndpointId id, Picoseconds now, LocalEvents& scheduled);
   void pace(Endpoint& endpoint, Picoseconds now) const;
@@ -93,6 +121,7 @@ class Endpoints {
   std::vector<Endpoint>& endpoints_;
   RankTasks& tasks_;
   bool uses_switches_;
+  Picoseconds skipped_in_messages_ = 0;  // the total length of the calls to `skip_packets`
 
   /// When a send rate allows the next packet: by node, and then by the first chip of a group for the group's sums.
   std::vector<Picoseconds> next_send_slots_;

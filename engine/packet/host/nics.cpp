@@ -83,13 +83,15 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
 }
 
 /// Has a queue pair wait for its turn at `link`, and sees to it that the link is served.
-inline void Nics::join(LinkId link, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled) {
+[[gnu::always_inline]] inline void Nics::join(LinkId link, std::uint32_t qp, LinkId served, Picoseconds now,
+                                              LocalEvents& scheduled) {
   if (scheduler_.append(link, qp) && link != served) scheduled.push_back({now, LocalEventKind::nic_ready, link});
 }
 
 /// Has a queue pair wait at the link of its next packet, if it has one and is not waiting already.
 template <typename Transport>
-void Nics::activate(Transport& transport, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled) {
+[[gnu::always_inline]] inline void Nics::activate(Transport& transport, std::uint32_t qp, LinkId served,
+                                                  Picoseconds now, LocalEvents& scheduled) {
   if (scheduler_.is_waiting(qp) || !transport.has_packet(qp)) return;
   const ConnectionProgress& progress = progress_[connection_of_[qp]];
   LinkId link = progress.link;
@@ -118,8 +120,8 @@ LinkId Nics::post(ConnectionId id, Picoseconds now, LocalEvents& scheduled) {
 /// Makes the packet of a queue pair whose turn has come. Returns false if it has none, must wait, or needs another
 /// link.
 template <typename Transport>
-bool Nics::try_to_send(Transport& transport, std::uint32_t qp, LinkId link, Picoseconds now, LocalEvents& scheduled,
-                       Sent& sent) {
+[[gnu::always_inline]] inline bool Nics::try_to_send(Transport& transport, std::uint32_t qp, LinkId link,
+                                                     Picoseconds now, LocalEvents& scheduled, Sent& sent) {
   if (!transport.has_packet(qp)) return false;
   const Connection& connection = connections_[connection_of_[qp]];
   ConnectionProgress& progress = progress_[connection_of_[qp]];
@@ -163,6 +165,30 @@ LinkId Nics::check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& schedul
       },
       transport_);
   return link;
+}
+
+/// A skip moves the packets in flight to later places in the message. There is room for one only if they all belong to
+/// this message, and keep their size.
+MessageProgress Nics::message_progress(std::uint32_t qp) const {
+  const QueuePairCounts counts = std::visit([&](const auto& transport) { return transport.counts(qp); }, transport_);
+  const Connection& connection = connection_of(qp);
+  MessageProgress progress{
+      .packets = counts.received, .message = round_of(qp) + 1, .is_under_way = counts.received < counts.posted};
+  const auto place_of = [&](std::uint32_t psn) {
+    return (std::int64_t{psn} + counts.skipped) * connection.qps + (qp - connection.first_qp) -
+           std::int64_t{round_of(qp)} * connection.message.count;
+  };
+  if (progress.is_under_way && place_of(counts.acknowledged) >= 0) {
+    progress.room = static_cast<std::uint32_t>(
+        std::max<std::int64_t>(0, (connection.message.first_tail - place_of(counts.sent)) / connection.qps - 2));
+  }
+  return progress;
+}
+
+void Nics::skip_packets(std::uint32_t qp, std::uint32_t packets) {
+  std::visit([&](auto& transport) { transport.skip(qp, packets); }, transport_);
+  progress_[connection_of_[qp]].packets_to_make -= packets;
+  connections_[connection_of_[qp]].packets -= packets;
 }
 
 Received Nics::receive(const Packet& packet, LinkId ingress, Picoseconds now, LocalEvents& scheduled) {

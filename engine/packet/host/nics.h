@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/packet/host/nic_scheduler.h"
+#include "engine/packet/host/progress.h"
 #include "engine/packet/link/fabric_timeline.h"
 #include "engine/packet/transport/roce.h"
 #include "engine/packet/transport/ultra_ethernet.h"
@@ -69,6 +70,29 @@ class Nics {
 
   /// Handles a `retransmit_timeout` event.
   LinkId check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled);
+
+  // The members below serve fast-forwarding, and are called only between windows.
+
+  std::uint32_t queue_pairs() const { return static_cast<std::uint32_t>(connection_of_.size()); }
+  const Connection& connection_of(std::uint32_t qp) const { return connections_[connection_of_[qp]]; }
+
+  /// The round of the message that was posted last to the queue pair's connection.
+  std::uint32_t round_of(std::uint32_t qp) const { return progress_[connection_of_[qp]].rounds_posted - 1; }
+
+  MessageProgress message_progress(std::uint32_t qp) const;
+
+  /// Takes packets out of the queue pair's current message, at most MessageProgress::room.
+  void skip_packets(std::uint32_t qp, std::uint32_t packets);
+
+  /// Takes messages that have not been posted out of a connection.
+  void skip_rounds(ConnectionId id, std::uint32_t rounds) {
+    connections_[id].packets -= rounds * connections_[id].message.count;
+  }
+
+  /// Allows for a skip of `length` in the times of faults that the transport knows.
+  void skip_time(Picoseconds now, Picoseconds length) {
+    if (auto* roce = std::get_if<RoceTransport>(&transport_)) roce->skip_time(now, length);
+  }
 
  private:
   using AnyTransport = std::variant<RoceTransport, UltraEthernetTransport>;

@@ -87,7 +87,7 @@ TaskId RankTasks::find(StageId stage, Node node) const {
 
 Picoseconds RankTasks::lateness_of(const RankTask& task) const {
   const auto late = program_.late.find(task.node);
-  return late == program_.late.end() ? 0 : late->second.picoseconds;
+  return late == program_.late.end() ? 0 : late->second.picoseconds - skipped_;
 }
 
 LocalEvents RankTasks::first_starts() const {
@@ -119,7 +119,7 @@ void RankTasks::start_together(StageId stage, Picoseconds ready, Picoseconds ear
 
 void RankTasks::start(TaskId id, Picoseconds now, LocalEvents& scheduled) {
   tasks_[id].started = true;
-  tasks_[id].start = now;
+  tasks_[id].start = now + skipped_;
   end_if_done(id, now, scheduled);
 }
 
@@ -130,7 +130,7 @@ void RankTasks::end_endpoint(TaskId id, Picoseconds now, LocalEvents& scheduled)
 
 void RankTasks::end_if_done(TaskId id, Picoseconds now, LocalEvents& scheduled) {
   if (!tasks_[id].started || tasks_[id].open_endpoints > 0) return;
-  tasks_[id].end = now;
+  tasks_[id].end = now + skipped_;
   if (awaited_by_all_[tasks_[id].stage]) scheduled.push_back({now, LocalEventKind::task_end, id});
   for (std::size_t index = first_successor_[id]; index < first_successor_[id + 1]; ++index) {
     RankTask& next = tasks_[successors_[index]];

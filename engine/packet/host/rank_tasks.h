@@ -50,7 +50,10 @@ class RankTasks {
   void end_endpoint(TaskId id, Picoseconds now, LocalEvents& scheduled);
 
   /// Extends a task's reported end to an ACK that arrives at `now`. The tasks that follow do not wait for the ACK.
-  void note_acknowledgement(TaskId id, Picoseconds now) { tasks_[id].end = std::max(tasks_[id].end, now); }
+  void note_acknowledgement(TaskId id, Picoseconds now) { tasks_[id].end = std::max(tasks_[id].end, now + skipped_); }
+
+  /// Records that fast-forwarding has skipped `length`, for which the engine's clock stood still.
+  void skip_time(Picoseconds length) { skipped_ += length; }
 
   /// Fills in each stage's start and end, and each chip's finish time unless `finish_s` is empty.
   void report(std::span<StageTime> stages, std::span<double> finish_s) const;
@@ -71,11 +74,11 @@ class RankTasks {
     bool started = false;
     std::uint32_t unmet_dependencies = 0;  // earlier tasks that have not ended
     std::uint32_t open_endpoints = 0;      // the task's endpoints that are not done
-    Picoseconds start = 0;
+    Picoseconds start = 0;                 // this and `end` include skipped time
     Picoseconds end = 0;
   };
 
-  /// The time at which the task's node begins (Program::late).
+  /// The time at which the task's node begins (Program::late), by the engine's clock.
   Picoseconds lateness_of(const RankTask& task) const;
 
   void add_tasks(StageId stage, std::span<const Node> members, std::span<const Node> idle);
@@ -92,6 +95,7 @@ class RankTasks {
   std::vector<std::size_t> first_successor_;  // by task, and one past the last: an offset into `successors_`
   std::vector<TaskId> successors_;            // the tasks that wait for each task
   std::vector<bool> awaited_by_all_;          // by stage: whether a stage with `waits_for_all` depends on it
+  Picoseconds skipped_ = 0;                   // how far the engine's clock is behind the simulated time
 };
 
 }  // namespace podsim

@@ -4,6 +4,7 @@
 // only among those of one node, and each node's state is used in one go while it is in cache.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -45,7 +46,7 @@ class Calendar {
   Window next_window() const { return buckets_.empty() ? no_window : buckets_.begin()->first; }
 
   /// The bucket for an event at `time`. Most events fall in the next two windows, which need no search and no division.
-  EventList& events_at(Picoseconds time) {
+  [[gnu::always_inline]] EventList& events_at(Picoseconds time) {
     const auto ahead = static_cast<std::uint64_t>(time - next_start_);
     if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) return bucket_at(time);
     const std::size_t index = ahead >= static_cast<std::uint64_t>(window_length_) ? 1 : 0;
@@ -66,6 +67,27 @@ class Calendar {
       visit(node, sorted(first, end));
       first = end;
     }
+  }
+
+  /// The time of the first event for which `chosen` is true, or `never`.
+  template <typename Predicate>
+  Picoseconds earliest(const Predicate& chosen) const {
+    Picoseconds time = never;
+    for (auto bucket = buckets_.begin(); bucket != buckets_.end() && time == never; ++bucket) {
+      for (const Event& event : bucket->second.events()) {
+        if (chosen(event)) time = std::min(time, event.time);
+      }
+    }
+    return time;
+  }
+
+  /// Makes the events for which `chosen` is true earlier by `lead`. They must stay after the window drained last.
+  template <typename Predicate>
+  void bring_forward(const Predicate& chosen, Picoseconds lead) {
+    std::vector<Event> moved;
+    for (auto& bucket : buckets_) bucket.second.extract(chosen, moved);
+    for (const Event& event : moved)
+      events_at(event.time - lead).append(event.time - lead, event.node, event.key, event.packet);
   }
 
  private:

@@ -103,13 +103,17 @@ struct Event {
   }
   static EventType type_of(std::uint32_t key) { return static_cast<EventType>(key >> subject_bits); }
   static std::uint32_t subject_of(std::uint32_t key) { return key % (1U << subject_bits); }
+
+  bool is(LocalEventKind kind) const {
+    return type_of(key) == EventType::local && static_cast<LocalEventKind>(subject_of(key) >> local_id_bits) == kind;
+  }
 };
 
 /// A growing array of events. Unlike std::vector::push_back, `append` keeps its arguments in registers, because the
 /// rare call that grows the array does not take them.
 class EventList {
  public:
-  void append(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
+  [[gnu::always_inline]] void append(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
     if (size_ == capacity_) [[unlikely]]
       grow();
     events_[size_++] = {time, node, key, packet};
@@ -117,6 +121,14 @@ class EventList {
 
   std::span<const Event> events() const { return {events_.data(), size_}; }
   void clear() { size_ = 0; }
+
+  /// Moves the events for which `chosen` is true to the end of `taken`.
+  template <typename Predicate>
+  void extract(const Predicate& chosen, std::vector<Event>& taken) {
+    std::size_t kept = 0;
+    for (const Event& event : events()) (chosen(event) ? taken.emplace_back() : events_[kept++]) = event;
+    size_ = kept;
+  }
 
  private:
   [[gnu::noinline]] void grow() { events_.resize(capacity_ = 2 * capacity_ + 2); }

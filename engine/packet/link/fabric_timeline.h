@@ -31,6 +31,16 @@ class FabricTimeline {
     return network_of(packet).forward(state_of(packet), node, packet.route);
   }
 
+  /// When the state at `time` ends, or `never`.
+  Picoseconds next_change(Picoseconds time) const {
+    return index_at(time) < changes_.size() ? changes_[index_at(time)] : never;
+  }
+
+  /// Makes the changes after `now` earlier by the `length` of a skip, which must end before the first of them.
+  void skip(Picoseconds now, Picoseconds length) {
+    for (std::size_t index = index_at(now); index < changes_.size(); ++index) changes_[index] -= length;
+  }
+
   /// The most virtual channels that a tier's network needs in any state.
   std::uint32_t virtual_channels(Tier tier) const {
     std::uint32_t most = 1;

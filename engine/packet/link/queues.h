@@ -50,11 +50,22 @@ class QueuePool {
     if (!queue.empty()) __builtin_prefetch(&pool_[queue.head]);
   }
 
+  /// The payload of all packets in a queue. This reads each of them.
+  std::uint64_t bytes_in(const Queue& queue) const {
+    std::uint64_t bytes = 0;
+    for (std::uint32_t index = queue.head; index != Queue::none;) {
+      bytes += pool_[index].packet.bytes;
+      if (index == queue.tail) break;
+      index = ends_block(index) ? pool_[index].next : index + 1;
+    }
+    return bytes;
+  }
+
   /// The last packet of a queue that is not empty.
   QueuedPacket& back(const Queue& queue) { return pool_[queue.tail]; }
 
   /// Removes the first packet of a queue that is not empty. The reference is valid until the next push.
-  QueuedPacket& pop(Queue& queue) {
+  [[gnu::always_inline]] QueuedPacket& pop(Queue& queue) {
     const std::uint32_t index = queue.head++;
     if (index == queue.tail || ends_block(index)) {
       free_.push_back(index - index % block);

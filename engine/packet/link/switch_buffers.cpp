@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/error.h"
 
@@ -80,6 +81,14 @@ SwitchBuffers::SwitchBuffers(const Fabric& fabric, const Roce& roce) : roce_(roc
       ports_[link].headroom_left = static_cast<std::uint32_t>(headroom_of(fabric.kind_of(link), roce));
     }
   });
+}
+
+std::vector<BufferUse> SwitchBuffers::take_use() {
+  std::vector<BufferUse> uses;
+  uses.reserve(ports_.size());
+  for (Port& port : ports_)
+    uses.push_back({std::exchange(port.peak, port.shared), std::exchange(port.has_paused, port.pausing)});
+  return uses;
 }
 
 }  // namespace podsim

@@ -24,6 +24,12 @@ Bytes headroom_needed(const LinkKind& kind, const Roce& roce);
 /// Throws an InputError if a switch's buffer cannot hold its ports' headroom.
 void check_switch_buffers(const Fabric& fabric);
 
+/// What one ingress port held during some period.
+struct BufferUse {
+  std::int64_t peak = 0;  // the most bytes in the shared pool
+  bool paused = false;    // whether the port paused its sender
+};
+
 /// Counts the bytes in every scale-out switch's buffer. A `port` is the ingress: the switch's own link back to the
 /// sender.
 class SwitchBuffers {
@@ -39,13 +45,18 @@ class SwitchBuffers {
   /// Whether the port's sender should be paused.
   bool is_pausing(LinkId port) const { return ports_[port].pausing; }
 
+  /// Returns, by port, the use since the last call. The result is empty if the network has no shared buffers.
+  std::vector<BufferUse> take_use();
+
  private:
   /// The buffer use of one ingress port, in bytes.
   struct Port {
     std::int64_t shared = 0;  // held in the switch's shared pool
+    std::int64_t peak = 0;    // the most of `shared` since `take_use`
     std::uint32_t headroom_left = 0;
     std::uint32_t in_headroom = 0;
     bool pausing = false;
+    bool has_paused = false;  // since `take_use`
   };
 
   /// The part of one switch's buffer that all its ports share.
@@ -79,7 +90,8 @@ inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_byte
   if (!pfc && static_cast<std::int64_t>(output_queue_bytes) >= pool.free) return false;
   in.shared += wire_bytes;
   pool.free -= wire_bytes;
-  in.pausing = pfc && in.shared >= pause_threshold(pool);
+  in.peak = std::max(in.peak, in.shared);
+  if (pfc && in.shared >= pause_threshold(pool)) in.pausing = in.has_paused = true;
   return true;
 }
 

@@ -10,6 +10,10 @@
 //   make_packet(qp, now, scheduled, out)  fills in the packet, and returns whether it was sent before
 //   receive(packet, now, received)        handles a packet at either end
 //   check_timer(qp, now, scheduled)       handles a `retransmit_timeout` event
+//   counts(qp)                            how far both ends have come; called only between windows, as is the next
+//   skip(qp, packets)                     takes posted packets, which have not been sent, out of the current message
+//
+// Skipped packets use no PSNs, so a packet's place in its messages is its PSN plus the packets skipped so far.
 #pragma once
 
 #include <cstdint>
@@ -36,7 +40,16 @@ struct Connection {
   Bandwidth rate;                    // the most that the connection may send; zero for no limit
   std::uint32_t first_qp = 0;        // the first of its consecutive queue pairs; set by Nics::connect
   std::uint32_t qps = 0;             // how many queue pairs it has; set by Nics::connect
-  std::uint32_t packets = 0;         // in all its rounds; set by Nics::connect
+  std::uint32_t packets = 0;         // in all its rounds, less those skipped; set by Nics::connect
+};
+
+/// The packets of one queue pair, over all its messages. Only the last count includes skipped ones.
+struct QueuePairCounts {
+  std::uint32_t posted = 0;
+  std::uint32_t sent = 0;  // at least once
+  std::uint32_t received = 0;
+  std::uint32_t acknowledged = 0;  // without a gap from the first
+  std::uint32_t skipped = 0;
 };
 
 /// A packet for the sender, and the route that it wants.

@@ -68,8 +68,8 @@ void RoceTransport::open(ConnectionId id) {
 }
 
 inline RoceTransport::PacketPosition RoceTransport::position_of(const Connection& connection, std::uint32_t qp,
-                                                                std::uint32_t psn) const {
-  const std::uint32_t sequence = psn * connection.qps + (qp - connection.first_qp);
+                                                                std::uint32_t psn, std::uint32_t skipped) const {
+  const std::uint32_t sequence = (psn + skipped) * connection.qps + (qp - connection.first_qp);
   const std::uint32_t round = sequence < connection.message.count ? 0 : sequence / connection.message.count;
   const std::uint32_t packet = sequence - round * connection.message.count;
   const bool ends_message = connection.message.count - packet <= connection.qps;
@@ -78,8 +78,20 @@ inline RoceTransport::PacketPosition RoceTransport::position_of(const Connection
 
 void RoceTransport::post(ConnectionId id, std::uint32_t packets) {
   const Connection& connection = connections_[id];
-  for (std::uint32_t index = 0; index < std::min(connection.qps, packets); ++index)
-    senders_[connection.first_qp + index].posted_psn = ceil_div(packets - index, connection.qps);
+  for (std::uint32_t index = 0; index < std::min(connection.qps, packets); ++index) {
+    SenderQp& sender = senders_[connection.first_qp + index];
+    sender.posted_psn = ceil_div(packets - index, connection.qps) - sender.skipped;
+  }
+}
+
+QueuePairCounts RoceTransport::counts(std::uint32_t qp) const {
+  const SenderQp& sender = senders_[qp];
+  return {sender.posted_psn, sender.sent_psn, receivers_[qp].expected_psn, sender.acked_psn, sender.skipped};
+}
+
+void RoceTransport::skip(std::uint32_t qp, std::uint32_t packets) {
+  senders_[qp].posted_psn -= packets;
+  receivers_[qp].skipped = senders_[qp].skipped += packets;
 }
 
 RouteRequest RoceTransport::next_route(std::uint32_t qp, Picoseconds /*now*/) const {
@@ -91,7 +103,7 @@ RouteRequest RoceTransport::next_route(std::uint32_t qp, Picoseconds /*now*/) co
 bool RoceTransport::make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Packet& packet) {
   SenderQp& sender = senders_[qp];
   const Connection& connection = connections_[sender.connection];
-  const PacketPosition position = position_of(connection, qp, sender.next_psn);
+  const PacketPosition position = position_of(connection, qp, sender.next_psn, sender.skipped);
   packet.receiver = qp;
   packet.psn = sender.next_psn;
   packet.bytes = connection.message.payload(position.packet);
@@ -163,11 +175,12 @@ void RoceTransport::receive_reply(const Packet& packet, Picoseconds now, Receive
 bool RoceTransport::receive_in_any_order(const Packet& packet, const Connection& connection, Received& received) {
   const std::uint32_t qp = packet.receiver;
   std::uint32_t& expected_psn = receivers_[qp].expected_psn;
-  const PacketPosition position = position_of(connection, qp, packet.psn);
+  const std::uint32_t skipped = receivers_[qp].skipped;
+  const PacketPosition position = position_of(connection, qp, packet.psn, skipped);
   received.round = position.round;
   if (received_psns_.empty()) {  // without loss no packet arrives twice, so a count is enough
     received.bytes = packet.bytes;
-    return position_of(connection, qp, expected_psn++).ack_request;
+    return position_of(connection, qp, expected_psn++, skipped).ack_request;
   }
   std::vector<bool>& seen = received_psns_[qp];
   if (seen.size() <= packet.psn) seen.resize(packet.psn + 1);
@@ -176,7 +189,7 @@ bool RoceTransport::receive_in_any_order(const Packet& packet, const Connection&
   received.bytes = packet.bytes;
   bool ack_requested = false;
   for (; expected_psn < seen.size() && seen[expected_psn]; ++expected_psn)
-    ack_requested |= position_of(connection, qp, expected_psn).ack_request;
+    ack_requested |= position_of(connection, qp, expected_psn, skipped).ack_request;
   return ack_requested;
 }
 
@@ -196,7 +209,7 @@ void RoceTransport::receive_data(const Packet& packet, Picoseconds now, Received
     if (!std::exchange(receiver.nak_sent, true)) received.replies.push_back(reply(PacketKind::nak, qp));
     return;
   }
-  const PacketPosition position = position_of(connection, qp, packet.psn);
+  const PacketPosition position = position_of(connection, qp, packet.psn, receiver.skipped);
   const bool is_new = packet.psn == receiver.expected_psn;
   if (is_new) {
     received.round = position.round;

@@ -30,6 +30,13 @@ class RoceTransport {
   RouteRequest next_route(std::uint32_t qp, Picoseconds now) const;
   bool make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Packet& packet);
   void receive(const Packet& packet, Picoseconds now, Received& received);
+  QueuePairCounts counts(std::uint32_t qp) const;
+  void skip(std::uint32_t qp, std::uint32_t packets);
+
+  /// Makes a fault after `now` that first allows a loss earlier by the `length` of a skip.
+  void skip_time(Picoseconds now, Picoseconds length) {
+    if (first_loss_ != never && first_loss_ > now) first_loss_ -= length;
+  }
 
   /// Goes back N if the deadline has passed, or schedules the event again.
   void check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled);
@@ -43,6 +50,7 @@ class RoceTransport {
     std::uint32_t sent_psn = 0;         // one past the highest packet ever sent
     std::uint32_t ack_request_psn = 0;  // one past the last packet that asked for an ACK
     std::uint32_t acked_psn = 0;        // the first packet that is not acknowledged
+    std::uint32_t skipped = 0;          // packets that fast-forwarding has taken out
     bool timer_set = false;             // whether a `retransmit_timeout` event is pending
     bool timed_out = false;             // whether the timer has expired since new data was last acknowledged
     Picoseconds deadline = 0;           // when the retransmission timer expires; 0 if it is not running
@@ -52,6 +60,7 @@ class RoceTransport {
   struct ReceiverQp {
     ConnectionId connection = 0;
     std::uint32_t expected_psn = 0;  // the first missing PSN; under lossless spraying, the count of packets received
+    std::uint32_t skipped = 0;       // the same as at the sender
     bool nak_sent = false;           // whether a NAK has been sent for `expected_psn`
     std::uint64_t bytes = 0;         // payload received in order, and held until its message ends
   };
@@ -64,7 +73,8 @@ class RoceTransport {
     bool ack_request;      // whether it asks for an ACK
   };
 
-  PacketPosition position_of(const Connection& connection, std::uint32_t qp, std::uint32_t psn) const;
+  PacketPosition position_of(const Connection& connection, std::uint32_t qp, std::uint32_t psn,
+                             std::uint32_t skipped) const;
   void go_back_n(std::uint32_t qp);
   void receive_reply(const Packet& packet, Picoseconds now, Received& received);
   void receive_data(const Packet& packet, Picoseconds now, Received& received);

@@ -21,6 +21,11 @@ std::uint32_t span_for(const NsccParameters& rules, Picoseconds timeout) {
   return std::bit_ceil(static_cast<std::uint32_t>(std::clamp(packets, 64.0, 0x1p30)));
 }
 
+/// The time between packets of this size at which those for one ACK take half the timeout.
+Picoseconds sparse_gap_for(std::uint32_t payload, Picoseconds timeout) {
+  return timeout / (2 * static_cast<Picoseconds>(ceil_div(bytes_per_ack, payload)));
+}
+
 template <typename Value>
 void push_growing(boost::circular_buffer<Value>& ring, const Value& value) {
   if (ring.full()) ring.set_capacity(2 * ring.capacity() + 2);
@@ -38,7 +43,9 @@ UltraEthernetTransport::UltraEthernetTransport(const Fabric& fabric, const Netwo
       rules_(scale, fabric.cable(Tier::scale_out), ultra_ethernet_of(fabric).trimming),
       // The timeout is 15 us and six full queues.
       timeout_(15'000'000 + 6 * scale.round_trip * queue_round_trips(ultra_ethernet_of(fabric))),
-      span_(span_for(rules_, timeout_)) {}
+      span_(span_for(rules_, timeout_)),
+      full_payload_(static_cast<std::uint32_t>(fabric.cable(Tier::scale_out).packet.count)),
+      full_sparse_gap_(sparse_gap_for(full_payload_, timeout_)) {}
 
 std::uint64_t UltraEthernetTransport::bytes_per_queue_pair() {
   return sizeof(Sender) + sizeof(Receiver) + sizeof(std::vector<std::uint32_t>);
@@ -56,9 +63,25 @@ void UltraEthernetTransport::open(ConnectionId /*id*/) {
   arrivals_.emplace_back();
 }
 
+inline std::uint32_t UltraEthernetTransport::index_in_message(std::uint32_t qp, std::uint32_t psn) const {
+  const std::uint32_t place = psn + senders_[qp].skipped;
+  const std::uint32_t count = connections_[qp].message.count;
+  return place < count ? place : place % count;
+}
+
 std::uint32_t UltraEthernetTransport::payload_of(std::uint32_t qp, std::uint32_t psn) const {
-  const Segmentation& message = connections_[qp].message;
-  return message.payload(psn < message.count ? psn : psn % message.count);
+  return connections_[qp].message.payload(index_in_message(qp, psn));
+}
+
+QueuePairCounts UltraEthernetTransport::counts(std::uint32_t qp) const {
+  const Sender& sender = senders_[qp];
+  return {sender.posted_psn, sender.oldest_psn + static_cast<std::uint32_t>(sender.sent.size()), receivers_[qp].arrived,
+          sender.oldest_psn, sender.skipped};
+}
+
+void UltraEthernetTransport::skip(std::uint32_t qp, std::uint32_t packets) {
+  senders_[qp].posted_psn -= packets;
+  receivers_[qp].skipped = senders_[qp].skipped += packets;
 }
 
 bool UltraEthernetTransport::has_packet(std::uint32_t qp) const {
@@ -91,7 +114,8 @@ bool UltraEthernetTransport::make_packet(std::uint32_t qp, Picoseconds now, Loca
   const Connection& connection = connections_[qp];
   packet.receiver = qp;
   packet.psn = sender.next_psn();
-  packet.bytes = payload_of(qp, packet.psn);
+  const std::uint32_t index = index_in_message(qp, packet.psn);
+  packet.bytes = connection.message.payload(index);
   packet.entropy = std::exchange(sender.entropy, std::nullopt).value();
   packet.resent = !sender.lost.empty();
   if (!packet.resent) {
@@ -105,10 +129,10 @@ bool UltraEthernetTransport::make_packet(std::uint32_t qp, Picoseconds now, Loca
   ++sender.transmissions;
 
   // A connection that sends rarely would time out before the receiver had enough bytes for an ACK.
-  const auto packets_per_ack = static_cast<Picoseconds>(ceil_div(bytes_per_ack, packet.bytes));
-  const bool is_sparse = now - std::exchange(sender.last_sent_at, now) > timeout_ / (2 * packets_per_ack);
-  packet.ack_request = packet.resent || is_sparse || packet.psn == 0 ||
-                       (packet.psn + 1) % connection.message.count == 0 ||
+  const Picoseconds sparse_gap =
+      packet.bytes == full_payload_ ? full_sparse_gap_ : sparse_gap_for(packet.bytes, timeout_);
+  const bool is_sparse = now - std::exchange(sender.last_sent_at, now) > sparse_gap;
+  packet.ack_request = packet.resent || is_sparse || packet.psn == 0 || index + 1 == connection.message.count ||
                        static_cast<double>(sender.in_flight) + rules_.packet > sender.window.bytes();
   if (!std::exchange(sender.timer_set, true))
     scheduled.push_back({now + timeout_, LocalEventKind::retransmit_timeout, qp});
@@ -168,7 +192,7 @@ void UltraEthernetTransport::receive_data(const Packet& packet, Received& receiv
     receiver.seen[packet.psn] = true;
     arrivals_[packet.receiver][receiver.arrived++ & (span_ - 1)] = packet.psn;
     receiver.unacknowledged_bytes += packet.bytes;
-    received.round = packet.psn / received.connection->message.count;
+    received.round = (packet.psn + receiver.skipped) / received.connection->message.count;
     received.bytes = packet.bytes;
   }
   // A request is answered at once, and again when the packets that it overtook have all arrived.

@@ -27,12 +27,14 @@ class UltraEthernetTransport {
 
   void reserve(std::uint64_t queue_pairs);
   void open(ConnectionId id);
-  void post(ConnectionId id, std::uint32_t packets) { senders_[id].posted_psn = packets; }
+  void post(ConnectionId id, std::uint32_t packets) { senders_[id].posted_psn = packets - senders_[id].skipped; }
   bool has_packet(std::uint32_t qp) const;
   static Picoseconds next_send(std::uint32_t /*qp*/) { return 0; }
   RouteRequest next_route(std::uint32_t qp, Picoseconds now);
   bool make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Packet& packet);
   void receive(const Packet& packet, Picoseconds now, Received& received);
+  QueuePairCounts counts(std::uint32_t qp) const;
+  void skip(std::uint32_t qp, std::uint32_t packets);
 
   /// Gives up on the packets whose timeout has passed, and schedules the event again for the others.
   void check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled);
@@ -60,6 +62,7 @@ class UltraEthernetTransport {
     std::uint32_t posted_psn = 0;         // one past the last packet that has been posted
     std::uint32_t acknowledged = 0;       // how many of the receiver's arrivals ACKs have reported
     std::uint32_t transmissions = 0;      // of all packets
+    std::uint32_t skipped = 0;            // packets that fast-forwarding has taken out
     std::optional<std::uint8_t> entropy;  // of the next packet, once it has been picked
     bool timer_set = false;               // whether a `retransmit_timeout` event is pending
 
@@ -76,9 +79,11 @@ class UltraEthernetTransport {
     std::uint32_t end_psn = 0;               // one past the highest PSN seen
     std::uint32_t arrived = 0;               // how many different packets
     std::uint32_t unacknowledged_bytes = 0;  // payload since the last ACK
+    std::uint32_t skipped = 0;               // the same as at the sender
     bool owes_ack = false;                   // whether a packet that asked for an ACK has overtaken others
   };
 
+  std::uint32_t index_in_message(std::uint32_t qp, std::uint32_t psn) const;
   std::uint32_t payload_of(std::uint32_t qp, std::uint32_t psn) const;
   std::uint64_t wire_bytes(std::uint32_t qp, std::uint32_t psn) const { return payload_of(qp, psn) + header_; }
   RouteRequest route_of(Chip from, Chip to, std::uint32_t qp, std::uint32_t psn, std::uint8_t entropy) const;
@@ -95,6 +100,8 @@ class UltraEthernetTransport {
   NsccParameters rules_;
   Picoseconds timeout_;
   std::uint32_t span_;  // the most PSNs from a sender's oldest packet to its newest; a power of two
+  std::uint32_t full_payload_;
+  Picoseconds full_sparse_gap_;  // full packets that are further apart than this each ask for an ACK
 
   // These are indexed by queue pair.
   std::vector<Sender> senders_;
