@@ -45,7 +45,7 @@ TableView common_view() {
            {"bottleneck"},
            {.name = "scaling_efficiency", .title = "efficiency", .format = format_percent},
            {"slowdown"},
-           {.name = "skipped", .format = format_percent},
+           {.name = "skipped", .format = [](double share) { return share == 0 ? "0" : format_percent(share); }},
            {"drops"},
            {"pauses"},
            {"ecn_marks"},

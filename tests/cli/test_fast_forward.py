@@ -18,6 +18,7 @@ def test_a_row_that_skipped_is_approximate_and_the_table_says_why(podsim):
 def test_without_the_flag_nothing_is_skipped(podsim):
     rows = podsim.rows("run --system roce --ranks 4 --size 16MiB --engine flow,packet")
     assert [(row["approximate"], row["skipped"]) for row in rows] == [(False, None), (False, 0)]
+    assert "skipped" not in podsim.text("run --system roce --ranks 4 --size 16MiB --engine flow,packet")
 
 
 def test_the_flag_warns_unless_some_row_runs_packets(podsim):
