@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/error.h"
 
@@ -90,6 +91,14 @@ double queue_that_pauses(const ScaleOut& network) {
       std::max<double>(network.ports, ports) * usual_buffer_s * network.cable.bandwidth.bytes_per_second;
   return (roce.switch_buffer ? roce.switch_buffer->real() : usual) * ports * roce.pause_share /
          (1 + ports * roce.pause_share);
+}
+
+std::vector<BufferUse> SwitchBuffers::take_use() {
+  std::vector<BufferUse> uses;
+  uses.reserve(ports_.size());
+  for (Port& port : ports_)
+    uses.push_back({std::exchange(port.peak, port.shared), std::exchange(port.has_paused, port.pausing)});
+  return uses;
 }
 
 }  // namespace podsim
