@@ -126,7 +126,10 @@ std::vector<std::string> column_names(const Handle& runs) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
-  check(H5Literate(runs.id(), order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr, note, &names));
+  // The native order of the creation index is increasing. If that is asked for by name, HDF5 first builds a table of
+  // the links, and frees its unfilled entries when a checksum fails.
+  const H5_iter_order_t direction = (order & H5P_CRT_ORDER_INDEXED) != 0 ? H5_ITER_NATIVE : H5_ITER_INC;
+  check(H5Literate(runs.id(), order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, direction, nullptr, note, &names));
   return names;
 }
 

@@ -72,16 +72,13 @@ def test_finished_rows_outlive_a_signal(podsim, number):
 
 
 def test_a_finished_row_does_not_wait_for_a_slow_one_before_it(podsim):
-    Path("slow.toml").write_text(
-        'system = "roce"\nranks = 1024\ncollective = "all-to-all"\nskew = [1, 0]\nsize = 4096\ntrials = 200\n'
-        '[scale_out]\nbalancing = "spray"\n'
-    )
+    Path("slow.toml").write_text('system = "ideal-switch"\nranks = 64\nengine = ["packet", "flow"]\nsize = "32GiB"\n')
     with start(podsim, "run slow.toml --threads 2 -o out.h5") as process:
         try:
             wait_for_rows(podsim, process, 1)
         finally:
             process.kill()
-    assert [row["skew"] for row in rows_so_far(podsim)] == [0]
+    assert [row["engine"] for row in rows_so_far(podsim)] == ["flow"]
 
 
 def test_a_full_disk_costs_no_row_that_was_stored(podsim):
