@@ -155,7 +155,7 @@ std::string mark_approximate_times(const Table& results, Shown& times) {
   }
   std::string notes;
   if (any_drawn) notes += "# ~ ECMP link loads were drawn at random, as there are too many flows to hash each\n";
-  if (any_skipped) notes += "# ~ --fast-forward skipped steady periods, and took their rates from the packets before\n";
+  if (any_skipped) notes += "# ~ --fast-forward skipped steady periods, or sent packets in trains\n";
   return notes;
 }
 

@@ -24,10 +24,10 @@ constexpr double longest_skip_ratio_with_dcqcn = 2;
 constexpr Picoseconds dcqcn_timers_per_interval = 32;
 
 /// Long enough for a round trip, and for many packets, on every kind of link.
-Picoseconds shortest_interval_on(const Fabric& fabric) {
+Picoseconds shortest_interval_on(const Fabric& fabric, std::uint32_t train) {
   double seconds = 0;
   for (const LinkKind& kind : fabric.kinds())
-    seconds = std::max({seconds, 12 * kind.cable.latency.seconds(), 64 * packet_seconds(kind.cable)});
+    seconds = std::max({seconds, 12 * kind.cable.latency.seconds(), 64.0 * train * packet_seconds(kind.cable)});
   return static_cast<Picoseconds>(std::ceil(std::min(seconds, 86'400.0) * 1e12));
 }
 
@@ -36,7 +36,7 @@ Picoseconds shortest_interval_on(const Fabric& fabric) {
 FastForward::FastForward(NetworkState& net, std::span<Partition> partitions)
     : net_(net),
       partitions_(partitions),
-      shortest_interval_(shortest_interval_on(net.fabric)),
+      shortest_interval_(shortest_interval_on(net.fabric, net.train)),
       interval_(shortest_interval_) {}
 
 std::uint64_t FastForward::bytes_for(std::uint64_t links, std::uint64_t senders) {

@@ -57,7 +57,21 @@ std::uint32_t credits_of(const Cable& cable, Bytes largest) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(buffer / place, 2'000'000));
 }
 
-std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes largest) {
+/// The credits of a cable in trains: the same buffer, but never too little for the full rate.
+std::uint32_t credits_in_trains(const Cable& cable, Bytes largest, std::uint32_t train) {
+  const std::uint32_t credits = credits_of(cable, largest);
+  return train == 1 ? credits : std::max(credits / train, 2 * credits_for_full_rate(with_trains(cable, train)));
+}
+
+double least_picoseconds_per_byte(const Fabric& fabric, Tier tier) {
+  double fastest = 0;
+  for (const LinkKind& kind : fabric.kinds()) {
+    if (kind.tier == tier) fastest = std::max(fastest, kind.usable().bytes_per_second);
+  }
+  return 1e12 / fastest;
+}
+
+std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes largest, std::uint32_t train) {
   std::vector<KindParameters> kinds;
   for (const LinkKind& kind : fabric.kinds()) {
     const Cable& cable = kind.cable;
@@ -66,8 +80,9 @@ std::vector<KindParameters> make_kind_parameters(const Fabric& fabric, Bytes lar
       throw InputError("a packet takes {} on a {} link, which is too long", format_seconds(packet_seconds(cable)),
                        kind.name);
     }
-    kinds.push_back(
-        {kind.tier, is_credited(fabric, kind) ? credits_of(cable, largest) * kind.width : 3, kind.in_ring ? 2U : 1U});
+    kinds.push_back({kind.tier, is_credited(fabric, kind) ? credits_in_trains(cable, largest, train) * kind.width : 3,
+                     kind.in_ring ? 2U : 1U, static_cast<std::uint32_t>(cable.packet.count),
+                     least_picoseconds_per_byte(fabric, kind.tier)});
   }
   return kinds;
 }
@@ -109,19 +124,20 @@ bool has_few_credits(const Fabric& fabric, const Program& program) {
 }
 
 NetworkState::NetworkState(const Fabric& graph, const Program& program, const EngineOptions& options,
-                           std::size_t partitions)
+                           std::size_t partitions, std::uint32_t train_packets)
     : fabric(graph),
       timeline(graph),
       roce(roce_in_force(scale_out_of(graph))),
       seed(options.seed),
+      train(train_packets),
       has_faults(!graph.is_static()),
       has_transport(podsim::has_transport(graph)),
       is_adaptive(scale_out_of(graph).balancing == Balancing::adaptive),
       scale(has_transport ? measure_network(graph) : NetworkScale{}),
       nics(timeline, scale, seed),
       buffers(graph, roce),
-      endpoints(timeline, program, nics, seed),
-      kinds(make_kind_parameters(graph, largest_message(program))),
+      endpoints(timeline, program, nics, seed, train),
+      kinds(make_kind_parameters(graph, largest_message(program), train)),
       ports(graph.links().size()),
       congestion(options.detail || options.fast_forward ? ports.size() : 0),
       partition_of(partition_nodes(graph, partitions)),

@@ -14,12 +14,14 @@ namespace podsim {
 
 /// Every port, switch buffer, NIC and endpoint of a run.
 struct NetworkState {
-  NetworkState(const Fabric& graph, const Program& program, const EngineOptions& options, std::size_t partitions);
+  NetworkState(const Fabric& graph, const Program& program, const EngineOptions& options, std::size_t partitions,
+               std::uint32_t train_packets);
 
   const Fabric& fabric;  // in its initial state
   FabricTimeline timeline;
   Roce roce;  // under Ultra Ethernet, only the loss rate
   std::uint64_t seed;
+  std::uint32_t train;  // the packets that travel as one (train_length.h); 1 in an exact run
   bool has_faults;
   bool has_transport;
   bool is_adaptive;    // whether scale-out switches pick among equal links by their queues

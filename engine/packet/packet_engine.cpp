@@ -13,6 +13,7 @@
 #include "engine/packet/kernel/window_barrier.h"
 #include "engine/packet/partition.h"
 #include "engine/packet/stall.h"
+#include "engine/packet/train_length.h"
 
 namespace podsim {
 namespace {
@@ -20,14 +21,15 @@ namespace {
 /// One run of the packet engine: the shared state, the partitions, and the loop over windows.
 class PacketRun {
  public:
-  PacketRun(const Fabric& fabric, const Program& program, const Outcome& forecast, const EngineOptions& options)
+  PacketRun(const Fabric& fabric, const Program& program, const Outcome& forecast, const EngineOptions& options,
+            std::uint32_t train)
       : options_(options),
         forecast_(forecast),
         stages_(program.stages.size()),
         few_credits_(has_few_credits(fabric, program)),
         statuses_(std::min<std::size_t>(options.threads, fabric.nodes())),
         window_barrier_(statuses_.size()),
-        net_(fabric, program, options, statuses_.size()),
+        net_(fabric, program, options, statuses_.size(), train),
         stage_barriers_(program, net_.endpoints.tasks()) {
     const LocalEvents starts = net_.endpoints.tasks().first_starts();
     partitions_.reserve(statuses_.size());
@@ -39,7 +41,8 @@ class PacketRun {
     if (options.fast_forward && can_fast_forward(fabric)) fast_forward_.emplace(net_, partitions_);
   }
 
-  Outcome run() {
+  /// Returns nothing if the run is in trains and they met congestion, which only single packets can follow.
+  std::optional<Outcome> run() {
 #pragma omp parallel num_threads(partitions_.size())
     window_barrier_.run(
         omp_get_thread_num(), [this](std::size_t id) { run_partition(id); }, [this] { return advance_window(); });
@@ -47,6 +50,7 @@ class PacketRun {
     for (const PartitionStatus& status : statuses_) {
       if (status.error) std::rethrow_exception(status.error);
     }
+    if (trains_met_congestion()) return std::nullopt;
     if (const std::string waiting = net_.endpoints.describe_waiting(); !waiting.empty()) {
       throw RunError("{}", describe_stall(net_, waiting));
     }
@@ -90,6 +94,13 @@ class PacketRun {
       statuses_[id].next = std::min(statuses_[id].next, partitions_[id].next_window());
   }
 
+  bool trains_met_congestion() const {
+    return net_.train > 1 && std::ranges::any_of(partitions_, [](const Partition& partition) {
+             const Congestion& counted = partition.counters().congestion;
+             return counted.pauses + counted.drops + counted.ecn_marks > 0;
+           });
+  }
+
   SkippedTotals skipped() const { return fast_forward_ ? fast_forward_->skipped() : SkippedTotals{}; }
 
   /// Advances to the next window. Returns false when no events remain or a partition has failed.
@@ -97,7 +108,7 @@ class PacketRun {
     ++epoch_;
     packet_hops_ = 0;
     for (const Partition& partition : partitions_) packet_hops_ += partition.counters().packet_hops;
-    if (window_ == no_window || has_failed()) return false;
+    if (window_ == no_window || has_failed() || trains_met_congestion()) return false;
     try {
       release_stage_barriers();
       try_to_skip();
@@ -130,7 +141,8 @@ class PacketRun {
     }
     if (!options_.progress || packet_hops < next_progress_) return;
     next_progress_ = packet_hops + 100'000;
-    options_.progress(std::min(1.0, static_cast<double>(packet_hops + skipped().packet_hops) / forecast_.packet_hops));
+    options_.progress(
+        std::min(1.0, static_cast<double>((packet_hops + skipped().packet_hops) * net_.train) / forecast_.packet_hops));
   }
 
   /// For work that took over 25% longer than forecast, returns a cause that the flow engine does not model, if the
@@ -197,8 +209,8 @@ class PacketRun {
     if (options_.detail) outcome.detail.finish_s.resize(net_.fabric.chips());
     net_.endpoints.tasks().report(outcome.stages, outcome.detail.finish_s);
     for (const StageTime& stage : outcome.stages) outcome.time_s = std::max(outcome.time_s, stage.end_s);
-    outcome.approximate = skipped().time > 0;
-    if (outcome.approximate) outcome.skipped = Time{skipped().time}.seconds() / outcome.time_s;
+    outcome.approximate = skipped().time > 0 || net_.train > 1;
+    if (outcome.approximate) outcome.skipped = 1 - (1 - Time{skipped().time}.seconds() / outcome.time_s) / net_.train;
     outcome.bottleneck = bottleneck(outcome);
     name_stage_causes(outcome);
     if (!options_.detail) return outcome;
@@ -231,7 +243,10 @@ class PacketRun {
 
 Outcome run_packet_engine(const Fabric& fabric, const Program& program, const Outcome& forecast,
                           const EngineOptions& options) {
-  return PacketRun(fabric, program, forecast, options).run();
+  if (const std::uint32_t train = options.fast_forward ? train_length(fabric, program, forecast) : 1; train > 1) {
+    if (auto outcome = PacketRun(fabric, program, forecast, options, train).run()) return std::move(*outcome);
+  }
+  return PacketRun(fabric, program, forecast, options, 1).run().value();
 }
 
 bool can_fast_forward(const Fabric& fabric) {

@@ -203,6 +203,27 @@ void Partition::serve_by_credits(LinkId link) {
   if (!port.idle() || (net_.has_transport && node_ < fabric_.chips() && net_.nics.has_work(link))) wake_when_free(link);
 }
 
+/// Sends a train as `transmit` does a packet. The reply to a train stands for a reply to each of its packets.
+///
+/// A node that forwards a train gets it before its last packet is in. The lead is what the later packets take on the
+/// fastest link that may follow, so that none of them leaves before it has come.
+void Partition::transmit_train(LinkId link, const Packet& train) {
+  const LinkParameters& parameters = net_.links[link];
+  const KindParameters& kind = net_.kind_of(link);
+  const std::uint32_t packets = std::max(1U, ceil_div(train.bytes, kind.payload));
+  std::uint32_t wire_bytes = packets * parameters.header;
+  if (train.kind == PacketKind::data) {
+    wire_bytes += train.bytes;
+    net_.ports[link].bytes += train.bytes;
+    if (parameters.credited) --net_.vc(link, train.vc).credits;
+    ++counters_.packet_hops;
+  }
+  const std::uint32_t later_bytes = train.route == 0 ? 0 : wire_bytes / packets * (packets - 1);
+  const Picoseconds arrival =
+      serialize(link, wire_bytes) - static_cast<Picoseconds>(later_bytes * kind.least_picoseconds_per_byte);
+  events_for(parameters.partition, arrival).append(arrival, parameters.target, parameters.arrival_key, train);
+}
+
 /// The share of its rate that faults leave a link. A dead link that still has packets to send does so at full rate.
 double Partition::share_under_faults(LinkId link) const {
   const double capacity = net_.timeline.at(now_).capacity(link);

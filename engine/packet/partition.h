@@ -93,6 +93,7 @@ class alignas(64) Partition {
   double share_of_rate(LinkId link) const { return net_.has_faults ? share_under_faults(link) : 1; }
   double share_under_faults(LinkId link) const;
   void transmit(LinkId link, const Packet& packet);
+  void transmit_train(LinkId link, const Packet& train);
   void return_credit(VcId ingress, Picoseconds when);
   void process_pending();
   void schedule(Picoseconds time, EventType type, std::uint32_t subject);
@@ -229,6 +230,10 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
 
 /// Sends a packet once the link is free: spends its credit, if it needs one, and posts its arrival.
 [[gnu::always_inline]] inline void Partition::transmit(LinkId link, const Packet& packet) {
+  if (net_.train > 1) [[unlikely]] {
+    transmit_train(link, packet);
+    return;
+  }
   const LinkParameters& parameters = net_.links[link];
   std::uint32_t wire_bytes = parameters.header;
   if (packet.kind == PacketKind::data) {

@@ -129,6 +129,7 @@ void Partition::overflow(LinkId ingress, LinkId link, const Packet& packet) {
     net_.endpoints.receive(received.connection->receiver, received.round, received.bytes, now_, scheduled_);
   if (received.acknowledged) net_.endpoints.acknowledge(received.connection->sender, now_);
   for (Reply& reply : received.replies) {
+    if (net_.train > 1) reply.packet.bytes = packet.bytes;
     const LinkId link = net_.timeline.forward(node_, reply.packet);
     queue_control(link, reply.packet);
     if (link != ingress) serve(link);

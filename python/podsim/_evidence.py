@@ -35,7 +35,7 @@ def caveats(rows: pd.DataFrame) -> list[str]:
     skipped = approximate & ("skipped" in rows and pd.to_numeric(rows["skipped"], errors="coerce") > 0)
     for reason, count in (
         ("ECMP link loads were drawn at random", (approximate & ~skipped).sum()),
-        ("The packet engine skipped steady periods", skipped.sum()),
+        ("The packet engine was fast-forwarded", skipped.sum()),
     ):
         if count:
             which = "" if count == len(rows) else f" for {count:,} of {len(rows):,} rows"

@@ -86,6 +86,26 @@ TEST_CASE("a queue that fills under steady rates is simulated until it pauses it
   CHECK(fast_forwarded(line).congestion.max_queue_bytes > 19'000'000);
 }
 
+TEST_CASE("trains keep to the exact run round a dead link and through pipelines", "[engine][slow]") {
+  // Skips alone gain under three times on these, since their queues fill for much of the run.
+  CHECK(gain_over_exact("tpu-v4 ranks=64 collective=all-to-all size=512MiB faults=link:chip0-chip1:down") > 30);
+  CHECK(gain_over_exact("h100 ranks=16 size=1GiB") > 30);
+}
+
+TEST_CASE("a switch forwards a train before its last packet is in", "[engine]") {
+  // Each round is 8,192 packets, so storing a whole train of 64 would add 0.8% to the flow engine's time.
+  const std::string line = "ideal-switch ranks=32 collective=all-gather algorithm=ring size=1GiB";
+  CHECK_THAT(fast_forwarded(line).time_s, near(simulate_line(line).outcome.time_s, 0.001));
+}
+
+TEST_CASE("trains that meet a pause give way to single packets", "[engine]") {
+  // Each sender is paused once 200 kB of its packets wait, which is less than one train.
+  const Outcome outcome = fast_forwarded("roce ranks=4 scale_out.pause_at=200kB" + traffic("0,2,12GB;1,2,12GB"));
+  CHECK(outcome.congestion.drops == 0);
+  CHECK(outcome.congestion.pauses > 0);
+  CHECK_THAT(outcome.time_s, near(24e9 * 4178 / 4096 / 50e9, 0.01));
+}
+
 TEST_CASE("nothing is skipped under RoCE's losses, or in a short run", "[engine]") {
   for (const std::string line : {"roce ranks=2 size=64MiB scale_out.loss_rate=1e-5", "roce ranks=8 size=256KiB"}) {
     const Outcome exact = simulate_line(line + " engine=packet").outcome;
@@ -99,7 +119,7 @@ TEST_CASE("nothing is skipped under RoCE's losses, or in a short run", "[engine]
 TEST_CASE("fast-forwarded results are identical on any number of threads", "[engine]") {
   for (const std::string line :
        {"roce ranks=6 collective=all-to-all size=256MiB scale_out.transport=ultra-ethernet faults=rank:3:late=1ms",
-        "ideal-switch ranks=24 algorithm=ring size=12MiB"}) {
+        "ideal-switch ranks=24 algorithm=ring size=12MiB", "h100 ranks=16 size=1GiB"}) {
     const Outcome one = fast_forwarded(line, 1);
     const Outcome three = fast_forwarded(line, 3);
     CHECK(one.skipped > 0);

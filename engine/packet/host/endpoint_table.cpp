@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "engine/members.h"
 #include "engine/packet/host/transport_size.h"
+#include "engine/packet/link/credits.h"
 
 namespace podsim {
 namespace {
@@ -52,11 +53,12 @@ std::uint64_t endpoints_in(const Program& program) {
   return endpoints;
 }
 
-EndpointTable::EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics)
+EndpointTable::EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint32_t train)
     : timeline_(timeline),
       fabric_(timeline.at(0)),
       program_(program),
       nics_(nics),
+      train_(train),
       uses_transport_(has_transport(fabric_)),
       tasks_(program, list_members()),
       stages_(program.stages.size()),
@@ -178,7 +180,8 @@ std::uint32_t EndpointTable::chunk_credits_for(const Stage& stage, Node from, No
   }
   const double in_flight =
       rate * (most_hops * latency.seconds() + std::ranges::max(stage.costs.step_latency).seconds());
-  const double packets = most_hops * fabric_.cable(tier).packet.real() * fabric_.network(tier).stripes();
+  const double packets =
+      std::max<double>(most_hops, train_) * fabric_.cable(tier).packet.real() * fabric_.network(tier).stripes();
   return 2 + static_cast<std::uint32_t>(std::min(std::ceil((in_flight + packets) / stage.message.real()), 1e9));
 }
 
@@ -199,7 +202,7 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
     if (message.count == 0) {
       if (packets_in(size, fabric_.cable(tier)) >> 32 != 0)
         throw InputError("a message has over 2^32 packets; use --engine flow");
-      message = Segmentation(size, fabric_.cable(tier), stage.edges != nullptr);
+      message = Segmentation(size, with_trains(fabric_.cable(tier), train_), stage.edges != nullptr);
     }
     if (!uses_transport(tier)) continue;
     const std::uint32_t entropy_offset =
@@ -214,9 +217,9 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
   const Tier widest = scale_out_message.count > 0 ? Tier::scale_out : Tier::scale_up;
   // The limit allows a queued packet for every link. In an exchange it is much higher, so that packets which wait for a
   // crowded detour do not use it up.
-  endpoint.max_queued = stage.pattern == Pattern::exchange
-                            ? std::max(128 * timeline_.virtual_channels(widest), 2 * fabric_.ports(endpoint.chip))
-                            : 2 * fabric_.network(widest).stripes() - 1;
+  endpoint.max_queued = stage.pattern == Pattern::exchange ? std::max(128 * timeline_.virtual_channels(widest) / train_,
+                                                                      2 * fabric_.ports(endpoint.chip))
+                                                           : 2 * fabric_.network(widest).stripes() - 1;
   if (endpoint.chip < fabric_.chips()) endpoint.step_latency = stage.costs.step_latency[index_of(widest)].picoseconds;
   endpoints_.push_back(std::move(endpoint));
 }

@@ -84,7 +84,7 @@ std::uint64_t endpoints_in(const Program& program);
 class EndpointTable {
  public:
   /// Also opens the NIC connections in `nics`. Throws an InputError if the program is too large for the engine.
-  EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics);
+  EndpointTable(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint32_t train);
 
   std::vector<Endpoint>& endpoints() { return endpoints_; }
   RankTasks& tasks() { return tasks_; }
@@ -131,6 +131,7 @@ class EndpointTable {
   const Fabric& fabric_;
   const Program& program_;
   Nics& nics_;
+  std::uint32_t train_;        // the packets that messages are cut into as one
   bool uses_transport_;        // whether scale-out traffic uses the transport
   std::vector<Node> members_;  // by stage, team and position
   RankTasks tasks_;

@@ -11,13 +11,14 @@
 
 namespace podsim {
 
-Endpoints::Endpoints(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint64_t seed)
+Endpoints::Endpoints(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint64_t seed,
+                     std::uint32_t train)
     : timeline_(timeline),
       fabric_(timeline.at(0)),
       program_(program),
       nics_(nics),
       seed_(seed),
-      table_(timeline, program, nics),
+      table_(timeline, program, nics, train),
       endpoints_(table_.endpoints()),
       tasks_(table_.tasks()),
       uses_switches_(

@@ -31,7 +31,8 @@ enum class TransportUse : std::uint8_t { none, sent, retransmitted };
 /// Runs the endpoints of an EndpointTable. Functions append the local events that they cause to `scheduled`.
 class Endpoints {
  public:
-  Endpoints(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint64_t seed);
+  Endpoints(const FabricTimeline& timeline, const Program& program, Nics& nics, std::uint64_t seed,
+            std::uint32_t train);
 
   /// Whether any endpoint is on a switch, to reduce or to multicast.
   bool uses_switches() const { return uses_switches_; }

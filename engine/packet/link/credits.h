@@ -14,6 +14,13 @@ inline double packet_seconds(const Cable& cable) {
   return (cable.bandwidth * cable.efficiency).seconds_for(on_the_wire(cable.packet, cable));
 }
 
+/// The same cable, with a train of that many packets (train_length.h) as one packet.
+inline Cable with_trains(Cable cable, std::uint32_t train) {
+  cable.packet.count *= train;
+  cable.header.count *= train;
+  return cable;
+}
+
 /// The credits that keep a cable busy: a round trip of full packets, and a margin of three. The margin covers the
 /// packets that the two ends are handling, and the free buffer that bubble flow control keeps in a ring.
 inline std::uint32_t credits_for_full_rate(const Cable& cable) {

@@ -7,11 +7,13 @@
 
 namespace podsim {
 
-/// The flow-control parameters of one kind of link.
+/// The parameters of one kind of link.
 struct KindParameters {
   Tier tier;
-  std::uint32_t credits;           // the credits that each virtual channel starts with
-  std::uint32_t credits_to_enter;  // the credits needed to inject or turn onto the link: 2 in a torus ring, else 1
+  std::uint32_t credits;              // the credits that each virtual channel starts with
+  std::uint32_t credits_to_enter;     // the credits needed to inject or turn onto the link: 2 in a torus ring, else 1
+  std::uint32_t payload;              // of a full packet
+  double least_picoseconds_per_byte;  // of any kind in its tier
 };
 
 /// The constants that sending a packet on one link needs, within half a cache line.
