@@ -30,7 +30,7 @@ class Scheduler {
         shapes_(shapes),
         conditions_(conditions),
         progress_(progress),
-        allocator_(pod, wiring),
+        allocator_(pod, wiring, shapes),
         failures_(pod, conditions.reliability),
         arrivals_(log.jobs.size()),
         statuses_(log.jobs.size()),

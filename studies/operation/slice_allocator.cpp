@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace podsim::operation {
 
-SliceAllocator::SliceAllocator(const CubePod& pod, CubeWiring wiring)
+SliceAllocator::SliceAllocator(const CubePod& pod, CubeWiring wiring, const std::vector<SliceShape>& shapes)
     : pod_(pod),
       wiring_(wiring),
       is_down_(pod.cubes()),
@@ -14,12 +15,14 @@ SliceAllocator::SliceAllocator(const CubePod& pod, CubeWiring wiring)
       used_chips_(pod.cubes()),
       free_cubes_(pod.cubes()) {
   problem_.wired.assign(pod.cubes(), std::vector(pod.switches() / pod.face_positions(), no_cube));
+  for (const SliceShape& shape : shapes)
+    block_sizes_.insert(std::max(1U, chips_in(shape.shape) / pod.chips_per_cube()));
 }
 
 bool SliceAllocator::has_room(std::uint32_t chips) const {
   const std::uint32_t cubes = chips / pod_.chips_per_cube();
   if (cubes == 0) return free_cubes_ > 0 || find_spot(chips).has_value();
-  return cubes <= free_cubes_ && (wiring_ == CubeWiring::optical || find_block(cubes).has_value());
+  return cubes <= free_cubes_ && (wiring_ == CubeWiring::optical || !free_blocks(cubes).empty());
 }
 
 std::uint64_t SliceAllocator::place(JobId job, const SliceShape& shape) {
@@ -27,7 +30,8 @@ std::uint64_t SliceAllocator::place(JobId job, const SliceShape& shape) {
   slice.shape = shape;
   const std::uint32_t chips = chips_in(shape.shape);
   if (chips < pod_.chips_per_cube()) {
-    const Spot spot = find_spot(chips).value();
+    Spot spot = find_spot(chips).value();
+    if (wiring_ == CubeWiring::fixed && is_free(spot.cube)) spot.cube = best_block(1);
     slice.cubes = {spot.cube};
     occupy(spot.cube, {job, spot.first_chip, chips});
     return 0;
@@ -37,7 +41,7 @@ std::uint64_t SliceAllocator::place(JobId job, const SliceShape& shape) {
     moved = plan(slice);
   } else {
     slice.cubes.resize(chips / pod_.chips_per_cube());
-    std::iota(slice.cubes.begin(), slice.cubes.end(), find_block(chips / pod_.chips_per_cube()).value());
+    std::iota(slice.cubes.begin(), slice.cubes.end(), best_block(chips / pod_.chips_per_cube()));
   }
   for (const Cube cube : slice.cubes) occupy(cube, {job, 0, pod_.chips_per_cube()});
   return moved;
@@ -89,13 +93,23 @@ std::optional<SliceAllocator::Spot> SliceAllocator::find_spot(std::uint32_t chip
   return in_free_cube;
 }
 
-std::optional<Cube> SliceAllocator::find_block(std::uint32_t cubes) const {
+std::vector<Cube> SliceAllocator::free_blocks(std::uint32_t cubes) const {
+  std::vector<Cube> blocks;
   for (Cube first = 0; first + cubes <= tenants_.size(); first += cubes) {
     Cube next = first;
     while (next < first + cubes && is_free(next)) ++next;
-    if (next == first + cubes) return first;
+    if (next == first + cubes) blocks.push_back(first);
   }
-  return std::nullopt;
+  return blocks;
+}
+
+Cube SliceAllocator::best_block(std::uint32_t cubes) const {
+  std::vector<std::uint32_t> largest(tenants_.size());  // by cube, the size of the largest free block that has it
+  for (auto size = block_sizes_.upper_bound(cubes); size != block_sizes_.end(); ++size) {
+    for (const Cube first : free_blocks(*size)) std::ranges::fill(std::span(largest).subspan(first, *size), *size);
+  }
+  return std::ranges::min(free_blocks(cubes), {},
+                          [&](Cube first) { return std::ranges::max(std::span(largest).subspan(first, cubes)); });
 }
 
 std::uint64_t SliceAllocator::plan(Slice& slice) {

@@ -2,12 +2,14 @@
 //
 // With switches, a slice takes any free and healthy cubes. The planner's search (embedding.h) chooses them, and gives
 // what `plan_pod` gives for the same change, without listing and checking the whole pod's circuits each time. With
-// static wiring, a slice of k cubes needs one of the blocks 0 to k - 1, k to 2k - 1, and so on. Either way, slices
-// smaller than a cube share one, use no circuits, and start at a multiple of their size within it.
+// static wiring, a slice of k cubes needs one of the blocks 0 to k - 1, k to 2k - 1, and so on. It takes the one that
+// lies in the smallest free block, as a buddy allocator does, which keeps large blocks for large jobs. Either way,
+// slices smaller than a cube share one, use no circuits, and start at a multiple of their size within it.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -28,8 +30,9 @@ struct Tenant {
 
 class SliceAllocator {
  public:
-  /// The allocator refers to the pod, which starts empty and healthy.
-  SliceAllocator(const CubePod& pod, CubeWiring wiring);
+  /// The allocator refers to the pod, which starts empty and healthy. With static wiring, it spares the free blocks
+  /// of the `shapes` that jobs ask for.
+  SliceAllocator(const CubePod& pod, CubeWiring wiring, const std::vector<SliceShape>& shapes);
 
   /// `chips` is that of a legal slice: whole cubes, or less than one.
   bool has_room(std::uint32_t chips) const;
@@ -59,8 +62,11 @@ class SliceAllocator {
   bool is_free(Cube cube) const { return !is_down_[cube] && tenants_[cube].empty(); }
   /// Returns a place for a slice smaller than a cube, in a cube that is already shared if one has room.
   std::optional<Spot> find_spot(std::uint32_t chips) const;
-  /// Returns the first cube of the first free block of that many cubes.
-  std::optional<Cube> find_block(std::uint32_t cubes) const;
+  /// Returns the first cube of each free block of that many cubes.
+  std::vector<Cube> free_blocks(std::uint32_t cubes) const;
+  /// Returns the first cube of the free block of that size whose use breaks up the smallest free block. There must be
+  /// one.
+  Cube best_block(std::uint32_t cubes) const;
   /// Has the planner choose the slice's cubes, and wires them. Returns the circuits that move.
   std::uint64_t plan(Slice& slice);
   void occupy(Cube cube, const Tenant& tenant);
@@ -68,6 +74,7 @@ class SliceAllocator {
 
   const CubePod& pod_;
   CubeWiring wiring_;
+  std::set<std::uint32_t> block_sizes_;  // in cubes
   std::vector<bool> is_down_;
   std::vector<std::vector<Tenant>> tenants_;  // by cube, in the order of their chips
   std::vector<std::uint32_t> used_chips_;     // by cube

@@ -36,7 +36,10 @@ std::string random_slice(Random& random) {
 /// Random changes to an allocator. With optical switches, `plan_pod` makes each change too, and checks every port.
 class AllocatorTrial {
  public:
-  AllocatorTrial(const CubePod& pod, CubeWiring wiring) : pod_(pod), wiring_(wiring), allocator_(pod, wiring) {}
+  AllocatorTrial(const CubePod& pod, CubeWiring wiring)
+      : pod_(pod),
+        wiring_(wiring),
+        allocator_(pod, wiring, {parse_slice_shape("4x4x8"), parse_slice_shape("4x4x20")}) {}
 
   void change(Random& random) {
     const std::uint32_t kind = random.below(6);
@@ -191,6 +194,15 @@ TEST_CASE("the oldest job that fits starts, and static wiring needs a whole bloc
   CHECK(wired.jobs[4].start_s == 1000);
   CHECK(wired.jobs[5].start_s == 1000 + 50);
   CHECK(wired.moved_circuits == 0);
+}
+
+TEST_CASE("with static wiring, a small job leaves the only large block free", "[studies]") {
+  // The first job frees cubes 0 and 1 while the second holds cube 2. The small job must take cube 3, or the last job
+  // would wait until 1200 s.
+  for (const char* small : {"4x4x4", "2x2x2"}) {
+    const std::string lines = fmt::format("0,4x4x8,100\n0,4x4x4,2000\n200,{},1000\n300,4x4x8,100\n", small);
+    CHECK(replay_lines(pod_of_cubes(4), CubeWiring::fixed, lines, {3000, 0, no_failures}).jobs[3].start_s == 300);
+  }
 }
 
 TEST_CASE("small jobs share a cube, and leave the others whole", "[studies]") {
