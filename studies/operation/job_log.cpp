@@ -1,9 +1,12 @@
 #include "studies/operation/job_log.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 #include <utility>
+
+#include <fmt/ranges.h>
 
 #include "core/error.h"
 #include "core/files/csv.h"
@@ -40,9 +43,14 @@ struct LogColumns {
     if (!duration) names.emplace_back("duration_s");
     return names;
   }
+
+  bool reads(std::size_t index) const {
+    return std::ranges::any_of(std::array{&submit, &duration, &ranks, &shape},
+                               [&](const auto* column) { return *column && (*column)->index == index; });
+  }
 };
 
-/// Other columns are notes, unless one looks as if it should change the jobs.
+/// Refuses a column that would change what the other columns mean.
 void check_log_columns(const CsvHeader& header) {
   if (const auto missing = LogColumns(header).missing(); !missing.empty())
     throw InputError("the column {} is missing", missing.front());
@@ -52,6 +60,18 @@ void check_log_columns(const CsvHeader& header) {
     if (column.starts_with("twist"))
       throw InputError("the column {} is not read; put a twist in the shape's cell, as 4x4x8:twist", quote(column));
   }
+}
+
+std::vector<std::string> unread_column_warnings(const CsvHeader& header, const std::string& name) {
+  const LogColumns columns(header);
+  std::vector<std::string> unread;
+  for (std::size_t index = 0; index < header.columns.size(); ++index) {
+    if (!columns.reads(index) && !header.columns[index].empty()) unread.push_back(quote(header.columns[index]));
+  }
+  if (unread.empty()) return {};
+  return {fmt::format(
+      "{}:{}: the column{} {} {} no effect; each line is one job, with only submit_s, ranks, shape and duration_s",
+      name, header.line, unread.size() == 1 ? "" : "s", fmt::join(unread, ", "), unread.size() == 1 ? "has" : "have")};
 }
 
 CsvHeader read_log_header(std::string_view text, const std::string& name) {
@@ -85,6 +105,9 @@ double read_seconds(const Cells& cells, const CsvColumn& column, std::string_vie
   return at_place(title, [&] {
     if (cell.find(':') != std::string::npos)
       throw InputError("{} is a date or a clock time; write seconds, or a number with min, h or d", quote(cell));
+    if (cell.starts_with('-'))
+      throw InputError("{} is negative; write a time of 0 or more, or leave out a job whose time is unknown",
+                       quote(cell));
     if (std::isalpha(static_cast<unsigned char>(cell.back())) == 0) {
       const double number = parse_number(plain_number(cell, decimal));
       return parse_duration(fmt::format("{}{}", number, column.unit));
@@ -118,7 +141,7 @@ JobLog parse_job_log(std::string_view text, const std::string& name) {
   const CsvHeader header = read_log_header(text, name);
   const LogColumns columns(header);
   const char decimal = decimal_mark_of_log(text, header, name);
-  JobLog log{name};
+  JobLog log{.name = name, .warnings = unread_column_warnings(header, name)};
   std::map<std::pair<std::uint32_t, std::string>, std::size_t> numbers;
   for_each_row(text, header, name, [&](std::size_t line, const Cells& cells) {
     if (log.jobs.size() == most_jobs) throw InputError("past the limit of {} jobs", format_count(most_jobs));

@@ -30,7 +30,8 @@ struct Job {
 struct JobLog {
   std::string name;  // of its file
   std::vector<SliceRequest> requests;
-  std::vector<Job> jobs;  // in the order of the file's lines
+  std::vector<Job> jobs;              // in the order of the file's lines
+  std::vector<std::string> warnings;  // about what the file holds besides
 };
 
 /// Throws an InputError that starts with `name` and the line. If the submit times are Unix times, they are counted from

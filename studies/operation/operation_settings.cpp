@@ -14,7 +14,6 @@
 namespace podsim::operation {
 namespace {
 
-constexpr double day_s = 86'400;
 constexpr std::uint64_t most_failures = 10'000'000;  // expected in one row
 
 struct JobLogFile : SettingContents {
@@ -123,20 +122,25 @@ OperationInput read_input(const Point& point) {
 }
 
 std::vector<std::string> warnings_of(const Point& point, const OperationInput& input) {
-  std::vector<std::string> warnings;
+  const JobLog& log = *input.log;
+  std::vector<std::string> warnings = log.warnings;
+  if (const Setting* seed = point.find("seed"); seed != nullptr && !point.has("host_mtbf"))
+    warnings.push_back(fmt::format("{} has no effect, since no host fails without --host-mtbf", seed->origin));
   for (const Key& key : core_keys()) {
     const Setting* setting = point.find(key.name);
     if (setting != nullptr && setting->source == Source::flag && key.scope == Scope::system && !describes_pod(key.name))
       warnings.push_back(fmt::format("{} has no effect, since no job's traffic is simulated", key.name));
   }
-  const JobLog& log = *input.log;
   const auto slice_chips = [&](const Job& job) { return chips_in(input.shapes[job.request].shape); };
   const auto is_rounded = [&](const Job& job) { return slice_chips(job) != log.requests[job.request].ranks; };
   if (const auto job = std::ranges::find_if(log.jobs, is_rounded); job != log.jobs.end()) {
     const SliceRequest& request = log.requests[job->request];
+    const std::string count =
+        fmt::format("; {} of {} jobs are rounded up", format_count(std::ranges::count_if(log.jobs, is_rounded)),
+                    format_count(log.jobs.size()));
     warnings.push_back(fmt::format(
-        "{}: no slice has {} chips; such a job takes the next larger one, here {}, and leaves the rest idle",
-        request.origin, request.ranks, slice_chips(*job)));
+        "{}: no slice has {} chips; such a job takes the next larger one, here {}, and leaves the rest idle{}",
+        request.origin, request.ranks, slice_chips(*job), point.has("jobs") ? count : ""));
   }
   const auto is_late = [&](const Job& job) { return job.submit_s >= input.conditions.end_s; };
   if (const auto late = std::ranges::count_if(log.jobs, is_late); late > 0) {

@@ -11,6 +11,8 @@
 
 namespace podsim::operation {
 
+inline constexpr double day_s = 86'400;
+
 /// Reads the job log that the systems name, whose path is relative to `folder`, and fills in the keys' defaults. Throws
 /// an InputError if a key belongs to another command, or the keys do not say which jobs run.
 void complete_settings(std::vector<Settings>& systems, const std::filesystem::path& folder);

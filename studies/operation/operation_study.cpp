@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -127,10 +128,34 @@ std::string in_long_units(double seconds) {
 
 std::string in_days(double days) { return fmt::format("{:g} day{}", days, days == 1 ? "" : "s"); }
 
+/// Returns the day on which the last job finishes on either wiring, which is infinite if some job does not.
+double last_finish_days(const BothRuns& runs) {
+  double last_s = 0;
+  for (const Operation& run : runs) {
+    for (const JobOutcome& job : run.jobs)
+      last_s = std::isnan(job.finish_s) ? INFINITY : std::max(last_s, job.finish_s);
+  }
+  return last_s / day_s;
+}
+
+/// `last_finishes` has, for each length of run, the latest finish in any of its rows. Both are in days.
+void warn_of_idle_days(const std::map<double, double>& last_finishes, const Point& point, const RunOptions& options) {
+  for (const auto& run : last_finishes) {
+    if (run.second >= run.first / 2) continue;
+    const double step = run.second < 1 ? 0.01 : 1;
+    options.warn(fmt::format(
+        "{}: the last job ends after {}, so the pod is idle for most of --days {:g}, which lowers the utilization; "
+        "--days {:g} covers the log",
+        point.origin("jobs"), in_long_units(run.second * day_s), run.first,
+        (std::floor(run.second / step) + 1) * step));
+  }
+}
+
 }  // namespace
 
 OperationStudy::OperationStudy(const Sweep& sweep, const RunOptions& options, bool with_detail) : sweep_(sweep) {
   check_operation_rows(sweep, options);
+  std::map<double, double> last_finishes;
   for (std::size_t row = 0; row < sweep.rows(); ++row) {
     const Point point = sweep.point(row);
     const OperationInput input = read_input(point);
@@ -145,7 +170,10 @@ OperationStudy::OperationStudy(const Sweep& sweep, const RunOptions& options, bo
     const BothRuns runs{run(CubeWiring::optical, 0), run(CubeWiring::fixed, 1)};
     rows_.add_row(operation_row(sweep, point, input, runs));
     details_.push_back(with_detail ? pack_history(input, runs) : "");
+    double& last = last_finishes[point.number("days")];
+    last = std::max(last, last_finish_days(runs));
   }
+  warn_of_idle_days(last_finishes, sweep.point(0), options);
 }
 
 void OperationStudy::store(OutputFile& output) const {

@@ -43,6 +43,7 @@ def test_other_spellings_of_a_log_read_alike(podsim, text):
         (LOG + "0,8192,1", "jobs.csv:4: a job of 8192 chips is larger than the pod; at most 4096 chips, as 16x16x16,"),
         (LOG + "0,0,1", "jobs.csv:4: ranks: '0' is not from 1"),
         (LOG + "0,64,", "jobs.csv:4: duration is empty"),
+        (LOG + "0,64,-1", "jobs.csv:4: duration: '-1' is negative; write a time of 0 or more"),
         (LOG + "0,64,01:30:00", "jobs.csv:4: duration: '01:30:00' is a date or a clock time"),
         ("submit_s,shape,duration_s\n0,4x4x6,1", "jobs.csv:2: 4x4x6 is not made of whole 4x4x4 cubes; 4x4x8 is"),
         ("submit_s,shape,duration_s\n0,3x3x3,1", "jobs.csv:2: this system cannot form 3x3x3"),
@@ -86,6 +87,25 @@ def test_what_is_rounded_or_left_out_gets_a_warning(podsim):
     assert "1 of 2 jobs arrive after --days 1, and are left out; the last needs 3" in warnings
     assert "scale_up.latency has no effect" in warnings
     assert podsim.rows(line)[0]["utilization_static"] == pytest.approx(100 / 4096)
+
+
+def test_unread_columns_an_idle_seed_and_all_rounded_jobs_are_reported(podsim):
+    Path("jobs.csv").write_text("submit_s,Count,ranks,duration_s,priority\n0,2,100,1d,1\n0,2,64,1d,1\n0,2,200,1d,1\n")
+    line = f"{OPERATE} --jobs jobs.csv --days 1 --seed 3"
+    warnings = podsim.call(line).stderr
+    assert "jobs.csv:1: the columns 'count', 'priority' have no effect" in warnings
+    assert "2 of 3 jobs are rounded up" in warnings
+    assert "--seed has no effect, since no host fails without --host-mtbf" in warnings
+    assert "--seed" not in podsim.call(f"{line} --host-mtbf 1000h").stderr
+
+
+def test_a_log_far_shorter_than_the_run_gets_a_hint(podsim):
+    # The second job ends after 43200 + 5400 s and two switchings of 10 s, which is 13.5 h or 0.563 days.
+    Path("jobs.csv").write_text(LOG)
+    hint = podsim.call(f"{OPERATE} --jobs jobs.csv").stderr
+    assert "the last job ends after 13.5 h, so the pod is idle for most of --days 30" in hint
+    assert "--days 0.57 covers the log" in hint
+    assert podsim.call(f"{OPERATE} --jobs jobs.csv --days 0.1,0.57,1").stderr == ""
 
 
 def test_stored_rows_are_shown_and_run_again_without_the_log(podsim):
