@@ -84,6 +84,13 @@ std::vector<CircuitCounts> roundings_of(const CircuitFractions& wanted, const Bl
   return ways;
 }
 
+/// Of equally fast circuits, those with less transit are better. Flows in transit share circuits with others, and the
+/// engines do not pace them to end together, as the linear program does.
+bool is_better_plan(const TrafficPlan& one, const TrafficPlan& other) {
+  if (one.busiest < other.busiest * (1 - 1e-6)) return true;
+  return std::isfinite(one.busiest) && one.busiest <= other.busiest && one.transit_share < other.transit_share - 1e-6;
+}
+
 }  // namespace
 
 double fractional_optimum(const BlockDemand& demand, std::uint32_t ports, bool transit) {
@@ -94,12 +101,13 @@ double fractional_optimum(const BlockDemand& demand, std::uint32_t ports, bool t
 CircuitCounts engineer_circuits(const BlockDemand& demand, std::uint32_t ports, bool transit) {
   RoutedCircuits best = route_over(demand, even_circuits(demand.blocks(), ports), transit);
   double enough = PathProblem{demand, nullptr}.block_bound() / ports * (1 + 1e-6);
-  const auto keep_if_faster = [&](RoutedCircuits other) {
-    if (other.plan.busiest < best.plan.busiest * (1 - 1e-6)) best = std::move(other);
+  const auto keep_if_better = [&](RoutedCircuits other) {
+    if (is_better_plan(other.plan, best.plan)) best = std::move(other);
   };
-  if (best.plan.busiest <= enough) return best.circuits;
+  const auto is_good_enough = [&] { return best.plan.busiest <= enough && best.plan.transit_share == 0; };
+  if (is_good_enough()) return best.circuits;
   if (!transit) {
-    keep_if_faster(route_over(demand, best_for_direct_paths(demand, ports, false), false));
+    keep_if_better(route_over(demand, best_for_direct_paths(demand, ports, false), false));
     return best.circuits;
   }
 
@@ -114,9 +122,9 @@ CircuitCounts engineer_circuits(const BlockDemand& demand, std::uint32_t ports, 
   for (CircuitCounts& circuits : candidates) {
     // The bound spares solving for circuits that cannot win.
     const BlockCapacities capacities = capacities_of(circuits);
-    if (best.plan.busiest > enough && joins_demand(circuits, demand) &&
-        PathProblem{demand, &capacities}.block_bound() < best.plan.busiest)
-      keep_if_faster(route_over(demand, std::move(circuits), true));
+    if (!is_good_enough() && joins_demand(circuits, demand) &&
+        PathProblem{demand, &capacities}.block_bound() <= best.plan.busiest * (1 + 1e-6))
+      keep_if_better(route_over(demand, std::move(circuits), true));
   }
   if (std::isinf(best.plan.busiest)) return best.circuits;
   return exchange_circuits(demand, ports, std::move(best), enough).circuits;

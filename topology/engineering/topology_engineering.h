@@ -10,8 +10,8 @@ namespace podsim {
 /// Returns the least bytes on the busiest circuit, one way, if circuits could be split into fractions.
 double fractional_optimum(const BlockDemand& demand, std::uint32_t ports, bool transit);
 
-/// Returns whole circuits for blocks of `ports` ports. Under `engineer_traffic` they are never slower than even ones,
-/// which win a tie.
+/// Returns whole circuits for blocks of `ports` ports. Under `engineer_traffic` they are never slower than even ones.
+/// The least transit breaks a tie, and after that even circuits win it.
 ///
 /// Every pair with demand has a path, if even circuits give it one. Other pairs get a path only from ports that the
 /// demand can spare, so other traffic may find none.

@@ -1,11 +1,23 @@
 #include "topology/engineering/traffic_engineering.h"
 
+#include <cmath>
 #include <limits>
 
 #include "topology/engineering/path_balancing.h"
 #include "topology/engineering/path_program.h"
 
 namespace podsim {
+namespace {
+
+/// Rounds to the nine digits that a solution is good for, so that circuits with the same optimum tie exactly.
+double without_solver_noise(double load) {
+  constexpr int bits = 30;
+  int exponent = 0;
+  const double fraction = std::frexp(load, &exponent);
+  return std::ldexp(std::round(std::ldexp(fraction, bits)), exponent - bits);
+}
+
+}  // namespace
 
 PathSolution solve_paths(const PathProblem& problem) {
   const double bound = problem.block_bound();
@@ -33,8 +45,8 @@ TrafficPlan engineer_traffic(const BlockDemand& demand, const BlockCapacities& c
     for (const BlockPath& path : solution.weights[from * blocks + to])
       in_transit += path.next == to ? 0 : path.weight * routed(from, to);
   });
-  const double busiest =
-      routed == demand ? problem.time_of(loads_of(routed, solution.weights)) : std::numeric_limits<double>::infinity();
+  const double busiest = routed == demand ? without_solver_noise(problem.time_of(loads_of(routed, solution.weights)))
+                                          : std::numeric_limits<double>::infinity();
   return {std::move(solution.weights), busiest, all > 0 ? in_transit / all : 0, std::move(solution.prices)};
 }
 
