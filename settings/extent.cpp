@@ -72,9 +72,12 @@ std::vector<std::string> check_faults(const Point& point, const Blueprint& bluep
   for (const Fault& fault : blueprint.faults) {
     const std::string place = fmt::format("{} {}", point.origin("faults"), fault.text);
     const std::vector<LinkId> hit = at_place(place, [&] { return links_hit(healthy, fault); });
-    if (fault.target != Fault::Target::link || fault.parallel) continue;
-    const std::size_t links = healthy.links_between(healthy.source(hit[0]), healthy.link(hit[0]).target).size();
-    if (links == 1) continue;
+    if (fault.target != Fault::Target::link || fault.parallel || hit.empty()) continue;
+    const Node one = healthy.source(hit[0]);
+    const Node other = healthy.link(hit[0]).target;
+    const std::string links =
+        awaits_circuits(healthy, one, other) ? "the" : std::to_string(healthy.links_between(one, other).size());
+    if (links == "1") continue;
     warnings.push_back(fmt::format("{} covers all {} links between them; for one, write {}-{}.0", place, links,
                                    fault.one, fault.other));
   }

@@ -9,6 +9,7 @@
 #include "topology/builder/builder.h"
 #include "topology/direct_connect_layout.h"
 #include "topology/engineering/topology_engineering.h"
+#include "topology/faults/damage.h"
 #include "workloads/registry.h"
 
 namespace podsim {
@@ -103,11 +104,7 @@ class FabricSearch {
       if (design.transit && may_win(way)) time_with_transit(way, usual);
     }
     for (const RowFabric& way : ways) {
-      if (!design.engineered || !may_win(way)) continue;
-      const CircuitCounts circuits = engineer_circuits(way.demand, layout_.ports_per_block, design.transit);
-      if (circuits == usual) continue;
-      time(way, {circuits});
-      if (design.transit && may_win(way)) time_with_transit(way, circuits);
+      if (design.engineered && may_win(way)) time_engineered(way, usual, design.transit);
     }
     if (!best_) std::rethrow_exception(failure_);
     return best_;
@@ -136,6 +133,21 @@ class FabricSearch {
 
   bool may_win(const RowFabric& way) const { return !best_ || way.forecast_s * least_gain < best_->forecast_s; }
 
+  /// Times the circuits that suit the way's demand, unless they are the `usual` ones. With transit it also times those
+  /// that direct routing would get, which may be faster in simulation although the linear program prefers others.
+  void time_engineered(const RowFabric& way, const CircuitCounts& usual, bool transit) {
+    const CircuitCounts circuits = engineer_circuits(way.demand, layout_.ports_per_block, transit);
+    if (circuits != usual) {
+      time(way, {circuits});
+      if (transit && may_win(way)) time_with_transit(way, circuits);
+    }
+    if (!transit || !may_win(way)) return;
+    const CircuitCounts direct = engineer_circuits(way.demand, layout_.ports_per_block, false);
+    if (direct == usual || direct == circuits) return;
+    time(way, {direct});
+    if (best_ && best_->circuits() == direct && may_win(way)) time_with_transit(way, direct);
+  }
+
   void time_with_transit(const RowFabric& way, const CircuitCounts& circuits) {
     if (layout_.leaves > 2) time(way, weighted_plan(circuits, way.demand));
   }
@@ -161,6 +173,25 @@ class FabricSearch {
   std::exception_ptr failure_;  // of the first run that could not finish
 };
 
+/// Returns the blueprint, faults included, with the circuits that the point gets without any fault. Throws a RunError
+/// if a fault names a circuit that is not among them, since another row may well have it.
+Blueprint engineered_while_healthy(const Point& point, const System& system, const Blueprint& blueprint,
+                                   const RunContext& context) {
+  const Settings no_faults{{"faults", {}}};
+  Blueprint healthy = blueprint;
+  healthy.faults.clear();
+  const auto row = FabricSearch(point.with(no_faults), healthy, context).run(system);
+  for (const Fault& fault : blueprint.faults) {
+    try {
+      links_hit(row->fabric, fault);
+    } catch (const InputError& error) {
+      throw RunError("{} {}: on the circuits engineered for this row, {}", point.origin("faults"), fault.text,
+                     error.what());
+    }
+  }
+  return with_circuits(blueprint, row->circuits());
+}
+
 }  // namespace
 
 std::unique_ptr<Workload> RowFabric::workload(const Point& point) const {
@@ -169,7 +200,11 @@ std::unique_ptr<Workload> RowFabric::workload(const Point& point) const {
 
 std::shared_ptr<const RowFabric> fit_fabric(const Point& point, const System& system, const Blueprint& blueprint,
                                             const RunContext& context) {
-  return FabricSearch(point, blueprint, context.aside()).run(system);
+  const RunContext aside = context.aside();
+  const bool has_faults = !blueprint.faults.empty() || !point.list("faults").empty();
+  if (has_faults && blueprint.hardware.scale_out.value().direct_connect.engineered)
+    return FabricSearch(point, engineered_while_healthy(point, system, blueprint, aside), aside).run(system);
+  return FabricSearch(point, blueprint, aside).run(system);
 }
 
 BlockDemand demand_of(const Point& point, const System& system, const Blueprint& blueprint, const RunContext& context) {

@@ -3,7 +3,8 @@
 // The workload first runs on a fabric whose circuits limit nothing, and the bytes on them are its demand. Linear
 // programs give weights and circuits for that demand. They know only its total, and no latency, so the flow engine
 // times each result, and plain direct paths too, and the row takes the fastest. Even circuits are always among the
-// candidates, so engineered ones are never slower.
+// candidates, and so are those that suit direct routing. On a healthy fabric, neither engineering nor transit can
+// therefore lose. Circuits are engineered without the row's faults, and only the weights follow those.
 //
 // A single collective is fitted once for each algorithm that its library might choose. The row's stored scenario names
 // the winner, and so comes to the same fabric.

@@ -86,12 +86,13 @@ Table survey_sweep(const Sweep& sweep, const RunOptions& options,
   check_fabrics(sweep, options);
   Table table;
   for_each_batch(sweep, [&](const Batch& batch) {
-    const Fabric fabric = build_fabric(batch.blueprint);
-    if (has_circuits(batch.blueprint) && batch.system.hardware.scale_out.value().direct_connect.engineered) {
+    Blueprint surveyed = batch.blueprint;
+    if (has_circuits(surveyed) && std::exchange(surveyed.hardware.scale_out.value().direct_connect.engineered, false)) {
       options.warn(
           "a survey has no traffic to engineer circuits for, so it shows even ones; store them with `podsim ocs "
           "engineer -o`");
     }
+    const Fabric fabric = build_fabric(surveyed);
     const Bill bill = bill_of(fabric, read_catalogue(sweep.point(batch.first)));
     table.add_row(survey_row(sweep, batch.first, batch.blueprint,
                              survey(fabric, options.threads.value_or(available_threads())), bill));

@@ -88,6 +88,7 @@ TEST_CASE("engineered circuits are never slower than even ones, nor transit than
     const auto seconds = [&](std::size_t row) { return to_number(rows.at("time_s", row)); };
     CHECK(seconds(1) <= seconds(0));
     CHECK(seconds(2) <= seconds(0));
+    CHECK(seconds(3) <= seconds(1));
     CHECK(seconds(3) <= seconds(2));
     for (std::size_t row = 0; row < 4; ++row) CHECK(seconds(row) >= to_number(rows.at("bound_s", row)));
     gains += seconds(1) < 0.95 * seconds(0) ? 1 : 0;

@@ -115,6 +115,7 @@ std::vector<LinkId> links_named(const Fabric& fabric, const Fault& fault, Node o
   std::vector<LinkId> links = fabric.links_between(one, other);
   if (!fault.parallel || links.empty()) return links;
   if (*fault.parallel >= links.size()) {
+    if (awaits_circuits(fabric, one, other)) return {};
     throw InputError("{} and {} have {} between them, numbered from 0", fault.one, fault.other,
                      links.size() == 1 ? "one link" : fmt::format("{} links", links.size()));
   }
@@ -122,6 +123,14 @@ std::vector<LinkId> links_named(const Fabric& fabric, const Fault& fault, Node o
 }
 
 }  // namespace
+
+bool awaits_circuits(const Fabric& fabric, Node one, Node other) {
+  const Blueprint& blueprint = fabric.blueprint();
+  if (!blueprint.is_direct_connect()) return false;
+  const DirectConnect& design = blueprint.hardware.scale_out.value().direct_connect;
+  const auto is_block = [&](Node node) { return fabric.range_of(node).role == fabric.node_ranges().back().role; };
+  return design.engineered && !design.plan && one != other && is_block(one) && is_block(other);
+}
 
 std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault) {
   const std::vector<Node> ones = nodes_named(fabric, fault.one);
@@ -135,7 +144,7 @@ std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault) {
   for (const Node other : nodes_named(fabric, fault.other)) {
     for (const Node one : ones) std::ranges::copy(links_named(fabric, fault, one, other), std::back_inserter(links));
   }
-  if (links.empty()) {
+  if (links.empty() && !awaits_circuits(fabric, ones.front(), nodes_named(fabric, fault.other).front())) {
     throw InputError("{} has no link to {}, only to {}", fault.one, fault.other,
                      describe_neighbours(fabric, ones.front()));
   }

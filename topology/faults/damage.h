@@ -11,7 +11,12 @@
 
 namespace podsim {
 
-/// Returns one direction of each link that the fault covers. Throws an InputError if there is none.
+/// Returns whether the nodes are two blocks whose circuits are yet to be engineered for a row. Until then the fabric
+/// has even circuits in their place, which say nothing about the circuits that a fault may name.
+bool awaits_circuits(const Fabric& fabric, Node one, Node other);
+
+/// Returns one direction of each link that the fault covers. Throws an InputError if there is none, unless the fault is
+/// between two blocks that await their circuits.
 std::vector<LinkId> links_hit(const Fabric& fabric, const Fault& fault);
 
 /// Returns the fabric with its blueprint's faults applied. Those from time zero are in force, and each later time at
