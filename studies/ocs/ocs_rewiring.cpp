@@ -1,5 +1,5 @@
-// A job that rewires a direct-connect network between phases, against the same job on the best fixed circuits.
-// Setting up the first circuits is counted for neither.
+// A job that rewires a direct-connect network between phases, against the same job on the best fixed circuits of
+// those tried. Setting up the first circuits is counted for neither.
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -70,14 +70,17 @@ class RewiredPhase {
   std::deque<SinglePoint> points_;
 };
 
-/// Returns even circuits, those of each phase, and two compromises. One suits the sum of the demands. In the other a
-/// phase's share of the ports grows as the root of its time, which is best if phases use different circuits.
+/// Returns even circuits, those of each phase, and three compromises. One suits the sum of the demands. In another a
+/// phase's share of the ports grows as the root of its time, which is best if phases use different circuits. The last
+/// is a mesh among the blocks that exchange data, in which a phase can use the others' circuits for transit.
 std::vector<NamedCircuits> candidate_circuits(const std::deque<RewiredPhase>& phases) {
   const OpticalLayer layer = phases.front().first().layer();
   const bool transit = phases.front().first().design().transit;
   std::vector<NamedCircuits> candidates{{"even", even_circuits(layer.blocks, layer.ports_per_block)}};
-  const auto add = [&](const std::string& name, const BlockDemand& demand) {
-    CircuitCounts counts = engineer_circuits(demand, layer.ports_per_block, transit);
+  const auto engineered = [&](const BlockDemand& demand) {
+    return engineer_circuits(demand, layer.ports_per_block, transit);
+  };
+  const auto add = [&](const std::string& name, CircuitCounts counts) {
     if (std::ranges::count(candidates, counts, &NamedCircuits::counts) == 0)
       candidates.push_back({name, std::move(counts)});
   };
@@ -85,13 +88,14 @@ std::vector<NamedCircuits> candidate_circuits(const std::deque<RewiredPhase>& ph
   BlockDemand by_roots(layer.blocks);
   for (const RewiredPhase& phase : phases) {
     const BlockDemand demand = phase.demand();
-    add("for " + phase.name, demand);
+    add("for " + phase.name, engineered(demand));
     add_scaled(sum, demand, 1);
     if (const double least = PathProblem{demand, nullptr}.block_bound(); least > 0)
       add_scaled(by_roots, demand, 1 / std::sqrt(least));
   }
-  add("shared", sum);
-  add("shared", by_roots);
+  add("shared", engineered(sum));
+  add("shared", engineered(by_roots));
+  add("meshes", component_meshes(sum, layer.ports_per_block));
   return candidates;
 }
 
@@ -159,6 +163,9 @@ Table schedule_rewiring(const std::vector<Settings>& systems, const std::vector<
   if (!point.has("ranks")) throw InputError("{}: give the job its ranks", phases.front().own.origin);
   if (point.text("scale_out.circuits") != "even")
     throw InputError("{}: a job's phases choose the circuits; leave it out", point.origin("scale_out.circuits"));
+  if (const Setting* other = point.find("scale_up.reconfigure_time"); other != nullptr && other->source == Source::flag)
+    options.warn(
+        fmt::format("{} has no effect, since blocks are rewired in scale_out.reconfigure_time", other->origin));
   const RunOptions once = warning_once(options);
   std::deque<RewiredPhase> steps;
   for (const JobPhase& phase : phases) steps.emplace_back(base, phase, steps.size(), once);

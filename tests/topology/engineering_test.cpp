@@ -172,6 +172,26 @@ TEST_CASE("ports that the demand can spare join the other pairs", "[topology]") 
   CHECK(unjoined_pairs(circuits, false) == 2 * 3);
 }
 
+TEST_CASE("of equally fast circuits, those with the least transit win", "[topology]") {
+  // Block 0 sends 8 over its 8 ports, so no circuits beat 1. Even ones reach that, but with 3 / 4 in transit.
+  BlockDemand demand(5);
+  demand(0, 1) = 8;
+  REQUIRE_THAT(busiest_on(demand, even_circuits(5, 8)), near(1, 1e-6));
+  CHECK(engineer_circuits(demand, 8, true)(0, 1) == 8);
+}
+
+TEST_CASE("each connected component of a demand gets a mesh of its own", "[topology]") {
+  // Blocks 0, 2 and 5 share 6 ports between two neighbours, 1 and 4 have only each other, and 3 is idle.
+  BlockDemand demand(6);
+  demand(5, 0) = demand(5, 2) = demand(1, 4) = 1;
+  CircuitCounts expected(6);
+  add_circuits(expected, 0, 2, 3);
+  add_circuits(expected, 0, 5, 3);
+  add_circuits(expected, 2, 5, 3);
+  add_circuits(expected, 1, 4, 6);
+  CHECK(component_meshes(demand, 6) == expected);
+}
+
 TEST_CASE("even circuits differ by at most one, and use all the ports that they can", "[topology]") {
   for (std::uint32_t blocks = 2; blocks < 12; ++blocks) {
     for (std::uint32_t ports = 1; ports < 2 * blocks; ++ports) {

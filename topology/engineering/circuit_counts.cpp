@@ -38,6 +38,21 @@ std::vector<std::uint32_t> spare_strides(std::uint32_t blocks, std::uint32_t spa
   return strides;
 }
 
+/// Returns, in order, the blocks that demand in either direction connects to `first`, and marks them as seen.
+std::vector<std::uint32_t> component_of(const BlockDemand& demand, std::uint32_t first, std::vector<bool>& is_seen) {
+  std::vector<std::uint32_t> members{first};
+  is_seen[first] = true;
+  for (std::size_t next = 0; next < members.size(); ++next) {
+    for (std::uint32_t other = 0; other < demand.blocks(); ++other) {
+      if (is_seen[other] || demand(members[next], other) + demand(other, members[next]) == 0) continue;
+      is_seen[other] = true;
+      members.push_back(other);
+    }
+  }
+  std::ranges::sort(members);
+  return members;
+}
+
 }  // namespace
 
 CircuitCounts even_circuits(std::uint32_t blocks, std::uint32_t ports) {
@@ -51,6 +66,20 @@ CircuitCounts even_circuits(std::uint32_t blocks, std::uint32_t ports) {
   }
   for (std::uint32_t block = 0; spare % 2 == 1 && block < blocks / 2; ++block)
     add_circuits(circuits, block, block + blocks / 2, 1);
+  return circuits;
+}
+
+CircuitCounts component_meshes(const BlockDemand& demand, std::uint32_t ports) {
+  CircuitCounts circuits(demand.blocks());
+  std::vector<bool> is_seen(demand.blocks());
+  for (std::uint32_t first = 0; first < demand.blocks(); ++first) {
+    if (is_seen[first]) continue;
+    const std::vector<std::uint32_t> members = component_of(demand, first, is_seen);
+    const CircuitCounts mesh = even_circuits(static_cast<std::uint32_t>(members.size()), ports);
+    for_each_ordered_pair(mesh.blocks(), [&](std::uint32_t from, std::uint32_t to) {
+      circuits(members[from], members[to]) = mesh(from, to);
+    });
+  }
   return circuits;
 }
 

@@ -11,6 +11,9 @@ namespace podsim {
 /// With fewer ports than other blocks, the circuits are chosen so that one transit reaches many blocks.
 CircuitCounts even_circuits(std::uint32_t blocks, std::uint32_t ports);
 
+/// Returns even circuits within each connected component of the demand, and none between the components.
+CircuitCounts component_meshes(const BlockDemand& demand, std::uint32_t ports);
+
 /// Returns whether two blocks have a circuit, or with `transit` a neighbour in common.
 bool are_joined(const CircuitCounts& circuits, std::uint32_t from, std::uint32_t to, bool transit);
 
