@@ -29,6 +29,14 @@ Study load_engineered_study(const Invocation& invocation) {
   return study;
 }
 
+void check_circuit_file_name(const std::filesystem::path& path) {
+  if (path == "-" || find_name(path.extension().string(), {".h5", ".hdf5", ".hdf", ".csv", ".toml"})) {
+    throw InputError(
+        "-o: cannot write {}: the circuits are JSON, so name it FILE.json; for the table, use --format csv or json",
+        quote(path.string()));
+  }
+}
+
 std::optional<SwitchSettings> read_old_circuits(const Invocation& invocation) {
   const auto path = invocation.option("from");
   if (!path) return std::nullopt;
@@ -49,7 +57,7 @@ void write_rewiring_conclusion(const Table& job) {
   const std::size_t last = job.rows() - 1;
   const double gain_s = to_number(job.at("fixed_time_s", last)) - to_number(job.at("time_s", last));
   const double break_even = to_number(job.at("break_even_repeats", last));
-  std::cout << fmt::format("\nThe best fixed circuits are {}. Rewiring {} {} against them",
+  std::cout << fmt::format("\nThe best fixed circuits of those tried are {}. Rewiring {} {} against them",
                            quote(to_text(job.at("fixed_circuits", last))), gain_s < 0 ? "loses" : "saves",
                            format_seconds(std::abs(gain_s)));
   std::cout << (std::isnan(break_even) ? "; it never pays.\n"
@@ -65,6 +73,7 @@ int ocs_engineer_command(const Invocation& invocation, Console& console) {
   const RunOptions options = console.start_work(point);
   std::optional<OutputFile> output;
   if (point.has("output")) {
+    check_circuit_file_name(point.text("output"));
     std::error_code ignored;
     const bool is_in_place =
         std::filesystem::equivalent(invocation.option("from").value_or(""), point.text("output"), ignored);
@@ -72,15 +81,16 @@ int ocs_engineer_command(const Invocation& invocation, Console& console) {
   }
   const EngineeredNetwork network = engineer_network(study.systems, from, options);
   if (output) output->write([&](std::ostream& out) { write_circuit_file(out, network.file); });
-  if (point.text("format") != "table") {
+  if (point.text("format") == "table") {
+    const OpticalLayer& layer = network.file.settings.layer;
+    write_study_heading(console, network.designs,
+                        fmt::format(", {} blocks of {} ports on {} optical switch{}", layer.blocks,
+                                    layer.ports_per_block, layer.switches(), layer.switches() == 1 ? "" : "es"));
+    console.print(without(network.designs, {"system", "ranks", "evidence"}), point);
+  } else {
     console.print(network.designs, point);
-    return 0;
   }
-  const OpticalLayer& layer = network.file.settings.layer;
-  write_study_heading(console, network.designs,
-                      fmt::format(", {} blocks of {} ports on {} optical switch{}", layer.blocks, layer.ports_per_block,
-                                  layer.switches(), layer.switches() == 1 ? "" : "es"));
-  console.print(without(network.designs, {"system", "ranks", "evidence"}), point);
+  if (!network.note.empty()) Console::remarks(point) << "# " << network.note << '\n';
   return 0;
 }
 

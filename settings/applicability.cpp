@@ -71,7 +71,8 @@ std::string_view why_unmet(Need need, const Point& point, const Blueprint& bluep
 }
 
 /// Returns why a scale-out key changes nothing on this fabric, or nothing if it changes something.
-std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint) {
+std::string_view why_unused(const Key& key, const Point& point, const Blueprint& blueprint, WorkloadUse use) {
+  if (key.name == "scale_out.reconfigure_time" && !use.is_ocs_study) return "only `podsim ocs schedule` reads it";
   // A graph has its switches, and they are priced, whichever of its chips are ranks.
   if (blueprint.hardware.graph && (is_price_key(key.name) || key.name == "scale_out.ports")) return "";
   if (blueprint.hardware.graph && key.name == "scale_out.relay") return "only a generated Clos relays round a dead NIC";
@@ -157,7 +158,7 @@ void UnusedKeys::add(const Point& point, const Blueprint& blueprint, WorkloadUse
     if (setting == nullptr || (key.scope != Scope::system && key.name != "network")) continue;
     if (!is_meant_for_this_run(key, *setting, point) || !applies(key, point)) continue;
     if (!why_library_ignores(key, point).empty()) continue;
-    const std::string_view reason = network_table_of(key) == "scale_out" ? why_unused(key, point, blueprint)
+    const std::string_view reason = network_table_of(key) == "scale_out" ? why_unused(key, point, blueprint, use)
                                                                          : why_run_ignores(key, point, blueprint, use);
     if (!reasons_.contains(setting->origin) || reason.empty()) reasons_[setting->origin] = reason;
   }

@@ -8,6 +8,7 @@
 #include "core/files/text_file.h"
 #include "settings/circuit_file.h"
 #include "topology/circuit_plan.h"
+#include "topology/direct_connect_layout.h"
 
 namespace podsim {
 namespace {
@@ -18,7 +19,11 @@ constexpr std::string_view circuits_key = "scale_out.circuits";
 constexpr std::string_view circuit_file_mark = "# circuits from ";
 
 struct CircuitFiles : SettingContents {
-  std::map<std::string, std::shared_ptr<const CircuitPlan>, std::less<>> by_value;
+  struct File {
+    OpticalLayer layer;
+    std::shared_ptr<const CircuitPlan> plan;
+  };
+  std::map<std::string, File, std::less<>> by_value;
 };
 
 }  // namespace
@@ -47,7 +52,8 @@ void read_circuit_files(Settings& settings, const std::filesystem::path& folder)
     }
     const std::size_t start = value.starts_with(circuit_file_mark) ? value.find('\n') + 1 : 0;
     const CircuitFile file = at_place(name, [&] { return parse_circuit_file(std::string_view(value).substr(start)); });
-    files->by_value[value] = std::make_shared<const CircuitPlan>(CircuitPlan{file.settings.counts()});
+    files->by_value[value] = {file.settings.layer,
+                              std::make_shared<const CircuitPlan>(CircuitPlan{file.settings.counts()})};
   }
   setting.contents = std::move(files);
 }
@@ -74,7 +80,23 @@ void read_direct_connect(const Point& point, ScaleOut& network) {
   if (circuits == "even" || design.engineered) return;
   const auto files = point.contents<CircuitFiles>(circuits_key);
   if (!files) throw InputError("{}: a file of circuits cannot be named here", point.origin(circuits_key));
-  design.plan = files->by_value.find(circuits)->second;
+  design.plan = files->by_value.find(circuits)->second.plan;
+}
+
+std::vector<std::string> circuit_file_warnings(const Point& point, const Blueprint& blueprint) {
+  if (!blueprint.is_direct_connect() || blueprint.leaves() == 1) return {};
+  const DirectConnect& design = blueprint.hardware.scale_out.value().direct_connect;
+  if (!design.plan) return {};
+  const OpticalLayer& made_for =
+      point.contents<CircuitFiles>(circuits_key)->by_value.find(point.text(circuits_key))->second.layer;
+  const std::uint32_t ports = direct_connect_layout_of(blueprint).ports_per_block;
+  if (made_for.ports_per_block == ports && made_for.ocs_ports == design.ocs_ports) return {};
+  return {
+      fmt::format("{}: {} was made for scale_out.ports_per_block = {} and scale_out.ocs_ports = {}, but this network "
+                  "has {} and {}; "
+                  "only its numbers of circuits between blocks are used, and the bill is this network's",
+                  point.origin(circuits_key), circuits_name(point), made_for.ports_per_block, made_for.ocs_ports, ports,
+                  design.ocs_ports)};
 }
 
 }  // namespace podsim

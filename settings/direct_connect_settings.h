@@ -3,9 +3,10 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "settings/point.h"
-#include "topology/hardware.h"
+#include "topology/blueprint.h"
 
 namespace podsim {
 
@@ -18,5 +19,8 @@ std::string circuits_name(const Point& point);
 
 /// Reads the keys of the blocks, and resets what only a Clos has.
 void read_direct_connect(const Point& point, ScaleOut& network);
+
+/// Returns a warning if the point's file of circuits was made for other ports or optical switches than the fabric has.
+std::vector<std::string> circuit_file_warnings(const Point& point, const Blueprint& blueprint);
 
 }  // namespace podsim

@@ -11,6 +11,7 @@
 #include "core/parallel.h"
 #include "settings/allocation.h"
 #include "settings/applicability.h"
+#include "settings/direct_connect_settings.h"
 #include "settings/evidence.h"
 #include "settings/extent.h"
 #include "settings/graph_system.h"
@@ -43,6 +44,7 @@ void check_batches(const Sweep& sweep, const RunOptions& options, bool with_work
     add(inapplicable_keys(first));
     add(check_faults(first, batch.blueprint));
     if (const auto workload_warnings = kind_of(first).warnings) add(workload_warnings(first, batch.blueprint));
+    add(circuit_file_warnings(first, batch.blueprint));
     add(slurm_warnings(first, batch.blueprint));
     if (const auto graph = graph_in(first)) add(graph->warnings);
     const WorkloadKind& kind = kind_of(first);

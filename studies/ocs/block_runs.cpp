@@ -46,14 +46,14 @@ NetworkRun SinglePoint::run(const Blueprint& blueprint) const {
   const Bill bill = bill_of(fabric, read_catalogue(point));
   const PointRun run = run_point(point, {batch_.system, fabric, bound, std::make_shared<ScheduleStore>(), true},
                                  {options_.threads, false, options_.progress});
-  NetworkRun result{{}, std::string(status_ok), 0, run.rows.front().own};
+  NetworkRun result{{}, std::string(status_ok), 0, run.rows.front().own, bill};
   for (std::size_t row = 0; row < run.rows.size(); ++row) {
     result.rows.add_row(result_row(sweep_, point, blueprint, bill, *run.workload, row, run.rows[row]));
     const Cell& time = result.rows.at(result.rows.find("step_s") != nullptr ? "step_s" : "time_s", row);
     result.time_s = std::max(result.time_s, to_number(time));
     if (result.status == status_ok) result.status = run.rows[row].status;
   }
-  if (result.status != status_ok) result = {result.rows, result.status, undefined, nullptr};
+  if (result.status != status_ok) result = {result.rows, result.status, undefined, nullptr, bill};
   return result;
 }
 

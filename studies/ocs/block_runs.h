@@ -8,6 +8,7 @@
 #include "core/table.h"
 #include "sweep/batch.h"
 #include "sweep/run_options.h"
+#include "topology/bill.h"
 #include "topology/engineering/switch_assignment.h"
 
 namespace podsim {
@@ -17,6 +18,7 @@ struct NetworkRun {
   std::string status;                    // of the first row that failed, or else "ok"
   double time_s = 0;                     // of a training step, or of the longest row; undefined after a failure
   std::shared_ptr<const RowFabric> own;  // null on a Clos, and after a failure
+  Bill bill;
 };
 
 /// One point of a study, which may give several rows, as jobs do.

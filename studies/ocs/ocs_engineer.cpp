@@ -112,6 +112,15 @@ NetworkRun run_with_few_moves(const SinglePoint& blocks, const NetworkRun& best,
   return run.time_s <= best.time_s * most_slowdown_for_fewer_moves ? run : best;
 }
 
+/// Returns a note if the blocks are bought as two tiers of switches, which takes away much of what they save.
+std::string two_tier_note(const Bill& bill, const Blueprint& blueprint) {
+  if (std::ranges::count(bill.by_role, "block-spine", &BillLine::name) == 0) return "";
+  const DirectConnectLayout layout = direct_connect_layout_of(blueprint);
+  return fmt::format(
+      "A block is priced as two tiers of switches, since its {} chips and {} optical ports do not fit one of {} ports",
+      layout.chips_per_leaf, layout.ports_per_block, blueprint.hardware.scale_out.value().ports);
+}
+
 void require_finished_design(const NetworkRun& run) {
   if (run.status != status_ok) throw RunError("on engineered circuits, {}", run.status);
 }
@@ -153,7 +162,7 @@ EngineeredNetwork engineer_network(const std::vector<Settings>& systems, const s
   if (settings.counts() != best.own->circuits()) best = blocks.run_on(settings.counts());
   require_finished_design(best);
   designs.add("engineered", best, from ? static_cast<double>(moved_circuits(*from, settings)) : undefined);
-  return {std::move(designs.table), {settings, best.own->demand}};
+  return {std::move(designs.table), {settings, best.own->demand}, two_tier_note(best.bill, blocks.blueprint())};
 }
 
 }  // namespace podsim

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/table.h"
@@ -15,6 +16,7 @@ namespace podsim {
 struct EngineeredNetwork {
   Table designs;     // a row each for a Clos, even circuits, any given ones, and last the engineered ones
   CircuitFile file;  // of the engineered circuits
+  std::string note;  // on how the blocks are priced; may be empty
 };
 
 /// Runs one workload on each design. With `from`, the engineered circuits keep many of those. Throws a RunError if the
@@ -22,8 +24,8 @@ struct EngineeredNetwork {
 EngineeredNetwork engineer_network(const std::vector<Settings>& systems, const std::optional<SwitchSettings>& from,
                                    const RunOptions& options);
 
-/// Compares a job that rewires the network between its phases with the best fixed circuits. Returns one row for each
-/// phase, and a last for the whole job.
+/// Compares a job that rewires the network between its phases with the best fixed circuits of those tried. Returns one
+/// row for each phase, and a last for the whole job.
 Table schedule_rewiring(const std::vector<Settings>& systems, const std::vector<JobPhase>& phases,
                         const RunOptions& options);
 

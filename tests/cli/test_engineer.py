@@ -19,6 +19,16 @@ def circuits(name):
     return {tuple(circuit) for circuit in json.loads(Path(name).read_text())["circuits"]}
 
 
+def write_block_flows(chips, gigabytes):
+    """Each chip of a block sends its peer in another block the GB that are given for that pair of blocks."""
+    lines = (
+        f"{source * chips + slot},{target * chips + slot},{size}GB\n"
+        for (source, target), size in gigabytes.items()
+        for slot in range(chips)
+    )
+    Path("flows.csv").write_text("src,dst,bytes\n" + "".join(lines))
+
+
 def test_three_designs_stand_side_by_side_and_the_file_runs_again(podsim):
     # A NIC sends 1.25 GB in 25 ms. Even circuits with transit keep 8 / 14 of that rate, and send 3 / 4 in transit.
     rows = designs(podsim, f"{BLOCKS} {PAIRS} 56 -o pairs.json")
@@ -59,6 +69,38 @@ def test_tables_and_training_steps_are_engineered_on_any_system(podsim):
     assert rows["engineered"]["time_s"] <= rows["even"]["time_s"] == alone["step_s"]
 
 
+def test_allowing_transit_never_loses_on_engineered_circuits(podsim):
+    # Block 1 receives 8, 16 and 16 GB, for which its 8 ports are best split 2, 3 and 3.
+    write_block_flows(8, {(0, 1): 1, (2, 1): 2, (3, 1): 2, (0, 3): 3})
+    direct, transit = podsim.rows(
+        "replay flows.csv --system ideal-direct-connect --ranks 40 --set scale_out.chips_per_block=8 "
+        "--set scale_out.ports_per_block=8 --set scale_out.circuits=engineered --set scale_out.routing=direct,transit"
+    )
+    assert direct["time_s"] == pytest.approx(16 / 150, rel=1e-3)
+    assert transit["time_s"] <= direct["time_s"]
+
+
+def test_circuits_are_engineered_without_knowing_the_faults(podsim):
+    # Healthy, each pair gets all 56 ports, so it has no other path. Even circuits, which have 8, would fare better.
+    line = f"run {BLOCKS} {PAIRS} 56 --set scale_out.circuits=engineered --fault link:leaf0-leaf1"
+    assert podsim.time(f"{line}:25%") == pytest.approx(0.025 * 4, rel=1e-3)
+    assert "covers all the links" in podsim.call(f"{line}:25%").stderr
+    assert podsim.time(f"{line}.55:down") == pytest.approx(0.025 * 56 / 55, rel=1e-3)
+    missing = podsim.call(f"{line}.56:down")
+    assert missing.returncode == 1
+    assert "on the circuits engineered for this row, leaf0 and leaf1 have 56 links" in missing.stderr
+    assert "have 8 links" in podsim.refusal(f"{line.replace('engineered', 'even')}.8:down")
+
+
+def test_a_note_says_when_blocks_are_priced_as_two_tiers(podsim):
+    # A block has 4 chips and 4 optical ports.
+    line = f"ocs engineer {SMALL} --set scale_out.ports="
+    assert "two tiers" not in podsim.text(f"{line}8")
+    note = "two tiers of switches, since its 4 chips and 4 optical ports do not fit one of 6 ports"
+    assert note in podsim.text(f"{line}6")
+    assert note in podsim.call(f"{line}6 --format csv").stderr
+
+
 def test_jobs_are_timed_by_the_longest(podsim):
     study = f"'{podsim.root}/configs/studies/neighbours.toml' --set scale_out.chips_per_block=32"
     jobs = podsim.rows(f"run {study} --set scale_out.kind=direct-connect")
@@ -77,6 +119,29 @@ def test_version_1_of_the_file_opens(podsim):
     line = f"replay flows.csv {SMALL} --set 'scale_out.circuits={podsim.root}/tests/fixtures/circuits-v1.json'"
     assert podsim.time(line) == pytest.approx(4 / 200, rel=1e-3)
     assert podsim.time(f"{line} --set scale_out.routing=direct") == pytest.approx(4 / 150, rel=1e-3)
+
+
+def test_run_takes_a_file_of_circuits_and_stores_it(podsim):
+    # Each block sends 4 GB to the next. Block 2 has one circuit to each other block, and transit can use both.
+    Path("wiring.json").write_text((podsim.root / "tests/fixtures/circuits-v1.json").read_text())
+    line = f"run {SMALL} --collective send-recv --group-size 3 --group-stride 4 --size 1GB"
+    rows = podsim.rows(f"{line} --set scale_out.circuits=wiring.json --set scale_out.routing=direct,transit -o ring.h5")
+    assert [row["time_s"] for row in rows] == pytest.approx([4 / 50, 4 / 100], rel=1e-3)
+    Path("wiring.json").unlink()
+    Path("again.toml").write_text(podsim.text("show ring.h5 --scenario 0"))
+    assert podsim.time("run again.toml") == rows[0]["time_s"]
+    assert "there is no file 'wiring.json'" in podsim.refusal(f"{line} --set scale_out.circuits=wiring.json")
+
+
+@pytest.mark.parametrize("command", ["run", "ocs engineer"])
+def test_what_does_not_suit_the_network_gets_a_warning(podsim, command):
+    line = f"{command} {SMALL} --set 'scale_out.circuits={podsim.root}/tests/fixtures/circuits-v1.json'"
+    assert podsim.call(line).stderr == ""
+    made_for = "made for scale_out.ports_per_block = 4 and scale_out.ocs_ports = 6, but this network has"
+    assert f"{made_for} 6 and 6;" in podsim.call(line.replace("ports_per_block=4", "ports_per_block=6")).stderr
+    assert f"{made_for} 4 and 12;" in podsim.call(line.replace("ocs_ports=6", "ocs_ports=12")).stderr
+    unread = "scale_out.reconfigure_time has no effect, since only `podsim ocs schedule` reads it"
+    assert unread in podsim.call(f"{line} --set scale_out.reconfigure_time=1s").stderr
 
 
 @pytest.mark.parametrize(
@@ -109,6 +174,7 @@ def test_bad_files_are_refused_with_what_would_fit(podsim, change, message):
         ("--system ideal-direct-connect --ranks 56", "fit one block"),
         ("--system ideal-direct-connect --ranks 11200", "limit of 128"),
         (f"{BLOCKS} --size 1MB,2MB", "not a list"),
+        (f"{BLOCKS} -o w.h5", "-o: cannot write 'w.h5': the circuits are JSON, so name it FILE.json"),
         ("--system ideal-torus --shape 4x4", "scale-out network"),
     ],
 )
@@ -127,3 +193,16 @@ def test_rewiring_pays_if_it_is_quicker_than_the_root_of_the_phases_times(podsim
     assert (total["time_s"], total["fixed_time_s"]) == pytest.approx((130, 160), rel=1e-3)
     assert total["break_even_repeats"] == pytest.approx(2000, abs=3)
     assert "loses" in podsim.text(line + "70s")
+    assert podsim.call(line + "30s").stderr == ""
+    other = podsim.call(line + "30s --set scale_up.reconfigure_time=1s").stderr
+    assert "since blocks are rewired in scale_out.reconfigure_time" in other
+
+
+def test_fixed_circuits_may_be_meshes_among_the_blocks_that_exchange_data(podsim):
+    # The phases join blocks 0, 1, 4 and 5, and the other four. A mesh of four has 18 circuits a pair, and transit
+    # doubles that, so a block's 70 GB cross 36 circuits. Even circuits would give it 54 * 8 / 14, or under 31.
+    line = f"ocs schedule '{podsim.root}/configs/ocs/rewire.toml' --set scale_out.ports_per_block=54"
+    total = podsim.rows(line)[-1]
+    assert total["fixed_circuits"] == "meshes"
+    assert total["fixed_time_s"] == pytest.approx(4000 * 70 / (36 * 50), rel=1e-3)
+    assert "of those tried" in podsim.text(line)
