@@ -33,6 +33,7 @@ SCENARIOS = [
     Scenario("ring, ECMP, DCQCN", f"{RING} {DCQCN}", 0.05),
     Scenario("all-to-all, 0.1% loss", f"{ALL_TO_ALL} --set scale_out.loss_rate=0.001", 0),
     Scenario("TPU v4, a dead link", "--system tpu-v4 --ranks 64 --collective all-to-all --fault link:chip0-chip1:down"),
+    Scenario("H100, in-switch all-reduce", "--system h100 --ranks 64"),
     Scenario("Ultra Ethernet, all-to-all, 1:1", f"{ALL_TO_ALL} {ULTRA}"),
     Scenario("Ultra Ethernet, all-to-all, 4:1", f"{ALL_TO_ALL} {THIN} {ULTRA}"),
     Scenario("Ultra Ethernet, ring", f"{RING} {ULTRA}"),
@@ -58,7 +59,7 @@ def fast_forward(podsim: Podsim, _: Peers) -> Iterator[Finding]:
 
 def fast_forward_pod(podsim: Podsim, _: Peers) -> Iterator[Finding]:
     """An all-reduce of 1 GiB on 16,384 `h100`, in packets with --fast-forward"""
-    command = "run --system h100 --ranks 16384 --size 1GiB --engine packet --fast-forward --max-events 1e11"
+    command = "run --system h100 --ranks 16384 --size 1GiB --engine packet --fast-forward"
     (runs,), peak = Podsim(podsim.program, podsim.scratch, 1).with_peak_bytes(command.split())
     subject = f"{runs.row['packet_hops']:.3g} hops, {runs.row['skipped']:.0%} skipped"
     yield Finding(subject, str(runs.time), "about 120 s", runs.time.median <= 120, binding=False)

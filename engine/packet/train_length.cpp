@@ -22,7 +22,10 @@ constexpr double fewest_trains_per_message = 64;
 constexpr double trains_share_of_time = 0.01;
 
 bool counts_single_packets(const Fabric& fabric) {
-  if (std::ranges::any_of(fabric.kinds(), [](const LinkKind& kind) { return kind.cable.credits != 0; })) return true;
+  const auto has_scarce_credits = [](const LinkKind& kind) {
+    return kind.cable.credits != 0 && kind.cable.credits < 2 * credits_for_full_rate(kind.cable);
+  };
+  if (std::ranges::any_of(fabric.kinds(), has_scarce_credits)) return true;
   if (!has_transport(fabric)) return false;
   const ScaleOut& network = fabric.blueprint().hardware.scale_out.value();
   return network.ultra_ethernet || network.roce.loss_rate > 0;
