@@ -10,6 +10,6 @@ void podsim::fuzz(std::string_view input) {
   if (!algorithm) return;
   std::vector<Chip> chips(algorithm->ranks());
   std::iota(chips.begin(), chips.end(), 0);
-  const Program program = msccl::program_of(*algorithm, {1U << 20}, chips);
+  const Program program = msccl::unsliced_program(*algorithm, {1U << 20}, chips);
   ensure(program.stages.size() == algorithm->steps.size(), "a step was lost");
 }

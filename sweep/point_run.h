@@ -25,7 +25,7 @@ struct RowRun {
   double wall_s = 0;
   std::shared_ptr<const RowFabric> own;  // null if the row ran on its batch's fabric
 
-  const Fabric& fabric(const Fabric& of_batch) const { return own ? own->fabric : of_batch; }
+  const Fabric& fabric(const Fabric* of_batch) const { return own ? own->fabric : *of_batch; }
 };
 
 struct PointRun {

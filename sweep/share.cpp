@@ -86,7 +86,7 @@ class BatchRun {
       finished.rows[index].cells.reserve(fields.size());
       for (Field& field : fields) finished.rows[index].cells.push_back(std::move(field.cell));
     }
-    share_.keep(std::move(finished), run.rows.front().fabric(fabric_), run);
+    share_.keep(std::move(finished), run.rows.front().fabric(&fabric_), run);
   }
 
   const Sweep& sweep_;

@@ -47,7 +47,7 @@ class Connections {
  public:
   Connections(Router& router, std::vector<Chip> chips);
 
-  std::uint32_t members() const { return static_cast<std::uint32_t>(chips_.size()); }
+  Position members() const { return static_cast<Position>(chips_.size()); }
   const std::vector<Chip>& chips() const { return chips_; }
   const Router& router() const { return router_; }
 

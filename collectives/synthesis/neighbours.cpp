@@ -18,12 +18,13 @@ std::set<Node> live_neighbours(const Fabric& fabric, Node node) {
 }  // namespace
 
 Neighbours::Neighbours(const Fabric& fabric, const std::vector<Chip>& chips) : members_(chips.size()) {
+  const auto count = static_cast<Position>(chips.size());
   std::map<Node, std::vector<Position>> linked_to;  // by node
-  for (Position member = 0; member < chips.size(); ++member) {
+  for (Position member = 0; member < count; ++member) {
     for (const Node node : live_neighbours(fabric, chips[member])) linked_to[node].push_back(member);
   }
   const std::set<Chip> in_group(chips.begin(), chips.end());
-  for (Position position = 0; position < chips.size(); ++position) {
+  for (Position position = 0; position < count; ++position) {
     Member& member = members_[position];
     member.local = linked_to[chips[position]];
     std::vector<bool> is_listed(chips.size());

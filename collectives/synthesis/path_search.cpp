@@ -161,7 +161,7 @@ class PathSearch final : public Search {
 
   Connections connections_;
   Resources& resources_;
-  std::uint32_t members_;
+  Position members_;
   Neighbours neighbours_;
   Draws draws_;
   std::uint32_t pieces_ = 1;

@@ -21,10 +21,10 @@ PointResult PointResultMaker::make(FinishedPoint point, const Fabric& fabric, co
     if (row.status != status_ok) continue;
     if (explains_)
       kept.explanations[kept.point.first_row + index] =
-          explain(row.fabric(fabric), row.result, run.workload->settings());
+          explain(row.fabric(&fabric), row.result, run.workload->settings());
     if (!packs_detail_) continue;
     const std::lock_guard lock(hdf5_mutex_);
-    kept.point.rows[index].detail = pack_detail(row.fabric(fabric), row.result, run.workload->settings());
+    kept.point.rows[index].detail = pack_detail(row.fabric(&fabric), row.result, run.workload->settings());
   }
   return kept;
 }

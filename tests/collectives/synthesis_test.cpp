@@ -48,6 +48,7 @@ struct SmallGraph {
 
   std::string line() const {
     std::vector<std::string> vertices;
+    vertices.reserve(nodes);
     for (Node node = 0; node < nodes; ++node) {
       vertices.push_back(fmt::format(R"({{"id":{},"role":"{}","forwards":{}}})", node, node < chips ? "chip" : "switch",
                                      node >= chips || nodes == chips));
@@ -118,6 +119,7 @@ double all_to_all_limit(const SmallGraph& graph) {
   program.add_column(1, of_time);
   for (Chip source = 0; source < graph.chips; ++source) {
     std::vector<int> kept;  // by node: what it keeps of this source's flow
+    kept.reserve(graph.nodes);
     for (Node node = 0; node < graph.nodes; ++node)
       kept.push_back(program.add_row(node == source       ? -LinearProgram::unbounded
                                      : node < graph.chips ? 1

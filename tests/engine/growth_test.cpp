@@ -128,6 +128,7 @@ TEST_CASE("alike stages are routed together, and keep few constraints", "[engine
   const std::vector<StageRepeat> classes = classes_worth_caching(rig.fabric, program);
   REQUIRE(classes.size() == 6 * (6 + 12));
   std::vector<const Stage*> stages;
+  stages.reserve(program.stages.size());
   for (const Stage& stage : program.stages) stages.push_back(&stage);
   CHECK(group_alike_stages(stages).size() == 6 + 6);
 
@@ -177,6 +178,7 @@ TEST_CASE("a class for each stage changes no result", "[engine]") {
       CAPTURE(line, algorithm.name, name_of(algorithm.collective));
       const Program program = rig.program(algorithm, 1 + random.below(1 << 25));
       std::vector<StageRepeat> classes;
+      classes.reserve(program.stages.size());
       for (StageId id = 0; id < program.stages.size(); ++id) classes.push_back({id});
       check_same_outcome(run_flow_engine(rig.fabric, program, classes, {.detail = true}),
                          run_flow_engine(rig.fabric, program, {.detail = true}));

@@ -56,7 +56,7 @@ TEST_CASE("when one of many random flows ends, few links are solved again", "[en
   Random random(41);
   std::vector<std::vector<Use>> paths(flows);
   for (auto& path : paths) path = {{random.below(hosts), 1}, {hosts + random.below(hosts), 1}};
-  CHECK(work_to_drain(paths, 2 * hosts) < flows * flows / 25);  // solving all each time visits flows x flows uses
+  CHECK(work_to_drain(paths, 2 * hosts) < flows * flows / 25.0);  // solving all each time visits flows x flows uses
 }
 
 TEST_CASE("an incast's work is linear in its flows", "[engine]") {
@@ -72,6 +72,7 @@ TEST_CASE("an incast's work is linear in its flows", "[engine]") {
 TEST_CASE("among all pairs, a flow's end costs less than one pass over their uses", "[engine]") {
   constexpr std::uint32_t hosts = 48;
   std::vector<std::vector<Use>> paths;
+  paths.reserve(std::size_t{hosts} * hosts);
   for (std::uint32_t pair = 0; pair < hosts * hosts; ++pair)
     paths.push_back({{pair / hosts, 1}, {hosts + pair % hosts, 1}});
   CHECK(work_to_drain(paths, 2 * hosts) < static_cast<double>(paths.size() * paths.size()));

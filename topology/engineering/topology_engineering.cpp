@@ -141,7 +141,7 @@ CircuitCounts keep_old_circuits(const BlockDemand& demand, std::uint32_t ports, 
 
   const std::uint32_t blocks = demand.blocks();
   double share = 0.5;  // of the way to `target`
-  for (double step = 0.25; step > 0.02; step /= 2) {
+  for (const double step : {1.0 / 4, 1.0 / 8, 1.0 / 16, 1.0 / 32}) {
     CircuitFractions between(blocks);
     for_each_ordered_pair(blocks, [&](std::uint32_t from, std::uint32_t to) {
       between(from, to) = share * target(from, to) + (1 - share) * old(from, to);

@@ -23,6 +23,11 @@ inline double rate_to_share(const NextHops& next, const Fabric& fabric, bool by_
   return by_rate ? next.unequal_rate(fabric) : 0;
 }
 
+/// Returns a source's entry in `connections`, or one if there are no entries.
+inline double connections_from(std::span<const double> connections, std::size_t source) {
+  return connections.empty() ? 1 : connections[source];
+}
+
 /// Sends one connection from each source to the destination, and calls `on_link(link, connections)` for each share
 /// that crosses a link. Returns the greatest latency and the most hops of the paths. The rate is that of the
 /// connection if there is only one source.
@@ -81,7 +86,7 @@ Path split_evenly(const ShortestPaths& paths, const Fabric& fabric, std::span<co
 
   for (std::size_t index = 0; index < sources.size(); ++index) {
     const Node source = sources[index];
-    const Traffic sent{connections.empty() ? 1 : connections[index]};
+    const Traffic sent{connections_from(connections, index)};
     const bool is_neighbour = !paths.links_between(source, destination).empty();
     if (!is_neighbour && distances == nullptr) {
       distances = &paths.distances_to(destination);
