@@ -3,6 +3,8 @@
 #include <iostream>
 #include <span>
 
+#include <malloc.h>
+
 #include "cli/command_table.h"
 #include "cli/parser.h"
 #include "core/error.h"
@@ -112,6 +114,15 @@ int dispatch(Arguments arguments, const std::optional<Launch>& launch) {
   }
 }
 
+/// Has glibc keep freed blocks from the start, as it learns to do in a long run. Memory that goes back to the kernel
+/// costs a page fault for each page when it is next used.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
 }  // namespace
 }  // namespace podsim
 
@@ -119,6 +130,7 @@ int main(int argc, char** argv) {
   using namespace podsim;
   // A write past a file size limit then fails like any other, and leaves no draft behind.
   std::signal(SIGXFSZ, SIG_IGN);
+  keep_freed_memory();
   const Arguments arguments(argv, argc);
   const auto launch = find_launch();
   const auto command = [&] { return dispatch(arguments, launch); };

@@ -11,6 +11,10 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
+bool is_all_digits(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter >= '0' && letter <= '9'; });
+}
+
 /// Takes one record off the front of `text`. A cell in quotes may hold the separator, line ends and doubled quotes.
 /// Returns no cells if a quote is never closed.
 Cells take_record(std::string_view& text, char separator) {
@@ -36,7 +40,7 @@ Cells take_record(std::string_view& text, char separator) {
   }
   if (quoted) cells.clear();
   for (std::string& cell : cells) {
-    if (std::ranges::all_of(cell, [](char letter) { return letter >= '0' && letter <= '9'; })) continue;
+    if (is_all_digits(cell)) continue;
     for (const std::string_view no_break_space : {"\u00a0", "\u202f"}) {
       for (std::size_t at = cell.find(no_break_space); at != npos; at = cell.find(no_break_space, at)) {
         cell.replace(at, no_break_space.size(), " ");
@@ -135,6 +139,7 @@ void for_each_row(std::string_view text, const CsvHeader& header, std::string_vi
 }
 
 char decimal_mark_of(std::string_view cell) {
+  if (is_all_digits(cell)) return 0;
   const std::size_t last = cell.find_last_of(".,");
   if (last == npos || cell.find_first_of("0123456789.,") != 0) return 0;
   if (!groups_thousands(cell, cell[last])) return cell[last];
@@ -156,6 +161,7 @@ std::string plain_number(std::string number, char decimal) {
 }
 
 std::string plain_whole_number(std::string number, char decimal) {
+  if (is_all_digits(number)) return number;
   const std::size_t mark = number.find_last_of(".,");
   if (mark == npos || decimal_mark_of(number) != 0) return plain_number(number, decimal_mark_of(number));
   if (!number.ends_with("000")) return plain_number(number, number[mark] == ',' ? '.' : ',');

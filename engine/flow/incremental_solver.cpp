@@ -119,6 +119,18 @@ class IncrementalSolver final : public RateSolver {
     }
   }
 
+  /// Most are stale already, in no order that a processor could predict, so the rest are picked out without a branch.
+  void mark_all_stale(std::span<const BottleneckGraph::Output> outputs) {
+    work_ += outputs.size();
+    if (fresh_.size() < outputs.size()) fresh_.resize(outputs.size());
+    std::size_t count = 0;
+    for (const BottleneckGraph::Output& output : outputs) {
+      fresh_[count] = output.slot;
+      count += 1U - is_stale_[output.slot];
+    }
+    for (const Slot slot : std::span(fresh_).first(count)) mark_stale(slot);
+  }
+
   void set_rate(Slot slot, double rate) {
     rates_[slot] = rate;
     if (!std::exchange(constraints_[slot].has_new_rate, true)) with_new_rate_.push_back(slot);
@@ -153,20 +165,19 @@ class IncrementalSolver final : public RateSolver {
     moved_.push_back(id);
   }
 
-  /// Returns the load of these inputs, and the highest of their rates. Two sums side by side halve the time.
+  /// Returns the load of these inputs, and the highest of their rates. Four sums run side by side.
   std::pair<double, double> load_and_fastest(std::span<const Input> inputs) const {
-    std::array<double, 2> load{};
-    std::array<double, 2> fastest{};
+    std::array<double, 4> load{};
+    std::array<double, 4> fastest{};
     const auto add = [&](std::size_t lane, const Input& input) {
       load[lane] += input.amount * rates_[input.group];
       fastest[lane] = std::max(fastest[lane], rates_[input.group]);
     };
-    for (std::size_t index = 1; index < inputs.size(); index += 2) {
-      add(0, inputs[index - 1]);
-      add(1, inputs[index]);
+    for (; inputs.size() >= load.size(); inputs = inputs.subspan(load.size())) {
+      for (std::size_t lane = 0; lane < load.size(); ++lane) add(lane, inputs[lane]);
     }
-    if (inputs.size() % 2 == 1) add(0, inputs.back());
-    return {load[0] + load[1], std::max(fastest[0], fastest[1])};
+    for (const Input& input : inputs) add(0, input);
+    return {(load[0] + load[1]) + (load[2] + load[3]), std::ranges::max(fastest)};
   }
 
   /// Gives a constraint's group the highest rate that its inputs leave, or no variables if they do not fill it.
@@ -233,8 +244,7 @@ class IncrementalSolver final : public RateSolver {
   }
 
   void tell_outputs(Slot group) {
-    work_ += graph_.watched_outputs(group).size();
-    for (const BottleneckGraph::Output& output : graph_.watched_outputs(group)) mark_stale(output.slot);
+    mark_all_stale(graph_.watched_outputs(group));
     double& least = constraints_[group].least_safe_rate;
     if (rates_[group] <= least) return;
     // Those that are nearly due are renewed too, so that the rate must rise by a tenth before the next such pass.
@@ -279,6 +289,7 @@ class IncrementalSolver final : public RateSolver {
   std::vector<std::uint32_t> added_;
   std::vector<std::uint32_t> moved_;
   std::vector<Slot> with_new_rate_;
+  std::vector<Slot> fresh_;
   std::vector<Input> faster_;
   std::vector<Change> changes_;
   std::vector<ClockRate> clock_rates_;

@@ -53,16 +53,24 @@ class IndexedHeap {
     positions_[entry.id] = static_cast<std::uint32_t>(position);
   }
 
+  /// Returns the position of the least of the siblings from `first` on. Their order is unpredictable, so it is found by
+  /// arithmetic and not by branches.
+  std::size_t least_child(std::size_t first) const {
+    const auto lesser = [&](std::size_t one, std::size_t other) {
+      return one + (other - one) * static_cast<std::size_t>(entries_[other].key < entries_[one].key);
+    };
+    const std::size_t last = entries_.size() - 1;
+    return lesser(lesser(first, std::min(first + 1, last)),
+                  lesser(std::min(first + 2, last), std::min(first + 3, last)));
+  }
+
   /// Stores `entry` at `position`, or as far above or below it as the heap's order requires.
   void sift(std::size_t position, Entry entry) {
     for (; position > 0 && entry.key < entries_[(position - 1) / arity].key; position = (position - 1) / arity) {
       put(position, entries_[(position - 1) / arity]);
     }
     for (std::size_t first = arity * position + 1; first < entries_.size(); first = arity * position + 1) {
-      std::size_t child = first;
-      for (std::size_t other = first + 1; other < std::min(first + arity, entries_.size()); ++other) {
-        child = entries_[other].key < entries_[child].key ? other : child;
-      }
+      const std::size_t child = least_child(first);
       if (entries_[child].key >= entry.key) break;
       put(position, entries_[child]);
       position = child;

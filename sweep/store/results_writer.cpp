@@ -53,6 +53,14 @@ Handle checksummed_chunks(hsize_t chunk) {
   return properties;
 }
 
+/// Properties for writing `count` elements. To convert text, HDF5 would otherwise clear a buffer of 1 MiB each time.
+Handle transfer_of(hsize_t count) {
+  constexpr std::size_t largest_converted_element = 16;
+  Handle properties(H5Pcreate(H5P_DATASET_XFER));
+  check(H5Pset_buffer(properties.id(), count * largest_converted_element, nullptr, nullptr));
+  return properties;
+}
+
 /// A dataset whose length is not known until it is written.
 class GrowingDataset {
  public:
@@ -100,7 +108,7 @@ void write_blocks(const Dataset& spec, hid_t type, const Fill& fill) {
   for (hsize_t first = 0; first < spec.size; first += block) {
     const hsize_t count = std::min(block, spec.size - first);
     check(H5Dwrite(dataset.id(), type, hdf5::space_of(count).id(), hdf5::select(dataset, first, count).id(),
-                   H5P_DEFAULT, fill(first, count)));
+                   transfer_of(count).id(), fill(first, count)));
   }
   dataset.close();
 }
