@@ -12,7 +12,6 @@
 #include "engine/flow/stream.h"
 #include "engine/flow/stream_cache.h"
 #include "engine/flow/stream_clocks.h"
-#include "engine/flow/successors.h"
 #include "topology/cut_off.h"
 
 namespace podsim {
@@ -36,12 +35,12 @@ Cause dominant_cause(const TimeByCause& time_by_cause) {
 
 /// Whether the program has enough parallel branches to suit the incremental solver. Their number limits how many stages
 /// can run at once.
-bool has_many_branches(const Program& program, const Successors& successors) {
+bool has_many_branches(const StageGraph& graph, const StageLists& successors) {
   constexpr std::size_t many = 64;
   std::size_t branches = 0;
-  for (StageId id = 0; id < program.stages.size() && branches <= many; ++id) {
-    const std::vector<StageId>& after = program.stages[id].after;
-    if (std::ranges::none_of(after, [&](StageId earlier) { return successors.of(earlier).front() == id; })) ++branches;
+  for (StageId id = 0; id < graph.size() && branches <= many; ++id) {
+    if (std::ranges::none_of(graph.after(id), [&](StageId earlier) { return successors.of(earlier).front() == id; }))
+      ++branches;
   }
   return branches > many;
 }
@@ -72,31 +71,30 @@ struct StageEvent {
 /// One run of the flow engine.
 class FlowRun {
  public:
-  FlowRun(const Fabric& fabric, const Program& program, std::span<const StageRepeat> repeats,
-          const EngineOptions& options)
+  FlowRun(const Fabric& fabric, const StageGraph& graph, const EngineOptions& options)
       : fabric_(fabric),
-        program_(program),
+        graph_(graph),
         options_(options),
         state_(&fabric),
         changes_(fabric.changes()),
-        successors_(program),
-        path_of_(program.stages.size()),
+        successors_(graph.successors()),
+        path_of_(graph.size()),
         streams_(fabric, options, [this](double share) { report(share); }),
-        solver_((has_many_branches(program, successors_) ? make_incremental_solver
-                                                         : make_batch_solver)(constraints_of(fabric))),
+        solver_((has_many_branches(graph, successors_) ? make_incremental_solver
+                                                       : make_batch_solver)(constraints_of(fabric))),
         critical_path_(cause_of(fabric, OtherCause::latency) + 1U) {
-    unmet_dependencies_.reserve(program.stages.size());
-    for (const Stage& stage : program.stages)
-      unmet_dependencies_.push_back(static_cast<std::uint32_t>(stage.after.size()));
-    outcome_.stages.resize(program.stages.size());
-    if (!repeats.empty()) cache_.emplace(program, repeats);
+    unmet_dependencies_.reserve(graph.size());
+    for (StageId id = 0; id < graph.size(); ++id)
+      unmet_dependencies_.push_back(static_cast<std::uint32_t>(graph.after(id).size()));
+    outcome_.stages.resize(graph.size());
+    if (!graph.repeats().empty()) cache_.emplace(graph);
     if (!options.detail) return;
     counters_.emplace(fabric);
     outcome_.detail.finish_s.resize(fabric.chips());
   }
 
   Outcome run() {
-    for (StageId id = 0; id < program_.stages.size(); ++id) {
+    for (StageId id = 0; id < graph_.size(); ++id) {
       if (unmet_dependencies_[id] == 0) schedule(id);
     }
     while (!clocks_.empty() || !stage_events_.empty() || !waiting_.empty()) {
@@ -134,10 +132,10 @@ class FlowRun {
   /// When the last of the stage's members begins (Program::late). For a transfer, only the sender counts.
   double latest_member_s(const Stage& stage) const {
     Time latest;
-    for (std::uint32_t team = 0; team < stage.teams && !program_.late.empty(); ++team) {
+    for (std::uint32_t team = 0; team < stage.teams && !graph_.late().empty(); ++team) {
       const std::vector<Chip> members = stage.members(team);
       for (const Chip chip : std::span(members).first(stage.pattern == Pattern::transfer ? 1 : members.size())) {
-        if (const auto late = program_.late.find(chip); late != program_.late.end())
+        if (const auto late = graph_.late().find(chip); late != graph_.late().end())
           latest = std::max(latest, late->second);
       }
     }
@@ -146,7 +144,8 @@ class FlowRun {
 
   /// Schedules the start of a stage whose dependencies have ended, or the end of a delay.
   void schedule(StageId id) {
-    const Stage& stage = program_.stages[id];
+    const Stage& stage = graph_.stage(id);
+    const double wait_s = graph_.wait(id).seconds();
     const double ready_s = std::max(now_, latest_member_s(stage));
     if (free_paths_.empty()) {
       free_paths_.push_back(static_cast<std::uint32_t>(paths_.size()));
@@ -156,11 +155,10 @@ class FlowRun {
     free_paths_.pop_back();
     path_time(id) = critical_path_;
     path_time(id)[cause_of(fabric_, OtherCause::late_rank)] += ready_s - now_;
-    if (stage.pattern != Pattern::delay && stage.pattern != Pattern::transfer)
-      path_time(id).back() += stage.wait.seconds();
-    outcome_.stages[id].start_s = stage.pattern == Pattern::delay ? ready_s : ready_s + stage.wait.seconds();
+    if (stage.pattern != Pattern::delay && stage.pattern != Pattern::transfer) path_time(id).back() += wait_s;
+    outcome_.stages[id].start_s = stage.pattern == Pattern::delay ? ready_s : ready_s + wait_s;
     const auto kind = stage.pattern == Pattern::delay ? StageEvent::Kind::end : StageEvent::Kind::start;
-    stage_events_.push({ready_s + stage.wait.seconds(), kind, id});
+    stage_events_.push({ready_s + wait_s, kind, id});
   }
 
   void run_due_stage_events() {
@@ -182,7 +180,7 @@ class FlowRun {
   }
 
   Stream stream_of(StageId id) {
-    return cache_ ? cache_->stream_of(id, *state_, streams_) : streams_.make(*state_, program_.stages[id]);
+    return cache_ ? cache_->stream_of(id, *state_, streams_) : streams_.make(*state_, graph_.stage(id));
   }
 
   /// Adds the traffic of the current fabric state to the detail, and forgets the streams made for that state.
@@ -242,7 +240,7 @@ class FlowRun {
     ActiveStream& active = active_[slot];
     const double sent = std::exchange(active.bytes_unrecorded, active.bytes_left) - active.bytes_left;
     if (cache_) cache_->note_sent(active.id, sent);
-    if (counters_ && !cache_) counters_->add(*state_, active.stream, program_.stages[active.id].message, sent);
+    if (counters_ && !cache_) counters_->add(*state_, active.stream, graph_.stage(active.id).message, sent);
     solver_->remove(slot);
     rates_stale_ = true;
   }
@@ -269,7 +267,7 @@ class FlowRun {
     std::ranges::transform(path_time(active.id), active.time_by_cause, path_time(active.id).begin(), std::plus());
     outcome_.stages[active.id].end_s = now_ + active.stream.tail_s;
     stage_events_.push({now_ + active.stream.tail_s, StageEvent::Kind::end, active.id});
-    if (const Stage& stage = program_.stages[active.id]; stage.frees_sender) {
+    if (const Stage& stage = graph_.stage(active.id); stage.frees_sender) {
       // The tail includes the step latency, which holds up the sender too.
       const std::vector<Chip> ends = stage.members(0);
       const Time step = stage.costs.step_latency[index_of(fabric_.tier_between(ends[0], ends[1]))];
@@ -307,8 +305,8 @@ class FlowRun {
   }
 
   bool follows_sender(StageId transfer, StageId next) const {
-    const Stage& stage = program_.stages[next];
-    return !stage.waits_for_all && stage.members(0).front() == program_.stages[transfer].members(0).front();
+    const Stage& stage = graph_.stage(next);
+    return !stage.waits_for_all && stage.members(0).front() == graph_.stage(transfer).members(0).front();
   }
 
   void finish(StageId id) {
@@ -317,7 +315,7 @@ class FlowRun {
     outcome_.stages[id].end_s = now_;
     outcome_.stages[id].critical_path_cause = dominant_cause(critical_path_);
     if (options_.detail && !cache_) record_finish(id);
-    const bool has_freed_sender = program_.stages[id].frees_sender && program_.stages[id].pattern != Pattern::delay;
+    const bool has_freed_sender = graph_.stage(id).frees_sender && graph_.stage(id).pattern != Pattern::delay;
     for (const StageId next : successors_.of(id)) {
       if (has_freed_sender && follows_sender(id, next)) continue;
       if (--unmet_dependencies_[next] == 0) schedule(next);
@@ -325,7 +323,7 @@ class FlowRun {
   }
 
   void record_finish(StageId id) {
-    const Stage& stage = program_.stages[id];
+    const Stage& stage = graph_.stage(id);
     for (std::uint32_t team = 0; team < stage.teams; ++team) {
       const std::vector<Chip> members = stage.members(team);
       for (const Chip chip : std::span(members).first(stage.simulated_members())) {
@@ -335,11 +333,11 @@ class FlowRun {
   }
 
   const Fabric& fabric_;
-  const Program& program_;
+  const StageGraph& graph_;
   const EngineOptions& options_;
   const Fabric* state_;                    // the current state of the fabric
   std::span<const FabricChange> changes_;  // those that are still to come
-  Successors successors_;
+  StageLists successors_;
   std::vector<std::uint32_t> unmet_dependencies_;  // by stage
   std::vector<std::uint32_t> path_of_;  // by stage: an index of `paths_`, from when it is scheduled until it ends
   std::vector<TimeByCause> paths_;
@@ -364,12 +362,16 @@ class FlowRun {
 }  // namespace
 
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, const EngineOptions& options) {
-  return FlowRun(fabric, program, {}, options).run();
+  return run_flow_engine(fabric, StageGraph(program, {}), options);
 }
 
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const StageRepeat> by_stage,
                         const EngineOptions& options) {
-  return FlowRun(fabric, program, by_stage, options).run();
+  return run_flow_engine(fabric, StageGraph(program, by_stage), options);
+}
+
+Outcome run_flow_engine(const Fabric& fabric, const StageGraph& graph, const EngineOptions& options) {
+  return FlowRun(fabric, graph, options).run();
 }
 
 }  // namespace podsim

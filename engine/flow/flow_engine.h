@@ -9,7 +9,7 @@
 #include <span>
 
 #include "collectives/program.h"
-#include "engine/flow/stage_repeat.h"
+#include "engine/flow/stage_graph.h"
 #include "engine/outcome.h"
 #include "topology/fabric.h"
 
@@ -23,5 +23,8 @@ Outcome run_flow_engine(const Fabric& fabric, const Program& program, const Engi
 /// each class are found once, so a stage's cost does not grow with the links that it loads (stream_cache.h).
 Outcome run_flow_engine(const Fabric& fabric, const Program& program, std::span<const StageRepeat> by_stage,
                         const EngineOptions& options);
+
+/// Runs a program that is already in the engine's own form.
+Outcome run_flow_engine(const Fabric& fabric, const StageGraph& graph, const EngineOptions& options);
 
 }  // namespace podsim

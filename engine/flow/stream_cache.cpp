@@ -8,15 +8,15 @@
 
 namespace podsim {
 
-StreamCache::StreamCache(const Program& program, std::span<const StageRepeat> by_stage)
-    : by_stage_(by_stage), classes_(std::ranges::max(by_stage, {}, &StageRepeat::stage_class).stage_class + 1) {
+StreamCache::StreamCache(const StageGraph& graph)
+    : by_stage_(graph.repeats()), classes_(std::ranges::max(by_stage_, {}, &StageRepeat::stage_class).stage_class + 1) {
   std::vector<const Stage*> stages(classes_.size());
   std::vector<bool> is_known(classes_.size());
-  for (StageId id = 0; id < by_stage.size(); ++id) {
-    const std::uint32_t index = by_stage[id].stage_class;
+  for (StageId id = 0; id < by_stage_.size(); ++id) {
+    const std::uint32_t index = by_stage_[id].stage_class;
     if (is_known[index]) continue;
     is_known[index] = true;
-    if (program.stages[id].pattern != Pattern::delay) stages[index] = classes_[index].stage = &program.stages[id];
+    if (graph.stage(id).pattern != Pattern::delay) stages[index] = classes_[index].stage = &graph.stage(id);
   }
   alike_ = group_alike_stages(stages);
 }

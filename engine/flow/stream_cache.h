@@ -9,7 +9,7 @@
 
 #include "engine/flow/constraint_classes.h"
 #include "engine/flow/link_counters.h"
-#include "engine/flow/stage_repeat.h"
+#include "engine/flow/stage_graph.h"
 #include "engine/flow/stream.h"
 
 namespace podsim {
@@ -17,7 +17,8 @@ namespace podsim {
 /// Holds one stream for each class of stage, and counts the bytes that each class has sent.
 class StreamCache {
  public:
-  StreamCache(const Program& program, std::span<const StageRepeat> by_stage);
+  /// The graph must have repeats, and outlive the cache.
+  explicit StreamCache(const StageGraph& graph);
 
   /// A stage's stream, with only the constraints that can limit it. `state` must stay the same until `clear`.
   /// Throws a CutOff error if dead links leave one of the stage's connections without a route.

@@ -133,7 +133,8 @@ TEST_CASE("alike stages are routed together, and keep few constraints", "[engine
   CHECK(group_alike_stages(stages).size() == 6 + 6);
 
   StreamMaker maker(rig.fabric, {}, [](double) {});
-  StreamCache cache(program, classes);
+  const StageGraph graph(program, classes);
+  StreamCache cache(graph);
   for (StageId id = 0; id < stages.size(); ++id)
     CHECK(cache.stream_of(id, rig.fabric, maker).uses.size() <= rig.fabric.kinds().size() + 1);
 

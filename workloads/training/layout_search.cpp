@@ -242,9 +242,7 @@ class LayoutSearch {
     contender.layout.seconds = time_layout(
         contender.layout, [&](const Point&, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
           CollectiveLibrary library(bed.fabric, bed.library, settings.seed, context_);
-          StepRun run = run_job(bed.fabric, library, job, settings, context_, std::exchange(spent_, {}));
-          spent_ = std::move(run.program);
-          run.outcome.stages = std::vector<StageTime>();
+          StepRun run = run_job(bed.fabric, library, job, settings, context_);
           const auto found = std::make_shared<FoundStep>();
           found->seed = settings.seed;
           found->run = {{}, std::move(run.outcome), run.split};
@@ -261,7 +259,6 @@ class LayoutSearch {
   RunContext context_;
   double share_done_ = 0;
   std::vector<std::unique_ptr<TestBed>> beds_;
-  Program spent_;  // of the latest simulation, whose memory the next one takes over
 };
 
 }  // namespace

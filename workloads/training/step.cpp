@@ -54,19 +54,6 @@ void account_time(const std::vector<Wait>& waits, const Stage* idle_template, do
   spend(run.outcome.time_s, Activity::bubble);
 }
 
-/// Returns the step's time if all communication were free.
-double free_network_s(const StepProgram& built) {
-  std::vector<double> end_s(built.program.stages.size());
-  double latest_s = 0;
-  for (std::size_t id = 0; id < end_s.size(); ++id) {
-    const Stage& stage = built.program.stages[id];
-    for (const StageId before : stage.after) end_s[id] = std::max(end_s[id], end_s[before]);
-    if (!built.is_network[id]) end_s[id] += stage.wait.seconds();
-    latest_s = std::max(latest_s, end_s[id]);
-  }
-  return latest_s;
-}
-
 /// Leaves only the bubble that a free network would have, and books the rest to the kinds of communication. The
 /// collectives within layers lengthen the bubble as much as they lengthen the passes. What remains is waiting for other
 /// stages' sends and gradients.
@@ -90,17 +77,15 @@ void book_network_bubble(double free_step_s, TimeByActivity& split) {
 
 /// Simulates every micro-batch of `step`, without extrapolation.
 StepRun simulate_in_full(const Fabric& fabric, const Step& step, ExchangePrograms& exchanges,
-                         const EngineOptions& options, Shortcuts shortcuts, Program spent) {
+                         const EngineOptions& options, Shortcuts shortcuts) {
   ensure(shortcuts.reuses_streams || !shortcuts.merges_tasks, "a joined stage needs its StageRepeat");
-  StepProgram built = build_step(step, exchanges, shortcuts.merges_tasks, options.detail || !shortcuts.reuses_streams,
-                                 std::move(spent));
-  Outcome outcome = shortcuts.reuses_streams ? run_flow_engine(fabric, built.program, built.repeats, options)
-                                             : run_flow_engine(fabric, built.program, options);
-  const double free_step_s = free_network_s(built);
+  StepProgram built = build_step(step, exchanges, {shortcuts.merges_tasks, shortcuts.reuses_streams, options.detail});
+  Outcome outcome = run_flow_engine(fabric, built.graph, options);
   StepRun run{std::move(built.program), std::move(outcome), {.simulated_micro_batches = step.plan.micro_batches}};
   for (std::uint32_t stage = 0; stage < step.plan.pp; ++stage)
     account_time(built.waits[stage], options.detail ? &exchanges.delay_of(stage) : nullptr, 1.0 / step.plan.pp, run);
-  book_network_bubble(free_step_s, run.split);
+  book_network_bubble(built.free_network_s, run.split);
+  if (!options.detail) run.outcome.stages = std::vector<StageTime>();
   return run;
 }
 
@@ -199,14 +184,14 @@ void extrapolate(const StepRun& shorter, std::uint64_t micro_batches, StepRun& r
 bool is_simulated_whole(const Plan& plan) { return plan.micro_batches <= 2 * shortened(plan).micro_batches + plan.pp; }
 
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
-                 Shortcuts shortcuts, Program spent) {
+                 Shortcuts shortcuts) {
   if (!shortcuts.extrapolates || !fabric.changes().empty())
-    return simulate_in_full(fabric, step, exchanges, options, shortcuts, std::move(spent));
+    return simulate_in_full(fabric, step, exchanges, options, shortcuts);
 
   const std::uint64_t all = step.plan.micro_batches;
   const std::vector<std::uint64_t> lengths = trial_lengths(step.plan);
   StepRun shorter;
-  StepRun run{std::move(spent)};
+  StepRun run;
   double pace_s = 0;
   for (std::size_t trial = 0; trial < lengths.size(); ++trial) {
     EngineOptions part = options;
@@ -216,8 +201,9 @@ StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, c
       };
     }
     shorter = std::move(run);
+    shorter.program = {};
     step.plan.micro_batches = lengths[trial];
-    run = simulate_in_full(fabric, step, exchanges, part, shortcuts, std::exchange(shorter.program, {}));
+    run = simulate_in_full(fabric, step, exchanges, part, shortcuts);
     run.outcome.events += shorter.outcome.events;
     if (trial == 0) continue;
     if (has_settled(shorter, run, pace_s)) break;

@@ -31,8 +31,8 @@ struct Shortcuts {
 
 /// The result of simulating a training step.
 struct StepRun {
-  /// The program that ran. If the options ask for detail, it ends with a delay for each interval in which a pipeline
-  /// stage was idle, named for the cause. Otherwise most of its stages lack their members.
+  /// The program that ran, which ends with a delay for each interval in which a pipeline stage was idle, named for the
+  /// cause. Unless the options ask for detail it is empty, as are the outcome's stages.
   Program program;
 
   /// The totals cover the whole step, while the stages' times cover only the simulated micro-batches.
@@ -47,10 +47,9 @@ struct StepRun {
   std::vector<std::vector<double>> wait_ends_s;
 };
 
-/// Simulates `step` on `fabric`, with the collectives' programs taken from `exchanges`. Its program takes over the
-/// memory of `spent`, which spares a search most of its page faults.
+/// Simulates `step` on `fabric`, with the collectives' programs taken from `exchanges`.
 StepRun run_step(const Fabric& fabric, Step step, ExchangePrograms& exchanges, const EngineOptions& options,
-                 Shortcuts shortcuts = {}, Program spent = {});
+                 Shortcuts shortcuts = {});
 
 /// Returns whether the step is so short that `run_step` never extrapolates it.
 bool is_simulated_whole(const Plan& plan);

@@ -1,32 +1,29 @@
 #include "workloads/training/step_program.h"
 
-#include <optional>
-#include <utility>
+#include <algorithm>
 
 namespace podsim::training {
 namespace {
 
 class ProgramGraph final : public StepGraph {
  public:
-  ProgramGraph(const ExchangePrograms& exchanges, bool keeps_members, StepProgram& built)
-      : exchanges_(exchanges), keeps_members_(keeps_members), built_(built) {}
+  ProgramGraph(const ExchangePrograms& exchanges, StepForm form, StepProgram& built)
+      : exchanges_(exchanges), form_(form), built_(built) {}
 
   StageId add_delay(std::uint32_t stage, std::string_view name, Time length, bool is_network,
                     const StageIds& after) override {
-    Stage& delay = add_copy(exchanges_.delay_of(stage), {stage}, is_network);
-    delay.name = name;
-    delay.wait = length;
-    delay.after.assign(after.begin(), after.end());
-    return static_cast<StageId>(size() - 1);
+    const StageId id = add_copy(exchanges_.delay_of(stage), {stage}, length, is_network, after);
+    if (form_.has_program) built_.program.stages.back().name = name;
+    return id;
   }
 
   StageIds add_exchange(const ExchangePrograms::Entry& entry, std::uint32_t times, const StageIds& after) override {
-    const auto first = static_cast<StageId>(size());
+    const StageId first = built_.graph.size();
     for (std::uint32_t index = 0; index < entry.program.stages.size(); ++index) {
-      Stage& added = add_copy(entry.program.stages[index], {entry.first_class + index, times}, true);
-      added.wait = added.wait * times;
-      for (StageId& earlier : added.after) earlier += first;
-      if (added.after.empty()) added.after.assign(after.begin(), after.end());
+      const Stage& original = entry.program.stages[index];
+      StageIds own;
+      for (const StageId earlier : original.after) own.push_back(first + earlier);
+      add_copy(original, {entry.first_class + index, times}, original.wait * times, true, own.empty() ? after : own);
     }
     StageIds ends;
     for (const StageId index : entry.last_stages) ends.push_back(first + index);
@@ -37,38 +34,37 @@ class ProgramGraph final : public StepGraph {
     for (const StageId id : ends) built_.waits[stage].push_back({id, activity});
   }
 
-  std::size_t size() const override { return built_.repeats.size(); }
+  std::size_t size() const override { return built_.graph.size(); }
 
  private:
-  Stage& add_copy(const Stage& original, StageRepeat repeat, bool is_network) {
-    built_.repeats.push_back(repeat);
-    built_.is_network.push_back(is_network);
-    if (keeps_members_) return built_.program.stages.emplace_back(original);
-    if (repeat.stage_class >= bare_.size()) bare_.resize(repeat.stage_class + 1);
-    std::optional<Stage>& bare = bare_[repeat.stage_class];
-    if (bare) return built_.program.stages.emplace_back(*bare);
-    bare = original;
-    bare->members = nullptr;
-    bare->edges = nullptr;
-    bare->peer = nullptr;
-    bare->size_between = nullptr;
-    return built_.program.stages.emplace_back(original);
+  /// `is_network` says whether the stage would take no time on a free network.
+  StageId add_copy(const Stage& original, StageRepeat repeat, Time wait, bool is_network, const StageIds& after) {
+    double free_end_s = 0;
+    for (const StageId earlier : after) free_end_s = std::max(free_end_s, free_ends_s_[earlier]);
+    if (!is_network) free_end_s += wait.seconds();
+    built_.free_network_s = std::max(built_.free_network_s, free_ends_s_.emplace_back(free_end_s));
+    if (form_.has_program) {
+      Stage& copy = built_.program.stages.emplace_back(original);
+      copy.wait = wait;
+      copy.after.assign(after.begin(), after.end());
+    }
+    const StageId id = built_.graph.add(original, wait, {after.data(), after.size()});
+    if (form_.has_repeats) built_.graph.add_repeat(repeat);
+    return id;
   }
 
   const ExchangePrograms& exchanges_;
-  bool keeps_members_;
+  StepForm form_;
   StepProgram& built_;
-  std::vector<std::optional<Stage>> bare_;  // by class, once it has a stage: that stage without what is slow to copy
+  std::vector<double> free_ends_s_;  // by stage: when it would end if all communication were free
 };
 
 }  // namespace
 
-StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool merges_tasks, bool keeps_members,
-                       Program spent) {
-  StepProgram built{.program = {std::move(spent.stages)}, .waits = std::vector<std::vector<Wait>>(step.plan.pp)};
-  built.program.stages.clear();
-  ProgramGraph graph(exchanges, keeps_members, built);
-  list_operations(step, exchanges, merges_tasks, graph);
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, StepForm form) {
+  StepProgram built{.waits = std::vector<std::vector<Wait>>(step.plan.pp)};
+  ProgramGraph graph(exchanges, form, built);
+  list_operations(step, exchanges, form.merges_tasks, graph);
   return built;
 }
 

@@ -15,15 +15,20 @@ struct Wait {
 };
 
 struct StepProgram {
-  Program program;
-  std::vector<StageRepeat> repeats;      // by stage of the program
+  StageGraph graph;                      // refers to the stages of the step's ExchangePrograms
+  Program program;                       // the same stages in full, with their names; empty unless it was asked for
   std::vector<std::vector<Wait>> waits;  // by pipeline stage, in order
-  std::vector<bool> is_network;          // by stage of the program, whether it would take no time on a free network
+  double free_network_s = 0;             // the step's time if all communication were free
 };
 
-/// Builds the program of `step` (see list_operations), in the memory of `spent`. Without `keeps_members`, only the
-/// first stage of each class of exchange has members, which is all that a run with repeats and without detail reads.
-StepProgram build_step(const Step& step, ExchangePrograms& exchanges, bool merges_tasks, bool keeps_members,
-                       Program spent);
+/// What `build_step` makes.
+struct StepForm {
+  bool merges_tasks = true;  // as in `list_operations`
+  bool has_repeats = true;   // whether the graph says which stages repeat each other
+  bool has_program = false;
+};
+
+/// Builds the graph of `step` (see list_operations).
+StepProgram build_step(const Step& step, ExchangePrograms& exchanges, StepForm form);
 
 }  // namespace podsim::training

@@ -103,10 +103,9 @@ LowerCollective lowering_for(const TrainingJob& job, const Blueprint& blueprint,
 }
 
 StepRun run_job(const Fabric& fabric, CollectiveLibrary& library, const TrainingJob& job, const RunSettings& settings,
-                const RunContext& context, Program spent) {
+                const RunContext& context) {
   ExchangePrograms exchanges(job.plan, settings.placement, lowering_for(job, fabric.blueprint(), library));
-  return run_step(fabric, {job.work(), job.plan, settings.late}, exchanges, engine_options(settings.seed, context), {},
-                  std::move(spent));
+  return run_step(fabric, {job.work(), job.plan, settings.late}, exchanges, engine_options(settings.seed, context));
 }
 
 }  // namespace podsim::training

@@ -28,8 +28,8 @@ CollectiveCall call_of(const Exchange& exchange, const TrainingJob& job, const B
 /// Returns a function that lowers each of the job's exchanges as `library` chooses. It refers to its arguments.
 LowerCollective lowering_for(const TrainingJob& job, const Blueprint& blueprint, CollectiveLibrary& library);
 
-/// Runs one step of the job on the flow engine. `spent` is as in `run_step`.
+/// Runs one step of the job on the flow engine.
 StepRun run_job(const Fabric& fabric, CollectiveLibrary& library, const TrainingJob& job, const RunSettings& settings,
-                const RunContext& context, Program spent = {});
+                const RunContext& context);
 
 }  // namespace podsim::training
