@@ -78,10 +78,10 @@ def skew(podsim: Podsim, peers: Peers) -> Iterator[Finding]:
 
 
 def layouts(podsim: Podsim, peers: Peers) -> Iterator[Finding]:
-    """`--layout auto` for Llama 3.1 405B on 16,384 `h100`"""
+    """`--layout auto` for Llama 3.1 405B on 16,384 `h100`, on all cores and then on one"""
     line = "train --model llama-3.1-405b --system h100 --ranks 16384 --global-batch 2048 --sequence 8192 --layout auto"
-    command = on_one_thread(line)
-    yield from gain(podsim.repeated(command), peers.release.repeated(command) if peers.release else None, 6)
+    for command in (line.split(), on_one_thread(line)):
+        yield from gain(podsim.repeated(command), peers.release.repeated(command) if peers.release else None, 6)
 
 
 def expert_layouts(podsim: Podsim, _: Peers) -> Iterator[Finding]:

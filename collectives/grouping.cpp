@@ -73,6 +73,17 @@ MemberSpacing common_spacing(const MemberSpacing& one, const MemberSpacing& othe
   return {one.among, one.step == other.step ? one.step : 0, std::gcd(one.alignment, other.alignment)};
 }
 
+/// Puts each domain's members together and in order. The domains keep the order in which they first appear.
+void gather_by_domain(std::span<Chip> members, std::uint32_t domain_chips) {
+  std::map<std::uint32_t, std::size_t> domains;
+  std::vector<std::pair<std::size_t, Chip>> order;
+  order.reserve(members.size());
+  for (const Chip chip : members)
+    order.emplace_back(domains.try_emplace(chip / domain_chips, domains.size()).first->second, chip);
+  std::ranges::sort(order);
+  std::ranges::transform(order, members.begin(), &std::pair<std::size_t, Chip>::second);
+}
+
 GroupLayout layout_of(const Blueprint& blueprint, std::span<const Chip> members) {
   // The halves of a twin-switched domain count as domains, so that algorithms spread over all the links between them.
   const auto domain_of = [whole = blueprint.domain_chips, half = blueprint.half_chips()](Chip chip) {
@@ -117,17 +128,15 @@ bool GroupLayout::operator==(const GroupLayout& other) const {
 Grouping Grouping::placed(const std::vector<Chip>& chip_of_rank, std::uint32_t domain_chips) const {
   if (chip_of_rank.empty()) return *this;
   RankMap map{{}, std::vector<std::uint32_t>(std::ranges::max(chip_of_rank) + 1), {}};
+  map.chips.reserve(ranks);
+  std::vector<Chip> members(size);
   for (std::uint32_t group = 0; group < count(); ++group) {
-    std::map<std::uint32_t, std::size_t> domains;  // in the order first met
-    std::vector<std::pair<std::size_t, Chip>> order;
-    for (std::uint32_t position = 0; position < size; ++position) {
-      const Chip chip = chip_of_rank[member(group, position)];
-      order.emplace_back(domains.try_emplace(chip / domain_chips, domains.size()).first->second, chip);
-    }
-    std::ranges::sort(order);
-    for (const auto& entry : order) {
-      map.slots[entry.second] = static_cast<std::uint32_t>(map.chips.size());
-      map.chips.push_back(entry.second);
+    for (std::uint32_t position = 0; position < size; ++position)
+      members[position] = chip_of_rank[member(group, position)];
+    if (!std::ranges::is_sorted(members)) gather_by_domain(members, domain_chips);
+    for (const Chip chip : members) {
+      map.slots[chip] = static_cast<std::uint32_t>(map.chips.size());
+      map.chips.push_back(chip);
     }
     map.roots.push_back(map.slots[chip_of_rank[member(group, 0)]] % size);
   }

@@ -1,8 +1,8 @@
 #include "engine/flow/flow_engine.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <queue>
 
@@ -22,15 +22,24 @@ constexpr double never_s = std::numeric_limits<double>::infinity();
 /// Streams that stop this close in time stop together, so that rounding does not split one solve into many.
 constexpr double time_tie = 1 + 1e-13;
 
+/// A free slot keeps the memory of up to this many uses for its next stream.
+constexpr std::size_t most_spare_uses = 64;
+
 /// Seconds, indexed by Cause. The last entry is latency.
 using TimeByCause = boost::container::small_vector<double, 8>;
 
 /// Latency, if it took more than all other causes together. Otherwise the largest of the others.
 Cause dominant_cause(const TimeByCause& time_by_cause) {
-  const auto others = time_by_cause.end() - 1;
-  const bool latency = time_by_cause.back() > std::accumulate(time_by_cause.begin(), others, 0.0);
-  return static_cast<Cause>((latency ? others : std::max_element(time_by_cause.begin(), others)) -
-                            time_by_cause.begin());
+  const std::size_t latency = time_by_cause.size() - 1;
+  std::size_t largest = 0;
+  double most = 0;
+  double others = 0;
+  for (std::size_t cause = 0; cause < latency; ++cause) {
+    others += time_by_cause[cause];
+    largest = time_by_cause[cause] > most ? cause : largest;
+    most = std::max(most, time_by_cause[cause]);
+  }
+  return static_cast<Cause>(time_by_cause[latency] > others ? latency : largest);
 }
 
 /// Whether the program has enough parallel branches to suit the incremental solver. Their number limits how many stages
@@ -65,7 +74,13 @@ struct StageEvent {
   Kind kind;
   StageId id;
 
-  auto operator<=>(const StageEvent&) const = default;
+  /// Orders events by time, kind and id. Many have equal times, so this avoids branches, which would be mispredicted.
+  bool operator>(const StageEvent& other) const {
+    const auto tie = [](const StageEvent& event) { return static_cast<std::uint64_t>(event.kind) << 32 | event.id; };
+    // Times are not negative, so their bits are in the same order.
+    return std::bit_cast<std::uint64_t>(time_s) + static_cast<std::uint64_t>(tie(*this) > tie(other)) >
+           std::bit_cast<std::uint64_t>(other.time_s);
+  }
 };
 
 /// One run of the flow engine.
@@ -179,8 +194,9 @@ class FlowRun {
     }
   }
 
-  Stream stream_of(StageId id) {
-    return cache_ ? cache_->stream_of(id, *state_, streams_) : streams_.make(*state_, graph_.stage(id));
+  Stream stream_of(StageId id, std::vector<Use> spare) {
+    return cache_ ? cache_->stream_of(id, *state_, streams_, std::move(spare))
+                  : streams_.make(*state_, graph_.stage(id));
   }
 
   /// Adds the traffic of the current fabric state to the detail, and forgets the streams made for that state.
@@ -197,7 +213,13 @@ class FlowRun {
     }
     const std::uint32_t slot = free_slots_.back();
     free_slots_.pop_back();
-    active_[slot] = {id, {}, {}, now_, 0, 0, TimeByCause(critical_path_.size())};
+    ActiveStream& active = active_[slot];
+    active.id = id;
+    active.share = {};
+    active.since_s = now_;
+    active.bytes_left = active.bytes_unrecorded = 0;
+    active.time_by_cause.assign(critical_path_.size(), 0);
+    active.has_begun = false;
     admit(slot);
   }
 
@@ -206,7 +228,7 @@ class FlowRun {
   void admit(std::uint32_t slot) {
     ActiveStream& active = active_[slot];
     try {
-      active.stream = stream_of(active.id);
+      active.stream = stream_of(active.id, std::move(active.stream.uses));
     } catch (const CutOff&) {
       if (changes_.empty()) throw;
       active.stream = {};
@@ -274,7 +296,8 @@ class FlowRun {
       const double free_s = now_ + std::min(step.seconds(), active.stream.tail_s);
       stage_events_.push({free_s, StageEvent::Kind::sender_free, active.id});
     }
-    active.stream = {};
+    active.stream.bytes = 0;
+    if (active.stream.uses.size() > most_spare_uses) active.stream.uses = std::vector<Use>();
     free_slots_.push_back(slot);
     ++outcome_.events;
   }

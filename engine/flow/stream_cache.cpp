@@ -67,11 +67,12 @@ void StreamCache::keep_uses(const Fabric& state) {
   }
 }
 
-Stream StreamCache::stream_of(StageId id, const Fabric& state, StreamMaker& maker) {
+Stream StreamCache::stream_of(StageId id, const Fabric& state, StreamMaker& maker, std::vector<Use> spare) {
   if (!filled_) fill(state, maker);
   const StageClass& stage_class = classes_[by_stage_[id].stage_class];
   if (stage_class.cut) std::rethrow_exception(stage_class.cut);
-  Stream stream = stage_class.stream;
+  Stream stream{std::move(spare)};
+  stream = stage_class.stream;
   if (!classes_repeat()) stream.uses = uses_of(state, binding_[stage_class.group], stage_class.stage->message);
   for (double* figure : {&stream.bytes, &stream.flowing_s, &stream.tail_s, &stream.packet_hops})
     *figure *= by_stage_[id].times;

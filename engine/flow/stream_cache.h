@@ -21,8 +21,9 @@ class StreamCache {
   explicit StreamCache(const StageGraph& graph);
 
   /// A stage's stream, with only the constraints that can limit it. `state` must stay the same until `clear`.
-  /// Throws a CutOff error if dead links leave one of the stage's connections without a route.
-  Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker);
+  /// Throws a CutOff error if dead links leave one of the stage's connections without a route. The stream takes
+  /// over the memory of `spare`.
+  Stream stream_of(StageId id, const Fabric& state, StreamMaker& maker, std::vector<Use> spare = {});
 
   /// Records that the heaviest connection of a stage has sent `bytes`.
   void note_sent(StageId id, double bytes) { classes_[by_stage_[id].stage_class].sent += bytes; }

@@ -4,15 +4,15 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
 
 #include "core/error.h"
-#include "topology/builder/builder.h"
+#include "core/parallel.h"
 #include "workloads/registry.h"
-#include "workloads/training/layout_bound.h"
 #include "workloads/training/layout_space.h"
-#include "workloads/training/uncontended_step.h"
+#include "workloads/training/layout_trial.h"
 
 namespace podsim::training {
 namespace {
@@ -23,6 +23,9 @@ constexpr std::size_t degrees_on_smaller_slices = 48;
 constexpr std::size_t finalists = 3;             // the degrees whose other shardings and placements are simulated
 constexpr std::size_t variants_of_finalist = 5;  // with the one that was simulated first
 constexpr std::size_t most_failures = 100;
+
+/// How many layouts may be simulated side by side. It is fixed, so that the answer does not depend on the threads.
+constexpr std::size_t simulated_at_once = 5;
 
 /// A variant counts only if it is faster than this share of the time to beat.
 constexpr double worth_a_variant = 0.99;
@@ -35,9 +38,9 @@ std::size_t spare_simulations(std::uint32_t ranks) { return std::clamp(200'000U 
 struct Contender {
   Settings degrees;
   Layout layout;
-  bool is_bounded = false;  // whether the layout's time comes from a LayoutBound
-  bool is_pending = false;  // whether its time is its uncontended step's, so that it has yet to be simulated
-  std::size_t turn = 0;     // when it was taken from the queue, which breaks ties
+  bool is_bounded = false;                // whether the layout's time comes from a LayoutBound
+  std::size_t turn = 0;                   // when it was taken from the queue, which breaks ties
+  std::shared_ptr<LayoutTrial> trial;     // held until it is simulated; its time is then its uncontended step's
   std::shared_ptr<const FoundStep> step;  // null unless it has been simulated and can run
 };
 
@@ -49,17 +52,29 @@ bool have_same_values(const Settings& one, const Settings& other) {
   });
 }
 
-/// A fabric that layouts are timed on.
-struct TestBed {
-  TestBed(const Blueprint& blueprint, const Point& point, const RunContext& context)
-      : fabric(build_fabric(blueprint)),
-        library(read_system(point, blueprint).library),
-        bound(fabric, library, point.count("seed"), context) {}
+/// Does `work` for a layout. One that cannot run gets no result here, and says why if it becomes a row.
+template <typename Work>
+auto if_it_runs(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const RunError&) {
+    return {};
+  } catch (const InputError&) {
+    return {};
+  }
+}
 
-  Fabric fabric;
-  LibraryParameters library;  // with the rates for this size of domain, as a row has them
-  LayoutBound bound;
-};
+/// Gives a contender its simulated time, which is infinite if it cannot run.
+void simulate(Contender& contender) {
+  const std::shared_ptr<LayoutTrial> trial = std::move(contender.trial);
+  if (trial) contender.step = if_it_runs([&] { return trial->simulate(); });
+  contender.layout.seconds = contender.step ? contender.step->run.outcome.time_s : INFINITY;
+}
+
+/// Returns nothing if the layout is better simulated at once, or cannot run.
+std::optional<double> uncontended_s(const Contender& contender) {
+  return contender.trial ? if_it_runs([&] { return contender.trial->uncontended_s(); }) : std::nullopt;
+}
 
 class LayoutSearch {
  public:
@@ -69,7 +84,7 @@ class LayoutSearch {
         progress_(progress),
         space_(point, system),
         wanted_(point.text("layout") == "best" ? 1 : most_listed) {
-    context_.progress = [this](double) { report(share_done_); };
+    context_.progress = [this](double) { report(0); };
     if (point.has("threads")) context_.threads = static_cast<int>(point.count("threads"));
   }
 
@@ -92,6 +107,7 @@ class LayoutSearch {
   static constexpr double variants_from = 0.85;
 
   void report(double share) {
+    const std::scoped_lock lock(reporting_);
     share_done_ = std::max(share_done_, share);
     if (progress_) progress_(share_done_);
   }
@@ -135,9 +151,9 @@ class LayoutSearch {
       }
       report(simulating_from, settling_from, best.size() - failures(), most);
       contender.turn = best.size();
-      if (const std::optional<double> least_s = uncontended_s(contender.layout)) {
+      contender.trial = trial_of(contender.layout);
+      if (const std::optional<double> least_s = uncontended_s(contender)) {
         contender.layout.seconds = *least_s;
-        contender.is_pending = true;
       } else {
         simulate(contender);
       }
@@ -152,16 +168,19 @@ class LayoutSearch {
     std::ranges::sort(best, {}, [](const Contender& one) { return std::pair(seconds_of(one), one.turn); });
   }
 
-  /// Returns whether a step of `seconds` would be among the `places` fastest. It simulates as few pending contenders as
-  /// decide that, and so all of the `places` fastest if the answer is no.
+  /// Returns whether a step of `seconds` would be among the `places` fastest. It simulates pending contenders, a few
+  /// at a time, until that is decided, and so all of the `places` fastest if the answer is no.
   bool could_be_listed(double seconds, std::size_t places, std::vector<Contender>& best) {
     if (best.size() < places) return true;
     while (seconds >= seconds_of(best[places - 1])) {
-      const std::span listed = std::span(best).first(places);
-      const auto pending = std::ranges::find_if(listed, &Contender::is_pending);
-      if (pending == listed.end()) return false;
-      if (std::isinf(seconds)) report(settling_from, variants_from, pending - listed.begin(), places);
-      simulate(*pending);
+      std::vector<Contender*> pending;
+      for (Contender& contender : std::span(best).first(places)) {
+        if (contender.trial) pending.push_back(&contender);
+      }
+      if (pending.empty()) return false;
+      if (pending.size() < places) report(settling_from, variants_from, places - pending.size(), places);
+      in_parallel(std::min(pending.size(), simulated_at_once), context_.threads_or_all(),
+                  [&](std::size_t index) { simulate(*pending[index]); });
       sort_by_time(best);
     }
     return true;
@@ -179,8 +198,9 @@ class LayoutSearch {
         const double needed_s = worth_a_variant * least_s;
         if (have_same_values(variant.keys, simulated) || variant.seconds >= needed_s || bound_s(variant) >= needed_s)
           continue;
-        if (uncontended_s(variant).value_or(0) >= std::max(least_s, worth_a_variant * seconds_of(finalist))) continue;
         Contender rival{finalist.degrees, std::move(variant)};
+        rival.trial = trial_of(rival.layout);
+        if (uncontended_s(rival).value_or(0) >= std::max(least_s, worth_a_variant * seconds_of(finalist))) continue;
         simulate(rival);
         least_s = std::min(least_s, seconds_of(rival));
         if (seconds_of(rival) < worth_a_variant * seconds_of(finalist)) finalist = std::move(rival);
@@ -189,66 +209,33 @@ class LayoutSearch {
     std::ranges::stable_sort(best, {}, seconds_of);
   }
 
-  TestBed& bed_for(const Point& point) {
+  std::shared_ptr<TestBed> bed_for(const Point& point) {
     constexpr std::size_t most_chips_kept = 1U << 19;
     const Blueprint blueprint = blueprint_of(point, system_);
     for (const auto& bed : beds_) {
       const Blueprint& built = bed->fabric.blueprint();
-      if (built.domain_chips == blueprint.domain_chips && built.torus == blueprint.torus) return *bed;
+      if (built.domain_chips == blueprint.domain_chips && built.torus == blueprint.torus) return bed;
     }
     if (beds_.size() * blueprint.chips > most_chips_kept) beds_.erase(beds_.begin());
-    return *beds_.emplace_back(std::make_unique<TestBed>(blueprint, point, context_));
+    return beds_.emplace_back(std::make_shared<TestBed>(blueprint, point, context_));
   }
 
-  /// Returns what `measure` gives for the layout. One that cannot run takes for ever, and says why if it becomes a row.
-  template <typename Measure>
-  double time_layout(const Layout& layout, const Measure& measure) {
+  /// Returns null if the layout cannot run.
+  std::shared_ptr<LayoutTrial> trial_of(const Layout& layout) {
     const Point point = point_.with(layout.keys);
-    try {
-      TestBed& bed = bed_for(point);
-      const Blueprint& blueprint = bed.fabric.blueprint();
-      return measure(point, bed, read_training_job(point, blueprint),
-                     with_axis_order(read_run_settings(point, blueprint), point, blueprint));
-    } catch (const RunError&) {
-      return INFINITY;
-    } catch (const InputError&) {
-      return INFINITY;
-    }
+    return if_it_runs([&] { return std::make_shared<LayoutTrial>(point, bed_for(point), context_); });
   }
 
   double bound_s(const Layout& layout) {
-    const double seconds =
-        time_layout(layout, [](const Point& point, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
-          return bed.bound.seconds(job, settings, read_axis_order(point, bed.fabric.blueprint()));
-        });
-    return std::isinf(seconds) ? layout.seconds : seconds;
-  }
-
-  /// Returns nothing if the layout is better simulated at once, or cannot run.
-  std::optional<double> uncontended_s(const Layout& layout) {
-    const double seconds =
-        time_layout(layout, [&](const Point&, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
-          CollectiveLibrary library(bed.fabric, bed.library, settings.seed, context_);
-          ExchangePrograms exchanges(job.plan, settings.placement, lowering_for(job, bed.fabric.blueprint(), library));
-          return uncontended_step_s(bed.fabric, {job.work(), job.plan, settings.late}, exchanges,
-                                    engine_options(settings.seed, context_))
-              .value_or(INFINITY);
-        });
-    return std::isinf(seconds) ? std::nullopt : std::optional(seconds);
-  }
-
-  void simulate(Contender& contender) {
-    contender.is_pending = false;
-    contender.layout.seconds = time_layout(
-        contender.layout, [&](const Point&, TestBed& bed, const TrainingJob& job, const RunSettings& settings) {
-          CollectiveLibrary library(bed.fabric, bed.library, settings.seed, context_);
-          StepRun run = run_job(bed.fabric, library, job, settings, context_);
-          const auto found = std::make_shared<FoundStep>();
-          found->seed = settings.seed;
-          found->run = {{}, std::move(run.outcome), run.split};
-          contender.step = found;
-          return found->run.outcome.time_s;
-        });
+    const Point point = point_.with(layout.keys);
+    const std::optional<double> seconds = if_it_runs([&] {
+      const std::shared_ptr<TestBed> bed = bed_for(point);
+      const Blueprint& blueprint = bed->fabric.blueprint();
+      const TrainingJob job = read_training_job(point, blueprint);
+      return std::optional(
+          bed->bound.seconds(job, layout_settings(point, blueprint), read_axis_order(point, blueprint)));
+    });
+    return seconds.value_or(layout.seconds);
   }
 
   const Point& point_;
@@ -257,8 +244,9 @@ class LayoutSearch {
   LayoutSpace space_;
   std::size_t wanted_;
   RunContext context_;
+  std::mutex reporting_;
   double share_done_ = 0;
-  std::vector<std::unique_ptr<TestBed>> beds_;
+  std::vector<std::shared_ptr<TestBed>> beds_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <deque>
+#include <span>
 #include <tuple>
 
 #include "core/error.h"
@@ -42,6 +43,7 @@ Activity activity_of(Group group) {
 /// A task that runs several times in a row.
 struct RepeatedTask : Task {
   std::uint32_t times = 1;
+  const ExchangePrograms::Entry* entry = nullptr;  // of its exchange, once that has been looked up
 };
 
 /// Merges `task` into a like one of `tasks`, or else appends it. The order within a pass does not change its length.
@@ -142,7 +144,7 @@ class StepBuilder {
     pipeline_[stage].frontier = union_of(pipeline_[stage].frontier, stages);
   }
 
-  void add_task(std::uint32_t stage, const RepeatedTask& task) {
+  void add_task(std::uint32_t stage, RepeatedTask& task) {
     StageIds& frontier = pipeline_[stage].frontier;
     StageIds computed;
     StageIds exchanged;
@@ -150,7 +152,8 @@ class StepBuilder {
     graph_.record_waits(stage, computed, Activity::compute);
     if (task.exchange) {
       const Activity activity = activity_of(task.exchange->group);
-      const ExchangePrograms::Entry* entry = is_empty(*task.exchange) ? nullptr : &exchanges_.of(*task.exchange, stage);
+      if (task.entry == nullptr && !is_empty(*task.exchange)) task.entry = &exchanges_.of(*task.exchange, stage);
+      const ExchangePrograms::Entry* entry = task.entry;
       const double beside_s = entry == nullptr ? 0 : std::min(task.compute_s, entry->alone_s);
       computed = add_overlap_cost(stage, beside_s * task.times, activity, computed);
       exchanged = entry == nullptr ? frontier : graph_.add_exchange(*entry, task.times, frontier);
@@ -159,10 +162,10 @@ class StepBuilder {
     frontier = union_of(computed, exchanged);
   }
 
-  void add_tasks(std::uint32_t stage, const std::vector<RepeatedTask>& tasks) {
+  void add_tasks(std::uint32_t stage, std::span<RepeatedTask> tasks) {
     PipelineStage& state = pipeline_[stage];
     double compute_s = 0;
-    for (const RepeatedTask& task : tasks) {
+    for (RepeatedTask& task : tasks) {
       add_task(stage, task);
       compute_s += task.compute_s * task.times;
     }
@@ -298,7 +301,8 @@ class StepBuilder {
       if (gathers && plan_.zero < 3 && &bucket == &buckets_[plan_.chunks() - plan_.pp + stage].back())
         state.queued_s = 0;
       state.previous_frontier = state.frontier;
-      add_tasks(stage, std::exchange(tasks, {}));
+      add_tasks(stage, tasks);
+      tasks.clear();
       if (reduces) add_reduction(stage, bucket, is_last_micro_batch);
     }
   }
@@ -348,7 +352,8 @@ class StepBuilder {
     for (std::uint32_t chunk = stage; chunk < plan_.chunks(); chunk += plan_.pp) {
       for (const Unit& unit : work_.chunks[chunk]) updated += held_parameters(unit, plan_, 1);
     }
-    add_tasks(stage, {RepeatedTask{{"optimizer", updated * work_.update_s}}});
+    RepeatedTask update{{"optimizer", updated * work_.update_s}};
+    add_tasks(stage, {&update, 1});
   }
 
   const Work& work_;

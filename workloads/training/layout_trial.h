@@ -1,0 +1,48 @@
+// One layout of a search, set up on its fabric. Its exchanges are lowered once, for both ways of timing it.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "settings/system.h"
+#include "workloads/training/layout_bound.h"
+#include "workloads/training/layout_search.h"
+
+namespace podsim::training {
+
+/// A fabric that layouts are timed on.
+struct TestBed {
+  TestBed(const Blueprint& blueprint, const Point& point, const RunContext& context);
+
+  Fabric fabric;
+  LibraryParameters library;  // with the rates for this size of domain, as a row has them
+  LayoutBound bound;
+};
+
+/// Each member throws an InputError or a RunError if the layout cannot run. Trials on one bed may be simulated side by
+/// side. The context must outlive the trial.
+class LayoutTrial {
+ public:
+  LayoutTrial(const Point& point, std::shared_ptr<TestBed> bed, const RunContext& context);
+  LayoutTrial(const LayoutTrial&) = delete;
+  LayoutTrial& operator=(const LayoutTrial&) = delete;
+  ~LayoutTrial() = default;
+
+  /// See `uncontended_step_s`.
+  std::optional<double> uncontended_s();
+
+  std::shared_ptr<const FoundStep> simulate();
+
+ private:
+  std::shared_ptr<TestBed> bed_;
+  TrainingJob job_;
+  RunSettings settings_;
+  EngineOptions options_;
+  CollectiveLibrary library_;
+  ExchangePrograms exchanges_;
+};
+
+/// Returns the settings of a layout's run, with its ranks in their order of axes.
+RunSettings layout_settings(const Point& point, const Blueprint& blueprint);
+
+}  // namespace podsim::training
