@@ -131,9 +131,12 @@ class FlowRun {
   }
 
  private:
+  /// Whether the stages' starts count towards the progress. With few stages, routing them is most of the work.
+  bool starts_count() const { return graph_.size() < 1024; }
+
   void report(double share_of_stage) const {
     if (options_.progress)
-      options_.progress((steps_ + share_of_stage) / (2 * static_cast<double>(unmet_dependencies_.size())));
+      options_.progress(std::min(1.0, (steps_ + share_of_stage) / ((starts_count() ? 2.0 : 1.0) * graph_.size())));
   }
 
   /// The time along the critical path to a stage that is scheduled and has not ended.
@@ -190,7 +193,7 @@ class FlowRun {
         finish(next.id);
       }
       ++outcome_.events;
-      count_step();
+      if (next.kind == StageEvent::Kind::end || starts_count()) count_step();
     }
   }
 

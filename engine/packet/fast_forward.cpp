@@ -16,9 +16,10 @@ namespace {
 /// Samples are this many hops apart for each link and sender, so that they cost little beside the simulation.
 constexpr std::uint64_t hops_per_sampled_value = 24;
 
-/// How many times as long as its two intervals a skip may be. DCQCN wanders, so its rates are trusted for less.
+/// How many times as long as its two intervals a skip may be. Rates that answer ECN marks wander, and are trusted for
+/// less.
 constexpr double longest_skip_ratio = 96;
-constexpr double longest_skip_ratio_with_dcqcn = 2;
+constexpr double longest_skip_ratio_with_marks = 2;
 
 /// Once DCQCN has cut a rate, an interval must span this many periods of its rate timer.
 constexpr Picoseconds dcqcn_timers_per_interval = 32;
@@ -137,16 +138,20 @@ bool FastForward::is_timer(const Event& event, Unit unit) {
 Picoseconds FastForward::longest_skip(Picoseconds now, const History& history, Unit unit) const {
   const Picoseconds measured = history[2].totals.time - history[0].totals.time;
   const Congestion counted = history[2].totals.congestion();
-  // RoCE's timeouts are too long to average out.
-  if (!net_.output_queues && counted.drops > history[0].totals.congestion().drops) return 0;
+  const Congestion before = history[0].totals.congestion();
+  // RoCE's timeouts are too long to average out, and NSCC's windows have not settled while queues overflow.
+  if (counted.trims > before.trims ||
+      (counted.drops > before.drops && !(net_.output_queues && net_.roce.loss_rate > 0)))
+    return 0;
   if (!buffers_are_steady(net_.fabric, history[1].buffers, history[2].buffers,
                           history[2].totals.time - history[1].totals.time))
     return 0;
   double ratio = longest_skip_ratio;
   if (net_.roce.dcqcn && counted.ecn_marks > 0) {
     if (measured / (2 * dcqcn_timers_per_interval) < net_.roce.dcqcn->increase_interval.picoseconds) return 0;
-    ratio = longest_skip_ratio_with_dcqcn;
+    ratio = longest_skip_ratio_with_marks;
   }
+  if (net_.output_queues && counted.ecn_marks > before.ecn_marks) ratio = longest_skip_ratio_with_marks;
   Picoseconds next = net_.timeline.next_change(now);
   for (Partition& partition : partitions_)
     next = std::min(next, partition.calendar().earliest([unit](const Event& event) { return is_timer(event, unit); }));

@@ -21,7 +21,7 @@ struct NetworkState {
   FabricTimeline timeline;
   Roce roce;  // under Ultra Ethernet, only the loss rate
   std::uint64_t seed;
-  std::uint32_t train;  // the packets that travel as one (train_length.h); 1 in an exact run
+  std::uint32_t train;  // the packets that travel as one (trains.h); 1 in an exact run
   bool has_faults;
   bool has_transport;
   bool is_adaptive;    // whether scale-out switches pick among equal links by their queues

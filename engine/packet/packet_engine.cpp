@@ -13,7 +13,7 @@
 #include "engine/packet/kernel/window_barrier.h"
 #include "engine/packet/partition.h"
 #include "engine/packet/stall.h"
-#include "engine/packet/train_length.h"
+#include "engine/packet/trains.h"
 
 namespace podsim {
 namespace {
@@ -27,6 +27,7 @@ class PacketRun {
         forecast_(forecast),
         stages_(program.stages.size()),
         few_credits_(has_few_credits(fabric, program)),
+        may_wait_for_credits_(trains_may_wait_for_credits(fabric, program, train)),
         statuses_(std::min<std::size_t>(options.threads, fabric.nodes())),
         window_barrier_(statuses_.size()),
         net_(fabric, program, options, statuses_.size(), train),
@@ -95,9 +96,10 @@ class PacketRun {
   }
 
   bool trains_met_congestion() const {
-    return net_.train > 1 && std::ranges::any_of(partitions_, [](const Partition& partition) {
+    return net_.train > 1 && std::ranges::any_of(partitions_, [this](const Partition& partition) {
              const Congestion& counted = partition.counters().congestion;
-             return counted.pauses + counted.drops + counted.ecn_marks > 0;
+             return counted.pauses + counted.drops + counted.ecn_marks > 0 ||
+                    (partition.counters().waited_for_credit && !may_wait_for_credits_);
            });
   }
 
@@ -227,6 +229,7 @@ class PacketRun {
   const Outcome& forecast_;
   std::size_t stages_;
   bool few_credits_;
+  bool may_wait_for_credits_;              // in a run in trains
   std::vector<PartitionStatus> statuses_;  // by partition
   WindowBarrier window_barrier_;
   NetworkState net_;
@@ -243,8 +246,10 @@ class PacketRun {
 
 Outcome run_packet_engine(const Fabric& fabric, const Program& program, const Outcome& forecast,
                           const EngineOptions& options) {
-  if (const std::uint32_t train = options.fast_forward ? train_length(fabric, program, forecast) : 1; train > 1) {
-    if (auto outcome = PacketRun(fabric, program, forecast, options, train).run()) return std::move(*outcome);
+  const std::uint32_t longest = options.fast_forward ? train_length(fabric, program, forecast) : 1;
+  for (std::uint32_t train = longest; train >= shortest_train; train /= 4) {
+    auto outcome = PacketRun(fabric, program, forecast, options, train).run();
+    if (outcome && trains_match_forecast(program, forecast, *outcome)) return std::move(*outcome);
   }
   return PacketRun(fabric, program, forecast, options, 1).run().value();
 }

@@ -92,6 +92,24 @@ TEST_CASE("trains keep to the exact run round a dead link and through pipelines"
   CHECK(gain_over_exact("h100 ranks=16 size=1GiB") > 30);
 }
 
+TEST_CASE("trains give way where they would hide what packets show", "[engine][slow]") {
+  // In trains the first is 19% fast, since a blocked link holds up fewer others. The second is 5% slow, since few
+  // trains spread over many circuits.
+  for (const std::string line : {"tpu-v5e ranks=256 collective=send-recv placement=random size=40MiB seed=1",
+                                 "ideal-direct-connect collective=send-recv group_size=2 group_stride=56 size=24MiB"}) {
+    CHECK_THAT(fast_forwarded(line).time_s, near(simulate_line(line + " engine=packet").outcome.time_s, 0.02));
+  }
+}
+
+TEST_CASE("nothing is skipped while Ultra Ethernet's queues overflow", "[engine][slow]") {
+  const std::string line =
+      "roce ranks=128 collective=send-recv placement=random size=60MiB network=ultra-ethernet "
+      "scale_out.oversubscription=2";
+  const Outcome fast = fast_forwarded(line);
+  CHECK_THAT(fast.time_s, near(simulate_line(line + " engine=packet").outcome.time_s, 0.02));
+  CHECK(fast.retransmits == fast.congestion.trims);
+}
+
 TEST_CASE("a switch forwards a train before its last packet is in", "[engine]") {
   // Each round is 8,192 packets, so storing a whole train of 64 would add 0.8% to the flow engine's time.
   const std::string line = "ideal-switch ranks=32 collective=all-gather algorithm=ring size=1GiB";

@@ -180,9 +180,19 @@ std::uint32_t EndpointTable::chunk_credits_for(const Stage& stage, Node from, No
   }
   const double in_flight =
       rate * (most_hops * latency.seconds() + std::ranges::max(stage.costs.step_latency).seconds());
-  const double packets =
-      std::max<double>(most_hops, train_) * fabric_.cable(tier).packet.real() * fabric_.network(tier).stripes();
+  const double packets = most_hops * fabric_.cable(tier).packet.real() * fabric_.network(tier).stripes();
   return 2 + static_cast<std::uint32_t>(std::min(std::ceil((in_flight + packets) / stage.message.real()), 1e9));
+}
+
+/// A train leaves at its link's rate, where its packets would have been paced. Returns how much later the last of them
+/// would have left.
+Picoseconds EndpointTable::pacing_lag(const Stage& stage, Tier tier, Bytes size) const {
+  const Bandwidth rate = stage.costs.connection_rate[index_of(tier)];
+  if (rate.bytes_per_second == 0) return 0;
+  const Cable& cable = fabric_.cable(tier);
+  const double packets = Segmentation(size, with_trains(cable, train_), true).size / cable.packet.real();
+  const double lag_s = (packets - 1) * (rate.seconds_for(cable.packet) - packet_seconds(cable));
+  return std::llround(std::clamp(lag_s, 0.0, 3600.0) * 1e12);
 }
 
 /// Completes and appends an endpoint that sends messages of `size`, and opens its NIC connections.
@@ -221,6 +231,7 @@ void EndpointTable::add_sender(Endpoint endpoint, Bytes size) {
                                                                       2 * fabric_.ports(endpoint.chip))
                                                            : 2 * fabric_.network(widest).stripes() - 1;
   if (endpoint.chip < fabric_.chips()) endpoint.step_latency = stage.costs.step_latency[index_of(widest)].picoseconds;
+  if (train_ > 1) endpoint.step_latency += pacing_lag(stage, widest, size);
   endpoints_.push_back(std::move(endpoint));
 }
 

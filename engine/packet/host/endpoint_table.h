@@ -125,6 +125,7 @@ class EndpointTable {
 
   /// How many chunks a pipeline edge may send before its receiver has passed them on.
   std::uint32_t chunk_credits_for(const Stage& stage, Node from, Node to) const;
+  Picoseconds pacing_lag(const Stage& stage, Tier tier, Bytes size) const;
   void index_by_task();
 
   const FabricTimeline& timeline_;

@@ -14,7 +14,7 @@ inline double packet_seconds(const Cable& cable) {
   return (cable.bandwidth * cable.efficiency).seconds_for(on_the_wire(cable.packet, cable));
 }
 
-/// The same cable, with a train of that many packets (train_length.h) as one packet.
+/// The same cable, with a train of that many packets (trains.h) as one packet.
 inline Cable with_trains(Cable cable, std::uint32_t train) {
   cable.packet.count *= train;
   cable.header.count *= train;
