@@ -36,13 +36,14 @@ std::uint64_t Nics::bytes_for(const Fabric& fabric, std::uint64_t connections, s
   const std::uint64_t of_transport = network.ultra_ethernet ? UltraEthernetTransport::bytes_per_queue_pair()
                                                             : RoceTransport::bytes_per_queue_pair(network.roce);
   return connections * (sizeof(Connection) + sizeof(ConnectionProgress)) +
-         queue_pairs * (of_transport + sizeof(ConnectionId) + NicScheduler::bytes_per_queue_pair);
+         queue_pairs * (of_transport + sizeof(ConnectionId) + sizeof(Route) + NicScheduler::bytes_per_queue_pair);
 }
 
 void Nics::reserve(std::uint64_t connections, std::uint64_t queue_pairs) {
   connections_.reserve(connections);
   progress_.reserve(connections);
   connection_of_.reserve(queue_pairs);
+  fixed_routes_.reserve(queue_pairs);
   scheduler_.reserve(queue_pairs);
   std::visit([&](auto& transport) { transport.reserve(queue_pairs); }, transport_);
 }
@@ -64,6 +65,27 @@ Nics::ConnectionProgress Nics::find_exit(const Connection& connection) const {
   return progress;
 }
 
+/// Under ECMP, all packets of a RoCE queue pair take one path, unless faults, planes or a relay's scale-up links divide
+/// them. Finding that out does not pay for a few packets.
+Route Nics::find_fixed_route(const Connection& connection, std::uint32_t qp) const {
+  constexpr std::uint32_t least_packets = 4;
+  const Fabric& fabric = timeline_.at(0);
+  const Network& network = fabric.network(Tier::scale_out);
+  const auto* roce = std::get_if<RoceTransport>(&transport_);
+  if (roce == nullptr || connection.packets / connection.qps < least_packets || !fabric.is_static() ||
+      !progress_[connection_of_[qp]].has_one_exit || network.fixed_paths() != connection.qps ||
+      fabric.blueprint().has_planes_apart())
+    return 0;
+  const RouteRequest request = roce->next_route(qp, 0);
+  bool is_relayed = false;
+  follow_route(network, fabric, request,
+               [&](LinkId link) { is_relayed |= fabric.kind_of(link).tier == Tier::scale_up; });
+  if (is_relayed) return 0;
+  Route route = network.route(fabric, request);
+  network.forward(fabric, connection.from, route);
+  return route;
+}
+
 ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
   const std::uint64_t packets = std::uint64_t{connection.message.count} * rounds;
   connection.first_qp = static_cast<std::uint32_t>(connection_of_.size());
@@ -79,6 +101,8 @@ ConnectionId Nics::connect(Connection connection, std::uint32_t rounds) {
   connection_of_.resize(qps, id);
   scheduler_.resize(qps);
   std::visit([&](auto& transport) { transport.open(id); }, transport_);
+  for (std::uint32_t qp = connection.first_qp; qp < qps; ++qp)
+    fixed_routes_.push_back(find_fixed_route(connection, qp));
   return id;
 }
 
@@ -117,6 +141,26 @@ LinkId Nics::post(ConnectionId id, Picoseconds now, LocalEvents& scheduled) {
   return progress.link;
 }
 
+/// Routes a queue pair's next packet past `link`. Returns false if the packet must wait for a route or needs another
+/// link, and has the queue pair wait there.
+template <typename Transport>
+[[gnu::always_inline]] inline bool Nics::route_next(Transport& transport, std::uint32_t qp, LinkId link,
+                                                    Picoseconds now, LocalEvents& scheduled, Packet& packet) {
+  if (fixed_routes_[qp] != 0) {
+    packet.scale_out = true;
+    packet.route = fixed_routes_[qp];
+    return true;
+  }
+  const RouteRequest request = transport.next_route(qp, now);
+  if (const Picoseconds routed_at = timeline_.route(Tier::scale_out, request, now, packet); routed_at > now) {
+    scheduler_.defer(link, qp, routed_at);
+    return false;
+  }
+  const LinkId wanted = timeline_.forward(request.from, packet);
+  if (wanted != link) join(wanted, qp, link, now, scheduled);
+  return wanted == link;
+}
+
 /// Makes the packet of a queue pair whose turn has come. Returns false if it has none, must wait, or needs another
 /// link.
 template <typename Transport>
@@ -125,16 +169,11 @@ template <typename Transport>
   if (!transport.has_packet(qp)) return false;
   const Connection& connection = connections_[connection_of_[qp]];
   ConnectionProgress& progress = progress_[connection_of_[qp]];
-  Picoseconds allowed_at = std::max(transport.next_send(qp), progress.paced_until);
-  if (allowed_at <= now) allowed_at = timeline_.route(Tier::scale_out, transport.next_route(qp, now), now, sent.packet);
-  if (allowed_at > now) {
+  if (const Picoseconds allowed_at = std::max(transport.next_send(qp), progress.paced_until); allowed_at > now) {
     scheduler_.defer(link, qp, allowed_at);
     return false;
   }
-  if (const LinkId wanted = timeline_.forward(connection.from, sent.packet); wanted != link) {
-    join(wanted, qp, link, now, scheduled);
-    return false;
-  }
+  if (!route_next(transport, qp, link, now, scheduled, sent.packet)) return false;
   sent.retransmission = transport.make_packet(qp, now, scheduled, sent.packet);
   sent.endpoint = connection.sender;
   sent.last = !sent.retransmission && --progress.packets_to_make == 0;
@@ -145,7 +184,7 @@ template <typename Transport>
   return true;
 }
 
-bool Nics::send(Chip chip, LinkId link, Picoseconds now, LocalEvents& scheduled, Sent& sent) {
+[[gnu::flatten]] bool Nics::send(Chip chip, LinkId link, Picoseconds now, LocalEvents& scheduled, Sent& sent) {
   for (;;) {
     const std::uint32_t qp = scheduler_.take(chip, link, now);
     if (qp == NicScheduler::none) break;
@@ -191,7 +230,7 @@ void Nics::skip_packets(std::uint32_t qp, std::uint32_t packets) {
   connections_[connection_of_[qp]].packets -= packets;
 }
 
-Received Nics::receive(const Packet& packet, LinkId ingress, Picoseconds now, LocalEvents& scheduled) {
+[[gnu::flatten]] Received Nics::receive(const Packet& packet, LinkId ingress, Picoseconds now, LocalEvents& scheduled) {
   Received received;
   std::visit(
       [&](auto& transport) {

@@ -109,10 +109,15 @@ class Nics {
   static AnyTransport make_transport(const Fabric& fabric, const NetworkScale& scale,
                                      const std::vector<Connection>& connections, std::uint64_t seed);
   ConnectionProgress find_exit(const Connection& connection) const;
+  Route find_fixed_route(const Connection& connection, std::uint32_t qp) const;
   void join(LinkId link, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled);
 
   template <typename Transport>
   void activate(Transport& transport, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled);
+
+  template <typename Transport>
+  bool route_next(Transport& transport, std::uint32_t qp, LinkId link, Picoseconds now, LocalEvents& scheduled,
+                  Packet& packet);
 
   template <typename Transport>
   bool try_to_send(Transport& transport, std::uint32_t qp, LinkId link, Picoseconds now, LocalEvents& scheduled,
@@ -123,6 +128,11 @@ class Nics {
   std::vector<Connection> connections_;
   std::vector<ConnectionProgress> progress_;  // by connection
   std::vector<ConnectionId> connection_of_;   // by queue pair
+
+  /// By queue pair, the route of all its packets, advanced past ConnectionProgress::link. It is 0 if each packet is
+  /// routed anew.
+  std::vector<Route> fixed_routes_;
+
   NicScheduler scheduler_;
   AnyTransport transport_;
 };

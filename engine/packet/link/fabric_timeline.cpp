@@ -29,7 +29,8 @@ Route route_by_capacity(const Fabric& state, RouteRequest request) {
 
 }  // namespace
 
-FabricTimeline::FabricTimeline(const Fabric& fabric) : states_{&fabric} {
+FabricTimeline::FabricTimeline(const Fabric& fabric)
+    : is_static_(fabric.changes().empty() && fabric.is_healthy()), states_{&fabric} {
   if (const auto& network = fabric.blueprint().hardware.scale_out; network && fabric.blueprint().hardware.graph)
     avoids_slow_links_ = network->balancing == Balancing::adaptive || network->balancing == Balancing::reps;
   for (const FabricChange& change : fabric.changes()) {
@@ -38,9 +39,9 @@ FabricTimeline::FabricTimeline(const Fabric& fabric) : states_{&fabric} {
   }
 }
 
-Picoseconds FabricTimeline::route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const {
+[[gnu::noinline]] Picoseconds FabricTimeline::route_under_faults(Tier tier, const RouteRequest& request,
+                                                                 Picoseconds now, Packet& packet) const {
   packet.fabric_state = index_at(now);
-  packet.scale_out = tier == Tier::scale_out;
   for (std::size_t index = packet.fabric_state;; ++index) {
     const Fabric& state = *states_[index];
     const bool by_capacity = !state.is_healthy() && avoids_slow_links_ && packet.scale_out &&

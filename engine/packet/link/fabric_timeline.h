@@ -20,7 +20,13 @@ class FabricTimeline {
 
   /// Gives a packet its route in the state at `now`, records that state in the packet, and returns `now`. If dead links
   /// leave no route, returns the later time at which there is one again, and throws a RunError if there never is.
-  [[nodiscard]] Picoseconds route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const;
+  [[nodiscard]] Picoseconds route(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const {
+    packet.scale_out = tier == Tier::scale_out;
+    if (!is_static_) return route_under_faults(tier, request, now, packet);
+    packet.fabric_state = 0;
+    packet.route = states_[0]->network(tier).route(*states_[0], request);
+    return now;
+  }
 
   /// The state in which the packet was routed, and its network there.
   const Fabric& state_of(const Packet& packet) const { return *states_[packet.fabric_state]; }
@@ -51,10 +57,13 @@ class FabricTimeline {
   }
 
  private:
+  Picoseconds route_under_faults(Tier tier, const RouteRequest& request, Picoseconds now, Packet& packet) const;
+
   std::uint8_t index_at(Picoseconds time) const {
     return static_cast<std::uint8_t>(std::ranges::upper_bound(changes_, time) - changes_.begin());
   }
 
+  bool is_static_;                     // whether there is one state, and it is healthy
   bool avoids_slow_links_ = false;     // whether this is an imported graph with adaptive routing or REPS
   std::vector<const Fabric*> states_;  // in order of time, from the initial state on
   std::vector<Picoseconds> changes_;   // when each state but the first begins
