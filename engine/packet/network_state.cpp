@@ -158,6 +158,12 @@ NetworkState::NetworkState(const Fabric& graph, const Program& program, const En
                      kind.tier == Tier::scale_out && (has_faults || roce.loss_rate > 0)});
     for (std::uint32_t number = 0; number < 1U << vc_bits; ++number) vc(link, number).credits = kind_of(link).credits;
   }
+  const auto is_plain = [&](LinkId link) {
+    return links[link].uses_transport && !links[link].credited && !links[link].can_lose;
+  };
+  is_plain_switch.resize(graph.nodes());
+  for (Node node = graph.chips(); node < graph.nodes(); ++node)
+    is_plain_switch[node] = train == 1 && std::ranges::all_of(graph.links_from(node), is_plain);
 }
 
 }  // namespace podsim

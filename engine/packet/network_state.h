@@ -43,6 +43,10 @@ struct NetworkState {
   std::vector<Node> event_owner;
   std::vector<LinkParameters> links;  // by link
 
+  /// By node, whether it is a switch of a transport's packets alone, with no credits, in a run without faults, loss or
+  /// trains.
+  std::vector<bool> is_plain_switch;
+
   const KindParameters& kind_of(LinkId link) const { return kinds[fabric.link(link).kind]; }
   VcId vc_id(LinkId link, std::uint32_t number) const { return link << vc_bits | number; }
   VirtualChannel& vc(LinkId link, std::uint32_t number) {

@@ -7,6 +7,9 @@ namespace podsim {
 Partition::Partition(NetworkState& net, std::uint16_t id, std::size_t partitions)
     : net_(net),
       fabric_(net.fabric),
+      scale_out_(net.fabric.networks()[index_of(Tier::scale_out)].get()),
+      ports_(net.ports),
+      links_(net.links),
       id_(id),
       calendar_(net.window_length, net.fabric.nodes()),
       router_(net.timeline, net.links, net.ports, net.output_queues ? net.output_queues->queue_time() : 0),
@@ -40,24 +43,27 @@ void Partition::run_node(Node node, std::span<const DueEvent> events) {
   node_ = node;
   // At a busy node the queues are deep, so their first packets have long left the cache.
   if (events.size() > 2 * fabric_.ports(node)) {
-    for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(net_.ports[link].first_vc.straight);
+    for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(ports_[link].first_vc.straight);
   }
-  const DueEvent* due = events.data();
-  const DueEvent* end = due + events.size();
-  while (due != end || local_done_ < local_orders_.size()) {
-    const bool is_local =
-        local_done_ < local_orders_.size() && (due == end || local_orders_[local_done_] <= due->order);
-    __builtin_prefetch(due[Calendar::lookahead - 1].packet);
-    const DueEvent next = is_local ? DueEvent{local_orders_[local_done_++], &no_packet} : *due++;
-    handle(next.order, *next.packet);
+  if (net_.is_plain_switch[node]) {
+    run_plain_switch(events);
+  } else {
+    const DueEvent* due = events.data();
+    const DueEvent* end = due + events.size();
+    while (due != end || agenda_.first() != Agenda::none) {
+      __builtin_prefetch(due[Calendar::lookahead - 1].packet);
+      const bool is_local = due == end || agenda_.first() <= due->order;
+      const Packet& packet = is_local ? no_packet : *due->packet;
+      handle(is_local ? agenda_.pop() : due++->order, packet);
+    }
   }
-  local_orders_.clear();
-  local_done_ = 0;
+  agenda_.clear();
 }
 
-inline void Partition::handle(std::uint64_t order, const Packet& packet) {
-  ++counters_.events;
-  now_ = window_start_ + static_cast<Picoseconds>(order >> 32);
+[[gnu::noinline]] void Partition::handle_rare(std::uint64_t order, const Packet& packet) { handle(order, packet); }
+
+[[gnu::always_inline]] inline void Partition::handle(std::uint64_t order, const Packet& packet) {
+  begin_event(order);
   const auto key = static_cast<std::uint32_t>(order);
   const std::uint32_t subject = Event::subject_of(key);
   switch (Event::type_of(key)) {
@@ -71,7 +77,7 @@ inline void Partition::handle(std::uint64_t order, const Packet& packet) {
       dispatch(subject);
       break;
     case EventType::wake:
-      net_.ports[subject].wake_pending = false;
+      ports_[subject].wake_pending = false;
       serve(subject);
       break;
   }
@@ -110,7 +116,7 @@ void Partition::dispatch(std::uint32_t subject) {
 void Partition::take_credit(VcId id, PacketKind kind) {
   const LinkId link = id >> net_.vc_bits;
   if (kind != PacketKind::data) {
-    net_.ports[link].xoff_received = kind == PacketKind::xoff;
+    ports_[link].xoff_received = kind == PacketKind::xoff;
   } else if (++net_.vc(link, id - net_.vc_id(link, 0)).credits > 2) {
     return;  // with credits to spare, the link was not waiting for this one
   }
@@ -146,7 +152,7 @@ void Partition::forward_by_credits(LinkId ingress, LinkId link, Route route, Pac
     ++packet.vc;
   }
 
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   VirtualChannel& vc = net_.vc(link, packet.vc);
   if (port.free_at <= now_ && vc.credits > 1 && port.idle()) {
     transmit(link, packet);
@@ -165,14 +171,14 @@ void Partition::forward_by_credits(LinkId ingress, LinkId link, Route route, Pac
 /// Sends one queued packet of through traffic, from the highest virtual channel that has the credits for one. Returns
 /// whether it sent a packet.
 bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   for (std::uint32_t number = 1U << net_.vc_bits; port.queued_bytes > 0 && number-- > 0;) {
     VirtualChannel& vc = net_.vc(link, number);
     const bool straight = vc.credits > 0 && !vc.straight.empty();
     if (!straight && (vc.credits < credits_to_enter || vc.turning.empty())) continue;
     QueuedPacket& next = pool_.pop(straight ? vc.straight : vc.turning);
     port.queued_bytes -= next.packet.bytes;
-    if (net_.roce.dcqcn && net_.links[link].uses_transport) mark_ecn(link, next.packet);
+    if (net_.roce.dcqcn && links_[link].uses_transport) mark_ecn(link, next.packet);
     transmit(link, next.packet);
     leave_buffer(next.origin, next.packet, port.free_at);
     return true;
@@ -183,7 +189,7 @@ bool Partition::forward_waiting(LinkId link, std::uint32_t credits_to_enter) {
 /// Sends one of the node's own packets. A NIC's goes first, on a scale-up link that leads to the chip that relays it.
 inline bool Partition::send_own_packet(LinkId link) {
   if (net_.has_transport && node_ < fabric_.chips() && net_.nics.has_work(link) && send_from_nic(link)) return true;
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   if (port.injection.empty()) return false;
   const QueuedPacket& next = pool_.pop(port.injection);
   transmit(link, next.packet);
@@ -193,7 +199,7 @@ inline bool Partition::send_own_packet(LinkId link) {
 }
 
 void Partition::serve_by_credits(LinkId link) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   const KindParameters& parameters = net_.kind_of(link);
   if (port.free_at <= now_ && !forward_waiting(link, parameters.credits_to_enter) &&
       (port.first_vc.credits < parameters.credits_to_enter || !send_own_packet(link))) {
@@ -208,13 +214,13 @@ void Partition::serve_by_credits(LinkId link) {
 /// A node that forwards a train gets it before its last packet is in. The lead is what the later packets take on the
 /// fastest link that may follow, so that none of them leaves before it has come.
 void Partition::transmit_train(LinkId link, const Packet& train) {
-  const LinkParameters& parameters = net_.links[link];
+  const LinkParameters& parameters = links_[link];
   const KindParameters& kind = net_.kind_of(link);
   const std::uint32_t packets = std::max(1U, ceil_div(train.bytes, kind.payload));
   std::uint32_t wire_bytes = packets * parameters.header;
   if (train.kind == PacketKind::data) {
     wire_bytes += train.bytes;
-    net_.ports[link].bytes += train.bytes;
+    ports_[link].bytes += train.bytes;
     if (parameters.credited) --net_.vc(link, train.vc).credits;
     ++counters_.packet_hops;
   }
@@ -236,7 +242,7 @@ void Partition::return_credit(VcId ingress, Picoseconds when) {
   const Link& back = fabric_.link(link);
   const VcId owner = net_.vc_id(back.reverse, ingress - net_.vc_id(link, 0));
   // Even with no latency a credit must land in a later window.
-  const Picoseconds delay = std::max<Picoseconds>(1, net_.links[link].latency);
+  const Picoseconds delay = std::max<Picoseconds>(1, links_[link].latency);
   post(when + delay, back.target, Event::key_of(EventType::credit, owner), no_packet);
 }
 
@@ -254,7 +260,7 @@ void Partition::process_pending() {
       const SendRequest request = net_.endpoints.next_packet(endpoint, now_, scheduled_, credited_edges_);
       if (request.kind == SendRequest::Kind::nothing) break;
       if (request.kind == SendRequest::Kind::packet)
-        pool_.push(net_.ports[request.link].injection, request.packet, endpoint);
+        pool_.push(ports_[request.link].injection, request.packet, endpoint);
       serve(request.link);
     }
   }

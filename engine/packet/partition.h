@@ -20,6 +20,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/packet/kernel/agenda.h"
 #include "engine/packet/kernel/calendar.h"
 #include "engine/packet/link/adaptive_routing.h"
 #include "engine/packet/network_state.h"
@@ -56,8 +57,8 @@ class alignas(64) Partition {
 
   /// The payload that waits for a link of this partition: through traffic and the node's own packets.
   std::uint64_t waiting_bytes(LinkId link) const {
-    const EgressPort& port = net_.ports[link];
-    return port.queued_bytes + (net_.links[link].uses_transport ? 0 : pool_.bytes_in(port.injection));
+    const EgressPort& port = ports_[link];
+    return port.queued_bytes + (links_[link].uses_transport ? 0 : pool_.bytes_in(port.injection));
   }
 
   /// Returns the `task_end` events since the last call, for the stage barriers.
@@ -67,6 +68,9 @@ class alignas(64) Partition {
   /// What a random number decides.
   enum class Draw : std::uint8_t { loss, mark, trim, route };
 
+  /// Where a switch keeps its packets: in one buffer, under RoCE, or in Ultra Ethernet's queue for each output.
+  enum class Buffering : std::uint8_t { shared, by_output };
+
   /// The events for one other partition, on a cache line of their own.
   struct alignas(64) Outbox {
     EventList events;
@@ -74,6 +78,14 @@ class alignas(64) Partition {
 
   void run_node(Node node, std::span<const DueEvent> events);
   void handle(std::uint64_t order, const Packet& packet);
+  void handle_rare(std::uint64_t order, const Packet& packet);
+
+  /// Counts an event, given as its DueEvent::order, and advances the clock to it.
+  void begin_event(std::uint64_t order) {
+    ++counters_.events;
+    now_ = window_start_ + static_cast<Picoseconds>(order >> 32);
+  }
+
   void arrive(LinkId ingress, const Packet& packet);
   LinkId forward(LinkId ingress, Packet& packet);
   void pass_through(LinkId ingress, Packet packet);
@@ -84,12 +96,13 @@ class alignas(64) Partition {
   void take_credit(VcId id, PacketKind kind);
 
   /// Sends a link's next packet if the link is free and may send, and arranges a wake-up if more packets wait.
-  void serve(LinkId link) { net_.links[link].uses_transport ? serve_by_transport(link) : serve_by_credits(link); }
+  void serve(LinkId link) { links_[link].uses_transport ? serve_by_transport(link) : serve_by_credits(link); }
 
   void serve_by_credits(LinkId link);
   void wake_when_free(LinkId link);
   bool forward_waiting(LinkId link, std::uint32_t credits_to_enter);
   Picoseconds serialize(LinkId link, std::uint32_t wire_bytes);
+  Picoseconds occupy(LinkId link, double picoseconds);
   double share_of_rate(LinkId link) const { return net_.has_faults ? share_under_faults(link) : 1; }
   double share_under_faults(LinkId link) const;
   void transmit(LinkId link, const Packet& packet);
@@ -120,6 +133,7 @@ class alignas(64) Partition {
   bool is_lost(LinkId ingress) const;
   void switch_packet(LinkId ingress, const Packet& arrived);
   bool enter_buffer(LinkId ingress, LinkId link, const Packet& packet);
+  bool enter_shared_buffer(LinkId ingress, LinkId link, const Packet& packet);
   void overflow(LinkId ingress, LinkId link, const Packet& packet);
   void queue_control(LinkId link, const Packet& packet);
   void deliver(LinkId ingress, const Packet& packet);
@@ -134,8 +148,29 @@ class alignas(64) Partition {
   void update_pfc(LinkId ingress);
   double random_draw(LinkId link, Draw purpose) const;
 
+  void run_plain_switch(std::span<const DueEvent> events);
+  template <Buffering buffering>
+  void run_switch(std::span<const DueEvent> events);
+  template <Buffering buffering>
+  void handle_at_switch(std::uint64_t order, Packet& packet);
+  template <Buffering buffering>
+  void wake_at_switch(std::uint64_t order);
+  template <Buffering buffering>
+  void switch_data(LinkId ingress, LinkId link, const Packet& packet);
+  template <Buffering buffering>
+  void switch_control(LinkId link, const Packet& packet);
+  template <Buffering buffering>
+  void serve_at_switch(LinkId link);
+  template <Buffering buffering>
+  void send_at_switch(LinkId link);
+  void transmit_plain(LinkId link, const Packet& packet);
+  void put_on_wire(LinkId link, const Packet& packet, std::uint32_t payload);
+
   NetworkState& net_;
   const Fabric& fabric_;
+  const Network* scale_out_;               // in the fabric's initial state; null if it has none
+  std::span<EgressPort> ports_;            // NetworkState::ports
+  std::span<const LinkParameters> links_;  // NetworkState::links
   std::uint16_t id_;
   Calendar calendar_;
   QueuePool pool_;
@@ -149,10 +184,7 @@ class alignas(64) Partition {
   Node node_ = 0;                    // the node whose events are being handled
   Picoseconds now_ = 0;
 
-  /// The events that `node_` has scheduled for itself within this window, as sorted values of DueEvent::order.
-  std::vector<std::uint64_t> local_orders_;
-
-  std::size_t local_done_ = 0;              // how many of `local_orders_` have been handled
+  Agenda agenda_;                           // the events that `node_` has scheduled for itself within this window
   std::vector<EndpointId> ready_senders_;   // endpoints that may have another packet to make
   LocalEvents scheduled_;                   // local events that the current event has caused
   LocalEvents ends_;                        // `task_end` events, until `take_ends`
@@ -160,7 +192,7 @@ class alignas(64) Partition {
   std::vector<EndpointId> credited_edges_;  // pipeline edges that are owed a chunk credit
 };
 
-// The functions below run for every packet and hop. They are inline because both source files call them.
+// The functions below run for every packet and hop. They are inline because several source files call them.
 
 /// The list that takes an event at `time` for a node of `partition`: a bucket of the calendar, or an outbox.
 [[gnu::always_inline]] inline EventList& Partition::events_for(std::uint16_t partition, Picoseconds time) {
@@ -175,20 +207,14 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
   events_for(net_.partition_of[node], time).append(time, node, key, packet);
 }
 
-/// Queues an event for the current node, which may fall within the current window. Most such events are later than all
-/// that are pending, so the search for a place starts from the back.
+/// Queues an event for the current node, which may fall within the current window.
 [[gnu::always_inline]] inline void Partition::schedule(Picoseconds time, EventType type, std::uint32_t subject) {
   const std::uint32_t key = Event::key_of(type, subject);
   if (time - window_start_ >= net_.window_length) {
     calendar_.events_at(time).append(time, node_, key, no_packet);
     return;
   }
-  const std::uint64_t order = static_cast<std::uint64_t>(time - window_start_) << 32 | key;
-  std::size_t place = local_orders_.size();
-  local_orders_.push_back(order);
-  for (; place > local_done_ && local_orders_[place - 1] > order; --place)
-    local_orders_[place] = local_orders_[place - 1];
-  local_orders_[place] = order;
+  agenda_.insert(static_cast<std::uint64_t>(time - window_start_) << 32 | key);
 }
 
 /// Returns the link that a packet takes from the node that it has reached, and advances its route.
@@ -199,9 +225,27 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
   return net_.timeline.forward(node, packet);
 }
 
+/// Takes space in the shared buffer for a packet that is bound for `link`, which may trigger PFC. Returns false if the
+/// packet is dropped.
+[[gnu::always_inline]] inline bool Partition::enter_shared_buffer(LinkId ingress, LinkId link, const Packet& packet) {
+  const bool was_pausing = net_.buffers.is_pausing(ingress);
+  if (!net_.buffers.admit(node_, ingress, packet.bytes + links_[ingress].header, ports_[link].queued_bytes)) {
+    count(link, &Congestion::drops);
+    return false;
+  }
+  if (net_.buffers.is_pausing(ingress) != was_pausing) update_pfc(ingress);
+  return true;
+}
+
+[[gnu::always_inline]] inline void Partition::leave_shared_buffer(LinkId ingress, const Packet& packet) {
+  const bool was_pausing = net_.buffers.is_pausing(ingress);
+  net_.buffers.release(node_, ingress, packet.bytes + links_[ingress].header);
+  if (net_.buffers.is_pausing(ingress) != was_pausing) update_pfc(ingress);
+}
+
 /// Frees the space that a data packet has held at this node, as of `when`.
 [[gnu::always_inline]] inline void Partition::leave_buffer(VcId ingress, const Packet& packet, Picoseconds when) {
-  if (const LinkId link = ingress >> net_.vc_bits; net_.links[link].credited) {
+  if (const LinkId link = ingress >> net_.vc_bits; links_[link].credited) {
     return_credit(ingress, when);
   } else if (!net_.output_queues) {
     leave_shared_buffer(link, packet);
@@ -210,22 +254,26 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
 
 /// Schedules a `wake` event for when the link has finished sending, unless one is pending.
 [[gnu::always_inline]] inline void Partition::wake_when_free(LinkId link) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   if (!std::exchange(port.wake_pending, true)) schedule(port.free_at, EventType::wake, link);
 }
 
-/// Keeps a link busy for the further time that `wire_bytes` take. Returns when the last bit reaches the far end.
-[[gnu::always_inline]] inline Picoseconds Partition::serialize(LinkId link, std::uint32_t wire_bytes) {
-  const LinkParameters& parameters = net_.links[link];
-  double picoseconds = wire_bytes * parameters.picoseconds_per_byte;
-  if (net_.has_faults) [[unlikely]]
-    picoseconds /= share_of_rate(link);
+/// Keeps a link busy for a further time. Returns when the last bit reaches the far end.
+[[gnu::always_inline]] inline Picoseconds Partition::occupy(LinkId link, double picoseconds) {
   // Rounded up, so that no link is faster than its rate. The margin keeps an exact quotient from gaining a picosecond.
   const Picoseconds duration = std::max<Picoseconds>(1, static_cast<Picoseconds>(picoseconds + 0.999999));
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   port.free_at = std::max(port.free_at, now_) + duration;
   port.busy += duration;
-  return port.free_at + parameters.latency;
+  return port.free_at + links_[link].latency;
+}
+
+/// Occupies a link for the time that `wire_bytes` take at the rate that faults leave it.
+[[gnu::always_inline]] inline Picoseconds Partition::serialize(LinkId link, std::uint32_t wire_bytes) {
+  double picoseconds = wire_bytes * links_[link].picoseconds_per_byte;
+  if (net_.has_faults) [[unlikely]]
+    picoseconds /= share_of_rate(link);
+  return occupy(link, picoseconds);
 }
 
 /// Sends a packet once the link is free: spends its credit, if it needs one, and posts its arrival.
@@ -234,11 +282,11 @@ inline void Partition::post(Picoseconds time, Node node, std::uint32_t key, cons
     transmit_train(link, packet);
     return;
   }
-  const LinkParameters& parameters = net_.links[link];
+  const LinkParameters& parameters = links_[link];
   std::uint32_t wire_bytes = parameters.header;
   if (packet.kind == PacketKind::data) {
     wire_bytes += packet.bytes;
-    net_.ports[link].bytes += packet.bytes;
+    ports_[link].bytes += packet.bytes;
     if (parameters.credited) --net_.vc(link, packet.vc).credits;
     ++counters_.packet_hops;
   }

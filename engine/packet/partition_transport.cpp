@@ -19,12 +19,12 @@ double Partition::random_draw(LinkId link, Draw purpose) const {
 /// Whether the arriving packet is lost, to a dead link or to the loss rate. Under credits a dead link still delivers
 /// what was already routed over it.
 bool Partition::is_lost(LinkId ingress) const {
-  if (net_.has_faults && !net_.links[ingress].credited && net_.timeline.at(now_).capacity(ingress) == 0) return true;
+  if (net_.has_faults && !links_[ingress].credited && net_.timeline.at(now_).capacity(ingress) == 0) return true;
   return net_.roce.loss_rate > 0 && random_draw(ingress, Draw::loss) < net_.roce.loss_rate;
 }
 
 void Partition::arrive_by_transport(LinkId ingress, const Packet& packet) {
-  const LinkParameters& parameters = net_.links[ingress];
+  const LinkParameters& parameters = links_[ingress];
   const bool is_data = packet.kind == PacketKind::data;
   const bool lost = parameters.can_lose && is_lost(ingress);
   if (parameters.credited && is_data && (lost || packet.route == 0))
@@ -44,22 +44,22 @@ void Partition::arrive_by_transport(LinkId ingress, const Packet& packet) {
   const LinkId link = forward(ingress, packet);
   if (packet.kind != PacketKind::data) {
     queue_control(link, packet);
-    if (net_.ports[link].free_at <= now_ || !net_.ports[link].wake_pending) serve(link);
+    if (ports_[link].free_at <= now_ || !ports_[link].wake_pending) serve(link);
     return;
   }
-  if (net_.links[link].credited) {
+  if (links_[link].credited) {
     if (enter_buffer(ingress, link, packet)) forward_by_credits(ingress, link, arrived.route, packet);
     return;
   }
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   const VcId origin = net_.vc_id(ingress, packet.vc);
   if (port.free_at <= now_ && port.idle() && !port.xoff_received) {
     transmit(link, packet);
-    if (net_.links[ingress].credited) return_credit(origin, port.free_at);
+    if (links_[ingress].credited) return_credit(origin, port.free_at);
     return;
   }
   // A chip that relays from its domain holds the packet's credit instead of overflowing.
-  if (net_.output_queues && !net_.links[ingress].credited &&
+  if (net_.output_queues && !links_[ingress].credited &&
       !net_.output_queues->holds(link, share_of_rate(link), port.queued_bytes + packet.bytes)) {
     overflow(ingress, link, packet);
     return;
@@ -71,29 +71,16 @@ void Partition::arrive_by_transport(LinkId ingress, const Packet& packet) {
   note_queue(link, port.queued_bytes);
 }
 
-/// Takes space in the shared buffer for a packet that is bound for `link`, which may trigger PFC. Returns false if the
-/// packet is dropped. Credits and Ultra Ethernet's queues need no such space.
+/// Takes buffer space for a packet that is bound for `link`. Returns false if the packet is dropped. Credits and Ultra
+/// Ethernet's queues need no such space.
 [[gnu::always_inline]] inline bool Partition::enter_buffer(LinkId ingress, LinkId link, const Packet& packet) {
-  if (net_.links[ingress].credited || net_.output_queues) return true;
-  const bool was_pausing = net_.buffers.is_pausing(ingress);
-  if (!net_.buffers.admit(node_, ingress, packet.bytes + net_.links[ingress].header, net_.ports[link].queued_bytes)) {
-    count(link, &Congestion::drops);
-    return false;
-  }
-  if (net_.buffers.is_pausing(ingress) != was_pausing) update_pfc(ingress);
-  return true;
-}
-
-void Partition::leave_shared_buffer(LinkId ingress, const Packet& packet) {
-  const bool was_pausing = net_.buffers.is_pausing(ingress);
-  net_.buffers.release(node_, ingress, packet.bytes + net_.links[ingress].header);
-  if (net_.buffers.is_pausing(ingress) != was_pausing) update_pfc(ingress);
+  return links_[ingress].credited || net_.output_queues || enter_shared_buffer(ingress, link, packet);
 }
 
 /// Drops or trims a packet that finds an Ultra Ethernet queue full. Half the time the last one in the queue is trimmed
 /// in its place, or senders in step would always lose to the same one.
 void Partition::overflow(LinkId ingress, LinkId link, const Packet& packet) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   const bool trims = net_.output_queues.value().trims();
   QueuedPacket victim{packet, net_.vc_id(ingress, packet.vc)};
   if (trims && random_draw(ingress, Draw::trim) < 0.5) {
@@ -113,12 +100,12 @@ void Partition::overflow(LinkId ingress, LinkId link, const Packet& packet) {
 
 /// Queues a reply or a trimmed header ahead of data. A scale-up link has no queue for them, and sends them next.
 [[gnu::always_inline]] inline void Partition::queue_control(LinkId link, const Packet& packet) {
-  if (!net_.links[link].uses_transport) {
+  if (!links_[link].uses_transport) {
     transmit(link, packet);
   } else if (net_.output_queues && !net_.output_queues->admit_control(link, share_of_rate(link))) {
     count(link, &Congestion::drops);
   } else {
-    pool_.push(net_.ports[link].injection, packet, 0);
+    pool_.push(ports_[link].injection, packet, 0);
   }
 }
 
@@ -138,7 +125,7 @@ void Partition::overflow(LinkId ingress, LinkId link, const Packet& packet) {
 }
 
 void Partition::serve_by_transport(LinkId link) {
-  const EgressPort& port = net_.ports[link];
+  const EgressPort& port = ports_[link];
   if (port.free_at <= now_ && !send_next(link)) {
     counters_.waited_for_credit |= port.first_vc.credits == 0;
     return;
@@ -148,7 +135,7 @@ void Partition::serve_by_transport(LinkId link) {
 
 /// Sends a PFC frame, or else a reply or a trimmed header, or else data. Returns whether it sent anything.
 [[gnu::always_inline]] inline bool Partition::send_next(LinkId link) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   if (port.pfc_frame_due) {
     send_pfc_frame(link);
     return true;
@@ -171,9 +158,9 @@ void Partition::serve_by_transport(LinkId link) {
 
 /// Sends the next queued data packet of through traffic. Returns whether it sent one.
 [[gnu::always_inline]] inline bool Partition::send_from_switch(LinkId link) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   if (port.queued_bytes == 0) return false;
-  if (net_.links[link].credited) return forward_waiting(link, 1);
+  if (links_[link].credited) return forward_waiting(link, 1);
   QueuedPacket& next = pool_.pop(port.first_vc.straight);
   port.queued_bytes -= next.packet.bytes;
   if (net_.roce.dcqcn || net_.output_queues) mark_ecn(link, next.packet);
@@ -184,7 +171,7 @@ void Partition::serve_by_transport(LinkId link) {
 
 /// Sends a NIC's next data packet. Returns whether it sent one.
 [[gnu::noinline]] bool Partition::send_from_nic(LinkId link) {
-  if (net_.ports[link].first_vc.credits == 0) return false;
+  if (ports_[link].first_vc.credits == 0) return false;
   Nics::Sent sent;
   if (!net_.nics.send(node_, link, now_, scheduled_, sent)) return false;
   if (sent.last || sent.rate_limited) net_.endpoints.sent_by_nic(sent, now_, scheduled_);
@@ -200,7 +187,7 @@ void Partition::serve_by_transport(LinkId link) {
 /// Sends XOFF or XON, whichever reverses the last frame. The frame is never lost, because a real switch repeats a pause
 /// for as long as it is needed.
 void Partition::send_pfc_frame(LinkId link) {
-  EgressPort& port = net_.ports[link];
+  EgressPort& port = ports_[link];
   port.pfc_frame_due = false;
   port.xoff_sent = !port.xoff_sent;
   const Link& ends = fabric_.link(link);
@@ -213,7 +200,7 @@ void Partition::send_pfc_frame(LinkId link) {
 
 /// Queues a PFC frame, or cancels one, so that the upstream sender learns the buffer's current state.
 void Partition::update_pfc(LinkId ingress) {
-  EgressPort& port = net_.ports[ingress];
+  EgressPort& port = ports_[ingress];
   port.pfc_frame_due = net_.buffers.is_pausing(ingress) != port.xoff_sent;
   if (port.pfc_frame_due) pfc_pending_.push_back(ingress);
 }
@@ -222,7 +209,7 @@ void Partition::update_pfc(LinkId ingress) {
 /// signal.
 void Partition::mark_ecn(LinkId link, Packet& packet) {
   if (packet.ecn_ce) return;
-  const std::uint64_t queued = net_.ports[link].queued_bytes;
+  const std::uint64_t queued = ports_[link].queued_bytes;
   const double chance = net_.output_queues ? net_.output_queues->mark_probability(link, share_of_rate(link), queued)
                                            : mark_probability(*net_.roce.dcqcn, queued);
   if (chance == 0 || random_draw(link, Draw::mark) >= chance) return;

@@ -37,6 +37,16 @@ EventList& Calendar::bucket_at(Picoseconds time) {
   return entry.first->second;
 }
 
+/// The bucket of one of the next two windows. If a timer made it long ago, it has no spare's memory, and gets that now.
+EventList& Calendar::near_bucket_at(Picoseconds time) {
+  EventList& bucket = bucket_at(time);
+  if (spare_.empty() || spare_.back().capacity() <= bucket.capacity()) return bucket;
+  for (const Event& event : bucket.events()) spare_.back().append(event.time, event.node, event.key, event.packet);
+  bucket.swap(spare_.back());
+  spare_.pop_back();
+  return bucket;
+}
+
 /// Moves the window's events to `due_`, grouped by node with a counting sort. Nodes run in order of id, so the events
 /// that they post for one time arrive nearly sorted.
 void Calendar::open(Window window) {
@@ -47,13 +57,13 @@ void Calendar::open(Window window) {
   bucket_cache_[static_cast<std::size_t>(window) % bucket_cache_.size()] = {};
 
   nodes_.clear();
-  for (const Event& event : open_.events()) {
-    if (offsets_[event.node]++ == 0) nodes_.push_back(event.node);
-  }
-  if (nodes_.size() * 32 < offsets_.size()) {
+  if (open_.events().size() * 8 < offsets_.size()) {
+    for (const Event& event : open_.events()) {
+      if (offsets_[event.node]++ == 0) nodes_.push_back(event.node);
+    }
     std::ranges::sort(nodes_);
   } else {
-    nodes_.clear();
+    for (const Event& event : open_.events()) ++offsets_[event.node];
     for (Node node = 0; node < offsets_.size(); ++node) {
       if (offsets_[node] != 0) nodes_.push_back(node);
     }
@@ -63,7 +73,7 @@ void Calendar::open(Window window) {
 
   if (due_.size() < open_.events().size() + lookahead) due_.resize(open_.events().size() + lookahead);
   const Picoseconds start = window * window_length_;
-  for (const Event& event : open_.events()) {
+  for (Event& event : open_.events()) {
     due_[offsets_[event.node]++] = {static_cast<std::uint64_t>(event.time - start) << 32 | event.key, &event.packet};
   }
 }

@@ -26,7 +26,7 @@ struct DueEvent {
   /// The sort key: the time since the window began in the high 32 bits, and Event::key in the low 32.
   std::uint64_t order;
 
-  const Packet* packet;
+  Packet* packet;  // whoever handles the event may change it
 };
 
 /// Holds future events by window, and hands out a window's events node by node, in order.
@@ -48,9 +48,11 @@ class Calendar {
   /// The bucket for an event at `time`. Most events fall in the next two windows, which need no search and no division.
   [[gnu::always_inline]] EventList& events_at(Picoseconds time) {
     const auto ahead = static_cast<std::uint64_t>(time - next_start_);
-    if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) return bucket_at(time);
+    if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) [[unlikely]]
+      return bucket_at(time);
     const std::size_t index = ahead >= static_cast<std::uint64_t>(window_length_) ? 1 : 0;
-    if (near_[index] == nullptr) near_[index] = &bucket_at(time);
+    if (near_[index] == nullptr) [[unlikely]]
+      near_[index] = &near_bucket_at(time);
     return *near_[index];
   }
 
@@ -98,6 +100,7 @@ class Calendar {
   };
 
   EventList& bucket_at(Picoseconds time);
+  EventList& near_bucket_at(Picoseconds time);
   void open(Window window);
   std::span<const DueEvent> sorted(std::uint32_t first, std::uint32_t end);
 

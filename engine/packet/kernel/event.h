@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "topology/network.h"
@@ -113,29 +114,56 @@ struct Event {
 /// rare call that grows the array does not take them.
 class EventList {
  public:
-  [[gnu::always_inline]] void append(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
-    if (size_ == capacity_) [[unlikely]]
-      grow();
-    events_[size_++] = {time, node, key, packet};
+  EventList() = default;
+  EventList(const EventList&) = delete;
+  EventList(EventList&& other) noexcept { swap(other); }
+  EventList& operator=(const EventList&) = delete;
+  EventList& operator=(EventList&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~EventList() = default;
+
+  void swap(EventList& other) noexcept {
+    events_.swap(other.events_);
+    std::swap(end_, other.end_);
+    std::swap(limit_, other.limit_);
   }
 
-  std::span<const Event> events() const { return {events_.data(), size_}; }
-  void clear() { size_ = 0; }
+  [[gnu::always_inline]] void append(Picoseconds time, Node node, std::uint32_t key, const Packet& packet) {
+    if (end_ == limit_) [[unlikely]]
+      grow();
+    Event& event = *end_++;
+    event.time = time;
+    event.node = node;
+    event.key = key;
+    event.packet = packet;
+  }
+
+  std::span<Event> events() { return {events_.data(), end_}; }
+  std::span<const Event> events() const { return {events_.data(), end_}; }
+  std::size_t capacity() const { return events_.size(); }
+  void clear() { end_ = events_.data(); }
 
   /// Moves the events for which `chosen` is true to the end of `taken`.
   template <typename Predicate>
   void extract(const Predicate& chosen, std::vector<Event>& taken) {
-    std::size_t kept = 0;
-    for (const Event& event : events()) (chosen(event) ? taken.emplace_back() : events_[kept++]) = event;
-    size_ = kept;
+    Event* kept = events_.data();
+    for (const Event& event : events()) (chosen(event) ? taken.emplace_back() : *kept++) = event;
+    end_ = kept;
   }
 
  private:
-  [[gnu::noinline]] void grow() { events_.resize(capacity_ = 2 * capacity_ + 2); }
+  [[gnu::noinline]] void grow() {
+    const std::size_t size = events_.size();
+    events_.resize(2 * size + 2);
+    end_ = events_.data() + size;
+    limit_ = events_.data() + events_.size();
+  }
 
   std::vector<Event> events_;
-  std::size_t size_ = 0;
-  std::size_t capacity_ = 0;
+  Event* end_ = nullptr;    // of the events that have been appended
+  Event* limit_ = nullptr;  // the end of `events_`
 };
 
 }  // namespace podsim

@@ -1,5 +1,5 @@
-// First-in first-out queues of packets, stored in blocks from one pool. Memory then grows with the queued packets
-// rather than with the links, and a deep queue is read in address order.
+// First-in first-out queues of packets, as linked lists in one pool. Memory then grows with the queued packets rather
+// than with the links, and a packet takes the entry that was freed last, which is still in the cache.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct alignas(32) QueuedPacket {
   /// For through traffic, the VcId of the ingress. For a node's own data, the endpoint that made the packet.
   std::uint32_t origin = 0;
 
-  std::uint32_t next = 0;  // in a block's last entry, the first entry of the queue's next block
+  std::uint32_t next = 0;  // the next entry of its queue, or of the list of free entries
 };
 
 /// One queue, as the indices of its first and last packets in a QueuePool.
@@ -35,15 +35,16 @@ struct Queue {
 class QueuePool {
  public:
   [[gnu::always_inline]] void push(Queue& queue, const Packet& packet, std::uint32_t origin) {
-    if (queue.empty()) {
-      queue.head = queue.tail = take_block();
-    } else if (ends_block(queue.tail)) {
-      const std::uint32_t first = take_block();
-      pool_[std::exchange(queue.tail, first)].next = first;
-    } else {
-      ++queue.tail;
-    }
-    pool_[queue.tail] = {packet, origin, 0};
+    if (free_ == Queue::none) [[unlikely]]
+      grow();
+    const std::uint32_t index = free_;
+    QueuedPacket& entry = pool_[index];
+    free_ = entry.next;
+    entry.packet = packet;
+    entry.origin = origin;
+    entry.next = Queue::none;
+    (queue.empty() ? queue.head : pool_[queue.tail].next) = index;
+    queue.tail = index;
   }
 
   [[gnu::always_inline]] void prefetch(const Queue& queue) const {
@@ -53,11 +54,8 @@ class QueuePool {
   /// The payload of all packets in a queue. This reads each of them.
   std::uint64_t bytes_in(const Queue& queue) const {
     std::uint64_t bytes = 0;
-    for (std::uint32_t index = queue.head; index != Queue::none;) {
+    for (std::uint32_t index = queue.head; index != Queue::none; index = pool_[index].next)
       bytes += pool_[index].packet.bytes;
-      if (index == queue.tail) break;
-      index = ends_block(index) ? pool_[index].next : index + 1;
-    }
     return bytes;
   }
 
@@ -66,33 +64,22 @@ class QueuePool {
 
   /// Removes the first packet of a queue that is not empty. The reference is valid until the next push.
   [[gnu::always_inline]] QueuedPacket& pop(Queue& queue) {
-    const std::uint32_t index = queue.head++;
-    if (index == queue.tail || ends_block(index)) {
-      free_.push_back(index - index % block);
-      queue.head = index == queue.tail ? Queue::none : pool_[index].next;
-    }
+    const std::uint32_t index = queue.head;
+    QueuedPacket& entry = pool_[index];
+    queue.head = entry.next;
+    entry.next = std::exchange(free_, index);
     prefetch(queue);
-    return pool_[index];
+    return entry;
   }
 
  private:
-  /// The entries in a block. The number is odd, so that short queues do not all map to a few cache sets.
-  static constexpr std::uint32_t block = 11;
-
-  static bool ends_block(std::uint32_t index) { return index % block == block - 1; }
-
-  [[gnu::noinline]] std::uint32_t take_block() {
-    if (free_.empty()) {
-      free_.push_back(static_cast<std::uint32_t>(pool_.size()));
-      pool_.resize(pool_.size() + block);
-    }
-    const std::uint32_t first = free_.back();
-    free_.pop_back();
-    return first;
+  [[gnu::noinline]] void grow() {
+    free_ = static_cast<std::uint32_t>(pool_.size());
+    pool_.push_back({.next = Queue::none});
   }
 
   std::vector<QueuedPacket> pool_;
-  std::vector<std::uint32_t> free_;  // the first entry of each unused block
+  std::uint32_t free_ = Queue::none;  // the first unused entry
 };
 
 }  // namespace podsim

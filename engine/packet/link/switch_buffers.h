@@ -77,7 +77,8 @@ inline std::int64_t SwitchBuffers::pause_threshold(const Pool& pool) const {
   return static_cast<std::int64_t>(roce_.pause_share * static_cast<double>(pool.free));
 }
 
-inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_bytes, std::uint64_t output_queue_bytes) {
+[[gnu::always_inline]] inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_bytes,
+                                                        std::uint64_t output_queue_bytes) {
   Port& in = ports_[port];
   Pool& pool = pools_[node];
   if (in.pausing) {
@@ -95,15 +96,20 @@ inline bool SwitchBuffers::admit(Node node, LinkId port, std::uint32_t wire_byte
   return true;
 }
 
-inline void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_bytes) {
+[[gnu::always_inline]] inline void SwitchBuffers::release(Node node, LinkId port, std::uint32_t wire_bytes) {
   Port& in = ports_[port];
   Pool& pool = pools_[node];
+  if (!in.pausing) {  // so its headroom is empty
+    in.shared -= wire_bytes;
+    pool.free += wire_bytes;
+    return;
+  }
   const std::uint32_t from_headroom = std::min(in.in_headroom, wire_bytes);
   in.in_headroom -= from_headroom;
   in.headroom_left += from_headroom;
   in.shared -= wire_bytes - from_headroom;
   pool.free += wire_bytes - from_headroom;
-  if (!in.pausing || in.in_headroom > 0) return;
+  if (in.in_headroom > 0) return;
   const std::int64_t xon =
       roce_.xon && pool.free > 0 ? static_cast<std::int64_t>(roce_.xon->count) : pause_threshold(pool) / 5 * 4;
   in.pausing = in.shared > std::max<std::int64_t>(xon, 0);
