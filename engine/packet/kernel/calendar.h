@@ -48,12 +48,10 @@ class Calendar {
   /// The bucket for an event at `time`. Most events fall in the next two windows, which need no search and no division.
   [[gnu::always_inline]] EventList& events_at(Picoseconds time) {
     const auto ahead = static_cast<std::uint64_t>(time - next_start_);
-    if (ahead >= 2 * static_cast<std::uint64_t>(window_length_)) [[unlikely]]
-      return bucket_at(time);
-    const std::size_t index = ahead >= static_cast<std::uint64_t>(window_length_) ? 1 : 0;
-    if (near_[index] == nullptr) [[unlikely]]
-      near_[index] = &near_bucket_at(time);
-    return *near_[index];
+    const auto length = static_cast<std::uint64_t>(window_length_);
+    if (ahead < length) [[likely]]
+      return near_bucket(near_[0], time);
+    return ahead < 2 * length ? near_bucket(near_[1], time) : bucket_at(time);
   }
 
   /// Removes the window's events, and calls `visit(node, events)` for each node that has any, with its events in order.
@@ -98,6 +96,12 @@ class Calendar {
     Window window = no_window;
     EventList* events = nullptr;
   };
+
+  [[gnu::always_inline]] EventList& near_bucket(EventList*& known, Picoseconds time) {
+    if (known == nullptr) [[unlikely]]
+      known = &near_bucket_at(time);
+    return *known;
+  }
 
   EventList& bucket_at(Picoseconds time);
   EventList& near_bucket_at(Picoseconds time);

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <limits>
 #include <utility>
-#include <vector>
 
 #include "engine/packet/kernel/event.h"
+#include "engine/packet/kernel/huge_pages.h"
 
 namespace podsim {
 
@@ -78,7 +78,7 @@ class QueuePool {
     pool_.push_back({.next = Queue::none});
   }
 
-  std::vector<QueuedPacket> pool_;
+  HugePageVector<QueuedPacket> pool_;
   std::uint32_t free_ = Queue::none;  // the first unused entry
 };
 
