@@ -38,28 +38,35 @@ Window Partition::run(Window window, std::uint64_t epoch) {
   return std::min(next_window(), earliest_posted_ == never ? no_window : calendar_.window_of(earliest_posted_));
 }
 
-/// Handles one node's events in order, merged with those that the node schedules for itself meanwhile.
+/// Handles one node's events of this window.
 void Partition::run_node(Node node, std::span<const DueEvent> events) {
   node_ = node;
   // At a busy node the queues are deep, so their first packets have long left the cache.
   if (events.size() > 2 * fabric_.ports(node)) {
     for (const LinkId link : fabric_.links_from(node)) pool_.prefetch(ports_[link].first_vc.straight);
   }
-  if (net_.is_plain_switch[node]) {
-    run_plain_switch(events);
-  } else {
-    const DueEvent* due = events.data();
-    const DueEvent* end = due + events.size();
-    while (due != end || agenda_.first() != Agenda::none) {
-      __builtin_prefetch(due[Calendar::lookahead - 1].packet);
-      const bool is_local = due == end || agenda_.first() <= due->order;
-      const Packet& packet = is_local ? no_packet : *due->packet;
-      handle(is_local ? agenda_.pop() : due++->order, packet);
-    }
-  }
+  net_.is_plain_switch[node] ? run_plain_switch(events) : run_any_node(events);
   agenda_.clear();
 }
 
+/// Handles a node's events in order, merged with those that the node schedules for itself meanwhile.
+inline void Partition::run_any_node(std::span<const DueEvent> events) {
+  if (net_.output_queues) {
+    for (const DueEvent& due : events) {
+      if (due.packet->kind == PacketKind::ack && due.packet->route == 0) net_.nics.prefetch(*due.packet);
+    }
+  }
+  const DueEvent* due = events.data();
+  const DueEvent* end = due + events.size();
+  while (due != end || agenda_.first() != Agenda::none) {
+    __builtin_prefetch(due[Calendar::lookahead - 1].packet);
+    const bool is_local = due == end || agenda_.first() <= due->order;
+    const Packet& packet = is_local ? no_packet : *due->packet;
+    handle(is_local ? agenda_.pop() : due++->order, packet);
+  }
+}
+
+/// A call to `handle` that keeps its code out of the loops of plain switches.
 [[gnu::noinline]] void Partition::handle_rare(std::uint64_t order, const Packet& packet) { handle(order, packet); }
 
 [[gnu::always_inline]] inline void Partition::handle(std::uint64_t order, const Packet& packet) {

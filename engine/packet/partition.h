@@ -10,6 +10,8 @@
 // Under a transport (partition_transport.cpp), scale-out links may use PFC or no flow control instead of credits, and
 // may mark packets with ECN, trim them or lose them. Replies and trimmed headers go before data, and need no credits.
 //
+// Most switches of such a network run a shorter event loop with the same effect (partition_switch.cpp).
+//
 // Throughout, `ingress` names the port that a packet came in by, as the receiving node's own link back to the sender.
 #pragma once
 
@@ -77,6 +79,7 @@ class alignas(64) Partition {
   };
 
   void run_node(Node node, std::span<const DueEvent> events);
+  void run_any_node(std::span<const DueEvent> events);
   void handle(std::uint64_t order, const Packet& packet);
   void handle_rare(std::uint64_t order, const Packet& packet);
 

@@ -1,7 +1,7 @@
 // The part of Partition for plain switches (NetworkState::is_plain_switch), where most hops of a large run are made.
 //
-// This is an event loop of their own, which has the same effect as the general one. It leaves out the tests for what
-// cannot happen at such a switch: credits, faults, loss, trains, and packets of the node's own.
+// These switches have an event loop of their own, with the same effect as the general one. It leaves out the tests for
+// what cannot happen at such a switch: credits, faults, loss, trains, and packets of the node's own.
 #include "engine/packet/partition.h"
 
 namespace podsim {
@@ -116,7 +116,7 @@ template <Partition::Buffering buffering>
   if (buffering == Buffering::shared && !pfc_pending_.empty()) process_pending();
 }
 
-/// As `run_node`. A plain switch schedules nothing for itself but `wake` events.
+/// As `run_any_node`. A plain switch schedules nothing for itself but `wake` events.
 template <Partition::Buffering buffering>
 void Partition::run_switch(std::span<const DueEvent> events) {
   for (const DueEvent& due : events) {

@@ -68,6 +68,11 @@ class Nics {
   /// Handles a packet at its destination, and routes the replies. The caller serves `ingress` if Received::may_send.
   Received receive(const Packet& packet, LinkId ingress, Picoseconds now, LocalEvents& scheduled);
 
+  /// Starts to load the state that `receive` will need for an ACK.
+  [[gnu::always_inline]] void prefetch(const Packet& ack) const {
+    if (const auto* transport = std::get_if<UltraEthernetTransport>(&transport_)) transport->prefetch(ack);
+  }
+
   /// Handles a `retransmit_timeout` event.
   LinkId check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled);
 

@@ -26,8 +26,15 @@ class Agenda {
 
   std::uint64_t pop() { return std::exchange(*first_++, 0); }
 
-  /// Most events are later than all that are pending, so the search for a place starts from the back.
+  /// Most events are later than all that are pending. The others are mostly early, such as the end of a short packet,
+  /// and take the place of one that has been popped.
   [[gnu::always_inline]] void insert(std::uint64_t order) {
+    if (order < end_[-1] && first_ != &orders_[1] && order < first_[(end_ - first_) / 2]) {
+      std::uint64_t* place = --first_;
+      for (; place[1] < order; ++place) *place = place[1];
+      *place = order;
+      return;
+    }
     if (end_ == &orders_.back()) [[unlikely]]
       grow();
     std::uint64_t* place = end_++;

@@ -26,12 +26,6 @@ Picoseconds sparse_gap_for(std::uint32_t payload, Picoseconds timeout) {
   return timeout / (2 * static_cast<Picoseconds>(ceil_div(bytes_per_ack, payload)));
 }
 
-template <typename Value>
-void push_growing(boost::circular_buffer<Value>& ring, const Value& value) {
-  if (ring.full()) ring.set_capacity(2 * ring.capacity() + 2);
-  ring.push_back(value);
-}
-
 }  // namespace
 
 UltraEthernetTransport::UltraEthernetTransport(const Fabric& fabric, const NetworkScale& scale,
@@ -75,8 +69,7 @@ std::uint32_t UltraEthernetTransport::payload_of(std::uint32_t qp, std::uint32_t
 
 QueuePairCounts UltraEthernetTransport::counts(std::uint32_t qp) const {
   const Sender& sender = senders_[qp];
-  return {sender.posted_psn, sender.oldest_psn + static_cast<std::uint32_t>(sender.sent.size()), receivers_[qp].arrived,
-          sender.oldest_psn, sender.skipped};
+  return {sender.posted_psn, sender.sent.end(), receivers_[qp].arrived, sender.sent.first(), sender.skipped};
 }
 
 void UltraEthernetTransport::skip(std::uint32_t qp, std::uint32_t packets) {
@@ -87,7 +80,7 @@ void UltraEthernetTransport::skip(std::uint32_t qp, std::uint32_t packets) {
 bool UltraEthernetTransport::has_packet(std::uint32_t qp) const {
   const Sender& sender = senders_[qp];
   const std::uint32_t psn = sender.next_psn();
-  return psn < sender.posted_psn && psn - sender.oldest_psn < span_ &&
+  return psn < sender.posted_psn && psn - sender.sent.first() < span_ &&
          static_cast<double>(sender.in_flight + wire_bytes(qp, psn)) <= sender.window.bytes();
 }
 
@@ -118,13 +111,16 @@ bool UltraEthernetTransport::make_packet(std::uint32_t qp, Picoseconds now, Loca
   packet.bytes = connection.message.payload(index);
   packet.entropy = std::exchange(sender.entropy, std::nullopt).value();
   packet.resent = !sender.lost.empty();
-  if (!packet.resent) {
+  if (packet.resent) {
+    SentPacket& sent = sender.sent[packet.psn];
+    sent = {now, sent.transmissions + 1, Fate::in_flight};
+    sender.forget_answered();
+  } else {
     if (packet.psn == 0) arrivals_[qp].resize(std::min(span_, connection.packets));
-    push_growing(sender.sent, {});
+    sender.sent.extend();
+    sender.sent[packet.psn] = {now, 1, Fate::in_flight};
+    __builtin_prefetch(&sender.sent[packet.psn + 4]);  // the next cache line
   }
-  SentPacket& sent = sender.sent[packet.psn - sender.oldest_psn];
-  sent = {now, sent.transmissions + 1, Fate::in_flight};
-  sender.forget_answered();
   sender.in_flight += packet.bytes + header_;
   ++sender.transmissions;
 
@@ -141,30 +137,30 @@ bool UltraEthernetTransport::make_packet(std::uint32_t qp, Picoseconds now, Loca
 
 /// Removes from the front of both rings the packets that need no more from them.
 void UltraEthernetTransport::Sender::forget_answered() {
-  for (; !sent.empty() && sent.front().fate == Fate::acknowledged; ++oldest_psn) sent.pop_front();
-  while (!lost.empty() && (lost.front() < oldest_psn || sent[lost.front() - oldest_psn].fate != Fate::lost))
-    lost.pop_front();
+  while (!sent.empty() && sent[sent.first()].fate == Fate::acknowledged) sent.drop_first();
+  while (!lost.empty() && (lost.front() < sent.first() || sent[lost.front()].fate != Fate::lost)) lost.pop_front();
 }
 
 /// Queues a packet that was in flight to be sent again.
 void UltraEthernetTransport::give_up_on(std::uint32_t qp, std::uint32_t psn) {
   Sender& sender = senders_[qp];
-  sender.sent[psn - sender.oldest_psn].fate = Fate::lost;
+  sender.sent[psn].fate = Fate::lost;
   sender.in_flight -= wire_bytes(qp, psn);
-  push_growing(sender.lost, psn);
+  if (sender.lost.full()) sender.lost.set_capacity(2 * sender.lost.capacity() + 2);
+  sender.lost.push_back(psn);
 }
 
 void UltraEthernetTransport::check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled) {
   Sender& sender = senders_[qp];
   Picoseconds next = never;
-  for (std::uint32_t index = 0; index < sender.sent.size(); ++index) {
-    if (sender.sent[index].fate != Fate::in_flight) continue;
-    if (const Picoseconds deadline = sender.sent[index].sent_at + timeout_; deadline > now) {
+  for (std::uint32_t psn = sender.sent.first(); psn != sender.sent.end(); ++psn) {
+    if (sender.sent[psn].fate != Fate::in_flight) continue;
+    if (const Picoseconds deadline = sender.sent[psn].sent_at + timeout_; deadline > now) {
       next = std::min(next, deadline);
       continue;
     }
-    give_up_on(qp, sender.oldest_psn + index);
-    sender.window.on_timeout(rules_, static_cast<double>(wire_bytes(qp, sender.oldest_psn + index)));
+    give_up_on(qp, psn);
+    sender.window.on_timeout(rules_, static_cast<double>(wire_bytes(qp, psn)));
     sender.reps.on_timeout(now);
   }
   sender.timer_set = next != never;
@@ -192,7 +188,9 @@ void UltraEthernetTransport::receive_data(const Packet& packet, Received& receiv
     receiver.seen[packet.psn] = true;
     arrivals_[packet.receiver][receiver.arrived++ & (span_ - 1)] = packet.psn;
     receiver.unacknowledged_bytes += packet.bytes;
-    received.round = (packet.psn + receiver.skipped) / received.connection->message.count;
+    const std::uint32_t place = packet.psn + receiver.skipped;
+    const std::uint32_t count = received.connection->message.count;
+    received.round = place < count ? 0 : place / count;
     received.bytes = packet.bytes;
   }
   // A request is answered at once, and again when the packets that it overtook have all arrived.
@@ -226,8 +224,7 @@ void UltraEthernetTransport::receive_ack(const Packet& packet, Picoseconds now, 
   for (; sender.acknowledged < packet.bytes; ++sender.acknowledged) {
     const std::uint32_t psn = arrivals_[qp][sender.acknowledged & (span_ - 1)];
     const std::uint64_t bytes = wire_bytes(qp, psn);
-    if (std::exchange(sender.sent[psn - sender.oldest_psn].fate, Fate::acknowledged) == Fate::in_flight)
-      sender.in_flight -= bytes;
+    if (std::exchange(sender.sent[psn].fate, Fate::acknowledged) == Fate::in_flight) sender.in_flight -= bytes;
     ack.bytes += static_cast<double>(bytes);
   }
   sender.forget_answered();
@@ -235,7 +232,7 @@ void UltraEthernetTransport::receive_ack(const Packet& packet, Picoseconds now, 
   if (!packet.ecn_ce) sender.reps.recycle(packet.entropy);
   if (sender.acknowledged < connections_[qp].packets) return;
   arrivals_[qp] = std::vector<std::uint32_t>();
-  sender.sent.set_capacity(0);
+  sender.sent.release();
   sender.lost.set_capacity(0);
 }
 

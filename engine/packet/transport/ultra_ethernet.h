@@ -14,6 +14,7 @@
 #include "engine/packet/transport/connection.h"
 #include "engine/packet/transport/entropy.h"
 #include "engine/packet/transport/nscc.h"
+#include "engine/packet/transport/psn_ring.h"
 
 namespace podsim {
 
@@ -33,6 +34,16 @@ class UltraEthernetTransport {
   RouteRequest next_route(std::uint32_t qp, Picoseconds now);
   bool make_packet(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled, Packet& packet);
   void receive(const Packet& packet, Picoseconds now, Received& received);
+
+  /// Starts to load the records that an ACK will need, and those of the packets that it will let out.
+  [[gnu::always_inline]] void prefetch(const Packet& ack) const {
+    const Sender& sender = senders_[ack.receiver];
+    if (sender.sent.empty()) return;
+    for (const std::uint32_t psn : {ack.psn, sender.sent.first(), sender.sent.end()})
+      __builtin_prefetch(&sender.sent[psn]);
+    __builtin_prefetch(&arrivals_[ack.receiver][(ack.bytes - 1) & (span_ - 1)]);
+  }
+
   QueuePairCounts counts(std::uint32_t qp) const;
   void skip(std::uint32_t qp, std::uint32_t packets);
 
@@ -54,11 +65,10 @@ class UltraEthernetTransport {
 
     NsccWindow window;
     Reps reps;
-    boost::circular_buffer<SentPacket> sent;     // by PSN, from `oldest_psn` on
+    PsnRing<SentPacket> sent;                    // from the first packet that is not acknowledged
     boost::circular_buffer<std::uint32_t> lost;  // PSNs to send again; the first one's fate is `lost`
     std::uint64_t in_flight = 0;                 // in bytes, with headers
     Picoseconds last_sent_at = 0;
-    std::uint32_t oldest_psn = 0;         // the first packet that is not acknowledged
     std::uint32_t posted_psn = 0;         // one past the last packet that has been posted
     std::uint32_t acknowledged = 0;       // how many of the receiver's arrivals ACKs have reported
     std::uint32_t transmissions = 0;      // of all packets
@@ -67,10 +77,8 @@ class UltraEthernetTransport {
     bool timer_set = false;               // whether a `retransmit_timeout` event is pending
 
     /// The packet to send next: a lost one before a new one.
-    std::uint32_t next_psn() const {
-      return lost.empty() ? oldest_psn + static_cast<std::uint32_t>(sent.size()) : lost.front();
-    }
-    SentPacket* find(std::uint32_t psn) { return psn < oldest_psn ? nullptr : &sent[psn - oldest_psn]; }
+    std::uint32_t next_psn() const { return lost.empty() ? sent.end() : lost.front(); }
+    SentPacket* find(std::uint32_t psn) { return psn < sent.first() ? nullptr : &sent[psn]; }
     void forget_answered();
   };
 
