@@ -68,6 +68,11 @@ class Nics {
   /// Handles a packet at its destination, and routes the replies. The caller serves `ingress` if Received::may_send.
   Received receive(const Packet& packet, LinkId ingress, Picoseconds now, LocalEvents& scheduled);
 
+  /// Starts to load the state that `receive` will need for an ACK.
+  [[gnu::always_inline]] void prefetch(const Packet& ack) const {
+    if (const auto* transport = std::get_if<UltraEthernetTransport>(&transport_)) transport->prefetch(ack);
+  }
+
   /// Handles a `retransmit_timeout` event.
   LinkId check_timer(std::uint32_t qp, Picoseconds now, LocalEvents& scheduled);
 
@@ -109,10 +114,15 @@ class Nics {
   static AnyTransport make_transport(const Fabric& fabric, const NetworkScale& scale,
                                      const std::vector<Connection>& connections, std::uint64_t seed);
   ConnectionProgress find_exit(const Connection& connection) const;
+  Route find_fixed_route(const Connection& connection, std::uint32_t qp) const;
   void join(LinkId link, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled);
 
   template <typename Transport>
   void activate(Transport& transport, std::uint32_t qp, LinkId served, Picoseconds now, LocalEvents& scheduled);
+
+  template <typename Transport>
+  bool route_next(Transport& transport, std::uint32_t qp, LinkId link, Picoseconds now, LocalEvents& scheduled,
+                  Packet& packet);
 
   template <typename Transport>
   bool try_to_send(Transport& transport, std::uint32_t qp, LinkId link, Picoseconds now, LocalEvents& scheduled,
@@ -123,6 +133,11 @@ class Nics {
   std::vector<Connection> connections_;
   std::vector<ConnectionProgress> progress_;  // by connection
   std::vector<ConnectionId> connection_of_;   // by queue pair
+
+  /// By queue pair, the route of all its packets, advanced past ConnectionProgress::link. It is 0 if each packet is
+  /// routed anew.
+  std::vector<Route> fixed_routes_;
+
   NicScheduler scheduler_;
   AnyTransport transport_;
 };
