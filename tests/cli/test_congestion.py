@@ -223,3 +223,12 @@ def test_a_flow_row_says_when_pauses_will_spread(podsim):
     assert [row["caveat"] for row in packets] == ["", ""]
     assert "--engine packet" in podsim.text(line)
     assert "pauses" not in podsim.text(f"{line} --set scale_out.balancing=spray")
+
+
+def test_a_table_has_the_caveat_of_the_all_to_all_that_it_lists(podsim):
+    system = "--system roce --ranks 32 --set scale_out.chips_per_leaf=8"
+    for size, caveat in ((2**20, ""), (2**27, "pauses")):
+        with open("pairs.csv", "w") as file:
+            file.write("src,dst,bytes\n" + "".join(f"{a},{b},{size}\n" for a in range(32) for b in range(32) if a != b))
+        for line in ("replay pairs.csv", f"run --collective all-to-all --size {32 * size}"):
+            assert podsim.rows(f"{line} {system}")[0]["caveat"] == caveat
