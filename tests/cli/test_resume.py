@@ -72,13 +72,16 @@ def test_finished_rows_outlive_a_signal(podsim, number):
 
 
 def test_a_finished_row_does_not_wait_for_a_slow_one_before_it(podsim):
-    Path("slow.toml").write_text('system = "ideal-switch"\nranks = 64\nengine = ["packet", "flow"]\nsize = "32GiB"\n')
+    Path("slow.toml").write_text(
+        'system = "ideal-torus"\nshape = "8x8x8"\ncollective = "all-to-all"\nalgorithm = ["optimal", "direct"]\n'
+        'faults = "link:chip0-chip1:25%"\n'
+    )
     with start(podsim, "run slow.toml --threads 2 -o out.h5") as process:
         try:
             wait_for_rows(podsim, process, 1)
         finally:
             process.kill()
-    assert [row["engine"] for row in rows_so_far(podsim)] == ["flow"]
+    assert [row["algorithm"] for row in rows_so_far(podsim)] == ["direct"]
 
 
 def test_a_full_disk_costs_no_row_that_was_stored(podsim):
