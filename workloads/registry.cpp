@@ -7,6 +7,7 @@
 #include "settings/direct_connect_settings.h"
 #include "settings/extent.h"
 #include "settings/graph_system.h"
+#include "workloads/placement.h"
 #include "workloads/placement_file.h"
 
 // Declares and calls the function that a kind's folder defines, so that this folder includes none of theirs.

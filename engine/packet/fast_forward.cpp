@@ -140,9 +140,8 @@ Picoseconds FastForward::longest_skip(Picoseconds now, const History& history, U
   const Congestion counted = history[2].totals.congestion();
   const Congestion before = history[0].totals.congestion();
   // RoCE's timeouts are too long to average out, and NSCC's windows have not settled while queues overflow.
-  if (counted.trims > before.trims ||
-      (counted.drops > before.drops && !(net_.output_queues && net_.roce.loss_rate > 0)))
-    return 0;
+  const bool mends_random_loss = net_.output_queues && net_.roce.loss_rate > 0;
+  if (counted.trims > before.trims || (counted.drops > before.drops && !mends_random_loss)) return 0;
   if (!buffers_are_steady(net_.fabric, history[1].buffers, history[2].buffers,
                           history[2].totals.time - history[1].totals.time))
     return 0;

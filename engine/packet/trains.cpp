@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "engine/packet/host/transport_size.h"
+#include "engine/packet/host/nics.h"
 #include "engine/packet/link/credits.h"
 
 namespace podsim {

@@ -9,6 +9,7 @@
 #include "workloads/msccl/msccl_writer.h"
 #include "workloads/msccl/schedule_fit.h"
 #include "workloads/msccl/thread_blocks.h"
+#include "workloads/replay.h"
 
 namespace podsim::msccl {
 namespace {

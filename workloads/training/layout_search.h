@@ -5,16 +5,8 @@
 
 #include "core/progress.h"
 #include "settings/system.h"
-#include "workloads/training/step.h"
 
 namespace podsim::training {
-
-/// The contents of the key `layout` in a layout that was found: its simulated step, without a program or stages. A row
-/// that needs no detail need not simulate it again.
-struct FoundStep : SettingContents {
-  std::uint64_t seed = 0;
-  StepRun run;
-};
 
 /// Returns the fastest layouts that fit in memory, fastest first. Each is the keys to lay over the point, without those
 /// that the point gives. Throws an InputError if no layout fits.

@@ -1,14 +1,21 @@
 // One layout of a search, set up on its fabric. Its exchanges are lowered once, for both ways of timing it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
 #include "settings/system.h"
 #include "workloads/training/layout_bound.h"
-#include "workloads/training/layout_search.h"
 
 namespace podsim::training {
+
+/// The contents of the key `layout` in a layout that was found: its simulated step, without a program or stages. A row
+/// that needs no detail need not simulate it again.
+struct FoundStep : SettingContents {
+  std::uint64_t seed = 0;
+  StepRun run;
+};
 
 /// A fabric that layouts are timed on.
 struct TestBed {

@@ -6,6 +6,7 @@
 #include "workloads/training/axis_order.h"
 #include "workloads/training/domain_use.h"
 #include "workloads/training/layout_search.h"
+#include "workloads/training/layout_trial.h"
 #include "workloads/training/measured_step.h"
 #include "workloads/training/model_file.h"
 #include "workloads/training/schedule.h"

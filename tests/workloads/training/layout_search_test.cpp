@@ -58,7 +58,7 @@ TEST_CASE("a search for layouts reports how far it is", "[workloads]") {
   CHECK(shares.back() < 1);
 }
 
-TEST_CASE("a search simulates few of the layouts of a model with experts", "[workloads]") {
+TEST_CASE("a search simulates few of the layouts of a model with experts", "[workloads][slow]") {
   // Over a thousand fit. Once they are estimated, at a fifth of the way, the share moves for each that is simulated.
   const std::vector<double> shares = shares_of("h100 model=qwen3-235b-a22b ranks=1024 layout=best");
   CHECK(std::ranges::count_if(shares, [](double share) { return share >= 0.2; }) < 30);

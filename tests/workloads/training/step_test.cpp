@@ -216,7 +216,7 @@ TEST_CASE("extrapolating matches running every micro-batch", "[workloads]") {
   CHECK_THAT(total({fast.split.seconds.begin(), fast.split.seconds.end()}), near(fast.outcome.time_s));
 }
 
-TEST_CASE("extrapolating waits for an uneven pipeline to settle", "[workloads]") {
+TEST_CASE("extrapolating waits for an uneven pipeline to settle", "[workloads][slow]") {
   Random random(1);
   for (int trial = 0; trial < 100; ++trial) {
     Plan plan{.pp = 2 + random.below(7), .virtual_stages = 1 + random.below(4)};
