@@ -1,7 +1,9 @@
 #include "workloads/training/layout_search.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -23,9 +25,6 @@ constexpr std::size_t degrees_on_smaller_slices = 48;
 constexpr std::size_t finalists = 3;             // the degrees whose other shardings and placements are simulated
 constexpr std::size_t variants_of_finalist = 5;  // with the one that was simulated first
 constexpr std::size_t most_failures = 100;
-
-/// How many layouts may be simulated side by side. It is fixed, so that the answer does not depend on the threads.
-constexpr std::size_t simulated_at_once = 5;
 
 /// A variant counts only if it is faster than this share of the time to beat.
 constexpr double worth_a_variant = 0.99;
@@ -140,6 +139,7 @@ class LayoutSearch {
     for (Contender& contender : contenders) queue.emplace(seconds_of(contender), std::move(contender));
     const std::size_t most = wanted_ + spare_simulations(space_.ranks());
     std::vector<Contender> best;
+    std::size_t timed = 0;
     const auto failures = [&] { return static_cast<std::size_t>(std::ranges::count(best, INFINITY, seconds_of)); };
     while (!queue.empty() && best.size() - failures() < most && failures() < most_failures &&
            could_be_listed(queue.begin()->first, wanted_, best)) {
@@ -152,24 +152,34 @@ class LayoutSearch {
       report(simulating_from, settling_from, best.size() - failures(), most);
       contender.turn = best.size();
       contender.trial = trial_of(contender.layout);
+      best.push_back(std::move(contender));
+      // The wanted places are filled whatever the times, so those contenders are timed together.
+      if (best.size() >= wanted_) time_newcomers(best, std::exchange(timed, best.size()));
+    }
+    time_newcomers(best, timed);
+    could_be_listed(INFINITY, std::min(std::max(wanted_, finalists), best.size()), best);
+    return best;
+  }
+
+  /// Gives each contender from `first` on its uncontended step's time, or else simulates it, and sorts them all.
+  void time_newcomers(std::vector<Contender>& best, std::size_t first) const {
+    in_parallel(best.size() - first, context_.threads_or_all(), [&](std::size_t index) {
+      Contender& contender = best[first + index];
       if (const std::optional<double> least_s = uncontended_s(contender)) {
         contender.layout.seconds = *least_s;
       } else {
         simulate(contender);
       }
-      best.push_back(std::move(contender));
-      sort_by_time(best);
-    }
-    could_be_listed(INFINITY, std::min(std::max(wanted_, finalists), best.size()), best);
-    return best;
+    });
+    sort_by_time(best);
   }
 
   static void sort_by_time(std::vector<Contender>& best) {
     std::ranges::sort(best, {}, [](const Contender& one) { return std::pair(seconds_of(one), one.turn); });
   }
 
-  /// Returns whether a step of `seconds` would be among the `places` fastest. It simulates pending contenders, a few
-  /// at a time, until that is decided, and so all of the `places` fastest if the answer is no.
+  /// Returns whether a step of `seconds` would be among the `places` fastest. It simulates the pending contenders in
+  /// those places side by side until that is decided, and so all of the `places` fastest if the answer is no.
   bool could_be_listed(double seconds, std::size_t places, std::vector<Contender>& best) {
     if (best.size() < places) return true;
     while (seconds >= seconds_of(best[places - 1])) {
@@ -178,9 +188,13 @@ class LayoutSearch {
         if (contender.trial) pending.push_back(&contender);
       }
       if (pending.empty()) return false;
-      if (pending.size() < places) report(settling_from, variants_from, places - pending.size(), places);
-      in_parallel(std::min(pending.size(), simulated_at_once), context_.threads_or_all(),
-                  [&](std::size_t index) { simulate(*pending[index]); });
+      std::atomic<std::size_t> done = places - pending.size();
+      // The longest go first, so that the threads finish together.
+      std::ranges::sort(pending, std::greater(), [](const Contender* one) { return one->trial->passes(); });
+      in_parallel(pending.size(), context_.threads_or_all(), [&](std::size_t index) {
+        simulate(*pending[index]);
+        report(settling_from, variants_from, ++done, places);
+      });
       sort_by_time(best);
     }
     return true;

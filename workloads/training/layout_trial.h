@@ -35,6 +35,9 @@ class LayoutTrial {
   LayoutTrial& operator=(const LayoutTrial&) = delete;
   ~LayoutTrial() = default;
 
+  /// The forward passes of a step, with which the cost of simulating it grows.
+  std::uint64_t passes() const { return job_.plan.micro_batches * job_.plan.chunks(); }
+
   /// See `uncontended_step_s`.
   std::optional<double> uncontended_s();
 
