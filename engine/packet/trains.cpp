@@ -116,7 +116,8 @@ std::uint32_t train_length(const Fabric& fabric, const Program& program, const O
     const double packets = std::ceil(stage.message.real() / packet_bytes);
     length = std::min(length, stage.edges ? packets : packets / fewest_trains_per_message);
   }
-  length = std::min(length, trains_share_of_time * shortest_s / (longest_chain_of_steps(program) * packet_s));
+  length =
+      std::min(length, std::round(trains_share_of_time * shortest_s / (longest_chain_of_steps(program) * packet_s)));
   return length < shortest_train ? 1 : static_cast<std::uint32_t>(length);
 }
 

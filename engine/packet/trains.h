@@ -16,7 +16,7 @@ namespace podsim {
 /// Shorter trains are not worth a try.
 inline constexpr std::uint32_t shortest_train = 8;
 
-/// The packets in a train: the most for which the longest chain of steps stays within 1% of its time. It is 1
+/// The packets in a train: the most for which the longest chain of steps stays within about 1% of its time. It is 1
 /// for a short run, and where windows, losses or scarce credits count single packets. `forecast` is the flow engine's.
 std::uint32_t train_length(const Fabric& fabric, const Program& program, const Outcome& forecast);
 
