@@ -12,7 +12,8 @@ namespace podsim {
 std::vector<Entry> mix_of(const JobPhase& phase) {
   Settings shared = phase.own.settings;
   std::erase_if(shared, [](const auto& entry) { return core_keys().at(entry.first).scope != Scope::row; });
-  std::vector<Entry> mix = phase.mix.empty() ? std::vector<Entry>{{{}, phase.own.origin}} : phase.mix;
+  std::vector<Entry> mix = phase.mix;
+  if (mix.empty()) mix.push_back({{}, phase.own.origin});
   for (Entry& entry : mix) entry.settings.insert(shared.begin(), shared.end());
   return mix;
 }
