@@ -18,6 +18,7 @@ constexpr double longest_train = 64;
 /// A message that is not a pipeline's chunk must make this many trains, so that they spread evenly over its paths.
 constexpr double fewest_trains_per_message = 64;
 
+/// The share of the time that a train for each step may add up to, and by which a run may differ from its forecast.
 constexpr double trains_share_of_time = 0.01;
 constexpr double most_gap_to_forecast = 0.0175;
 
@@ -107,17 +108,16 @@ std::uint32_t train_length(const Fabric& fabric, const Program& program, const O
   if (forecast.packet_hops < fewest_hops_for_trains || counts_single_packets(fabric)) return 1;
   const double packet_bytes = largest_packet_bytes(fabric);
   const double shortest_s = std::ranges::min(chain_ends(program, forecast), {}, &ChainEnd::seconds).seconds;
-  const double packet_s = slowest_packet_seconds(fabric);
-  double length = longest_train;
+  const double chain_s = longest_chain_of_steps(program) * slowest_packet_seconds(fabric);  // at a packet a step
+  const bool is_striped = is_limited_by_stripes(fabric, forecast);
+  double length = std::min(longest_train, std::round(trains_share_of_time * shortest_s / chain_s));
   for (const Stage& stage : program.stages) {
-    if (stage.folded) return 1;  // one chip's trains would wait for each other in step
-    if (stage.edges && is_limited_by_stripes(fabric, forecast)) return 1;
+    if (stage.folded) return 1;  // trains make a folded torus up to 5% slow, and skips serve it well
+    if (stage.edges && is_striped) return 1;
     if (stage.pattern == Pattern::delay) continue;
     const double packets = std::ceil(stage.message.real() / packet_bytes);
     length = std::min(length, stage.edges ? packets : packets / fewest_trains_per_message);
   }
-  length =
-      std::min(length, std::round(trains_share_of_time * shortest_s / (longest_chain_of_steps(program) * packet_s)));
   return length < shortest_train ? 1 : static_cast<std::uint32_t>(length);
 }
 
